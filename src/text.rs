@@ -51,7 +51,7 @@ pub fn shortened(text: &str, limit: usize) -> String {
     }
 }
 
-fn is_like_a_formula(cell: &str) -> bool {
+pub fn is_like_a_formula(cell: &str) -> bool {
     cell.trim_start_matches('\'').trim_start().starts_with(['=', '+', '-', '@'])
 }
 

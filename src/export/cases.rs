@@ -146,7 +146,7 @@ fn testrail(cases: &[Case]) -> Table {
     let step_columns = ["Step No", "Steps (Step)", "Steps (Expected Result)"];
     let columns =
         ["Title", "Section", "Template", "Priority", "Estimate", "References", "Preconditions"];
-    let mut table = Table::new(&[&columns[..], &step_columns].concat());
+    let mut table = Table::for_other_tool(&[&columns[..], &step_columns].concat());
     for case in flattened(cases) {
         let references = [&case.requirements[..], &case.related_work_items].concat().join(", ");
         let (template, priority) = ("Test Case (Steps)".into(), format!("{:?}", case.priority));
@@ -172,7 +172,7 @@ fn testrail(cases: &[Case]) -> Table {
 /// An empty ID makes Azure create the case, which must be in the state Design.
 fn azure(cases: &[Case]) -> Table {
     let step_columns = ["Test Step", "Step Action", "Step Expected"];
-    let mut table = Table::new(
+    let mut table = Table::for_other_tool(
         &[
             &["ID", "Work Item Type", "Title"][..],
             &step_columns,
@@ -181,13 +181,15 @@ fn azure(cases: &[Case]) -> Table {
         .concat(),
     );
     for case in flattened(cases) {
-        if case.title.chars().count() > AZURE_TITLE_CHARS {
+        // The space before a title that starts like a formula counts too.
+        let room = AZURE_TITLE_CHARS - usize::from(text::is_like_a_formula(&case.title));
+        if case.title.chars().count() > room {
             table.warnings.push(format!(
                 "the title of {} is cut to Azure's {AZURE_TITLE_CHARS} characters",
                 case.key
             ));
         }
-        let title = text::shortened(&case.title, AZURE_TITLE_CHARS);
+        let title = text::shortened(&case.title, room);
         table.push([
             ("Work Item Type", "Test Case".into()),
             ("Title", title),

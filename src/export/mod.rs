@@ -21,12 +21,30 @@ pub enum Format {
 pub struct Table {
     /// The header first.
     rows: Vec<Vec<String>>,
+    /// Writes a cell for CSV so that no spreadsheet runs it.
+    guard: fn(&str) -> String,
     pub warnings: Vec<String>,
+}
+
+/// Other tools would keep an apostrophe as part of the text. A leading space makes a cell text too,
+/// does not show there, and keeps a Markdown list a list. A spreadsheet can be told to trim it, so
+/// what could then compute or call something gets a no-break space.
+fn guard_with_space(cell: &str) -> String {
+    if !text::is_like_a_formula(cell) {
+        return cell.into();
+    }
+    let could_run = cell.trim_start().starts_with('=') || cell.contains(['(', '|']);
+    format!("{}{cell}", if could_run { '\u{a0}' } else { ' ' })
 }
 
 impl Table {
     fn new(header: &[&str]) -> Self {
-        Self { rows: vec![header.iter().map(|&name| name.into()).collect()], warnings: Vec::new() }
+        let rows = vec![header.iter().map(|&name| name.into()).collect()];
+        Self { rows, guard: text::guard_formula, warnings: Vec::new() }
+    }
+
+    fn for_other_tool(header: &[&str]) -> Self {
+        Self { guard: guard_with_space, ..Self::new(header) }
     }
 
     /// A cell is given by its column's name; the others stay empty.
@@ -54,8 +72,7 @@ impl Table {
     fn csv(&self) -> Result<Vec<u8>> {
         let mut csv = csv::Writer::from_writer(Vec::from("\u{feff}"));
         for row in &self.rows {
-            csv.write_record(row.iter().map(|cell| text::guard_formula(cell)))
-                .map_err(Error::internal)?;
+            csv.write_record(row.iter().map(|cell| (self.guard)(cell))).map_err(Error::internal)?;
         }
         csv.into_inner().map_err(Error::internal)
     }

@@ -152,3 +152,36 @@ fn a_cell_that_starts_like_a_formula_stays_text() {
     let sheet = std::io::read_to_string(book.by_name("xl/worksheets/sheet1.xml").unwrap()).unwrap();
     assert!(sheet.matches(r#"t="s""#).count() == 4 && !sheet.contains("<f>"), "{sheet}");
 }
+
+#[test]
+fn other_tools_get_no_apostrophe_and_no_formula_and_the_text_comes_back() {
+    let texts =
+        ["- Signed in\n- A full cart", "=HYPERLINK(1)", "+49 30", "@ann", "-2+cmd|x", "'=a"];
+    let case = |text: &str| Case {
+        key: CaseKey::new("till", "TC-1"),
+        title: text::one_line(text),
+        steps: vec![Step { action: "Pay".into(), expected: Some(text.into()), shared: None }],
+        ..Case::default()
+    };
+    let originals = texts.map(case);
+    for layout in [Layout::Testrail, Layout::Azure] {
+        let table = super::cases(&originals, layout).unwrap();
+        let bytes = table.encode(Format::Csv).unwrap();
+        let rows = csv::Reader::from_reader(&bytes[..]).into_records().map(Result::unwrap);
+        let cells =
+            Vec::from_iter(rows.flat_map(|row| Vec::from_iter(row.iter().map(String::from))));
+        assert!(
+            !cells.iter().any(|cell| cell.starts_with(['\'', '=', '+', '-', '@'])),
+            "{cells:?}"
+        );
+        for written in [" - Signed in\n- A full cart", "\u{a0}=HYPERLINK(1)", "\u{a0}-2+cmd|x"] {
+            assert!(cells.iter().any(|cell| cell == written), "{written}");
+        }
+
+        let (_dir, ws) = testing::workspace(&[]);
+        let import = import_into(&ws, &table, Format::Csv);
+        let texts = |case: &Case| (case.title.clone(), case.steps.clone());
+        let read = Vec::from_iter(import.cases.iter().map(|placed| texts(&placed.case)));
+        assert_eq!(read, Vec::from_iter(originals.iter().map(texts)), "{layout:?}");
+    }
+}
