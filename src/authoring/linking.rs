@@ -4,10 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Criterion, Story};
+use super::{Criterion, Story, twins};
 use crate::cases::{self, Case, Priority, Step};
 use crate::error::{Result, refuse};
-use crate::project::files::{self, MIB};
 use crate::trackers::{self, Link, MAX_TITLE_CHARS, Outcome, RemoteCase};
 use crate::workspace::Workspace;
 use crate::{markdown, text};
@@ -15,7 +14,7 @@ use crate::{markdown, text};
 pub const DRAFT_TAG: &str = "draft";
 pub const MODEL_TAG: &str = "generated";
 /// Under `custom`: the criteria as they read when the case was written. Their numbers shift.
-const WORDING: &str = "criteria_text";
+pub const WORDING: &str = "criteria_text";
 const MAX_CASES: usize = 100;
 /// With its markup, a case must fit a field of Jira's.
 const MAX_CASE_BYTES: usize = 20_000;
@@ -53,7 +52,7 @@ pub struct LinkedCase {
     pub title: String,
     /// A case may have been renamed in one place only.
     #[serde(skip)]
-    tracker_title: Option<String>,
+    pub(super) tracker_title: Option<String>,
     pub is_draft: bool,
     pub criteria: Vec<String>,
     pub preconditions: Option<String>,
@@ -231,6 +230,13 @@ pub struct Written {
     pub tracker_case: Option<Link>,
 }
 
+impl Written {
+    pub(super) fn of(outcome: Outcome, listed: LinkedCase) -> Self {
+        let LinkedCase { title, test_id, path, tracker_case, .. } = listed;
+        Self { outcome, title, test_id, path, tracker_case }
+    }
+}
+
 #[derive(Debug, Clone, Serialize)]
 pub struct Created {
     pub cases: Vec<Written>,
@@ -248,31 +254,6 @@ fn write(
     case.key.suite = suite.into();
     case.custom.extend(twin.iter().map(|it| (RemoteCase::FIELD.into(), it.id.as_str().into())));
     Ok(story.listed(cases::add(ws, case)?, twin))
-}
-
-/// Sends a case that is only in the project, as its file has it. The file is rewritten to name
-/// its twin only if that loses nothing of a person's.
-fn send_later(
-    ws: &Workspace,
-    story: &Story,
-    known: &LinkedCase,
-    warnings: &mut Vec<String>,
-) -> Result<Option<Link>> {
-    let mut related = cases::related_to(ws, &story.item.id)?.into_iter();
-    let Some(mut case) = related.find(|it| Some(&it.path) == known.path.as_ref()) else {
-        return Ok(None);
-    };
-    let (file, rendered) = (ws.project().confine(case.path.as_ref())?, cases::render(&case)?);
-    story.check_no_secret(&case.path, &rendered)?;
-    let Some(twin) = story.tracker.add_case(&story.item, &case)? else { return Ok(None) };
-    if files::read_text(&file, MIB)? == rendered {
-        case.custom.insert(RemoteCase::FIELD.into(), twin.id.as_str().into());
-        files::write_atomically(&file, cases::render(&case)?)?;
-    } else {
-        let (field, path) = (RemoteCase::FIELD, case.path);
-        warnings.push(format!("add `{field}: '{}'` under `custom` in {path}", twin.id));
-    }
-    Ok(Some(twin))
 }
 
 /// Nothing is written unless every proposal is sound. A title that the item has already is not
@@ -305,7 +286,10 @@ pub fn create_cases(
                 (known, false)
             }
             Some(known) if known.path.is_some() => {
-                let twin = send_later(ws, story, &known, &mut warnings)?;
+                let twin = match twins::load(ws, story, &known)? {
+                    Some(case) => twins::send(ws, story, &case, &mut warnings)?,
+                    None => None,
+                };
                 (LinkedCase { tracker_case: twin.clone(), ..known }, twin.is_some())
             }
             Some(known) => {
@@ -317,9 +301,8 @@ pub fn create_cases(
                 (write(ws, story, case, &suite, sent.transpose()?.flatten())?, true)
             }
         };
-        let LinkedCase { title, test_id, path, tracker_case, .. } = listed.clone();
         let outcome = if is_new { Outcome::Created } else { Outcome::Existing };
-        written.push(Written { outcome, title, test_id, path, tracker_case });
+        written.push(Written::of(outcome, listed.clone()));
         linked.push(listed);
     }
     let range = story.case_range().filter(|it| !(it.min..=it.max).contains(&linked.len()));

@@ -16,6 +16,7 @@ mod prompts;
 mod story;
 #[cfg(test)]
 mod tests;
+mod twins;
 
 pub use self::attach::{attach_code, attach_feature};
 pub use self::automation::Automation;

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::attach::{Attached, attach_feature, feature_path};
 use super::automation::{Automated, Automation, Surveyed};
 use super::linking::{Created, MODEL_TAG, Target, create_cases, linked_cases};
-use super::{Story, drafts, prompts};
+use super::{Story, drafts, prompts, twins};
 use crate::error::{Result, refuse};
 use crate::model::Model;
 use crate::project::files::{self, MIB};
@@ -59,7 +59,10 @@ pub fn author(ws: &Workspace, item: &ItemRef, options: &Options) -> Result<Autho
 
     let pages = options.automation.as_ref().map(|it| it.survey(ws.project())).transpose()?;
 
-    let created = work.write_cases()?;
+    let mut created = work.write_cases()?;
+    if !work.target.is_local {
+        created.cases.extend(twins::send_unsent(ws, &work.story, &mut created.warnings)?);
+    }
     let gherkin = work.gherkin(pages.as_ref())?;
     let attach = |it| attach_feature(ws, &work.story, it, (false, work.target.is_local));
     let feature = gherkin.as_deref().map(attach).transpose()?;

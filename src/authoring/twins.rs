@@ -1,0 +1,142 @@
+//! Sending a case that is only in the project to the tracker, and naming its twin in its file.
+
+use serde_json::Value;
+
+use super::Story;
+use super::linking::{LinkedCase, MODEL_TAG, WORDING, Written};
+use crate::cases::{self, Case};
+use crate::error::Result;
+use crate::markdown;
+use crate::project::files::{self, MIB};
+use crate::trackers::{self, Link, Outcome, RemoteCase, Service};
+use crate::workspace::Workspace;
+
+/// Sends the case as its file has it. `None` where the item's tracker keeps no cases.
+pub(super) fn send(
+    ws: &Workspace,
+    story: &Story,
+    case: &Case,
+    warnings: &mut Vec<String>,
+) -> Result<Option<Link>> {
+    story.check_no_secret(&case.path, &cases::render(case)?)?;
+    let Some(twin) = story.tracker.add_case(&story.item, case)? else { return Ok(None) };
+    name_in_file(ws, case, &twin, warnings)?;
+    Ok(Some(twin))
+}
+
+/// Publishing to a test plan finds a case's test point by this name.
+fn name_in_file(
+    ws: &Workspace,
+    case: &Case,
+    twin: &Link,
+    warnings: &mut Vec<String>,
+) -> Result<()> {
+    let file = ws.project().confine(case.path.as_ref())?;
+    match with_twin(&files::read_text(&file, MIB)?, &twin.id) {
+        Some(source) => files::write_atomically(&file, source)?,
+        None => warnings.push(format!(
+            "add `{}: '{}'` under `custom` in {}",
+            RemoteCase::FIELD,
+            twin.id,
+            case.path
+        )),
+    }
+    Ok(())
+}
+
+/// The file of a case that the project has.
+pub(super) fn load(ws: &Workspace, story: &Story, listed: &LinkedCase) -> Result<Option<Case>> {
+    let related = cases::related_to(ws, &story.item.id)?;
+    Ok(related.into_iter().find(|case| Some(&case.path) == listed.path.as_ref()))
+}
+
+/// Sends the cases that were written for the item with `--local`. One that names a twin was sent
+/// before, so somebody has taken it out of the tracker, and it stays out.
+pub(super) fn send_unsent(
+    ws: &Workspace,
+    story: &Story,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<Written>> {
+    if story.item.tracker == Service::Local {
+        return Ok(Vec::new());
+    }
+    let is_unsent = |case: &Case| {
+        let is_authored =
+            case.custom.contains_key(WORDING) || case.tags.iter().any(|tag| tag == MODEL_TAG);
+        is_authored && RemoteCase::id_of(case).is_none()
+    };
+    let _turn = trackers::take_turn(ws)?;
+    cases::refresh(ws)?;
+    if !cases::related_to(ws, &story.item.id)?.iter().any(is_unsent) {
+        return Ok(Vec::new());
+    }
+
+    let mut written = Vec::new();
+    for listed in super::linked_cases(ws, story)? {
+        let Some(case) = load(ws, story, &listed)?.filter(is_unsent) else { continue };
+        if let Some(twin) = &listed.tracker_case {
+            name_in_file(ws, &case, twin, warnings)?;
+        } else {
+            let tracker_case = send(ws, story, &case, warnings)?;
+            written.push(Written::of(Outcome::Created, LinkedCase { tracker_case, ..listed }));
+        }
+    }
+    Ok(written)
+}
+
+fn front_matter(source: &str) -> Option<Value> {
+    let mut lines = markdown::lines(source);
+    let (front, _) = markdown::split_front_matter(&mut lines)?;
+    serde_saphyr::from_str(&Vec::from_iter(front.iter().map(|line| line.text)).join("\n")).ok()
+}
+
+/// Sets one line of the front matter and keeps all else as a person left it. `None` where that
+/// would not give the front matter the twin, or would change more.
+fn with_twin(source: &str, id: &str) -> Option<String> {
+    let mut wanted = front_matter(source)?;
+    let custom = wanted.as_object_mut()?.entry("custom").or_insert(Value::Null);
+    if !custom.is_null() && !custom.is_object() {
+        return None;
+    }
+    custom[RemoteCase::FIELD] = id.into();
+
+    let ending = if source.contains("\r\n") { "\r\n" } else { "\n" };
+    let entry = format!("{}: '{id}'{ending}", RemoteCase::FIELD);
+    let mut lines = Vec::from_iter(source.split_inclusive('\n'));
+    let rules = lines.iter().enumerate().filter(|(_, line)| line.trim_end().ends_with("---"));
+    let end = rules.map(|(index, _)| index).nth(1)?;
+    let find = |start: &str| lines[..end].iter().position(|line| line.trim().starts_with(start));
+    let indent = |line: &str| " ".repeat(line.len() - line.trim_start_matches(' ').len());
+
+    let (place, new) = match (find(&format!("{}:", RemoteCase::FIELD)), find("custom:")) {
+        (Some(old), _) => (old..old + 1, indent(lines[old]) + &entry),
+        (None, Some(custom)) => {
+            let indent = Some(indent(lines[custom + 1])).filter(|indent| !indent.is_empty());
+            (custom + 1..custom + 1, indent.unwrap_or("  ".into()) + &entry)
+        }
+        (None, None) => (end..end, format!("custom:{ending}  {entry}")),
+    };
+    lines.splice(place, [new.as_str()]);
+    Some(lines.concat()).filter(|changed| front_matter(changed) == Some(wanted))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_twin_is_one_more_line_in_the_file_as_it_was_left() {
+        for (front, expected) in [
+            ("id: A # mine\r\n", "id: A # mine\r\ncustom:\r\n  tracker_case: 'AB#4'\r\n"),
+            ("custom:\n    a: 1\n", "custom:\n    tracker_case: 'AB#4'\n    a: 1\n"),
+            ("custom:\nid: A\n", "custom:\n  tracker_case: 'AB#4'\nid: A\n"),
+            ("custom:\n  tracker_case: AB#1\n", "custom:\n  tracker_case: 'AB#4'\n"),
+        ] {
+            let file = |front| format!("---\n{front}---\n# Pay\n\n<!-- custom: mine -->\n");
+            assert_eq!(with_twin(&file(front), "AB#4"), Some(file(expected)));
+        }
+        for odd in ["---\ncustom: {a: 1}\n---\n", "---\ncustom: 1\n---\n", "Feature: Pay"] {
+            assert_eq!(with_twin(odd, "AB#4"), None);
+        }
+    }
+}
