@@ -7,11 +7,16 @@ use serde_json::{Value, json};
 
 use super::{Model, Prompt};
 use crate::error::{Code, Result, refuse};
-use crate::http::Request;
+use crate::http::{Request, Response};
 use crate::project::settings::ModelApi::{Anthropic, OpenAi};
 
 /// Anthropic requires a limit.
 const MAX_TOKENS: u32 = 8192;
+/// What most servers call that limit. OpenAI's newer models refuse it, and Mistral refuses the other.
+const USUAL_LIMIT_NAME: &str = "max_tokens";
+const OPENAI_LIMIT_NAME: &str = "max_completion_tokens";
+/// The stop reasons that say that the model came to its own end.
+const WHOLE: [&str; 7] = ["", "stop", "end_turn", "stop_sequence", "eos", "eos_token", "complete"];
 const ANTHROPIC_VERSION: &str = "2023-06-01";
 
 #[derive(Deserialize)]
@@ -23,19 +28,41 @@ enum Answer {
 
 #[derive(Deserialize)]
 struct Choice {
-    message: Message,
+    message: Option<Message>,
     finish_reason: Option<String>,
 }
 
 #[derive(Deserialize)]
 struct Message {
-    content: Option<String>,
+    content: Option<Content>,
 }
 
-/// Thinking has no `text`.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Content {
+    Text(String),
+    /// Anthropic's form, which Mistral's reasoning models use too.
+    Blocks(Vec<Block>),
+}
+
 #[derive(Deserialize)]
 struct Block {
+    #[serde(rename = "type")]
+    kind: Option<String>,
     text: Option<String>,
+}
+
+impl Content {
+    /// Without the model's thinking.
+    fn into_text(self) -> String {
+        let is_answer = |block: &Block| matches!(block.kind.as_deref(), None | Some("text"));
+        match self {
+            Self::Text(text) => text,
+            Self::Blocks(blocks) => {
+                blocks.into_iter().filter(is_answer).filter_map(|block| block.text).collect()
+            }
+        }
+    }
 }
 
 impl Model {
@@ -69,7 +96,23 @@ impl Model {
         }
     }
 
-    pub(super) fn body(&self, prompt: &Prompt) -> Result<Value> {
+    pub(super) fn limit_name(&self) -> &'static str {
+        match (self.settings.api, &self.settings.url) {
+            (OpenAi, None) => OPENAI_LIMIT_NAME,
+            _ => USUAL_LIMIT_NAME,
+        }
+    }
+
+    /// A server in front of OpenAI's models refuses the usual name, and says which one it takes.
+    pub(super) fn limit_name_wanted_by(&self, response: &Response) -> Option<&'static str> {
+        let is_wanted = matches!(response.status.as_u16(), 400 | 422)
+            && self.settings.max_tokens.is_some()
+            && self.limit_name() == USUAL_LIMIT_NAME
+            && String::from_utf8_lossy(&response.body).contains(OPENAI_LIMIT_NAME);
+        is_wanted.then_some(OPENAI_LIMIT_NAME)
+    }
+
+    pub(super) fn body(&self, prompt: &Prompt, limit_name: &str) -> Result<Value> {
         let (settings, text) = (&self.settings, self.secrets.hide(&prompt.text));
         let content = match &prompt.image {
             Some(image) => json!([self.image(image)?, {"type": "text", "text": text}]),
@@ -81,7 +124,7 @@ impl Model {
             OpenAi => {
                 body["messages"] = json!([{"role": "system", "content": system}, user]);
                 if let Some(limit) = settings.max_tokens {
-                    body["max_completion_tokens"] = json!(limit);
+                    body[limit_name] = json!(limit);
                 }
             }
             Anthropic => {
@@ -107,12 +150,15 @@ impl Model {
     }
 
     pub(super) fn answer(&self, body: &str) -> Result<String> {
-        let (text, ending): (String, _) = match serde_json::from_str(body) {
-            Ok(Answer::OpenAi { choices }) => (choices.into_iter().next())
-                .map(|it| (it.message.content.unwrap_or_default(), it.finish_reason))
-                .unwrap_or_default(),
+        let (content, ending) = match serde_json::from_str(body) {
+            Ok(Answer::OpenAi { choices }) => match choices.into_iter().next() {
+                Some(Choice { message, finish_reason }) => {
+                    (message.and_then(|message| message.content), finish_reason)
+                }
+                None => (None, None),
+            },
             Ok(Answer::Anthropic { content, stop_reason }) => {
-                (content.into_iter().filter_map(|block| block.text).collect(), stop_reason)
+                (Some(Content::Blocks(content)), stop_reason)
             }
             Err(_) => refuse!(
                 AiAnalysisFailed,
@@ -120,14 +166,18 @@ impl Model {
                 self.quoted(body)
             ),
         };
-        if matches!(ending.as_deref(), Some("length" | "max_tokens")) {
-            refuse!(AiAnalysisFailed, "the answer was cut short; raise `max_tokens` under [model]");
-        }
-        if text.trim().is_empty() || matches!(ending.as_deref(), Some("refusal" | "content_filter"))
-        {
-            refuse!(AiAnalysisFailed, "{} gave no answer; try another model", self.name());
-        }
-        Ok(text)
+        let text = content.map(Content::into_text).unwrap_or_default();
+        let fault = match ending.unwrap_or_default().to_lowercase().as_str() {
+            "length" | "max_tokens" => "was cut short; raise `max_tokens` under [model]".into(),
+            "model_length" | "model_context_window_exceeded" => {
+                "was cut short by its context window; use a model with a larger one".into()
+            }
+            "refusal" | "content_filter" => "gave no answer; try another model".into(),
+            _ if text.trim().is_empty() => "gave no answer; try another model".into(),
+            ending if WHOLE.contains(&ending) => return Ok(text),
+            other => format!("was cut short (`{}`); try again", self.quoted(other)),
+        };
+        refuse!(AiAnalysisFailed, "{} {fault}", self.name())
     }
 }
 

@@ -7,7 +7,7 @@ mod tests;
 use std::time::Duration;
 
 use crate::error::{Code, Result, refuse};
-use crate::http::{Method, Request};
+use crate::http::{Method, Patience, Request};
 use crate::jobs::Secrets;
 use crate::project::settings::ModelSettings;
 use crate::project::{Project, variables};
@@ -15,6 +15,8 @@ use crate::text;
 
 pub const KEY_VARIABLE: &str = "AI_API_KEY";
 const TIMEOUT_SECONDS: u32 = 180;
+/// For all pauses before one answer.
+const PATIENCE: Duration = Duration::from_secs(90);
 const QUOTED_CHARS: usize = 300;
 
 pub struct Model {
@@ -56,18 +58,26 @@ impl Model {
     /// The whole answer. One that was cut short is an error.
     pub fn ask(&self, prompt: &Prompt) -> Result<String> {
         let seconds = self.settings.timeout_seconds.map_or(TIMEOUT_SECONDS, Into::into);
-        let request = Request::new(Method::POST, &self.url())?;
-        let request = self.addressed(request.json(&self.body(prompt)?));
-        let request = request.timeout(Duration::from_secs(seconds.into()));
-        let (response, host) = (request.send()?, request.host());
+        let patience = Patience::new(PATIENCE);
+        let send = |limit_name| {
+            let request = Request::new(Method::POST, &self.url())?;
+            let request = self.addressed(request.json(&self.body(prompt, limit_name)?));
+            let request = request.timeout(Duration::from_secs(seconds.into()));
+            request.send(&patience).map(|response| (response, request.host().to_owned()))
+        };
+
+        let (mut response, host) = send(self.limit_name())?;
+        if let Some(other_name) = self.limit_name_wanted_by(&response) {
+            response = send(other_name)?.0;
+        }
         let (status, body) = (response.status, String::from_utf8_lossy(&response.body));
         if status.is_success() {
             return self.answer(&body);
         }
-        let advice = match (status.as_u16(), response.retry_after()) {
-            (401 | 403, _) => format!("check {KEY_VARIABLE}"),
-            (_, Some(wait)) => format!("try again in {}", text::duration(wait)),
-            (429 | 500.., _) => "try again later".into(),
+        let advice = match status.as_u16() {
+            _ if response.is_rate_limited() => response.when_to_retry(),
+            401 | 403 => format!("check {KEY_VARIABLE}"),
+            500.. => response.when_to_retry(),
             _ => "check `url` and `name` under [model]".into(),
         };
         refuse!(AiAnalysisFailed, "{host} answered {status}: {}; {advice}", self.quoted(&body))

@@ -71,6 +71,48 @@ fn a_failure_says_what_to_do_and_never_repeats_the_key() {
 }
 
 #[test]
+fn only_an_answer_that_came_to_its_own_end_is_whole() {
+    let model = model("openai", "http://localhost");
+    let answer = |ending: &str| {
+        let choice = json!({"message": {"content": "half"}, "finish_reason": ending});
+        model.answer(&json!({"choices": [choice]}).to_string())
+    };
+    for ending in ["stop", "STOP", "eos"] {
+        assert_eq!(answer(ending).unwrap(), "half");
+    }
+    for ending in ["model_length", "model_context_window_exceeded", "error", "pause_turn", "abort"]
+    {
+        assert!(answer(ending).unwrap_err().message.contains("cut short"), "{ending}");
+    }
+}
+
+#[test]
+fn content_in_a_list_is_read_without_its_thinking() {
+    let content = json!([
+        {"type": "thinking", "thinking": [{"type": "text", "text": "so"}]},
+        {"type": "reasoning", "text": "well"},
+        {"type": "text", "text": "hi"},
+    ]);
+    let reply = json!({"choices": [{"message": {"content": content}, "finish_reason": "stop"}]});
+    assert_eq!(model("openai", "http://localhost").answer(&reply.to_string()).unwrap(), "hi");
+}
+
+#[test]
+fn the_limit_goes_under_the_name_that_the_server_takes() {
+    let refusal = r#"{"error": {"message": "Use 'max_completion_tokens' instead."}}"#;
+    let answer = r#"{"choices": [{"message": {"content": "hi"}}]}"#;
+    let (url, heard) = serve(&[("400 No", refusal), ("200 OK", answer)]);
+    let mut model = model("openai", &url);
+    model.settings.max_tokens = 99.try_into().ok();
+    assert_eq!(model.ask(&prompt()).unwrap(), "hi");
+    let limits = heard.try_iter().map(|(_, body)| {
+        let body: Value = body.parse().unwrap();
+        json!([body["max_tokens"], body["max_completion_tokens"]])
+    });
+    assert_eq!(Value::from_iter(limits), json!([[99, null], [null, 99]]));
+}
+
+#[test]
 fn a_project_cannot_name_an_endpoint() {
     let (dir, ws) = crate::workspace::testing::workspace(&[(".env", "AI_API_KEY=abcdefgh")]);
     assert!(Model::configured(ws.project()).is_none());

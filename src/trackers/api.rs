@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::Service;
 use crate::error::{Code, Error, Result, refuse};
-use crate::http::{Method, Request, Response};
+use crate::http::{self, Method, Patience, Request, Response};
 use crate::jobs::Secrets;
 use crate::project::Project;
 use crate::text;
@@ -19,10 +19,13 @@ use crate::text;
 /// A list that goes on for longer is taken for a fault.
 pub const MAX_PAGES: usize = 100;
 pub const UPLOAD_TIMEOUT: Duration = Duration::from_secs(300);
-const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+/// For all pauses of one operation, so that it ends well before an agent's client gives up.
+pub const PATIENCE: Duration = Duration::from_secs(30);
 const QUOTED_CHARS: usize = 400;
+/// Without it Jira ignores `Accept-Language`, and translates the names of types and fields.
+const FORCE_LANGUAGE: &str = "x-force-accept-language";
 
-type Issuer = Box<dyn Fn(Option<&str>) -> Result<String>>;
+type Issuer = Box<dyn Fn(Option<&str>, &Patience) -> Result<String>>;
 
 pub enum Credential {
     /// The whole header.
@@ -44,7 +47,9 @@ pub struct Api {
     /// What to do when the credential is refused.
     remedy: &'static str,
     token: RefCell<Option<String>>,
-    not_before: Cell<Instant>,
+    /// When the last reply came, and the pause that it asked for.
+    asked_pause: Cell<Option<(Instant, Duration)>>,
+    patience: Patience,
     secrets: Secrets,
 }
 
@@ -61,12 +66,31 @@ impl Api {
         base: String,
         (credential, remedy): (Credential, &'static str),
     ) -> Self {
-        let (token, not_before) = (RefCell::default(), Cell::new(Instant::now()));
-        Self { service, base, credential, remedy, token, not_before, secrets: Secrets::of(project) }
+        Self {
+            service,
+            base,
+            credential,
+            remedy,
+            token: RefCell::default(),
+            asked_pause: Cell::default(),
+            patience: Patience::new(PATIENCE),
+            secrets: Secrets::of(project),
+        }
+    }
+
+    /// Long work calls this before each of its parts, so that many short pauses do not end it.
+    pub fn renew_patience(&self) {
+        self.patience.renew();
     }
 
     pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
         self.parse(&self.download(path)?)
+    }
+
+    /// Jira's reply with names in the account's language, where [`Self::get`] has them in English.
+    pub fn get_translated<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        let unforced = |request: Request| request.header(FORCE_LANGUAGE, "false");
+        self.parse(&self.send(Method::GET, path, &unforced).map_err(harmless)?)
     }
 
     pub fn download(&self, path: &str) -> Result<Vec<u8>> {
@@ -94,7 +118,8 @@ impl Api {
     }
 
     fn parse<T: DeserializeOwned>(&self, body: &[u8]) -> Result<T> {
-        serde_json::from_slice(if body.is_empty() { b"null" } else { body }).map_err(|cause| {
+        let reply = serde_json::from_slice(if body.is_empty() { b"null" } else { body });
+        reply.map(without_nulls).and_then(serde_json::from_value).map_err(|cause| {
             let (name, cause) =
                 (self.service.title(), self.shown(&cause.to_string(), QUOTED_CHARS));
             Code::ServiceUnavailable
@@ -109,7 +134,7 @@ impl Api {
         };
         let token = match self.token.take() {
             Some(token) if !renew => token,
-            refused => issue(refused.as_deref())?,
+            refused => issue(refused.as_deref(), &self.patience)?,
         };
         Ok(format!("Bearer {}", self.token.borrow_mut().insert(token)))
     }
@@ -121,27 +146,37 @@ impl Api {
         fill: &dyn Fn(Request) -> Request,
     ) -> Result<Vec<u8>> {
         let attempt = |renew| {
-            std::thread::sleep(self.not_before.get().saturating_duration_since(Instant::now()));
-            let request = Request::new(method.clone(), &format!("{}/{path}", self.base))?
+            self.keep_asked_pause()?;
+            let mut request = Request::new(method.clone(), &format!("{}/{path}", self.base))?
                 .header("accept", "application/json")
                 .credential("authorization", self.authorization(renew)?);
-            let response = fill(request).send().map_err(|cause| match cause.code {
-                Code::ServiceUnavailable => Code::OutcomeUnknown.error(cause.message),
-                _ => cause,
-            })?;
-            // Azure asks for a pause on replies that succeeded, too.
-            let pause = response.retry_after().filter(|pause| *pause <= LONGEST_PAUSE);
-            self.not_before.set(Instant::now() + pause.unwrap_or_default());
-            Ok::<_, Error>((response, pause.is_some()))
+            if self.service == Service::Jira {
+                request = request.header("accept-language", "en").header(FORCE_LANGUAGE, "true");
+            }
+            let response =
+                fill(request).send(&self.patience).map_err(|cause| match cause.code {
+                    Code::ServiceUnavailable => Code::OutcomeUnknown.error(cause.message),
+                    _ => cause,
+                })?;
+            self.asked_pause.set(response.pause().map(|pause| (Instant::now(), pause)));
+            Ok::<_, Error>(response)
         };
-        let (mut response, has_paused) = attempt(false)?;
+        let mut response = attempt(false)?;
         if self.wants_sign_in(&response) && matches!(self.credential, Credential::Issued(_)) {
-            response = attempt(true)?.0;
-        } else if response.status == 403 && has_paused {
-            // GitHub's way to say 429.
-            response = attempt(false)?.0;
+            response = attempt(true)?;
         }
         self.judge(response)
+    }
+
+    /// Azure asks for a pause on replies that succeeded, too.
+    fn keep_asked_pause(&self) -> Result<()> {
+        let Some((asked_at, pause)) = self.asked_pause.get() else { return Ok(()) };
+        let rest = pause.saturating_sub(asked_at.elapsed());
+        if !self.patience.wait(rest) {
+            let (name, when) = (self.service.title(), http::try_again(Some(rest)));
+            refuse!(ServiceUnavailable, "{name} asks for a pause; rate limited, {when}");
+        }
+        Ok(())
     }
 
     /// Azure answers bad credentials with its sign-in page, or a redirect to it.
@@ -158,17 +193,14 @@ impl Api {
         if status.is_success() {
             return Ok(response.body);
         }
-        let (code, advice) = match (status.as_u16(), response.retry_after()) {
-            (403 | 429 | 503, Some(wait)) => {
-                (Code::ServiceUnavailable, format!("try again in {}", text::duration(wait)))
-            }
-            (429, None) => (Code::ServiceUnavailable, "try again later".into()),
-            (408 | 500.., _) => (Code::OutcomeUnknown, "try again later".into()),
-            (404, _) => {
-                (Code::WorkItemNotFound, "check the id, the project and your access".into())
-            }
-            (403, _) => (Code::AuthFailed, "check what the account and its token may do".into()),
-            (..400, _) => (Code::InvalidConfig, "set the address to which it has moved".into()),
+        let is_turned_away =
+            response.is_rate_limited() || (status == 503 && response.pause().is_some());
+        let (code, advice) = match status.as_u16() {
+            _ if is_turned_away => (Code::ServiceUnavailable, response.when_to_retry()),
+            408 | 500.. => (Code::OutcomeUnknown, "try again later".into()),
+            404 => (Code::WorkItemNotFound, "check the id, the project and your access".into()),
+            403 => (Code::AuthFailed, "check what the account and its token may do".into()),
+            ..400 => (Code::InvalidConfig, "set the address to which it has moved".into()),
             _ => (Code::TrackerRefused, "mend that, and try again".into()),
         };
         let said = text::non_blank(self.shown(&complaint(&response.body), QUOTED_CHARS));
@@ -181,6 +213,18 @@ impl Api {
         let said = self.secrets.hide(said);
         let without_token = self.token.borrow().as_ref().map(|it| said.replace(it, "[secret]"));
         text::shortened(without_token.as_deref().unwrap_or(&said), chars)
+    }
+}
+
+/// The services write a field that has no value as `null`, or leave it out. Readers see one form.
+fn without_nulls(value: Value) -> Value {
+    match value {
+        Value::Object(fields) => {
+            let filled = fields.into_iter().filter(|(_, value)| !value.is_null());
+            filled.map(|(name, value)| (name, without_nulls(value))).collect()
+        }
+        Value::Array(items) => items.into_iter().map(without_nulls).collect(),
+        other => other,
     }
 }
 
@@ -226,14 +270,14 @@ pub struct Grant {
 
 impl Grant {
     /// Only the error's code is quoted: its description may repeat a secret.
-    pub fn ask(request: &Request, remedy: &str) -> Result<Self> {
-        let (response, host) = (request.send()?, request.host());
+    pub fn ask(request: &Request, patience: &Patience, remedy: &str) -> Result<Self> {
+        let (response, host) = (request.send(patience)?, request.host());
         let status = response.status;
         if let Ok(grant) = serde_json::from_slice(&response.body) {
             return Ok(grant);
         }
-        if status.is_server_error() || status == 429 {
-            refuse!(ServiceUnavailable, "{host} answered {status}; try again later");
+        if status.is_server_error() || response.is_rate_limited() {
+            refuse!(ServiceUnavailable, "{host} answered {status}; {}", response.when_to_retry());
         }
         let body: Value = serde_json::from_slice(&response.body).unwrap_or_default();
         let why = text::shortened(body["error"].as_str().unwrap_or(status.as_str()), 40);

@@ -5,7 +5,7 @@ use pulldown_cmark::Event;
 use super::azure::Azure;
 use super::github::Github;
 use super::jira::Jira;
-use super::once::{Mark, Sent, take_turn};
+use super::once::{Mark, Outcome, Sent, take_turn};
 use super::{File, Link, MAX_TITLE_CHARS, Service, rich_text};
 use crate::actor::Actor;
 use crate::error::{Result, refuse};
@@ -13,10 +13,11 @@ use crate::jobs::Secrets;
 use crate::project::Project;
 use crate::runs::{self, AttemptRef, Change, Evidence, Run};
 use crate::workspace::Workspace;
-use crate::{evidence, text};
+use crate::{evidence, reports, text};
 
-/// Jira takes 32,767.
 const MAX_BODY_CHARS: usize = 30_000;
+/// The attachment that holds a text for which the bug itself has no place.
+pub const REPORT_FILE: &str = "bug-report.md";
 
 pub struct Bug {
     pub title: String,
@@ -33,8 +34,13 @@ pub trait BugTracker {
 
     fn create_bug(&self, bug: &Bug, mark: &Mark) -> Result<Link>;
 
+    /// Whether a new bug has room for all of this text.
+    fn has_room_for(&self, _body: &str) -> bool {
+        true
+    }
+
     /// What became of each file.
-    fn add_evidence(&self, filed: &Link, bug: &Bug) -> Vec<Result<()>>;
+    fn add_evidence(&self, filed: &Link, bug: &Bug, outcome: Outcome) -> Vec<Result<()>>;
 }
 
 /// Under names that differ and that every tracker takes, and a line for each that cannot be read.
@@ -75,8 +81,17 @@ fn title_and_body(draft: &str) -> Result<(String, &str)> {
     Ok((title, body.trim()))
 }
 
-/// The same title from the same attempt is the same bug: filing it again only adds the evidence
-/// that is missing.
+fn connect(ws: &Workspace, service: Service) -> Result<Box<dyn BugTracker>> {
+    Ok(match service {
+        Service::Azure => Box::new(Azure::connect(ws)?),
+        Service::Jira => Box::new(Jira::connect(ws)?),
+        Service::Github => Box::new(Github::connect(ws)?),
+        Service::Local => refuse!(InvalidParams, "a bug is filed in azure, jira or github"),
+    })
+}
+
+/// The same title from the same attempt is the same bug: filing it again adds the evidence
+/// that is missing, and a text that was rewritten since.
 pub fn file_bug(
     ws: &Workspace,
     actor: &Actor,
@@ -87,30 +102,56 @@ pub fn file_bug(
     let Some(attempt) = run.attempt(target) else {
         refuse!(InvalidHandle, "that attempt is not in the run, or was undone");
     };
+    let is_generated = reports::bug_draft(ws, run, target)?.trim() == draft.trim();
     let draft = Secrets::of(ws.project()).hide_in_markdown(&text::printable(draft));
     let (title, body) = title_and_body(&draft)?;
-    let tracker: Box<dyn BugTracker> = match service {
-        Service::Azure => Box::new(Azure::connect(ws)?),
-        Service::Jira => Box::new(Jira::connect(ws)?),
-        Service::Github => Box::new(Github::connect(ws)?),
-        Service::Local => refuse!(InvalidParams, "a bug is filed in azure, jira or github"),
-    };
+    let tracker = connect(ws, service)?;
     let origin = format!("{} {} {}", run.id, run.entry(target.entry).address(), target.attempt);
     let mark = Mark::of(&[&tracker.home(), &origin, &title]);
     let attached = attempt.attachments.iter().map(|attached| &attached.evidence);
     let (evidence, mut warnings) = files(ws.project(), attached);
-    let bug = Bug { title, body: body.into(), evidence };
+    let mut bug = Bug { title, body: body.into(), evidence };
 
     let _turn = take_turn(ws)?;
-    let (link, outcome) =
-        mark.create_once(ws, || tracker.find_bug(&mark), || tracker.create_bug(&bug, &mark))?;
+    let wording = Mark::of(&[&mark.text, &bug.body]);
+    let create = || {
+        wording.remember(ws)?;
+        tracker.create_bug(&bug, &mark)
+    };
+    let (link, outcome) = mark.create_once(ws, || tracker.find_bug(&mark), create)?;
     let linked =
         runs::record(ws, run.id, actor, Change::LinkBug { target, reference: link.url.clone() });
     warnings.extend(linked.err().map(|error| format!("it is not linked to the case: {error}")));
-    for (file, added) in bug.evidence.iter().zip(tracker.add_evidence(&link, &bug)) {
-        warnings.extend(added.err().map(|error| format!("{} is not attached: {error}", file.name)));
+
+    let is_rewritten = !is_generated && !wording.is_remembered(ws)?;
+    if is_rewritten || !tracker.has_room_for(&bug.body) {
+        bug.evidence.push(File { name: REPORT_FILE.into(), bytes: draft.clone().into() });
     }
+    warnings.extend(attach_evidence(&*tracker, &link, &bug, outcome)?);
     Ok(Sent { link, outcome, warnings })
+}
+
+/// Returns a line for each file that the tracker does not take. A fault that may pass is an error,
+/// so that the user files the bug again.
+fn attach_evidence(
+    tracker: &dyn BugTracker,
+    filed: &Link,
+    bug: &Bug,
+    outcome: Outcome,
+) -> Result<Vec<String>> {
+    let mut warnings = Vec::new();
+    for (file, added) in bug.evidence.iter().zip(tracker.add_evidence(filed, bug, outcome)) {
+        let Err(error) = added else { continue };
+        let said = format!("{} is not attached: {error}", file.name);
+        if !error.code.is_callers_fault() {
+            let advice = "Filing it again adds what is missing";
+            return Err(error
+                .code
+                .error(format!("the bug is at {}, but {said}. {advice}", filed.url)));
+        }
+        warnings.push(said);
+    }
+    Ok(warnings)
 }
 
 #[cfg(test)]

@@ -91,6 +91,11 @@ pub trait Tracker {
         }?;
         Ok(Outcome::Created)
     }
+
+    /// What became of each file.
+    fn attach_all(&self, id: &str, files: &[File]) -> Vec<Result<()>> {
+        files.iter().map(|file| self.attach(id, file).map(drop)).collect()
+    }
 }
 
 pub fn open(ws: &Workspace, service: Service) -> Result<Box<dyn Tracker>> {

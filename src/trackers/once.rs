@@ -110,6 +110,15 @@ impl Mark {
         Ok((link, Outcome::Created))
     }
 
+    /// For what is sent as a part of another thing, and has no link of its own.
+    pub fn remember(&self, ws: &Workspace) -> Result<()> {
+        self.note(ws, None)
+    }
+
+    pub fn is_remembered(&self, ws: &Workspace) -> Result<bool> {
+        Ok(self.earlier(ws)?.is_some())
+    }
+
     /// How long ago it was sent, and what came of it.
     fn earlier(&self, ws: &Workspace) -> Result<Option<(Duration, Option<Link>)>> {
         let query = "SELECT sent_ms, link FROM tracker_writes WHERE mark = ?";

@@ -16,7 +16,7 @@ use crate::runs::{Run, RunStatus, Status, Totals, snapshots};
 use crate::text;
 use crate::workspace::Workspace;
 
-/// Keeps a comment under Jira's 32,767 characters.
+/// Keeps a comment's text far under what Jira takes.
 const MAX_LISTED_CASES: usize = 40;
 const MAX_LINE_CHARS: usize = 300;
 

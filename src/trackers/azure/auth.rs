@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use crate::error::{Result, refuse};
-use crate::http::{Method, Request};
+use crate::http::{Method, Patience, Request};
 use crate::project::Project;
 use crate::project::variables::{self, Source};
 use crate::trackers::api::{Credential, Grant, encoded};
@@ -27,7 +27,9 @@ pub fn credential(project: &Project, address: Source) -> Result<(Credential, &'s
     if let Some(secret) = variables::get(project, "AZURE_CLIENT_SECRET") {
         let request = token_request(project, &secret, address)?;
         let remedy = "check AZURE_CLIENT_ID, AZURE_CLIENT_SECRET and AZURE_TENANT_ID";
-        let issue = move |_: Option<&str>| Ok(Grant::ask(&request, remedy)?.access_token);
+        let issue = move |_: Option<&str>, patience: &Patience| {
+            Ok(Grant::ask(&request, patience, remedy)?.access_token)
+        };
         return Ok((Credential::Issued(Box::new(issue)), "add the principal to the organization"));
     }
     if address == Source::Project {
@@ -37,7 +39,7 @@ pub fn credential(project: &Project, address: Source) -> Result<(Credential, &'s
              ADO_ORGANIZATION_URL in your environment, or ADO_PAT in .env"
         );
     }
-    Ok((Credential::Issued(Box::new(|_| cli_token())), "run `az login`, or set ADO_PAT"))
+    Ok((Credential::Issued(Box::new(|_, _| cli_token())), "run `az login`, or set ADO_PAT"))
 }
 
 fn token_request(

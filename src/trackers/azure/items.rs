@@ -1,22 +1,21 @@
-//! Azure's work items: stories, test cases, bugs and attachments.
+//! Azure's work items: stories, test cases and attachments.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Azure, BATCH, Record, field, name, number, relation, steps, versioned};
+use super::{Azure, Record, field, name, number, relation, steps, versioned};
 use crate::cases::{Case, Priority};
 use crate::error::Result;
 use crate::hash::ContentHash;
 use crate::http::Method;
 use crate::trackers::api::{UPLOAD_TIMEOUT, encoded};
-use crate::trackers::bugs::{Bug, BugTracker};
 use crate::trackers::once::Mark;
-use crate::trackers::{File, ItemKind, Link, RemoteCase, Service, Tracker, WorkItem, rich_text};
+use crate::trackers::{File, ItemKind, Link, RemoteCase, Service, Tracker, WorkItem};
 use crate::{markdown, text};
 
-const TITLE: &str = "System.Title";
-const DESCRIPTION: &str = "System.Description";
-const REPRO_STEPS: &str = "Microsoft.VSTS.TCM.ReproSteps";
+pub const TITLE: &str = "System.Title";
+pub const DESCRIPTION: &str = "System.Description";
+pub const REPRO_STEPS: &str = "Microsoft.VSTS.TCM.ReproSteps";
 const STEPS: &str = "Microsoft.VSTS.TCM.Steps";
 const PRIORITY: &str = "Microsoft.VSTS.Common.Priority";
 const TAGS: &str = "System.Tags";
@@ -80,6 +79,7 @@ impl Tracker for Azure {
     }
 
     fn add_case(&self, item: &WorkItem, case: &Case) -> Result<Option<Link>> {
+        self.api.renew_patience();
         let story = self.record(&item.id)?;
         let url = format!("{}/_apis/wit/workItems/{}", self.home, story.id);
         let mut changes = vec![
@@ -89,8 +89,9 @@ impl Tracker for Azure {
             relation(json!({"rel": "Microsoft.VSTS.Common.TestedBy-Reverse", "url": url})),
         ];
         let needs = case.preconditions.iter().map(|it| format!("Preconditions: {it}"));
-        let about =
-            text::non_blank(markdown::join(case.description.clone().into_iter().chain(needs)));
+        let data = case.test_data.iter().map(|data| format!("Test data: {data}"));
+        let about = case.description.clone().into_iter().chain(needs).chain(data);
+        let about = text::non_blank(markdown::join(about));
         changes.extend(about.map(|about| field(DESCRIPTION, steps::as_html(&about))));
         changes.extend(text::non_blank(case.tags.join("; ")).map(|tags| field(TAGS, tags)));
         for place in ["System.AreaPath", "System.IterationPath"] {
@@ -126,27 +127,5 @@ impl Tracker for Azure {
         let attributes = json!({"comment": fingerprint(file)});
         let link = relation(json!({"rel": ATTACHED_FILE, "url": url, "attributes": attributes}));
         self.patch(Method::PATCH, &number(id).unwrap_or_default().to_string(), &[link]).map(drop)
-    }
-}
-
-impl BugTracker for Azure {
-    fn home(&self) -> String {
-        self.home.clone()
-    }
-
-    fn find_bug(&self, mark: &Mark) -> Result<Option<Link>> {
-        let bugs = self.records(&self.own_bugs(BATCH)?)?;
-        let found = bugs.iter().find(|bug| bug.text(REPRO_STEPS).contains(&mark.text));
-        Ok(found.map(|bug| self.link(bug.id)))
-    }
-
-    fn create_bug(&self, bug: &Bug, mark: &Mark) -> Result<Link> {
-        let steps = format!("{}<p><small>{}</small></p>", rich_text::to_html(&bug.body), mark.text);
-        let changes = [field(TITLE, bug.title.as_str()), field(REPRO_STEPS, steps)];
-        self.patch(Method::POST, "$Bug", &changes)
-    }
-
-    fn add_evidence(&self, filed: &Link, bug: &Bug) -> Vec<Result<()>> {
-        bug.evidence.iter().map(|file| self.attach(&filed.id, file).map(drop)).collect()
     }
 }

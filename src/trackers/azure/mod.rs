@@ -1,7 +1,9 @@
 //! Azure DevOps, by version 7.1 of its REST API.
 
 mod auth;
+mod bugs;
 mod items;
+mod points;
 mod results;
 mod steps;
 
@@ -137,20 +139,5 @@ impl Azure {
             request.body("application/json-patch+json", body.to_string())
         })?;
         Ok(self.link(record.id))
-    }
-
-    /// Newest first.
-    fn own_bugs(&self, limit: usize) -> Result<Vec<u32>> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Found {
-            work_items: Vec<Record>,
-        }
-        let query = "SELECT [System.Id] FROM WorkItems WHERE [System.TeamProject] = @project \
-            AND [System.WorkItemType] = 'Bug' AND [System.CreatedBy] = @me \
-            AND [System.CreatedDate] >= @today - 30 ORDER BY [System.Id] DESC";
-        let path = versioned(&format!("wit/wiql?$top={limit}"));
-        let found: Found = self.api.query(&path, &json!({"query": query}))?;
-        Ok(found.work_items.iter().map(|item| item.id).collect())
     }
 }

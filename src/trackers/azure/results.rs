@@ -9,15 +9,16 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::points::{Point, Reference};
 use super::{Azure, BATCH, List, number, versioned};
 use crate::error::{Code, Result, refuse};
 use crate::http::Method;
 use crate::reports::CaseReport;
 use crate::runs::Status;
 use crate::trackers::api::{UPLOAD_TIMEOUT, all_pages, encoded};
-use crate::trackers::once::{Mark, Outcome, Sent};
+use crate::trackers::once::{Outcome, Sent};
 use crate::trackers::publishing::Publication;
-use crate::trackers::{Link, MAX_TITLE_CHARS, bugs};
+use crate::trackers::{File, Link, MAX_TITLE_CHARS, bugs};
 use crate::{markdown, text};
 
 const RESULTS_PAGE: usize = 1000;
@@ -31,33 +32,44 @@ struct TestRun {
     state: Option<String>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Reference {
-    id: String,
-    name: String,
-}
-
-/// A test case in a suite of a plan, in one configuration.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Point {
-    id: u32,
-    test_case: Reference,
-    test_plan: Reference,
-    configuration: Reference,
+impl TestRun {
+    /// The second is what older servers call a completed run with failures.
+    fn is_finished(&self) -> bool {
+        matches!(self.state.as_deref(), Some("Completed" | "NeedsInvestigation"))
+    }
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct TestResult {
     id: u32,
+    state: String,
     automated_test_name: String,
-    test_point: Reference,
+    test_point: Option<Reference>,
+    test_case: Reference,
+    configuration: Reference,
 }
 
-/// By the id of a point or, outside a plan, by the case's address.
-type Rows<'a> = BTreeMap<String, &'a CaseReport>;
+/// What becomes one result in Azure.
+struct Row<'a> {
+    case: &'a CaseReport,
+    /// `None` outside a plan.
+    point: Option<Point>,
+}
+
+impl Row<'_> {
+    /// Microsoft's sample of a planned result names its case and configuration, but no point.
+    fn is_shown_by(&self, result: &TestResult) -> bool {
+        match (&self.point, &result.test_point) {
+            (None, _) => result.automated_test_name == self.case.about.address,
+            (Some(point), Some(named)) => named.id == point.id.to_string(),
+            (Some(point), None) => {
+                result.test_case.id == point.test_case.id
+                    && result.configuration.id == point.configuration.id
+            }
+        }
+    }
+}
 
 /// Azure's word, after how much it matters.
 fn outcome(case: &CaseReport) -> (u8, &'static str) {
@@ -70,41 +82,49 @@ fn outcome(case: &CaseReport) -> (u8, &'static str) {
 }
 
 impl Azure {
-    pub fn publish(&self, it: &Publication, plan: Option<u32>) -> Result<Sent> {
+    pub fn publish(&self, publication: &Publication, plan: Option<u32>) -> Result<Sent> {
         let (rows, mut warnings) = match plan {
-            Some(plan) => self.rows_in(plan, it)?,
+            Some(plan) => self.rows_in(plan, publication)?,
             None => {
-                (it.report.cases.iter().map(|c| (c.about.address.clone(), c)).collect(), vec![])
+                let rows = publication.report.cases.iter().map(|case| Row { case, point: None });
+                (rows.collect(), Vec::new())
             }
         };
-        let mark = it.mark(&format!("{} {plan:?}", self.home));
-        let link = self.open_run(it, &mark, plan, &rows)?;
-        let (run, results) = (format!("test/runs/{}", link.id), format!("test/Runs/{}", link.id));
-        if self.api.get::<TestRun>(&versioned(&run))?.state.as_deref() == Some("Completed") {
-            return Ok(Sent { link, outcome: Outcome::Existing, warnings });
+        let link = self.open_run(publication, plan, &rows, warnings.len())?;
+        let run = versioned(&format!("test/runs/{}", link.id));
+        let results = format!("test/Runs/{}", link.id);
+        let was_finished = self.api.get::<TestRun>(&run)?.is_finished();
+
+        // Azure may finish a planned run as soon as its results are in, so its files go first.
+        let mut sent = 0;
+        if plan.is_some() {
+            sent += self.add_evidence(&results, &rows, &mut warnings)?;
+            sent += self.fill_surely(&results, &rows)?;
+        } else {
+            sent += self.fill_surely(&results, &rows)?;
+            sent += self.add_evidence(&results, &rows, &mut warnings)?;
         }
-        let mut tries = 1..3;
-        while let Err(error) = self.fill(&results, &rows, plan.is_some()) {
-            if error.code != Code::OutcomeUnknown || tries.next().is_none() {
-                return Err(error);
-            }
+
+        if !was_finished && !self.api.get::<TestRun>(&run)?.is_finished() {
+            let done = json!({"state": "Completed"});
+            self.api.write::<Value>(Method::PATCH, &run, |request| request.json(&done))?;
         }
-        for (row, id) in self.results(&results, plan.is_some())? {
-            let Some(case) = rows.get(&row) else { continue };
-            warnings.extend(self.add_files(&format!("{results}/Results/{id}/attachments"), case)?);
-        }
-        let done = json!({"state": "Completed"});
-        self.api.write::<Value>(Method::PATCH, &versioned(&run), |request| request.json(&done))?;
-        Ok(Sent { link, outcome: Outcome::Created, warnings })
+        let outcome = if was_finished && sent == 0 { Outcome::Existing } else { Outcome::Created };
+        Ok(Sent { link, outcome, warnings })
     }
 
-    /// Where several rows of data share a point, the worst result stands.
-    fn rows_in<'a>(&self, plan: u32, it: &'a Publication) -> Result<(Rows<'a>, Vec<String>)> {
-        let twins = it.twins.iter().flatten().filter_map(|id| number(id));
-        let mut points = self.points(&Vec::from_iter(BTreeSet::from_iter(twins)))?;
-        points.retain(|point| point.test_plan.id == plan.to_string());
-        let (mut rows, mut warnings) = (Rows::new(), Vec::new());
-        for (case, twin) in it.report.cases.iter().zip(&it.twins) {
+    /// With a warning for each case that is left out. Where several rows of data share a point,
+    /// the worst result stands.
+    fn rows_in<'a>(
+        &self,
+        plan: u32,
+        publication: &'a Publication,
+    ) -> Result<(Vec<Row<'a>>, Vec<String>)> {
+        let twins = publication.twins.iter().flatten().filter_map(|id| number(id));
+        let points = self.points(plan, &Vec::from_iter(BTreeSet::from_iter(twins)))?;
+        let mut rows = BTreeMap::new();
+        let mut warnings = Vec::new();
+        for (case, twin) in publication.report.cases.iter().zip(&publication.twins) {
             let twin = twin.as_deref().and_then(number).map(|number| number.to_string());
             let mut own =
                 Vec::from_iter(points.iter().filter(|p| Some(&p.test_case.id) == twin.as_ref()));
@@ -116,8 +136,10 @@ impl Azure {
                 warnings.push(format!("{} has no test point in plan {plan}", case.about.name));
             }
             for point in own {
-                let row = rows.entry(point.id.to_string()).or_insert(case);
-                *row = if outcome(case) > outcome(row) { case } else { *row };
+                let row = rows.entry(point.id).or_insert(Row { case, point: Some(point.clone()) });
+                if outcome(case) > outcome(row.case) {
+                    row.case = case;
+                }
             }
         }
         if rows.is_empty() {
@@ -127,35 +149,18 @@ impl Azure {
                  suite there, or publish without a plan"
             );
         }
-        Ok((rows, warnings))
-    }
-
-    fn points(&self, cases: &[u32]) -> Result<Vec<Point>> {
-        #[derive(Deserialize)]
-        struct Found {
-            points: Vec<Point>,
-        }
-        let mut points = Vec::new();
-        for ids in cases.chunks(BATCH) {
-            points.extend(all_pages(|skip| {
-                let path = versioned(&format!("test/points?$skip={skip}&$top={BATCH}"));
-                let filter = json!({"pointsFilter": {"testcaseIds": ids}});
-                let Found { points } = self.api.query(&path, &filter)?;
-                let is_full = points.len() == BATCH;
-                Ok((points, is_full))
-            })?);
-        }
-        Ok(points)
+        Ok((rows.into_values().collect(), warnings))
     }
 
     fn open_run(
         &self,
-        it: &Publication,
-        mark: &Mark,
+        publication: &Publication,
         plan: Option<u32>,
-        rows: &Rows<'_>,
+        rows: &[Row<'_>],
+        left_out: usize,
     ) -> Result<Link> {
-        let overview = &it.report.overview;
+        let mark = publication.mark(&format!("{} {plan:?}", self.home));
+        let overview = &publication.report.overview;
         let name = format!("{} ({})", self.api.shown(&overview.title, 200), mark.text);
         let link = |run: &TestRun| Link {
             id: run.id.to_string(),
@@ -173,7 +178,11 @@ impl Azure {
             Ok(runs.value.iter().find(|run| run.name == name).map(link))
         };
         let facts = overview.facts().into_iter().map(|(label, value)| format!("{label}: {value}"));
-        let comment = Vec::from_iter(overview.caveats().into_iter().chain(facts)).join("; ");
+        let gap = (left_out > 0).then(|| {
+            format!("Not shown, for lack of a test point: {}", text::counted(left_out, "case"))
+        });
+        let remarks = gap.into_iter().chain(overview.caveats()).chain(facts);
+        let comment = Vec::from_iter(remarks).join("; ");
         let mut run = json!({
             "name": name,
             // Outside a plan, only an automated run takes results.
@@ -183,50 +192,74 @@ impl Azure {
         });
         if let Some(plan) = plan {
             run["plan"] = json!({"id": plan.to_string()});
-            run["pointIds"] = rows.keys().filter_map(|id| id.parse::<u32>().ok()).collect();
+            run["pointIds"] =
+                rows.iter().flat_map(|row| &row.point).map(|point| point.id).collect();
         }
         let create = || Ok(link(&self.api.post(&versioned("test/runs"), &run)?));
         Ok(mark.create_once(&self.ws, find, create)?.0)
     }
 
-    /// The id of each row's result.
-    fn results(&self, run: &str, is_planned: bool) -> Result<BTreeMap<String, u32>> {
-        let results = all_pages(|skip| {
+    /// Each row's result, if Azure has one.
+    fn results(&self, run: &str, rows: &[Row<'_>]) -> Result<Vec<Option<TestResult>>> {
+        let mut results = all_pages(|skip| {
             let path = format!("{run}/results?$skip={skip}&$top={RESULTS_PAGE}");
             let List::<TestResult> { value } = self.api.get(&versioned(&path))?;
             let is_full = value.len() == RESULTS_PAGE;
             Ok((value, is_full))
         })?;
-        let row = |it: TestResult| {
-            (if is_planned { it.test_point.id } else { it.automated_test_name }, it.id)
+        // They mostly come in the rows' order, and are cheapest to take from the end.
+        results.reverse();
+        let take = |row: &Row<'_>| {
+            let index = results.iter().rposition(|result| row.is_shown_by(result))?;
+            Some(results.remove(index))
         };
-        Ok(results.into_iter().map(row).collect())
+        Ok(rows.iter().map(take).collect())
     }
 
-    /// A planned run is born with its results, which are updated. Any other gets what it lacks.
-    fn fill(&self, run: &str, rows: &Rows<'_>, is_planned: bool) -> Result<()> {
-        let (present, mut results) = (self.results(run, is_planned)?, Vec::new());
-        for (row, case) in rows {
-            let mut result = self.result(case);
-            match (present.get(row), is_planned) {
-                (Some(id), true) => result["id"] = json!(id),
-                (None, true) => {
-                    refuse!(TrackerRefused, "Azure made no result for test point {row}")
+    /// After a lost reply it looks again at what is missing.
+    fn fill_surely(&self, run: &str, rows: &[Row<'_>]) -> Result<usize> {
+        let mut tries = 1..3;
+        loop {
+            match self.fill(run, rows) {
+                Err(lost) if lost.code == Code::OutcomeUnknown && tries.next().is_some() => {}
+                filled => return filled,
+            }
+        }
+    }
+
+    /// A planned run is created with empty results, which are updated. Any other gets those that
+    /// it lacks. Returns how many were sent.
+    fn fill(&self, run: &str, rows: &[Row<'_>]) -> Result<usize> {
+        let mut updated = Vec::new();
+        let mut added = Vec::new();
+        for (row, present) in rows.iter().zip(self.results(run, rows)?) {
+            let mut result = self.result(row.case);
+            match (&row.point, present) {
+                (Some(_), Some(empty)) if empty.state != "Completed" => {
+                    result["id"] = json!(empty.id);
+                    updated.push(result);
                 }
-                (Some(_), false) => continue,
-                (None, false) => {
-                    result["automatedTestName"] = json!(row);
-                    result["testCaseTitle"] =
-                        json!(self.api.shown(&case.about.title, MAX_TITLE_CHARS));
+                (_, Some(_)) => {}
+                (Some(point), None) => {
+                    refuse!(TrackerRefused, "Azure made no result for test point {}", point.id)
+                }
+                (None, None) => {
+                    let about = &row.case.about;
+                    result["automatedTestName"] = json!(about.address);
+                    result["testCaseTitle"] = json!(self.api.shown(&about.title, MAX_TITLE_CHARS));
+                    added.push(result);
                 }
             }
-            results.push(result);
         }
-        let method = if is_planned { Method::PATCH } else { Method::POST };
-        results.chunks(BATCH).try_for_each(|batch| {
-            let path = versioned(&format!("{run}/results"));
-            self.api.write::<Value>(method.clone(), &path, |it| it.json(&json!(batch))).map(drop)
-        })
+
+        let path = versioned(&format!("{run}/results"));
+        for (method, results) in [(Method::PATCH, &updated), (Method::POST, &added)] {
+            for batch in results.chunks(BATCH).map(Value::from) {
+                self.api.renew_patience();
+                self.api.write::<Value>(method.clone(), &path, |request| request.json(&batch))?;
+            }
+        }
+        Ok(updated.len() + added.len())
     }
 
     fn result(&self, case: &CaseReport) -> Value {
@@ -257,22 +290,47 @@ impl Azure {
         result
     }
 
-    /// Returns what could not be read.
-    fn add_files(&self, path: &str, case: &CaseReport) -> Result<Vec<String>> {
+    /// Returns how many files were sent.
+    fn add_evidence(
+        &self,
+        run: &str,
+        rows: &[Row<'_>],
+        warnings: &mut Vec<String>,
+    ) -> Result<usize> {
+        let mut sent = 0;
+        for (row, result) in rows.iter().zip(self.results(run, rows)?) {
+            let Some(result) = result else {
+                refuse!(TrackerRefused, "Azure has no result for {}", row.case.about.name);
+            };
+            let path = format!("{run}/Results/{}/attachments", result.id);
+            sent += self.add_files(&path, row.case, warnings)?;
+        }
+        Ok(sent)
+    }
+
+    fn add_files(
+        &self,
+        path: &str,
+        case: &CaseReport,
+        all_warnings: &mut Vec<String>,
+    ) -> Result<usize> {
         let evidence = case.latest.evidence().map(|evidence| &evidence.file);
         let (files, warnings) = bugs::files(self.ws.project(), evidence);
+        all_warnings.extend(warnings);
         if files.is_empty() {
-            return Ok(warnings);
+            return Ok(0);
         }
+        self.api.renew_patience();
         let present: List<Value> = self.api.get(&versioned(path))?;
-        for file in
-            files.iter().filter(|f| !present.value.iter().any(|it| it["fileName"] == f.name))
-        {
+        let is_missing =
+            |file: &&File| !present.value.iter().any(|known| known["fileName"] == file.name);
+        let missing = Vec::from_iter(files.iter().filter(is_missing));
+        for file in &missing {
             let body = json!({"fileName": file.name, "stream": STANDARD.encode(&file.bytes)});
             self.api.write::<Value>(Method::POST, &versioned(path), |request| {
                 request.json(&body).timeout(UPLOAD_TIMEOUT)
             })?;
         }
-        Ok(warnings)
+        Ok(missing.len())
     }
 }

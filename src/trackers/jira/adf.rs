@@ -7,6 +7,11 @@ use crate::trackers::rich_text;
 
 /// Deeper blocks join the one around them.
 const MAX_DEPTH: usize = 12;
+/// What Jira takes in a description or a comment. Atlassian does not say how it counts a document,
+/// so this counts in the strictest way: the bytes of its JSON.
+pub const MAX_BYTES: usize = 32_767;
+/// The language of the code block that holds the end of a long document.
+const PLAIN_END: &str = "markdown";
 
 fn node(kind: &str) -> Value {
     json!({"type": kind, "content": []})
@@ -46,7 +51,39 @@ fn block(tag: &Tag<'_>, parent: &Value) -> Option<Value> {
     })
 }
 
-pub fn from_markdown(source: &str) -> Value {
+/// A document that Jira has room for. Markup takes far more room than its text, so the end of a
+/// long one is plain text in a code block. `None` if the text alone is too long.
+pub fn fitted(source: &str) -> Option<Value> {
+    let whole = from_markdown(source);
+    let fits = |document: &Value| document.to_string().len() <= MAX_BYTES;
+    if fits(&whole) {
+        return Some(whole);
+    }
+    let blocks = whole["content"].as_array()?;
+    let plain_from = |index: usize| {
+        let text = Vec::from_iter(blocks[index..].iter().map(to_markdown)).join("\n\n");
+        let end = json!({"type": "codeBlock", "attrs": {"language": PLAIN_END},
+            "content": [{"type": "text", "text": text}]});
+        let content = [&blocks[..index], &[end]].concat();
+        json!({"type": "doc", "version": 1, "content": content})
+    };
+    let fitting =
+        Vec::from_iter(0..blocks.len()).partition_point(|index| fits(&plain_from(*index)));
+    Some(plain_from(fitting.checked_sub(1)?))
+}
+
+/// The text of a document that [`fitted`] may have made.
+pub fn unfitted(document: &Value) -> String {
+    match document["content"].as_array().and_then(|blocks| blocks.split_last()) {
+        Some((end, blocks)) if end["attrs"]["language"] == PLAIN_END => {
+            let texts = blocks.iter().chain([&end["content"][0]]).map(to_markdown);
+            Vec::from_iter(texts).join("\n\n")
+        }
+        _ => to_markdown(document),
+    }
+}
+
+fn from_markdown(source: &str) -> Value {
     let mut current = json!({"type": "doc", "version": 1, "content": []});
     // For each open tag, the block around it, if the tag made a block.
     let (mut open, mut marks) = (Vec::<Option<Value>>::new(), Vec::<Option<Value>>::new());
@@ -162,6 +199,17 @@ mod tests {
     fn a_document_comes_back_with_its_shape_and_its_text() {
         let source = "## Steps\n\n1. Type <b>\n   Expected: 1 < 2\n2. Save\n   - twice\n\n**Note**";
         assert_eq!(to_markdown(&from_markdown(source)), source);
+    }
+
+    #[test]
+    fn a_long_document_keeps_its_markup_as_far_as_there_is_room_and_all_its_text() {
+        let lines = Vec::from_iter((0..900).map(|number| format!("Line {number} fails")));
+        let source = format!("## Steps\n\n1. Pay\n\n## Log\n\n{}\n\n## End", lines.join("\n"));
+        let document = fitted(&source).unwrap();
+        assert!(document.to_string().len() <= MAX_BYTES);
+        assert_eq!(document["content"][2]["type"], "heading");
+        assert_eq!(unfitted(&document), source);
+        assert_eq!(fitted(&"\"".repeat(20_000)), None);
     }
 
     #[test]

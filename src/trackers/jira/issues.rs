@@ -1,9 +1,8 @@
 //! Jira's issues: stories, test cases, bugs and attachments.
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Issue, Jira, Named, PROJECT, PROPERTY, adf, is_project_key};
+use super::{Issue, Jira, PROJECT, PROPERTY, adf, is_project_key};
 use crate::cases::{Case, NewCase};
 use crate::error::{Code, Result, refuse};
 use crate::hash::ContentHash;
@@ -11,8 +10,8 @@ use crate::http::Method;
 use crate::project::variables;
 use crate::reports::markdown::{document, paragraph};
 use crate::trackers::api::{UPLOAD_TIMEOUT, encoded};
-use crate::trackers::bugs::{Bug, BugTracker};
-use crate::trackers::once::Mark;
+use crate::trackers::bugs::{Bug, BugTracker, REPORT_FILE};
+use crate::trackers::once::{Mark, Outcome};
 use crate::trackers::{
     File, ItemKind, Link, RemoteCase, Service, Tracker, WorkItem, required, section,
 };
@@ -21,7 +20,9 @@ use crate::{markdown, text};
 /// The most ids that a search reconciles.
 const BATCH: usize = 50;
 const CASE_TYPE: &str = "JIRA_TEST_ISSUE_TYPE";
-const CASE_PARTS: [&str; 4] = ["Preconditions", "Steps", "Expected result", "Tags"];
+const CASE_PARTS: [&str; 5] = ["Preconditions", "Test data", "Steps", "Expected result", "Tags"];
+/// So much of a report fits a description, whatever its characters.
+const OPENING_BYTES: usize = 12_000;
 
 impl Issue {
     fn kind(&self) -> ItemKind {
@@ -46,6 +47,10 @@ impl Issue {
     }
 }
 
+fn project_of(item: &WorkItem) -> &str {
+    item.id.split('-').next().unwrap_or_default()
+}
+
 fn describe(case: &Case) -> String {
     let steps = case.steps.iter().zip(1..).map(|(step, number)| {
         let marker = format!("{number}. ");
@@ -56,6 +61,7 @@ fn describe(case: &Case) -> String {
     let prose = |text: &Option<String>| paragraph(text.as_deref().unwrap_or_default(), 0);
     let sections = [
         ("Preconditions", prose(&case.preconditions)),
+        ("Test data", prose(&case.test_data)),
         ("Steps", markdown::join(steps)),
         ("Expected result", prose(&case.expected_result)),
         // Labels would need a place on the project's screen.
@@ -86,14 +92,17 @@ impl Jira {
         }
     }
 
-    fn link_type(&self) -> Result<Named> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Types {
-            issue_link_types: Vec<Named>,
+    /// What replies may call the type that the user chose for cases.
+    fn own_case_type_names(&self, item: &WorkItem) -> Result<Vec<String>> {
+        let Some(own) = variables::get(self.ws.project(), CASE_TYPE) else { return Ok(Vec::new()) };
+        let mut names = vec![own.value.trim().to_lowercase()];
+        match self.issue_type(project_of(item), CASE_TYPE, &[]) {
+            Ok(kind) => names.push(kind.name.to_lowercase()),
+            // An account that may only read sees no types.
+            Err(refusal) if refusal.code.is_callers_fault() => {}
+            Err(fault) => return Err(fault),
         }
-        let types = self.api.get::<Types>("issueLinkType")?.issue_link_types;
-        self.choose(types, "JIRA_TEST_LINK_TYPE", &["Test", "Tests", "Relates"])
+        Ok(names)
     }
 
     fn bug_project(&self) -> Result<String> {
@@ -129,15 +138,15 @@ impl Tracker for Jira {
                 format!("id in ({})", Vec::from_iter(ids.iter().map(u64::to_string)).join(","));
             issues.extend(self.search(&jql, &["summary", "description", "issuetype"], ids)?);
         }
-        let own_type = variables::get(self.ws.project(), CASE_TYPE);
+        let own_type = self.own_case_type_names(item)?;
         let is_of_own_type = |issue: &Issue| {
             let name = issue.fields["issuetype"]["name"].as_str().unwrap_or_default();
-            own_type.as_ref().is_some_and(|it| it.value.trim().eq_ignore_ascii_case(name))
+            own_type.contains(&name.to_lowercase())
         };
         issues.retain(|issue| issue.kind() == ItemKind::TestCase || is_of_own_type(issue));
         issues.sort_by_key(|issue| issue.id.parse::<u64>().ok());
         let case = |issue: &Issue| {
-            let text = adf::to_markdown(&issue.fields["description"]);
+            let text = adf::unfitted(&issue.fields["description"]);
             let part = |name| section(&text, name, &CASE_PARTS);
             let steps = part("Steps").unwrap_or_else(|| text.clone());
             let tags = part("Tags").unwrap_or_default();
@@ -155,8 +164,9 @@ impl Tracker for Jira {
     }
 
     fn add_case(&self, item: &WorkItem, case: &Case) -> Result<Option<Link>> {
-        let project = item.id.split('-').next().unwrap_or_default();
-        let kind = self.issue_type(project, CASE_TYPE, &["Test", "Test Case", "Task"])?;
+        self.api.renew_patience();
+        let project = project_of(item);
+        let kind = self.issue_type(project, CASE_TYPE, &["Test", "Test Case", "Task"])?.id;
         let link_type = self.link_type()?;
         let mark = Mark::missing(&[&item.url, &case.title]);
         let note = json!({"mark": mark.text, "is_case": true});
@@ -228,10 +238,20 @@ impl BugTracker for Jira {
     fn create_bug(&self, bug: &Bug, mark: &Mark) -> Result<Link> {
         let project = self.bug_project()?;
         let kind = self.issue_type(&project, "JIRA_BUG_ISSUE_TYPE", &["Bug", "Defect", "Task"])?;
-        self.create(&project, &kind, [&bug.title, &bug.body], json!({"mark": mark.text}))
+        let description = if self.has_room_for(&bug.body) {
+            bug.body.clone()
+        } else {
+            let opening = &bug.body[..bug.body.floor_char_boundary(OPENING_BYTES)];
+            format!("**The whole report is attached as {REPORT_FILE}. It begins:**\n\n{opening}")
+        };
+        self.create(&project, &kind.id, [&bug.title, &description], json!({"mark": mark.text}))
     }
 
-    fn add_evidence(&self, filed: &Link, bug: &Bug) -> Vec<Result<()>> {
-        bug.evidence.iter().map(|file| self.attach(&filed.id, file).map(drop)).collect()
+    fn has_room_for(&self, body: &str) -> bool {
+        adf::fitted(body).is_some()
+    }
+
+    fn add_evidence(&self, filed: &Link, bug: &Bug, _: Outcome) -> Vec<Result<()>> {
+        self.attach_all(&filed.id, &bug.evidence)
     }
 }

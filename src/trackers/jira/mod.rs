@@ -3,6 +3,7 @@
 mod adf;
 mod issues;
 mod oauth;
+mod types;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -12,7 +13,8 @@ use super::api::{Api, Credential, all_pages, encoded};
 use super::once::{Mark, Sent};
 use super::publishing::Publication;
 use super::{Link, Service, required};
-use crate::error::{Code, Result, refuse};
+use crate::error::{Code, Result};
+use crate::http::Patience;
 use crate::project::Project;
 use crate::project::variables::{self, Source};
 use crate::workspace::Workspace;
@@ -69,7 +71,9 @@ impl Jira {
                 let app = oauth::App::of(project)?;
                 let site = app.site(project)?;
                 let base = oauth::gateway(project, &site.id)?;
-                let issue = move |refused: Option<&str>| app.access_token(refused);
+                let issue = move |refused: Option<&str>, patience: &Patience| {
+                    app.access_token(refused, patience)
+                };
                 (site.url, base, (Credential::Issued(Box::new(issue)), oauth::SIGN_IN))
             }
         };
@@ -126,38 +130,6 @@ impl Jira {
         Ok(found.map(|issue| self.link(&issue.key)))
     }
 
-    /// The id of the type that `variable` names, else of the first of `usual` that the project has.
-    fn issue_type(&self, project: &str, variable: &str, usual: &[&str]) -> Result<String> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Page {
-            issue_types: Vec<Named>,
-            total: usize,
-        }
-        let types = all_pages(|start| {
-            let path = format!("issue/createmeta/{project}/issuetypes?startAt={start}");
-            let Page { issue_types, total } = self.api.get(&path)?;
-            let has_more = !issue_types.is_empty() && start + issue_types.len() < total;
-            Ok((issue_types, has_more))
-        })?;
-        self.choose(types, variable, usual).map(|chosen| chosen.id)
-    }
-
-    fn choose(&self, mut known: Vec<Named>, variable: &str, usual: &[&str]) -> Result<Named> {
-        let own = variables::get(self.ws.project(), variable);
-        let wanted = own.as_ref().map_or(usual.to_vec(), |own| vec![own.value.trim()]);
-        let place = |name: &&str| known.iter().position(|it| it.name.eq_ignore_ascii_case(name));
-        let Some(index) = wanted.iter().find_map(place) else {
-            let known = Vec::from_iter(known.into_iter().map(|it| it.name)).join(", ");
-            refuse!(
-                InvalidConfig,
-                "Jira has no `{}` there; set {variable} to one of: {known}",
-                wanted[0]
-            );
-        };
-        Ok(known.swap_remove(index))
-    }
-
     fn create(
         &self,
         project: &str,
@@ -166,7 +138,7 @@ impl Jira {
         note: Value,
     ) -> Result<Link> {
         let fields = json!({"project": {"key": project}, "issuetype": {"id": kind},
-            "summary": title, "description": adf::from_markdown(body)});
+            "summary": title, "description": document(body)?});
         let issue = json!({"fields": fields, "properties": [{"key": PROPERTY, "value": note}]});
         Ok(self.link(&self.api.post::<Issue>("issue", &issue)?.key))
     }
@@ -180,8 +152,9 @@ impl Jira {
         }
         #[derive(Deserialize)]
         struct Page {
+            #[serde(default)]
             comments: Vec<Comment>,
-            total: usize,
+            total: Option<usize>,
         }
         let (path, issue) = (format!("issue/{key}/comment"), self.link(key).url);
         let mark = it.mark(&issue);
@@ -190,22 +163,28 @@ impl Jira {
             let all = all_pages(|start| {
                 let Page { comments, total } =
                     self.api.get(&format!("{path}?startAt={start}&maxResults={PAGE}"))?;
-                let has_more = !comments.is_empty() && start + comments.len() < total;
-                Ok((comments, has_more))
+                Ok(counted_page(start, comments, total))
             })?;
             Ok(all.into_iter().find(|it| adf::to_markdown(&it.body).contains(&mark.text)).map(link))
         };
-        let body = adf::from_markdown(&format!("{}\n\n`{}`", it.summary, mark.text));
+        let body = document(&format!("{}\n\n`{}`", it.summary, mark.text))?;
         let create = || self.api.post(&path, &json!({"body": body})).map(link);
         let (link, outcome) = mark.create_once(&self.ws, find, create)?;
         Ok(Sent { link, outcome, warnings: Vec::new() })
     }
 }
 
-#[derive(Deserialize)]
-struct Named {
-    id: String,
-    name: String,
+fn document(markdown: &str) -> Result<Value> {
+    adf::fitted(markdown).ok_or_else(|| {
+        let limit = adf::MAX_BYTES;
+        Code::LimitExceeded.error(format!("the text is over Jira's {limit} characters; shorten it"))
+    })
+}
+
+/// A page's items, and whether more follow. Without a total, only an empty page ends the list.
+fn counted_page<T>(start: usize, items: Vec<T>, total: Option<usize>) -> (Vec<T>, bool) {
+    let has_more = !items.is_empty() && total.is_none_or(|total| start + items.len() < total);
+    (items, has_more)
 }
 
 /// The site, the API's base, and the credential with its remedy.

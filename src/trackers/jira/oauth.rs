@@ -13,11 +13,11 @@ use serde_json::{Value, json};
 
 use crate::error::{Code, Error, IoContext, Result, refuse};
 use crate::hash::ContentHash;
-use crate::http::{Method, Request, StatusCode, Uri};
+use crate::http::{Method, Patience, Request, StatusCode, Uri};
 use crate::project::variables::{self, Source};
 use crate::project::{Project, files, settings};
 use crate::text;
-use crate::trackers::api::{Api, Credential, Grant, encoded};
+use crate::trackers::api::{self, Api, Credential, Grant, encoded};
 use crate::trackers::{Service, listener, once, required};
 
 pub const CLIENT: &str = "JIRA_CLIENT_ID";
@@ -112,24 +112,24 @@ impl App {
     }
 
     /// A refresh token works once, so processes take turns and each reads what the last one saved.
-    pub fn access_token(&self, refused: Option<&str>) -> Result<String> {
+    pub fn access_token(&self, refused: Option<&str>, patience: &Patience) -> Result<String> {
         let _turn = once::lock(&self.file.with_extension("lock"))?;
         let old = self.load()?;
         if refused != Some(&old.access_token) && Timestamp::now() + MARGIN < old.expires_at {
             return Ok(old.access_token);
         }
         let asking = json!({"grant_type": "refresh_token", "refresh_token": old.refresh_token});
-        let mut new = Session::of(self.grant(asking)?, old.sites);
+        let mut new = Session::of(self.grant(asking, patience)?, old.sites);
         new.refresh_token = new.refresh_token.or(old.refresh_token);
         self.save(&new)?;
         Ok(new.access_token)
     }
 
-    fn grant(&self, mut asking: Value) -> Result<Grant> {
+    fn grant(&self, mut asking: Value, patience: &Patience) -> Result<Grant> {
         asking["client_id"] = json!(self.id);
         asking["client_secret"] = json!(self.secret);
         let request = Request::new(Method::POST, &format!("{}/oauth/token", self.auth_url))?;
-        Grant::ask(&request.json(&asking).secret(), SIGN_IN)
+        Grant::ask(&request.json(&asking).secret(), patience, SIGN_IN)
     }
 
     fn load(&self) -> Result<Session> {
@@ -224,6 +224,7 @@ impl Login {
         self.server.let_answers_out();
         let grant = self.app.grant(
             json!({"grant_type": "authorization_code", "code": code?, "redirect_uri": self.redirect}),
+            &Patience::new(api::PATIENCE),
         )?;
         let bearer = Credential::Fixed(format!("Bearer {}", grant.access_token));
         let api = Api::new(project, Service::Jira, api_url(project)?, (bearer, SIGN_IN));

@@ -16,6 +16,8 @@ pub struct Move {
     pub delivery: String,
     pub item: ItemRef,
     pub state: String,
+    /// Whether the tracker itself says that the state ends the item, whatever the state is called.
+    pub is_end: bool,
 }
 
 fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
@@ -73,5 +75,16 @@ pub fn read(service: Service, headers: &HeaderMap, event: &Value) -> Option<Move
     let item = ItemRef::remote(&item).filter(|item| item.service == service)?;
     let delivery =
         ContentHash::of(format!("{} {}", item.id, id.map_or(event.to_string(), Into::into)));
-    Some(Move { delivery: delivery.to_string(), item, state: state.as_str()?.into() })
+    let is_end = is_end(service, event);
+    Some(Move { delivery: delivery.to_string(), item, state: state.as_str()?.into(), is_end })
+}
+
+/// Jira sorts every state into a category. Azure sets a date when an item is completed.
+fn is_end(service: Service, event: &Value) -> bool {
+    match service {
+        Service::Jira => event["issue"]["fields"]["status"]["statusCategory"]["key"] == "done",
+        _ => {
+            event["resource"]["fields"]["Microsoft.VSTS.Common.ClosedDate"]["newValue"].is_string()
+        }
+    }
 }

@@ -67,7 +67,7 @@ impl Gate {
         let Ok(event) = serde_json::from_slice(body) else {
             return answer(StatusCode::BAD_REQUEST, "the body is not JSON");
         };
-        let wanted = event::read(service, &head.headers, &event).filter(|it| self.wants(&it.state));
+        let wanted = event::read(service, &head.headers, &event).filter(|moved| self.wants(moved));
         match wanted.map(|moved| self.keep(&moved)) {
             // Anything but success counts against the hook.
             None => answer(StatusCode::OK, "ignored"),
@@ -77,10 +77,10 @@ impl Gate {
         }
     }
 
-    fn wants(&self, state: &str) -> bool {
-        let state = state.to_lowercase();
+    fn wants(&self, moved: &event::Move) -> bool {
+        let state = moved.state.to_lowercase();
         match &self.states[..] {
-            [] => !ENDED.contains(&state.as_str()),
+            [] => !moved.is_end && !ENDED.contains(&state.as_str()),
             named => named.iter().any(|named| named.trim().to_lowercase() == state),
         }
     }

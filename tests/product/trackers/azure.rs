@@ -73,6 +73,24 @@ fn a_title_that_is_in_one_place_is_copied_to_the_other_with_its_own_text() {
 }
 
 #[test]
+fn local_cases_are_sent_by_a_later_run_as_a_person_has_finished_them() {
+    let (azure, project) = shop();
+    let drafts = project.json("author 3 --local");
+    let path = drafts["cases"][0]["path"].as_str().unwrap();
+    let finished = project.read(path).replace("Check this criterion", "Pay") + "\n\n<!-- mine -->";
+    project.write(path, &finished);
+
+    let sent = project.json("author 3");
+    assert_eq!(column(&sent["cases"], "/tracker_case/id"), json!(["AB#4", "AB#5"]));
+    assert!(azure.with(|it| it.items[&4].to_string()).contains("Pay: Visa"));
+    assert_eq!(project.read(path).replace("  tracker_case: 'AB#4'\n", ""), finished);
+    assert_ne!(project.read(path), finished);
+
+    azure.with(|it| it.items.remove(&5));
+    assert_eq!(project.json("author 3")["cases"], json!([]), "a deleted twin stays deleted");
+}
+
+#[test]
 fn a_field_in_markdown_keeps_its_tags_and_no_secret_comes_with_a_parent() {
     let (azure, project) = shop();
     azure.with(|it| {
@@ -138,7 +156,17 @@ fn a_pause_is_kept_and_too_long_a_one_is_reported() {
     assert_eq!((case_count(&azure), azure.heard(CREATE)), (2, 3));
     assert_eq!(azure.with(|it| it.items[&4]["fields"]["System.Tags"].clone()), "draft");
     azure.play(READ, Fault::Throttle(429, 3600));
-    fails(project.command("author 3"), 4, "try again in 1h");
+    fails(project.command("author 3"), 4, "rate limited, try again in 1h, at ");
+}
+
+#[test]
+fn an_agent_hears_of_a_rate_limit_before_its_client_gives_up() {
+    let (azure, project) = shop();
+    azure.play(READ, Fault::Throttle(429, 1));
+    azure.play(READ, Fault::Throttle(429, 30));
+    let mut agent = McpClient::start(&project, "bot");
+    assert_eq!(agent.refused("fetch_work_item", json!({"item": 3})), "SERVICE_UNAVAILABLE");
+    assert_eq!(azure.heard(READ), 2);
 }
 
 #[test]

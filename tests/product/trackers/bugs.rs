@@ -32,6 +32,79 @@ fn azure_gets_one_bug_with_its_evidence_though_the_reply_is_lost() {
 }
 
 #[test]
+fn the_basic_process_gets_one_issue_with_the_report_in_its_description() {
+    let azure = Server::start(Azure { missing_types: vec!["Bug"], ..Azure::shop() });
+    azure.play("POST wit/workitems/{type}", Fault::AskForPause);
+    azure.play("POST wit/workitems/{type}", Fault::LoseReply);
+    file_twice(&shop_with_failure(&azure.variables()), "azure");
+    let issues = azure.with(|it| json!(it.of_kind("Issue")));
+    assert_eq!(column(&issues, "/fields/System.Title"), json!([TITLE]));
+    assert!(issues[0]["fields"]["System.Description"].to_string().contains("Steps to reproduce"));
+    assert_eq!(azure.with(|it| it.attached(4).len()), 1);
+}
+
+#[test]
+fn another_type_for_bugs_is_asked_for_and_taken() {
+    let azure = Server::start(Azure { missing_types: vec!["Bug", "Issue"], ..Azure::shop() });
+    let project = shop_with_failure(&azure.variables());
+    fails(project.command("run bug TC-100 --to azure"), 2, "set ADO_BUG_WORK_ITEM_TYPE");
+    project.write(".env", azure.variables() + "ADO_BUG_WORK_ITEM_TYPE=Product Defect");
+    file_twice(&project, "azure");
+    let defects = azure.with(|it| it.of_kind("Product Defect"));
+    assert!(defects[0]["fields"]["Microsoft.VSTS.TCM.ReproSteps"].is_string());
+}
+
+#[test]
+fn evidence_that_an_outage_kept_out_is_an_error_until_it_is_there() {
+    let azure = Server::start(Azure::shop());
+    azure.play("POST wit/attachments", Fault::LoseRequest);
+    let project = shop_with_failure(&azure.variables());
+    fails(project.command("run bug TC-100 --to azure"), 4, "_workitems/edit/4, but");
+    assert_eq!(project.json("run bug TC-100 --to azure")["outcome"], "existing");
+    assert_eq!(azure.with(|it| it.attached(4).len()), 1);
+}
+
+#[test]
+fn a_long_report_reaches_jira_whole() {
+    let jira = Server::start(Jira::shop());
+    let project = shop_with_failure(&jira.variables());
+    let file = |title: &str, line: &str| {
+        project.write("bug.md", format!("{title}\n\n{}The end", line.repeat(900)));
+        project.ok("run bug TC-100 --to jira --draft bug.md");
+    };
+    file("Many lines", "One more line of the log\n");
+    assert!(jira.with(|it| it.issues[2].to_string().contains("The end") && it.files.len() == 1));
+    file("Many quotes", "\"a\" \"b\" \"c\" \"d\" \"e\" \"f\" \"g\"\n");
+    assert!(jira.with(|it| it.issues[3].to_string().contains("attached as bug-report.md")));
+    assert!(jira.with(|it| it.files[2].ends_with(b"The end")));
+}
+
+#[test]
+fn github_notifies_nobody_and_gets_a_rewritten_report_once() {
+    let github = Server::start(Github::default());
+    let project = Project::shop();
+    project.write(".env", github.variables());
+    project.ok("run start checkout");
+    project.ok("run record TC-100 failed --note '@admin sees order #12'");
+    project.ok("run bug TC-100 --to github");
+    let issue = github.with(|it| it.issues[0].clone());
+    assert_eq!(issue["title"], "Pay by card: `@admin` sees order `#12`");
+    assert!(issue["body"].to_string().contains("`@admin` sees order `#12`"), "{issue}");
+
+    project.write("bug.md", project.ok("run bug TC-100") + "\nOnly on Mondays");
+    for _ in 0..2 {
+        assert_eq!(
+            project.json("run bug TC-100 --to github --draft bug.md")["outcome"],
+            "existing"
+        );
+    }
+    assert_eq!(
+        github.with(|it| json!(it.issues).to_string().matches("Only on Mondays").count()),
+        1
+    );
+}
+
+#[test]
 fn jira_gets_one_bug_with_its_evidence_though_replies_are_lost() {
     let jira = Server::start(Jira::shop());
     jira.play("POST issue", Fault::LoseReply);

@@ -90,13 +90,28 @@ fn a_lost_case_that_the_search_shows_late_is_found_and_linked() {
 }
 
 #[test]
+fn a_type_may_be_named_as_its_user_sees_it() {
+    let (jira, project) = shop();
+    jira.with(|it| {
+        let key = it.add("Task", json!({"summary": "Visa is taken"}))["key"].clone();
+        it.links.push([key, json!("SHOP-2")]);
+    });
+    printed(as_user(&project, "author SHOP-2", "JIRA_TEST_ISSUE_TYPE=aufgabe"), 0);
+    assert_eq!(jira.with(|it| it.of_kind("Task").len()), 3);
+}
+
+#[test]
 fn wrong_settings_are_named_and_the_users_token_stays_home() {
     let (jira, project) = shop();
     let token = format!("JIRA_API_TOKEN={SECRET}");
     fails(as_user(&project, "author SHOP-2", &token), 2, "not sent to an address from the project");
     assert_eq!(jira.heard(""), 0);
     assert!(project.ok("login jira").contains("tester"));
-    fails(as_user(&project, "author SHOP-2", "JIRA_TEST_ISSUE_TYPE=Check"), 2, "Epic, Bug, Test");
+    fails(
+        as_user(&project, "author SHOP-2", "JIRA_TEST_ISSUE_TYPE=Check"),
+        2,
+        "Epic, Fehler, Test",
+    );
     project.write(".env", jira.variables().replace(SECRET, "expired"));
     fails(project.command("author SHOP-2"), 2, "JIRA_API_TOKEN has not expired");
 }

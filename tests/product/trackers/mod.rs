@@ -3,6 +3,7 @@
 mod azure;
 mod bugs;
 mod jira;
+mod network;
 mod publishing;
 mod services;
 mod stories;
@@ -70,14 +71,18 @@ fn create(agent: &mut McpClient, item: &str, cases: &[Value]) -> Value {
 fn shop_with_failure(variables: &str) -> Project {
     let project = Project::shop();
     project.write(".env", variables);
+    fail_first_case(&project, "checkout");
+    project
+}
+
+fn fail_first_case(project: &Project, suite: &str) {
     project.write("shot.png", PICTURE);
-    let mut agent = McpClient::start(&project, "bot");
-    agent.ok("start_execution_run", json!({"suite": "checkout"}));
+    let mut agent = McpClient::start(project, "bot");
+    agent.ok("start_execution_run", json!({"suite": suite}));
     agent.ok("get_test_case_details", json!({}));
     let failure =
         json!({"status": "FAILED", "notes": "It shows <NaN>", "screenshot_paths": ["shot.png"]});
     agent.ok("advance_test_case", failure);
-    project
 }
 
 /// No file but `.env` holds the text.

@@ -38,10 +38,9 @@ fn in_a_plan_the_results_go_to_the_points_of_the_linked_cases() {
     let azure = Server::start(Azure::shop());
     let project = project_with(&azure.variables());
     project.ok("author 3");
-    let point =
-        |id: u32, plan| json!({"id": id, "testCase": {"id": "5"}, "testPlan": {"id": plan}});
     azure.with(|it| {
-        it.points = (0..250).map(|id| point(id, "6")).chain([point(900, "7")]).collect()
+        (0..250).for_each(|id| it.add_point(id, 6, 5));
+        it.add_point(900, 7, 5);
     });
     project.ok("run start pay-by-card");
     project.ok("run record TC-001 passed");
@@ -53,6 +52,29 @@ fn in_a_plan_the_results_go_to_the_points_of_the_linked_cases() {
     let run = azure.with(|it| it.runs[0].clone());
     assert_eq!(json!([run["plan"]["id"], run["pointIds"]]), json!(["7", [900]]));
     assert_eq!(column(&run["results"], "/outcome"), json!(["Blocked"]));
+    assert!(run["comment"].as_str().unwrap().contains("for lack of a test point: 1 case"));
+}
+
+#[test]
+fn a_planned_run_gets_its_evidence_though_azure_has_finished_it() {
+    let azure = Server::start(Azure::shop());
+    let project = project_with(&azure.variables());
+    project.ok("author 3");
+    azure.with(|it| [4, 5].map(|case| it.add_point(case, 7, case)));
+    fail_first_case(&project, "pay-by-card");
+    project.ok("run record TC-002 passed");
+    project.ok("run finalize");
+    azure.play("POST test/Runs/{run}/Results/{result}/attachments", Fault::LoseRequest);
+    printed(project.command("run publish --to azure:7"), 4);
+
+    azure.with(|it| it.runs[0]["state"] = json!("Completed"));
+    assert_eq!(publish(&project, "azure:7")["outcome"], "created");
+    assert_eq!(publish(&project, "azure:7")["outcome"], "existing");
+    let results = azure.with(|it| it.runs[0]["results"].clone());
+    assert_eq!(column(&results, "/testCase/id"), json!(["5", "4"]));
+    assert_eq!(column(&results, "/outcome"), json!(["Passed", "Failed"]));
+    assert!(column(&results[1]["files"], "/stream") == json!([STANDARD.encode(PICTURE)]));
+    assert_eq!(azure.heard("PATCH test/runs/"), 0);
 }
 
 #[test]

@@ -107,3 +107,19 @@ fn a_signed_delivery_from_jira_outlives_an_outage_and_a_kill() {
     assert_eq!(Webhook::start(&project, "").next()["item"]["title"], "Pay by card");
     assert_eq!(jira.with(|it| it.of_kind("Test").len()), 3);
 }
+
+#[test]
+fn a_state_that_the_tracker_calls_an_end_is_ignored_in_any_language() {
+    let project = project_with("");
+    let webhook = Webhook::start(&project, "");
+    let change = json!({"items": [{"field": "status", "toString": "Fertig"}]});
+    let issue = json!({"key": "SHOP-2", "fields": {"status": {"statusCategory": {"key": "done"}}}});
+    let event = json!({"issue": issue, "changelog": change}).to_string();
+    let begun = event.replace("done", "indeterminate");
+    assert_eq!([&event, &begun].map(|body| webhook.post_jira(body, body)), [200, 202]);
+
+    let mut event: Value = azure_event("a", 3, "Geschlossen").parse().unwrap();
+    event["resource"]["fields"]["Microsoft.VSTS.Common.ClosedDate"] =
+        json!({"newValue": "2026-01-01T00:00:00Z"});
+    assert_eq!(webhook.post_azure(SHARED, &event.to_string()), 200);
+}

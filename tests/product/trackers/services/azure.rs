@@ -16,6 +16,8 @@ pub struct Azure {
     pub files: Vec<(Value, Vec<u8>)>,
     pub runs: Vec<Value>,
     pub points: Vec<Value>,
+    /// The work item types that the project's process lacks.
+    pub missing_types: Vec<&'static str>,
     /// The bearer token that it accepts, and for how many more requests.
     pub token: (String, usize),
     /// How many requests a new token is good for.
@@ -75,6 +77,15 @@ impl Azure {
         }
     }
 
+    /// In the form of Microsoft's samples: with nulls, and the plan only in the address.
+    pub fn add_point(&mut self, id: u32, plan: u32, case: u32) {
+        let url = format!("https://azure.test/_apis/test/Plans/{plan}/Suites/1/Points/{id}");
+        let case = json!({"id": case.to_string(), "name": null, "url": null});
+        let configuration = json!({"id": "1", "name": "Windows"});
+        self.points
+            .push(json!({"id": id, "url": url, "testCase": case, "configuration": configuration}));
+    }
+
     pub fn of_kind(&self, kind: &str) -> Vec<Value> {
         let items = self.items.values();
         items.filter(|item| item["fields"]["System.WorkItemType"] == kind).cloned().collect()
@@ -115,7 +126,16 @@ impl Azure {
 
     fn track_work(&mut self, request: &Request) -> Reply {
         let id = request.parts.first().and_then(|id| id.parse().ok()).unwrap_or(0);
+        let kind =
+            request.parts.first().map(|kind| kind.trim_start_matches('$').replace("%20", " "));
+        let kind = kind.unwrap_or_default();
         match request.call.as_str() {
+            _ if self.missing_types.contains(&kind.as_str()) => {
+                reply(404, json!({"message": format!("VS402323: There is no type {kind}.")}))
+            }
+            "GET wit/workitemtypes/{type}" => {
+                reply(200, json!({"fields": [{"referenceName": "Microsoft.VSTS.TCM.ReproSteps"}]}))
+            }
             "GET wit/workitems/{id}" => match self.items.get(&id) {
                 Some(item) => reply(200, item.clone()),
                 None => reply(404, json!({"message": "TF401232: Work item does not exist."})),
@@ -125,7 +145,7 @@ impl Azure {
                 list(ids.map(|id| json!(self.items.get(&id.as_u64().unwrap()))).collect())
             }
             "POST wit/workitems/{type}" => {
-                let kind = request.parts[0].strip_prefix('$').unwrap().replace("%20", " ");
+                assert!(request.parts[0].starts_with('$'));
                 let id = self.add(&kind, "");
                 self.change(id, &request.json)
             }
@@ -135,7 +155,9 @@ impl Azure {
                 reply(201, json!({"url": format!("{HOME}/attachments/{}", self.files.len() - 1)}))
             }
             _ => {
-                let bugs = self.of_kind("Bug").into_iter().map(|bug| json!({"id": bug["id"]}));
+                let query = request.json["query"].as_str().unwrap();
+                let bugs = query.split('\'').flat_map(|kind| self.of_kind(kind));
+                let bugs = bugs.map(|bug| json!({"id": bug["id"]}));
                 reply(200, json!({"workItems": page(bugs.rev(), request)}))
             }
         }
@@ -146,9 +168,12 @@ impl Azure {
         match request.call.as_str() {
             "GET test/runs" => list(self.runs.clone()),
             "POST test/runs" => {
-                let points = sent["pointIds"].as_array().into_iter().flatten();
-                let results = points.zip(0..).map(|(point, id)| {
-                    json!({"id": id, "testPoint": {"id": point.to_string()}, "files": []})
+                let ids = sent["pointIds"].as_array().into_iter().flatten();
+                let points = ids.flat_map(|id| self.points.iter().find(|point| point["id"] == *id));
+                // As in Microsoft's sample, a result does not name its point.
+                let results = points.rev().zip(0..).map(|(point, id)| {
+                    json!({"id": id, "state": "Pending", "testCase": point["testCase"],
+                        "configuration": point["configuration"], "files": []})
                 });
                 let mut run = sent.clone();
                 (run["id"], run["results"]) = (json!(self.runs.len()), results.collect());
@@ -189,6 +214,9 @@ fn in_run(run: &mut Value, request: &Request) -> Reply {
             for new in sent.as_array().unwrap() {
                 let old = results[new["id"].as_u64().unwrap() as usize].as_object_mut().unwrap();
                 old.extend(new.as_object().unwrap().clone());
+            }
+            if results.as_array().unwrap().iter().all(|result| result["state"] == "Completed") {
+                run["state"] = json!("NeedsInvestigation");
             }
         }
         "PATCH test/runs/{run}" => run["state"] = sent["state"].clone(),

@@ -53,7 +53,10 @@ fn fits(shape: &Value, value: &Value, place: &str) -> Result<(), String> {
             let most = most.parse().unwrap_or(u64::MAX);
             match kind {
                 "any" => true,
-                "adf" => value["type"] == "doc" && value["version"] == 1 && is_adf(value),
+                "adf" => {
+                    let is_document = value["type"] == "doc" && value["version"] == 1;
+                    is_document && is_adf(value) && value.to_string().len() <= 32_767
+                }
                 "boolean" => value.is_boolean(),
                 "number" => value.is_number(),
                 "integer" => value.as_u64().is_some_and(|number| number <= most),

@@ -35,12 +35,21 @@ impl Service for Github {
             return reply(401, json!({"message": "Bad credentials"}));
         }
         match request.call.as_str() {
-            _ if request.parts != ["acme", "shop"] => reply(404, json!({"message": "Not Found"})),
+            _ if request.parts[..2] != ["acme", "shop"] => {
+                reply(404, json!({"message": "Not Found"}))
+            }
             "POST repos/{owner}/{name}/issues" => reply(201, self.add(request.json.clone())),
             "GET repos/{owner}/{name}/issues" => {
                 let newest_first = Vec::from_iter(self.issues.iter().rev());
                 let mut pages = newest_first.chunks(request.number("per_page"));
                 reply(200, json!(pages.nth(request.number("page") - 1).unwrap_or_default()))
+            }
+            call if call.ends_with("{number}") => {
+                let issue = &mut self.issues[request.parts[2].parse::<usize>().unwrap() - 1];
+                if call.starts_with("PATCH") {
+                    issue["body"] = request.json["body"].clone();
+                }
+                reply(200, issue.clone())
             }
             _ => reply(200, json!({"full_name": "acme/shop"})),
         }

@@ -7,6 +7,8 @@ use super::{SECRET, basic};
 
 const PAGE: usize = 2;
 const TYPES: [&str; 5] = ["Story", "Task", "Epic", "Bug", "Test"];
+/// What the account sees, whose language is German.
+const TRANSLATED_TYPES: [&str; 5] = ["Story", "Aufgabe", "Epic", "Fehler", "Test"];
 const EMAIL: &str = "tester@shop.test";
 
 #[derive(Default)]
@@ -167,7 +169,12 @@ impl Service for Jira {
             "GET myself" => reply(200, json!({"displayName": "tester"})),
             "POST search/jql" => self.search(sent),
             "GET issue/createmeta/{project}/issuetypes" => {
-                let types = TYPES.map(|name| json!({"id": format!("id-{name}"), "name": name}));
+                let is_english = request.header("accept-language") == "en"
+                    && request.header("x-force-accept-language") == "true";
+                let names = TYPES.iter().zip(if is_english { TYPES } else { TRANSLATED_TYPES });
+                let types = Vec::from_iter(
+                    names.map(|(id, name)| json!({"id": format!("id-{id}"), "name": name})),
+                );
                 let types = page(&types, request.number("startAt"));
                 reply(200, json!({"issueTypes": types, "total": TYPES.len()}))
             }

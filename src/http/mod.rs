@@ -1,16 +1,18 @@
 //! Requests to outside services. They block, and follow no redirect, so that a credential goes
 //! only where it was addressed.
 
+mod busy;
+mod proxy;
+
 use std::net::IpAddr;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use jiff::Timestamp;
-use jiff::fmt::rfc2822::DateTimeParser;
 use ureq::Agent;
 pub use ureq::http::{HeaderMap, Method, StatusCode, Uri};
-use ureq::tls::TlsConfig;
+use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
+pub use self::busy::{Patience, try_again};
 use crate::error::{Code, Error, Result, refuse};
 use crate::project::files::MIB;
 
@@ -18,14 +20,13 @@ const MAX_BODY_BYTES: u64 = 16 * MIB;
 const TIMEOUT: Duration = Duration::from_secs(30);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const ATTEMPTS: u32 = 4;
-const LONGEST_PAUSE: Duration = Duration::from_secs(60);
-const BUSY: [u16; 3] = [429, 503, 529];
 
 static AGENT: LazyLock<Agent> = LazyLock::new(|| {
     #[expect(deprecated, reason = "it lacks only post-quantum key exchange, and builds far faster")]
     let ring = Arc::new(rustls::crypto::ring::default_provider());
+    let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(ring);
     Agent::config_builder()
-        .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(ring).build())
+        .tls_config(tls.root_certs(trusted_roots()).build())
         .user_agent(concat!("testdeck/", env!("CARGO_PKG_VERSION")))
         .timeout_connect(Some(CONNECT_TIMEOUT))
         .http_status_as_error(false)
@@ -33,6 +34,14 @@ static AGENT: LazyLock<Agent> = LazyLock::new(|| {
         .build()
         .new_agent()
 });
+
+/// The system's store, or what SSL_CERT_FILE and SSL_CERT_DIR name in its place. Mozilla's roots
+/// are added, since a small container has no store.
+fn trusted_roots() -> RootCerts {
+    let system = rustls_native_certs::load_native_certs().certs;
+    let roots = system.iter().chain(webpki_root_certs::TLS_SERVER_ROOT_CERTS);
+    roots.map(|root| Certificate::from_der(root).to_owned()).into()
+}
 
 pub struct Request {
     method: Method,
@@ -70,7 +79,9 @@ impl Request {
         })
     }
 
+    /// Replaces an earlier one of that name.
     pub fn header(mut self, name: &'static str, value: impl Into<String>) -> Self {
+        self.headers.retain(|(known, _)| *known != name);
         self.headers.push((name, value.into()));
         self
     }
@@ -102,8 +113,9 @@ impl Request {
         Self { timeout, ..self }
     }
 
-    /// Tries again while the service says that it is busy, and waits as long as it asks.
-    pub fn send(&self) -> Result<Response> {
+    /// Tries again while the service says that it is busy, and waits as long as it asks. Once
+    /// that is more than `patience` allows, the refusal is returned.
+    pub fn send(&self, patience: &Patience) -> Result<Response> {
         if self.has_credential && self.url.scheme_str() != Some("https") && !self.is_local() {
             refuse!(
                 NotAllowed,
@@ -113,46 +125,57 @@ impl Request {
         }
         let mut response = self.send_once()?;
         for attempt in 1..ATTEMPTS {
-            let pause = response.retry_after().unwrap_or(Duration::from_millis(250 << attempt));
-            let is_in_doubt =
-                self.is_write && response.status == 503 && response.retry_after().is_none();
-            if !BUSY.contains(&response.status.as_u16()) || is_in_doubt || pause > LONGEST_PAUSE {
+            let is_in_doubt = self.is_write && response.status == 503 && response.pause().is_none();
+            let pause = response.pause().unwrap_or(Duration::from_millis(250 << attempt));
+            if !response.is_busy() || is_in_doubt || !patience.wait(pause) {
                 break;
             }
-            std::thread::sleep(pause);
             response = self.send_once()?;
         }
         Ok(response)
     }
 
     fn send_once(&self) -> Result<Response> {
+        // A proxy cannot reach this machine, and must not see a credential that has no TLS.
+        let chosen = if self.is_local() { None } else { proxy::for_address(&self.url)? };
+        let proxy = chosen.as_ref().map(|chosen| chosen.proxy.clone());
+
         let start = ureq::http::Request::builder().method(&self.method).uri(&self.url);
         let request = self.headers.iter().fold(start, |it, (name, value)| it.header(*name, value));
         let sent = match &self.body {
-            Some(body) => request.body(&body[..]).map(|request| self.run(request)),
-            None => request.body(()).map(|request| self.run(request)),
+            Some(body) => request.body(&body[..]).map(|request| self.run(request, proxy)),
+            None => request.body(()).map(|request| self.run(request, proxy)),
         };
         let Ok(answer) = sent else {
             refuse!(InvalidConfig, "a key or header for {} has a control character", self.host());
         };
-        answer.map_err(|cause| self.unreachable(&cause))
+        answer.map_err(|cause| self.unreachable(&cause, chosen.as_ref()))
     }
 
     fn run(
         &self,
         request: ureq::http::Request<impl ureq::AsSendBody>,
+        proxy: Option<ureq::Proxy>,
     ) -> Result<Response, ureq::Error> {
         let request = AGENT.configure_request(request).timeout_global(Some(self.timeout));
-        let request = if self.is_local() { request.proxy(None) } else { request };
-        let (head, body) = AGENT.run(request.build())?.into_parts();
+        let (head, body) = AGENT.run(request.proxy(proxy).build())?.into_parts();
         let body = body.into_with_config().limit(MAX_BODY_BYTES).read_to_vec()?;
         Ok(Response { status: head.status, headers: head.headers, body })
     }
 
     /// Names only the host, since a path or a query may hold a secret.
-    fn unreachable(&self, cause: &ureq::Error) -> Error {
-        let advice = "check the address and the network";
-        Code::ServiceUnavailable.error(format!("no answer from {}: {cause}; {advice}", self.host()))
+    fn unreachable(&self, cause: &ureq::Error, proxy: Option<&proxy::Chosen>) -> Error {
+        let way = proxy.map(|proxy| format!(" through the proxy in {}", proxy.variable));
+        let advice = match proxy {
+            _ if cause.to_string().contains("UnknownIssuer") => {
+                "add its authority's certificate to the system's store, or name that PEM file in \
+                 SSL_CERT_FILE in your environment"
+            }
+            Some(_) => "check the address and the proxy, or add the host to NO_PROXY",
+            None => "check the address and the network",
+        };
+        let place = format!("{}{}", self.host(), way.unwrap_or_default());
+        Code::ServiceUnavailable.error(format!("no answer from {place}: {cause}; {advice}"))
     }
 
     pub fn host(&self) -> &str {
@@ -161,24 +184,13 @@ impl Request {
 
     fn is_local(&self) -> bool {
         let address = self.host().trim_matches(['[', ']']).parse::<IpAddr>();
-        self.host() == "localhost" || address.is_ok_and(|address| address.is_loopback())
-    }
-}
-
-impl Response {
-    /// In seconds, or as a date.
-    pub fn retry_after(&self) -> Option<Duration> {
-        let value = self.headers.get("retry-after")?.to_str().ok()?.trim();
-        if let Ok(seconds) = value.parse() {
-            return Duration::try_from_secs_f64(seconds).ok();
-        }
-        let then = DateTimeParser::new().parse_timestamp(value).ok()?;
-        Some(then.duration_since(Timestamp::now()).try_into().unwrap_or_default())
+        self.host().eq_ignore_ascii_case("localhost")
+            || address.is_ok_and(|address| address.is_loopback())
     }
 }
 
 #[cfg(test)]
-#[path = "../tests/product/support/server.rs"]
+#[path = "../../tests/product/support/server.rs"]
 pub mod testing;
 
 #[cfg(test)]
@@ -187,7 +199,8 @@ mod tests {
     use super::*;
 
     fn get(url: &str) -> Result<Response> {
-        Request::new(Method::GET, url)?.credential("x-api-key", "secret").send()
+        let patience = Patience::new(Duration::from_secs(5));
+        Request::new(Method::GET, url)?.credential("x-api-key", "secret").send(&patience)
     }
 
     #[test]
@@ -196,7 +209,37 @@ mod tests {
         let (url, _) = serve(&[("429 Slow\r\nretry-after: 0", ""), (dated, ""), ("200 OK", "hi")]);
         assert_eq!(get(&url).unwrap().body, b"hi");
         let (url, _) = serve(&[("429 Slow\r\nretry-after: 3600", ""), ("200 OK", "")]);
-        assert_eq!(get(&url).unwrap().retry_after(), Some(Duration::from_secs(3600)));
+        assert_eq!(get(&url).unwrap().pause(), Some(Duration::from_secs(3600)));
+    }
+
+    #[test]
+    fn pauses_count_together_over_all_requests() {
+        let (slow, fine) = (("429 Slow\r\nretry-after: 0.02", ""), ("200 OK", ""));
+        let (url, _) = serve(&[slow, fine, slow, slow, fine]);
+        let patience = Patience::new(Duration::from_millis(30));
+        let status = || Request::new(Method::GET, &url).unwrap().send(&patience).unwrap().status;
+        assert_eq!([status(), status()], [200, 429]);
+        patience.renew();
+        assert_eq!(status(), 200);
+    }
+
+    #[test]
+    fn a_403_is_a_rate_limit_only_where_it_says_so() {
+        let reset = jiff::Timestamp::now().as_second() + 630;
+        let quota =
+            |left| format!("403 No\r\nx-ratelimit-remaining: {left}\r\nx-ratelimit-reset: {reset}");
+        let secondary = r#"{"message": "You have exceeded a secondary rate limit."}"#;
+        for (head, body, advice) in [
+            (quota(0), "", Some("rate limited, try again in 10m ")),
+            (quota(7), secondary, Some("rate limited, try again in 1m, at ")),
+            ("403 No\r\nretry-after: 1e18".into(), "", Some("rate limited, try again later")),
+            (quota(7), r#"{"message": "Resource not accessible"}"#, None),
+        ] {
+            let response = get(&serve(&[(&head, body)]).0).unwrap();
+            assert_eq!(response.is_rate_limited(), advice.is_some(), "{head}");
+            let said = response.when_to_retry();
+            assert!(advice.is_none_or(|advice| said.starts_with(advice)), "{said}");
+        }
     }
 
     #[test]

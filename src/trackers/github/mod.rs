@@ -1,14 +1,17 @@
 //! GitHub's issues, for bugs. Its API takes no files, so short text evidence joins the body.
 
+mod markup;
+
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::api::{Api, Credential, all_pages, encoded};
 use super::bugs::{Bug, BugTracker};
-use super::once::Mark;
+use super::once::{Mark, Outcome};
 use super::{File, Link, Service, required};
 use crate::error::{Result, refuse};
+use crate::http::Method;
 use crate::jobs::Secrets;
 use crate::project::variables::{self, Source};
 use crate::reports::markdown::inline;
@@ -86,6 +89,24 @@ impl Github {
         };
         files.iter().map(quote).collect()
     }
+
+    /// Adds to an issue's body the quotations that it lacks.
+    fn extend(&self, filed: &Link, quotations: &[Option<String>]) -> Result<()> {
+        if quotations.iter().all(Option::is_none) {
+            return Ok(());
+        }
+        let path = format!("{}/issues/{}", self.path, filed.id.trim_start_matches('#'));
+        // An edit in the browser changes the line endings.
+        let body = self.api.get::<Issue>(&path)?.body.unwrap_or_default().replace("\r\n", "\n");
+        let all =
+            quotations.iter().flatten().map(|quoted| markup::body(&quoted.replace("\r\n", "\n")));
+        let missing = String::from_iter(all.filter(|quoted| !body.contains(quoted.trim())));
+        if !missing.is_empty() {
+            let change = json!({"body": body + &missing});
+            self.api.write::<Issue>(Method::PATCH, &path, |request| request.json(&change))?;
+        }
+        Ok(())
+    }
 }
 
 impl BugTracker for Github {
@@ -109,16 +130,22 @@ impl BugTracker for Github {
 
     fn create_bug(&self, bug: &Bug, mark: &Mark) -> Result<Link> {
         let quoted = String::from_iter(self.quotations(&bug.evidence).into_iter().flatten());
-        let body = format!("<!-- {} -->\n{}{quoted}", mark.text, bug.body);
-        let issue = json!({"title": bug.title, "body": body, "labels": ["bug"]});
+        let report = markup::body(&format!("{}{quoted}", bug.body));
+        let body = format!("<!-- {} -->\n{report}", mark.text);
+        let issue = json!({"title": markup::title(&bug.title), "body": body, "labels": ["bug"]});
         self.api.post::<Issue>(&format!("{}/issues", self.path), &issue).map(Link::from)
     }
 
-    fn add_evidence(&self, _: &Link, bug: &Bug) -> Vec<Result<()>> {
-        let outcome = |quoted: Option<String>| match quoted {
-            Some(_) => Ok(()),
+    fn add_evidence(&self, filed: &Link, bug: &Bug, outcome: Outcome) -> Vec<Result<()>> {
+        let quotations = self.quotations(&bug.evidence);
+        let quoted = match outcome {
+            Outcome::Created => Ok(()),
+            Outcome::Existing => self.extend(filed, &quotations),
+        };
+        let fate = |quotation: &Option<String>| match quotation {
+            Some(_) => quoted.clone(),
             None => refuse!(NotAllowed, "GitHub's API takes no files; drop it on the issue's page"),
         };
-        self.quotations(&bug.evidence).into_iter().map(outcome).collect()
+        quotations.iter().map(fate).collect()
     }
 }
