@@ -67,6 +67,11 @@ impl Actor {
         self.kind == ActorKind::Human
     }
 
+    /// A person at the console, or whoever typed a command.
+    pub fn is_tester(&self) -> bool {
+        matches!(self.kind, ActorKind::Human | ActorKind::Cli)
+    }
+
     pub fn is_agent(&self) -> bool {
         self.kind == ActorKind::Agent
     }

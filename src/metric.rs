@@ -3,6 +3,7 @@
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
+use crate::error::{Result, refuse};
 use crate::text;
 
 /// Public interface: in snake case, these are the gate's rules and the keys under `[gate]`.
@@ -11,12 +12,16 @@ use crate::text;
 #[value(rename_all = "snake_case")]
 pub enum Metric {
     ManualPassRate,
+    UntestedCases,
     AgentVerdicts,
     #[value(alias = "testsuccess")]
     PassRate,
     FailureRate,
     SkippedRate,
     UnfinishedRuns,
+    MissingTests,
+    SkippedRuns,
+    UncommittedCode,
     #[value(alias = "flakiness")]
     FlakyTests,
     TestQuality,
@@ -121,7 +126,11 @@ impl Metric {
             Self::FailureRate | Self::Duplication | Self::ErrorRate | Self::RollbackRate => 5.0,
             Self::SkippedRate | Self::HighFindings => 2.0,
             Self::AgentVerdicts
+            | Self::UntestedCases
             | Self::UnfinishedRuns
+            | Self::MissingTests
+            | Self::SkippedRuns
+            | Self::UncommittedCode
             | Self::FlakyTests
             | Self::SecurityIssues
             | Self::CriticalFindings
@@ -136,6 +145,35 @@ impl Metric {
     /// Whether it could have this value.
     pub fn admits(self, value: f64) -> bool {
         value.is_finite() && value >= 0.0 && (value <= 100.0 || !self.is_percent())
+    }
+
+    /// A least value out of 100. Read as a part, such as 0.95, it would let nearly anything pass.
+    pub fn is_least_of_a_hundred(self) -> bool {
+        self.is_better_high() && self != Self::Throughput
+    }
+
+    /// Refuses a limit that it cannot have, or that was surely meant in another unit.
+    pub fn check_limit(self, limit: f64) -> Result<()> {
+        let name = self.name();
+        if !self.admits(limit) {
+            refuse!(ThresholdInvalid, "{name} cannot be limited to {limit}");
+        }
+        if self.is_least_of_a_hundred() && limit > 0.0 && limit <= 1.0 {
+            let meant = (limit * 1e6).round() / 1e4;
+            refuse!(
+                ThresholdInvalid,
+                "{name} = {limit} would ask for only {limit} out of 100; write {name} = {meant}"
+            );
+        }
+        Ok(())
+    }
+
+    /// Agentic QE's callers write a least value as a part or out of 100. Up to 1 it is a part.
+    pub fn limit_from_caller(self, limit: f64) -> f64 {
+        match self.is_least_of_a_hundred() && limit <= 1.0 {
+            true => (limit * 1e8).round() / 1e6,
+            false => limit,
+        }
     }
 
     pub fn show(self, value: f64) -> String {

@@ -1,10 +1,12 @@
 //! Queries on the catalogue.
 
+use std::collections::HashMap;
+
 use rusqlite::{Connection, OptionalExtension, Row};
 use serde::Serialize;
 
 use super::finding::{Finding, FindingCode};
-use super::layout::cases_dir;
+use super::layout::{self, cases_dir};
 use super::model::{Case, CaseKey, Priority};
 use crate::error::{Result, refuse};
 use crate::store::Json;
@@ -83,6 +85,43 @@ fn case(db: &Connection, key: &CaseKey) -> Result<Option<Case>> {
         WHERE suite = ? AND id = ? ORDER BY length(path), path LIMIT 1";
     let content = |row: &Row<'_>| Ok(row.get::<_, Json<Case>>(0)?.0);
     Ok(db.prepare_cached(query)?.query_row([&key.suite, &key.id], content).optional()?)
+}
+
+pub fn exists(db: &Connection, key: &CaseKey) -> Result<bool> {
+    let query = "SELECT 1 FROM case_files WHERE suite = ? AND id = ?";
+    Ok(db.prepare_cached(query)?.exists([&key.suite, &key.id])?)
+}
+
+/// The cases of any suite that have this id.
+pub fn with_id(db: &Connection, id: &str) -> Result<Vec<Case>> {
+    let query = "SELECT content FROM case_files JOIN case_texts USING (file) WHERE id = ?";
+    let mut query = db.prepare_cached(query)?;
+    let cases = query.query_map([id], |row| Ok(row.get::<_, Json<Case>>(0)?.0))?;
+    Ok(cases.collect::<Result<_, _>>()?)
+}
+
+/// How many data rows each case has that has any.
+pub fn row_counts(ws: &Workspace) -> Result<HashMap<CaseKey, usize>> {
+    let query = r#"SELECT suite, id, json_array_length(content, '$.data.rows')
+        FROM case_files JOIN case_texts USING (file) WHERE instr(content, '"data":{')"#;
+    let count = |row: &Row<'_>| {
+        let key = CaseKey { suite: row.get(0)?, id: row.get(1)? };
+        Ok((key, number(row, 2)?.unwrap_or_default()))
+    };
+    Ok(ws.store().read(|db| rows(db, query, count))?.into_iter().collect())
+}
+
+/// The files that were meant as cases, and that no run can include: the broken ones, and those
+/// that lie where cases are not looked for.
+pub fn unread_files(ws: &Workspace) -> Result<Vec<String>> {
+    let project = ws.project();
+    let broken = broken_files(ws)?.into_iter().filter(Finding::is_error);
+    let mut strays = layout::strays(project, &cases_dir(project)?);
+    strays.retain(|stray| layout::looks_like_a_case(project, stray.path.as_ref()));
+    let mut paths: Vec<_> = broken.chain(strays).map(|finding| finding.path).collect();
+    paths.sort();
+    paths.dedup();
+    Ok(paths)
 }
 
 pub fn load(ws: &Workspace, key: &CaseKey) -> Result<Option<Case>> {

@@ -24,13 +24,15 @@ pub fn cases_dir(project: &Project) -> Result<PathBuf> {
 
 /// Most `tests/` folders hold code, and perhaps some Markdown about it.
 fn holds_cases(project: &Project, dir: &str) -> bool {
-    let is_case = |file: &CaseFile| {
-        read(project, &file.location).is_ok_and(|text| {
-            text.trim_start().starts_with("---") && text.lines().any(|l| l.starts_with("id:"))
-        })
-    };
+    let is_case = |file: &CaseFile| looks_like_a_case(project, &file.location);
     let dir = project.confine(dir.as_ref());
     dir.and_then(|dir| scan(project, &dir)).is_ok_and(|files| files.iter().any(is_case))
+}
+
+pub fn looks_like_a_case(project: &Project, file: &Path) -> bool {
+    read(project, file).is_ok_and(|text| {
+        text.trim_start().starts_with("---") && text.lines().any(|line| line.starts_with("id:"))
+    })
 }
 
 pub struct CaseFile {

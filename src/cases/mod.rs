@@ -24,8 +24,8 @@ mod validate;
 mod watch;
 
 pub use self::catalogue::{
-    CaseSummary, Suite, broken_files, load, load_many, related_to, suite, suites, summaries,
-    version,
+    CaseSummary, Suite, broken_files, exists, load, load_many, related_to, row_counts, suite,
+    suites, summaries, unread_files, version, with_id,
 };
 pub use self::create::{NewCase, add, check_suite_name, create};
 pub use self::filter::{Filter, Selection, parse_priorities, selection, selections};

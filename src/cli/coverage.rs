@@ -47,7 +47,7 @@ pub fn run(cx: &Context, command: Command) -> Result<()> {
             cx.out.show(&Imported { totals, advice, origin }, || lines.join("\n"))
         }
         Command::Show { paths, since, build } => {
-            let build = build.map(|name| Build::named(Some(&name), None));
+            let build = build.map(|name| Build::named(Some(&name), None).known_to(ws.project()));
             let analysis = analyse(ws, &Query { build, paths: &paths, since: since.as_deref() })?;
             cx.out.show(&analysis, || for_people(&analysis, since.is_some()))?;
             analysis.caveats().iter().for_each(|caveat| cx.out.remark(caveat));

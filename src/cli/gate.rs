@@ -12,6 +12,8 @@ use crate::quality::{security, waivers};
 use crate::results::Origin;
 use crate::text;
 
+const CULPRITS_SHOWN: usize = 10;
+
 #[derive(clap::Args)]
 pub struct Args {
     /// The build to judge [default: the current commit]
@@ -67,6 +69,8 @@ fn show(cx: &Context, gate: &Gate) -> Result<()> {
         rule: Metric,
         message: String,
         remedy: String,
+        /// Every case, test or finding that counts against the rule.
+        at_fault: Vec<String>,
     }
     #[derive(Serialize)]
     struct Shown<'a> {
@@ -79,40 +83,45 @@ fn show(cx: &Context, gate: &Gate) -> Result<()> {
         rule: check.metric,
         message: check.message(),
         remedy: check.remedy(),
+        at_fault: check.figure.culprits.clone(),
     });
     let shown =
         Shown { passed: gate.decision == Decision::Pass, violations: violations.collect(), gate };
-    cx.out.show(&shown, || {
-        let row =
-            |mark: &str, rule: Metric, text: &str| format!("{mark:<7} {:<18} {text}", rule.name());
-        let checks = gate.checks.iter().map(|judged| {
-            let (check, note) =
-                (&judged.check, judged.note().map(|note| format!("\n{:27}{note}", "")));
-            let mark = match judged.status {
-                Status::Passed => "ok",
-                Status::Violated => "FAILED",
-                Status::Waived => "waived",
-            };
-            let text = format!(
-                "{} · {}{}",
-                check.standing(),
-                check.figure.detail,
-                note.unwrap_or_default()
-            );
-            row(mark, check.metric, &text)
-        });
-        let others = gate
-            .unchecked
-            .iter()
-            .map(|(&rule, why)| row("-", rule, &format!("not checked: {why}")));
-        Vec::from_iter(
-            checks
-                .chain(others)
-                .chain(gate.warnings.iter().map(|it| format!("warning {it}")))
-                .chain([gate.summary()]),
-        )
-        .join("\n")
-    })
+    cx.out.show(&shown, || for_people(gate))
+}
+
+fn for_people(gate: &Gate) -> String {
+    let row = |mark: &str, rule: &str, text: &str| format!("{mark:<7} {rule:<18} {text}");
+    let mut lines = Vec::new();
+    for judged in &gate.checks {
+        let check = &judged.check;
+        let mark = match judged.status {
+            Status::Passed => "ok",
+            Status::Violated => "FAILED",
+            Status::Waived => "waived",
+        };
+        let text = format!("{} · {}", check.standing(), check.figure.detail);
+        lines.push(row(mark, &check.metric.name(), &text));
+
+        let culprits = &check.figure.culprits;
+        match judged.status {
+            Status::Passed => {}
+            Status::Waived => lines.extend(judged.note().map(|note| row("", "", &note))),
+            Status::Violated => {
+                let shown = culprits.iter().take(CULPRITS_SHOWN);
+                lines.extend(shown.map(|name| row("", "", &text::one_line(name))));
+                let more = culprits.len().saturating_sub(CULPRITS_SHOWN);
+                lines.extend(
+                    (more > 0).then(|| row("", "", &format!("and {more} more; --json has all"))),
+                );
+            }
+        }
+    }
+    for (rule, why) in &gate.unchecked {
+        lines.push(row("-", &rule.name(), &format!("not checked: {why}")));
+    }
+    lines.push(gate.summary());
+    lines.join("\n")
 }
 
 #[derive(clap::Args)]

@@ -158,13 +158,19 @@ impl Context {
         let project = self.project()?;
         let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
         let is_home = home.as_deref() == Some(project.root());
-        if is_home { self.existing_workspace() } else { Workspace::open(project) }
+        if is_home { self.existing_workspace() } else { open(project) }
     }
 
     /// Leaves no `.testdeck/` behind in a folder that is not a project.
     fn existing_workspace(&self) -> Result<Workspace> {
-        Workspace::open(set_up(self.project()?)?)
+        open(set_up(self.project()?)?)
     }
+}
+
+fn open(project: Project) -> Result<Workspace> {
+    let ws = Workspace::open(project)?;
+    crate::runs::refold_outdated(&ws)?;
+    Ok(ws)
 }
 
 fn set_up(project: Project) -> Result<Project> {

@@ -137,18 +137,14 @@ pub fn files_in(folder: &Path) -> Vec<PathBuf> {
     sources
 }
 
-/// The source files that git neither tracks nor ignores, from the project's root.
-pub fn untracked(project: &Project) -> Vec<String> {
+/// The wanted files that git neither tracks nor ignores, from the project's root.
+pub fn untracked(project: &Project, is_wanted: impl Fn(&Path) -> bool) -> Vec<String> {
     let foreign = FOREIGN_FOLDERS.map(|folder| format!("--exclude={folder}/"));
     let options = ["ls-files", "-z", "--others", "--exclude-standard"];
     let listed =
         project.git(&Vec::from_iter(options.into_iter().chain(foreign.iter().map(String::as_str))));
     let paths = listed.iter().flat_map(|paths| paths.split('\0'));
-    paths
-        .filter(|path| Language::of(path.as_ref()).is_some())
-        .take(MAX_FILES)
-        .map(String::from)
-        .collect()
+    paths.filter(|path| is_wanted(path.as_ref())).take(MAX_FILES).map(String::from).collect()
 }
 
 /// By the usual names of test files and their folders. The path starts from the project's root.

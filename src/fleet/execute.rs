@@ -43,6 +43,7 @@ pub fn start_in_each(
                 id: name.clone(),
                 after: Vec::new(),
                 action: Action::Tests(Box::new(prepared)),
+                threshold: None,
             });
         }
     }
@@ -105,7 +106,7 @@ pub(super) fn run(
     job.report(&progress)?;
     let live = Live::new(ws, job, tap, progress, details);
     let framework = runner.as_ref().map(|runner| runner.framework);
-    let origin = request.origin.clone().completed(ws.project());
+    let origin = request.origin.clone().of_these_files(ws.project());
     let mut about = About::new(
         ExecutionId(job.id.0),
         &job.actor,
@@ -117,9 +118,11 @@ pub(super) fn run(
     about.duration_ms = found.as_ref().map(|(_, time)| text::millis(*time));
     let found = found.map(|(found, _)| found).unwrap_or_default();
 
-    about.is_partial = request.pattern.is_some()
-        || request.shard.is_some()
-        || [&request.paths, &request.units, &request.args].iter().any(|it| !it.is_empty());
+    let is_chosen = request.pattern.is_some()
+        || [&request.paths, &request.units, &request.args].iter().any(|words| !words.is_empty());
+    about.is_partial = is_chosen || request.shard.is_some();
+    about.shards =
+        Vec::from_iter(request.shard.filter(|_| !is_chosen).map(|shard| shard.of(&about)));
     about.counts = found.counts();
     about.outcome = if job.is_cancelled() { Outcome::Cancelled } else { found.outcome() };
     let Findings { tests, problems, advice, coverage, .. } = found;

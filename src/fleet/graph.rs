@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use super::request::Prepared;
+use super::requirement::Requirement;
 use super::step::CommandStep;
 use super::walk::Walk;
 use super::{Details, StepRecord, StepState, conclude, in_background};
@@ -17,6 +18,8 @@ pub enum Action {
     Tests(Box<Prepared>),
     Command(Box<CommandStep>),
     Gate,
+    /// Judges the results of the steps before it.
+    Require(Requirement),
     Graph(Box<Graph>),
     /// Ends so, for this reason.
     Nothing(StepState, String),
@@ -26,6 +29,8 @@ pub struct Step {
     pub id: String,
     pub after: Vec<String>,
     pub action: Action,
+    /// What its own results must meet for it to pass.
+    pub threshold: Option<Requirement>,
 }
 
 pub struct Graph {

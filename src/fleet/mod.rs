@@ -16,6 +16,7 @@ mod recipes;
 #[cfg(test)]
 mod replay;
 mod request;
+mod requirement;
 mod shard;
 mod step;
 mod task;

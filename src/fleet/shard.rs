@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Code, Result};
 use crate::project::files::{self, MIB};
+use crate::results::{About, ShardOf};
 
 const MAX_SHARDS: usize = 10_000;
 
@@ -40,6 +41,15 @@ impl std::fmt::Display for Shard {
 }
 
 impl Shard {
+    /// As the results of this run record it.
+    pub fn of(self, about: &About) -> ShardOf {
+        let suite = match &about.origin.environment {
+            Some(environment) => format!("{} on {environment}", about.source),
+            None => about.source.clone(),
+        };
+        ShardOf { suite, count: self.count, number: self.number }
+    }
+
     pub fn select(self, units: Vec<String>, seconds: &BTreeMap<String, f64>) -> Vec<String> {
         balance(units, self.count, |unit| seconds.get(unit).copied()).swap_remove(self.number - 1)
     }

@@ -1,11 +1,13 @@
 //! A task: a recipe, made into a graph of steps for this project.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
 use super::graph::{self, Action, Graph, Step};
 use super::recipes::{self, RecipeStep, Run};
+use super::requirement::Requirement;
 use super::step::CommandStep;
 use super::workers::{Crew, Need};
 use super::{Details, Fleet, Priority, Request, StepState, adaptive, fleets, request};
@@ -80,22 +82,19 @@ pub fn orchestrate(ws: &Workspace, actor: &Actor, task: Task) -> Result<JobId> {
         Strategy::Adaptive => choice.pick(ws, adaptive::STRATEGIES, &mut fastrand::Rng::new())?,
         given => given,
     };
-    let graph = task.graph(
+    let mut graph = task.graph(
         ws,
         &fleet,
         &task.recipe,
         if strategy == Strategy::Sequential { 1 } else { most },
     )?;
+    task.add_requirements(&mut graph);
 
     let mut notes = Vec::new();
     if let Some(branch) =
         task.branch.as_ref().filter(|asked| Origin::branch(ws.project()).as_ref() != Some(asked))
     {
         notes.push(format!("`{branch}` is not checked out; the files were tested as they are."));
-    }
-    if !task.requirements.is_empty() {
-        notes
-            .push(format!("Not checked, so `success` is false: {}.", task.requirements.join(", ")));
     }
     let title = task.recipe.clone();
     graph::start(
@@ -109,9 +108,27 @@ pub fn orchestrate(ws: &Workspace, actor: &Actor, task: Task) -> Result<JobId> {
 }
 
 impl Task {
+    /// Each becomes a step, after all the others.
+    fn add_requirements(&self, graph: &mut Graph) {
+        let after: Vec<_> = graph.steps.iter().map(|step| step.id.clone()).collect();
+        for written in BTreeSet::from_iter(&self.requirements) {
+            graph.steps.push(Step {
+                id: format!("requirement {written}"),
+                after: after.clone(),
+                action: Action::Require(Requirement::parse(written)),
+                threshold: None,
+            });
+        }
+    }
+
     fn graph(&self, ws: &Workspace, fleet: &Fleet, recipe: &str, width: usize) -> Result<Graph> {
         let step = |step: RecipeStep| {
-            Ok(Step { action: self.action(ws, fleet, &step)?, id: step.id, after: step.after })
+            Ok(Step {
+                action: self.action(ws, fleet, &step)?,
+                id: step.id,
+                after: step.after,
+                threshold: None,
+            })
         };
         let steps =
             recipes::find(ws.project(), recipe)?.into_iter().map(step).collect::<Result<_>>()?;
@@ -157,7 +174,7 @@ impl Task {
             let forecasts = Forecasts::load(ws)?;
             let units = history::known(ws)?.into_iter().filter_map(|test| test.unit);
             let suspects = units.filter(|unit| forecasts.of(unit).is_suspect());
-            request.units = std::collections::BTreeSet::from_iter(suspects).into_iter().collect();
+            request.units = BTreeSet::from_iter(suspects).into_iter().collect();
             if request.units.is_empty() {
                 return Ok(Action::Nothing(StepState::Skipped, "no test has failed lately".into()));
             }

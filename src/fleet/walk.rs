@@ -8,7 +8,7 @@ use super::{Details, StepRecord, StepState, conclude, details, execute};
 use crate::error::Result;
 use crate::jobs::{self, Job, Kind, Progress, State};
 use crate::quality::gate::{self, Decision};
-use crate::results::Outcome;
+use crate::results::{self, About, Outcome};
 use crate::store::journal;
 use crate::workspace::Workspace;
 
@@ -107,6 +107,10 @@ impl Walk<'_> {
                 _ if is_over => (StepState::Skipped, "the task ended first".into()),
                 (_, Some(other)) => (StepState::Blocked, format!("`{}` did not pass", other.id)),
                 (Action::Nothing(state, why), _) => (*state, why.clone()),
+                (Action::Require(requirement), _) => {
+                    let steps = &self.details.steps;
+                    requirement.check(&executions_of(self.ws, steps), steps)
+                }
                 _ if self.count(StepState::Running) < graph.width => return Some(index),
                 _ => continue,
             };
@@ -197,8 +201,18 @@ fn perform(ws: &Workspace, job: Job, step: &Step) -> StepRecord {
                     Walk { ws, job, graph, details, witness: &mut () }.run()?;
                 StepRecord { state, summary: Some(summary), ..StepRecord::default() }
             }
-            Action::Nothing(state, _) => StepRecord { state: *state, ..StepRecord::default() },
+            // These end without a job.
+            Action::Nothing(..) | Action::Require(_) => StepRecord::default(),
         };
+        if let Some(threshold) =
+            step.threshold.as_ref().filter(|_| record.state == StepState::Passed)
+        {
+            let own = StepRecord { job: Some(job.id), ..StepRecord::default() };
+            let (state, words) = threshold.check(&executions_of(ws, &[own]), &[]);
+            record.state = state;
+            record.summary =
+                Some(format!("{}; threshold: {words}", record.summary.unwrap_or_default()));
+        }
         if record.state == StepState::Skipped && job.is_cancelled() {
             (record.state, record.summary) = (StepState::Failed, Some("cancelled".into()));
         }
@@ -211,6 +225,13 @@ fn perform(ws: &Workspace, job: Job, step: &Step) -> StepRecord {
         summary: Some(error.message),
         ..StepRecord::default()
     })
+}
+
+/// What the steps that ran tests have recorded.
+fn executions_of(ws: &Workspace, steps: &[StepRecord]) -> Vec<About> {
+    let jobs = steps.iter().filter_map(|step| step.job);
+    let found = jobs.filter_map(|job| results::find(ws, Some(&job.to_string())).ok());
+    found.map(|execution| execution.about).collect()
 }
 
 fn judge(ws: &Workspace, job: &Job) -> Result<StepRecord> {

@@ -94,6 +94,7 @@ impl Agent {
             let reason = match (claims.other_agent_on(id, self.id), &state.assignee) {
                 _ if !state.status().is_open() => format!("already {}", state.status().name()),
                 _ if !awaits_verdict(run, id) => "a proposal waits for review".to_owned(),
+                _ if claims.is_under_a_cursor(id) => "a tester is on it".to_owned(),
                 (Some(other), _) if is_sweep => format!("claimed by {other}"),
                 (_, Some(to)) if is_sweep && !state.is_open_to(&self.actor.name) => {
                     format!("assigned to {to}")

@@ -92,7 +92,7 @@ impl Claims {
         all.filter(|(_, h)| h.seat != me).map(|(id, holder)| (*id, holder.actor.clone())).collect()
     }
 
-    fn is_under_a_cursor(&self, id: EntryId) -> bool {
+    pub fn is_under_a_cursor(&self, id: EntryId) -> bool {
         self.cursors.iter().any(|(entry, _)| *entry == id)
     }
 

@@ -17,9 +17,21 @@ impl Project {
         )
     }
 
-    /// What git prints, trimmed; `None` if it fails or prints nothing. It runs none of the
-    /// programs that a repository's settings can name for watching files.
+    /// The fewest digits, seven or more, that git takes for this commit and no other. `None` if
+    /// git does not know the commit.
+    pub fn abbreviation_of(&self, commit: &str) -> Option<String> {
+        let commit = format!("{commit}^{{commit}}");
+        self.git(&["rev-parse", "--verify", "--quiet", "--short=7", "--end-of-options", &commit])
+    }
+
+    /// What git prints, trimmed; `None` if it fails or prints nothing.
     pub fn git(&self, args: &[&str]) -> Option<String> {
+        self.git_output(args).and_then(text::non_blank)
+    }
+
+    /// What git prints, which may be nothing; `None` if it fails. It runs none of the programs
+    /// that a repository's settings can name for watching files.
+    pub fn git_output(&self, args: &[&str]) -> Option<String> {
         let mut git = Command::new("git");
         git.args([
             "--no-optional-locks",
@@ -29,6 +41,6 @@ impl Project {
             "core.quotePath=false",
         ]);
         let output = git.args(args).current_dir(&self.root).stdin(Stdio::null()).output().ok()?;
-        text::non_blank(String::from_utf8_lossy(&output.stdout)).filter(|_| output.status.success())
+        output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
     }
 }

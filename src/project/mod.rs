@@ -2,6 +2,7 @@
 
 pub mod automation;
 pub mod files;
+pub mod gate_settings;
 mod git;
 pub mod settings;
 pub mod stamp;

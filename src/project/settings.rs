@@ -8,8 +8,8 @@ use serde::de::DeserializeOwned;
 
 use super::automation::{FleetSettings, TestSettings};
 use super::files;
+use super::gate_settings::GateSettings;
 use crate::error::{Code, Result};
-use crate::metric::{Limit, Metric};
 use crate::text;
 
 /// The commented defaults, which `init` writes out.
@@ -27,7 +27,7 @@ pub struct Settings {
     pub healing: HealingSettings,
     pub selections: BTreeMap<String, SelectionSettings>,
     pub tests: TestSettings,
-    pub gate: BTreeMap<Metric, Limit>,
+    pub gate: GateSettings,
     pub fleet: FleetSettings,
     pub environments: BTreeMap<String, BTreeMap<String, String>>,
 }

@@ -41,13 +41,6 @@ const VALIDATED: [(Metric, Option<f64>); 17] = [
 
 pub type Limits = BTreeMap<Metric, f64>;
 
-fn check(gauge: &mut Gauge<'_>, metric: Metric, limit: f64) -> Result<Check> {
-    if !metric.admits(limit) {
-        refuse!(ThresholdInvalid, "{} cannot be limited to {limit}", metric.label());
-    }
-    gauge.check(metric, limit)
-}
-
 /// From 0 to 100, over the figures that were measured.
 pub fn score(checks: &[Check]) -> Option<f64> {
     mean(checks.iter().filter_map(Check::score)).map(|score| rounded(100.0 * score, 1))
@@ -101,7 +94,7 @@ pub fn analyse(
     let mut gauge = Gauge::new(ws, None, given);
     let limit = |metric: Metric| limits.get(&metric).copied().unwrap_or(metric.usual_limit());
     let checks: Vec<_> =
-        metrics.iter().map(|&it| check(&mut gauge, it, limit(it))).collect::<Result<_>>()?;
+        metrics.iter().map(|&it| gauge.check(it, limit(it))).collect::<Result<_>>()?;
     let previous = ws.store().write(Durability::Cache, |db| {
         let mut last = db.prepare_cached("SELECT value FROM quality_figures WHERE metric = ?")?;
         let mut keep =
@@ -130,7 +123,7 @@ pub fn validate(ws: &Workspace, limits: &Limits, given: &Given) -> Result<Valida
     let all = Limits::from_iter(usual.into_iter().chain(limits.clone()));
     let mut gauge = Gauge::new(ws, None, given);
     let all: Vec<_> =
-        all.into_iter().map(|(it, limit)| check(&mut gauge, it, limit)).collect::<Result<_>>()?;
+        all.into_iter().map(|(it, limit)| gauge.check(it, limit)).collect::<Result<_>>()?;
     let counts = |check: &Check| check.figure.value.is_some() || limits.contains_key(&check.metric);
     let (checks, unmeasured) = all.into_iter().partition(counts);
     Ok(Validation { checks, unmeasured })

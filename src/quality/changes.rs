@@ -1,6 +1,7 @@
 //! The lines that have changed since a git ref.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use super::Figure;
 use super::gauge::Figures;
@@ -24,8 +25,12 @@ pub fn since(project: &Project, reference: &str) -> Result<Changed> {
     let plain = "diff -U0 --inter-hunk-context=0 --relative --no-prefix --no-color --no-ext-diff \
                  --no-textconv --find-renames";
     let options = Vec::from_iter(plain.split_whitespace().chain([base.as_str(), "--"]));
-    let mut changed = added_lines(&project.git(&options).unwrap_or_default());
-    for path in code::untracked(project) {
+    let Some(diff) = project.git_output(&options) else {
+        refuse!(InvalidParams, "`git diff {reference}` fails here; run it to see why");
+    };
+    let mut changed = added_lines(&diff);
+    let is_source = |path: &Path| code::Language::of(path).is_some();
+    for path in code::untracked(project, is_source) {
         let text =
             project.confine(path.as_ref()).and_then(|it| files::read_text(&it, code::MAX_BYTES));
         changed.extend(text.map(|text| (path, (1..=text.lines().count() as u32).collect())));

@@ -74,13 +74,15 @@ impl Check {
 
     /// `72.5%, needs at least 80%`
     pub fn standing(&self) -> String {
-        let Some(value) = self.figure.value else { return "not measured".into() };
-        let (value, limit) = (self.metric.show(value), self.metric.show(self.limit));
-        match self.holds() {
-            true => value,
-            false if self.metric.is_better_high() => format!("{value}, needs at least {limit}"),
-            false => format!("{value}, allows at most {limit}"),
-        }
+        let value =
+            self.figure.value.map_or("not measured".into(), |value| self.metric.show(value));
+        format!("{value}, {}", self.demand())
+    }
+
+    /// `needs at least 80%`, `allows at most 0`
+    pub fn demand(&self) -> String {
+        let words = if self.metric.is_better_high() { "needs at least" } else { "allows at most" };
+        format!("{words} {}", self.metric.show(self.limit))
     }
 
     pub fn message(&self) -> String {

@@ -5,14 +5,16 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::waivers::{self, Waiver};
-use super::{Check, Gauge, Given, automated, first_few, manual, mean};
-use crate::error::{Result, refuse};
+use super::{Check, Gauge, Given, Source, first_few, manual, mean};
+use crate::error::Result;
 use crate::metric::Limit;
 use crate::metric::Metric::{self, *};
 use crate::results::{self, Build, Record, coverage};
+use crate::text;
 use crate::workspace::Workspace;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+/// From the best to the worst.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Decision {
     Pass,
@@ -44,15 +46,22 @@ pub struct Gate {
     pub checks: Vec<Judged>,
     /// The usual rules that did not apply, and why.
     pub unchecked: BTreeMap<Metric, &'static str>,
-    /// What a person should know, though it decides nothing.
+    /// The rules that a caller has changed for this decision, and how.
+    pub changed_by_caller: BTreeMap<Metric, String>,
+    /// The project's own violations that those changes hide. Only a person can waive them.
+    pub overridden: Vec<Check>,
+    /// All of the last two, in words.
     pub warnings: Vec<String>,
 }
 
+/// What a caller brings to one decision. None of it is stored.
 #[derive(Default)]
 pub struct Request {
     pub given: Given,
     /// These go before the project's.
     pub limits: BTreeMap<Metric, Limit>,
+    /// A failure is then left to a person.
+    pub is_advisory: bool,
 }
 
 /// The usual limit on a pass rate that a caller gives, which is Agentic QE's.
@@ -78,83 +87,148 @@ pub fn newest_build(ws: &Workspace) -> Result<Build> {
 }
 
 /// The usual rules, and whether each applies without being named.
-fn usual_rules(ws: &Workspace, given: &Given) -> Result<Vec<(Metric, bool)>> {
+fn usual_rules(ws: &Workspace, given: &Given) -> Result<BTreeMap<Metric, bool>> {
     let ever = |record: Record| ws.store().read(|db| Ok(record.newest_build(db)?.is_some()));
     let settings = ws.project().settings();
-    let is_off = |metric| settings.gate.get(&metric) == Some(&Limit::IsChecked(false));
-    let is_manual = !manual::runs(ws)?.is_empty();
+    let is_off = |rule| settings.gate.limits.get(&rule) == Some(&Limit::IsChecked(false));
+
+    let has_cases = manual::is_in_use(ws)?;
+    let is_manual = has_cases && !is_off(ManualPassRate);
     let is_automated = ever(Record::Execution)?;
+    let is_measured = ever(Record::Coverage)?;
     let is_scanned = ever(Record::SecurityScan)?
         || settings.fleet.commands.contains_key("security")
         || given.has(CriticalFindings)
         || given.has(HighFindings);
-    let rules = [
-        (ManualPassRate, is_manual),
-        (AgentVerdicts, is_manual),
-        // A build that nothing has tested does not pass.
-        (PassRate, is_automated || !is_manual || is_off(ManualPassRate)),
+    // A build that nothing has tested does not pass.
+    let is_untested = !is_manual || (is_off(UntestedCases) && manual::runs(ws)?.is_empty());
+
+    let mut rules = BTreeMap::from([
+        (ManualPassRate, is_manual && !manual::runs(ws)?.is_empty()),
+        (UntestedCases, is_manual),
+        (AgentVerdicts, has_cases),
+        (PassRate, is_automated || is_untested),
         (UnfinishedRuns, is_automated),
+        (MissingTests, is_automated),
+        (SkippedRuns, is_automated),
+        (UncommittedCode, is_automated || is_measured || is_scanned),
         (FlakyTests, is_automated),
-        (Coverage, ever(Record::Coverage)?),
+        (Coverage, is_measured),
         (SecurityIssues, is_scanned),
         (PendingHeals, true),
-    ];
-    let usual = rules.map(|(metric, applies)| (metric, applies || given.has(metric)));
-    let brought = [Maintainability, ErrorRate].into_iter().filter(|&metric| given.has(metric));
-    Ok(usual.into_iter().chain(brought.map(|metric| (metric, true))).collect())
+    ]);
+    let may_be_brought =
+        [PassRate, FlakyTests, Coverage, SecurityIssues, Maintainability, ErrorRate];
+    rules.extend(
+        may_be_brought.into_iter().filter(|&rule| given.has(rule)).map(|rule| (rule, true)),
+    );
+    Ok(rules)
 }
 
 pub fn evaluate(ws: &Workspace, build: Build, request: &Request) -> Result<Gate> {
     ws.project().check_settings()?;
-    let mut named = ws.project().settings().gate.clone();
-    named.extend(request.limits.clone());
-    let mut rules = BTreeMap::from_iter(usual_rules(ws, &request.given)?);
-    rules.extend(named.iter().map(|(&metric, &limit)| (metric, limit != Limit::IsChecked(false))));
-
-    let (waivers, mut gauge) =
-        (waivers::of(ws, &build)?, Gauge::new(ws, Some(build.clone()), &request.given));
-    let (mut checks, mut unchecked) = (Vec::new(), BTreeMap::new());
-    for (metric, applies) in rules {
-        let limit = match named.get(&metric) {
-            Some(&Limit::At(limit)) => limit,
-            _ if metric == PassRate && request.given.has(metric) => GIVEN_PASS_RATE,
-            _ => metric.usual_limit(),
-        };
-        if !metric.admits(limit) {
-            refuse!(ThresholdInvalid, "{} cannot be limited to {limit}", metric.name());
-        }
-        if !applies {
-            unchecked
-                .insert(metric, if named.contains_key(&metric) { "switched off" } else { UNUSED });
-            continue;
-        }
-        let check = gauge.check(metric, limit)?;
-        // The rule on their results already fails, or the caller has answered for those.
-        let is_aside = matches!(metric, AgentVerdicts | UnfinishedRuns | FlakyTests);
-        if check.figure.value.is_none() && is_aside && !named.contains_key(&metric) {
-            unchecked.insert(metric, "no results to count it in");
-            continue;
-        }
-        let waiver = waivers.iter().rfind(|waiver| !check.holds() && waiver.covers(&check));
-        let status = match waiver {
-            _ if check.holds() => Status::Passed,
-            Some(_) => Status::Waived,
-            None => Status::Violated,
-        };
-        checks.push(Judged { check, status, waiver: waiver.cloned() });
+    let build = build.known_to(ws.project());
+    let mut gate = judge(ws, build.clone(), request)?;
+    if !request.limits.is_empty() || !request.given.is_empty() {
+        gate.compare_with_own(judge(ws, build, &Request::default())?, request);
     }
-    let warnings = [automated::warnings(ws, &build)?, manual::warnings(ws, &build)?].concat();
-    let mut gate = Gate { build, decision: Decision::Pass, checks, unchecked, warnings };
+
     let severity = |check: &Check| match check.metric {
         AgentVerdicts | PendingHeals => Decision::Escalate,
+        _ if request.is_advisory => Decision::Escalate,
         _ => Decision::Fail,
     };
+    let overriding = (!gate.overridden.is_empty()).then_some(Decision::Escalate);
     gate.decision =
-        gate.violations().map(severity).max_by_key(|it| *it as u8).unwrap_or(Decision::Pass);
+        gate.violations().map(severity).chain(overriding).max().unwrap_or(Decision::Pass);
     Ok(gate)
 }
 
+/// Checks each rule, and leaves the decision open.
+fn judge(ws: &Workspace, build: Build, request: &Request) -> Result<Gate> {
+    let mut named = ws.project().settings().gate.limits.clone();
+    named.extend(request.limits.clone());
+    let mut rules = usual_rules(ws, &request.given)?;
+    rules.extend(named.iter().map(|(&rule, &limit)| (rule, limit != Limit::IsChecked(false))));
+
+    let waivers = waivers::of(ws, &build)?;
+    let mut gauge = Gauge::new(ws, Some(build.clone()), &request.given);
+    let mut checks = Vec::new();
+    let mut unchecked = BTreeMap::new();
+    for (rule, applies) in rules {
+        if !applies {
+            let reason = match (request.limits.get(&rule), named.get(&rule)) {
+                (Some(_), _) => "switched off by the caller",
+                (None, Some(_)) => "switched off",
+                (None, None) => UNUSED,
+            };
+            unchecked.insert(rule, reason);
+            continue;
+        }
+        let limit = match named.get(&rule) {
+            Some(&Limit::At(limit)) => limit,
+            _ if rule == PassRate && request.given.has(rule) => GIVEN_PASS_RATE,
+            _ => rule.usual_limit(),
+        };
+        let check = gauge.check(rule, limit)?;
+        // The rule on their results already fails, or the caller has answered for those.
+        let is_aside = matches!(
+            rule,
+            AgentVerdicts | UnfinishedRuns | MissingTests | SkippedRuns | FlakyTests
+        );
+        if check.figure.value.is_none() && is_aside && !named.contains_key(&rule) {
+            unchecked.insert(rule, "no results to count it in");
+            continue;
+        }
+        checks.push(Judged::of(check, &waivers));
+    }
+
+    Ok(Gate {
+        build,
+        decision: Decision::Fail,
+        checks,
+        unchecked,
+        changed_by_caller: BTreeMap::new(),
+        overridden: Vec::new(),
+        warnings: Vec::new(),
+    })
+}
+
 impl Gate {
+    /// Marks what the caller has changed. A caller may bring a figure that the project lacks, but
+    /// cannot argue away a violation that the project's own rules find.
+    fn compare_with_own(&mut self, own: Self, request: &Request) {
+        for (&rule, limit) in &request.limits {
+            let change = match limit {
+                Limit::IsChecked(false) => "switched off".to_owned(),
+                Limit::IsChecked(true) => format!("limited to {}", rule.show(rule.usual_limit())),
+                Limit::At(limit) => format!("limited to {}", rule.show(*limit)),
+            };
+            self.changed_by_caller.insert(rule, change);
+        }
+        let is_given = |check: &Check| check.figure.source == Source::Caller;
+        for judged in self.checks.iter().filter(|judged| is_given(&judged.check)) {
+            let change = self.changed_by_caller.entry(judged.check.metric).or_default();
+            *change += if change.is_empty() { "given" } else { " and given" };
+        }
+
+        for check in own.violations() {
+            let here = self.checks.iter().find(|judged| judged.check.metric == check.metric);
+            let is_violated = here.is_some_and(|judged| judged.status == Status::Violated);
+            let is_brought = here.is_some_and(|judged| is_given(&judged.check));
+            if !is_violated && !(is_brought && check.figure.value.is_none()) {
+                self.overridden.push(check.clone());
+            }
+        }
+
+        let changes = self.changed_by_caller.iter();
+        let changes =
+            changes.map(|(rule, how)| format!("{} was {how} by the caller", rule.label()));
+        let hidden =
+            self.overridden.iter().map(|check| format!("as recorded, {}", check.message()));
+        self.warnings = changes.chain(hidden).collect();
+    }
+
     pub fn violations(&self) -> impl Iterator<Item = &Check> {
         self.checks.iter().filter(|it| it.status == Status::Violated).map(|it| &it.check)
     }
@@ -170,17 +244,36 @@ impl Gate {
             let checks = self.checks.iter().filter(|judged| judged.status == status);
             Vec::from_iter(checks.map(|judged| judged.check.metric.label())).join(", ")
         };
+        let overridden = self.overridden.iter().map(|check| check.metric.label());
+        let open = text::non_blank(names(Status::Violated)).into_iter().chain(overridden);
+        let open = Vec::from_iter(open).join(", ");
         let verdict = match (self.decision, names(Status::Waived)) {
             (Decision::Pass, waived) if waived.is_empty() => "passes the gate".into(),
             (Decision::Pass, waived) => format!("passes the gate, waiving {waived}"),
-            (Decision::Escalate, _) => format!("waits for review: {}", names(Status::Violated)),
-            (Decision::Fail, _) => format!("fails the gate: {}", names(Status::Violated)),
+            (Decision::Escalate, _) => format!("waits for review: {open}"),
+            (Decision::Fail, _) => format!("fails the gate: {open}"),
         };
-        format!("{} {verdict}", self.build)
+
+        let changes = self.changed_by_caller.iter();
+        let changes = changes.map(|(rule, how)| format!("{} {how}", rule.label()));
+        match text::non_blank(Vec::from_iter(changes).join(", ")) {
+            Some(changes) => format!("{} {verdict} (by the caller: {changes})", self.build),
+            None => format!("{} {verdict}", self.build),
+        }
     }
 }
 
 impl Judged {
+    fn of(check: Check, waivers: &[Waiver]) -> Self {
+        let waiver = waivers.iter().rfind(|waiver| !check.holds() && waiver.covers(&check));
+        let status = match waiver {
+            _ if check.holds() => Status::Passed,
+            Some(_) => Status::Waived,
+            None => Status::Violated,
+        };
+        Self { check, status, waiver: waiver.cloned() }
+    }
+
     /// Who has waived it and why, or what is at fault.
     pub fn note(&self) -> Option<String> {
         let waived = |it: &Waiver| format!("waived by {}: {}", it.by.name, it.terms.reason);

@@ -40,6 +40,10 @@ impl Given {
         self.set(SkippedRate, automated::share(skipped, total))
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn has(&self, metric: Metric) -> bool {
         self.0.contains_key(&metric)
     }
@@ -63,6 +67,7 @@ impl<'a> Gauge<'a> {
     }
 
     pub fn check(&mut self, metric: Metric, limit: f64) -> Result<Check> {
+        metric.check_limit(limit)?;
         Ok(Check { metric, figure: self.figure(metric)?, limit })
     }
 
@@ -86,7 +91,7 @@ impl<'a> Gauge<'a> {
 
     fn build_for(&self, record: Record) -> Result<Build> {
         let newest = self.ws.store().read(|db| record.newest_build(db))?;
-        Ok(self.build.clone().or(newest).unwrap_or_default())
+        Ok(self.build.clone().or(newest.map(Build::of_newest_code)).unwrap_or_default())
     }
 
     /// With the other figures that come from the same records; nothing if there are none.
@@ -95,6 +100,7 @@ impl<'a> Gauge<'a> {
         match Family::of(metric) {
             Family::Manual => manual::figures(ws, self.build.as_ref()),
             Family::Automated => automated::figures(ws, &self.build_for(Record::Execution)?),
+            Family::Provenance => automated::uncommitted(ws, &self.build_for(Record::Execution)?),
             Family::Coverage => coverage::figures(ws, self.build.as_ref()),
             Family::Security => security::figures(ws, &self.build_for(Record::SecurityScan)?),
             Family::Code => Ok(health::figures(ws.project())),
@@ -116,7 +122,9 @@ impl<'a> Gauge<'a> {
         let flag = flag.unwrap_or_default();
         match Family::of(metric) {
             Family::Manual => format!("no manual run{of}; name the build when a run is started"),
-            Family::Automated => format!("no automated results{of}; run `testdeck test{flag}`"),
+            Family::Automated | Family::Provenance => {
+                format!("no automated results{of}; run `testdeck test{flag}`")
+            }
             Family::Coverage => format!("no coverage{of}; run `testdeck test --coverage{flag}`"),
             Family::Security => {
                 format!("no security scan{of}; run `testdeck security import FILE{flag}`")
@@ -131,6 +139,7 @@ impl<'a> Gauge<'a> {
 enum Family {
     Manual,
     Automated,
+    Provenance,
     Coverage,
     Security,
     Healing,
@@ -142,10 +151,10 @@ enum Family {
 impl Family {
     fn of(metric: Metric) -> Self {
         match metric {
-            ManualPassRate | AgentVerdicts => Self::Manual,
-            PassRate | FailureRate | SkippedRate | UnfinishedRuns | FlakyTests | TestQuality => {
-                Self::Automated
-            }
+            ManualPassRate | UntestedCases | AgentVerdicts => Self::Manual,
+            UncommittedCode => Self::Provenance,
+            PassRate | FailureRate | SkippedRate | UnfinishedRuns | MissingTests | SkippedRuns
+            | FlakyTests | TestQuality => Self::Automated,
             Coverage | BranchCoverage | FunctionCoverage | StatementCoverage => Self::Coverage,
             SecurityIssues | CriticalFindings | HighFindings | MediumFindings | Findings => {
                 Self::Security

@@ -10,6 +10,7 @@ use super::manual;
 use crate::cases::{self, Untested};
 use crate::error::Result;
 use crate::results::{self, Build, coverage};
+use crate::runs::RunStatus;
 use crate::text;
 use crate::workspace::Workspace;
 
@@ -66,7 +67,7 @@ pub fn trends(ws: &Workspace) -> Result<Vec<Trend>> {
     let point = |at, build: &Option<String>, value: Option<f64>| {
         Some(Point { at, build: build.clone(), value: value? })
     };
-    let runs = manual::runs(ws)?.into_iter().filter(|run| !run.status.is_active());
+    let runs = manual::runs(ws)?.into_iter().filter(|run| run.status == RunStatus::Completed);
     let runs = runs.filter_map(|run| point(run.started_at, &run.build, run.totals.pass_rate()));
     let executions = results::recent(ws, POINTS)?;
     let of_executions = |value: fn(&results::About) -> Option<f64>| {

@@ -10,6 +10,10 @@ impl Check {
         }
         let action = match self.metric {
             ManualPassRate => "Finish or retest the cases that have not passed",
+            UntestedCases => "Test these cases on this build, or narrow the gate's scope",
+            MissingTests => "Bring the tests back, or say in a waiver why they are gone",
+            SkippedRuns => "Run the skipped tests, or say in a waiver why they do not apply",
+            UncommittedCode => "Commit the changes, or have git ignore them, and test again",
             AgentVerdicts => "Have a person confirm or reject the agents' verdicts",
             PassRate | FailureRate => "Fix the failing tests",
             SkippedRate => "Run the skipped tests, or remove them",

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Check;
 use super::gate::{self, Gate, Request};
-use crate::actor::{Actor, ActorKind};
+use crate::actor::Actor;
 use crate::error::{Result, refuse};
 use crate::metric::Metric;
 use crate::results::Build;
@@ -68,10 +68,13 @@ pub(super) fn of(ws: &Workspace, build: &Build) -> Result<Vec<Waiver>> {
     for (_, event) in ws.store().read(|db| journal::select::<Act>(db, tail, []))? {
         waivers.retain(|waiver| !event.supersedes.contains(&waiver.id));
         let Event { id, at, actor: by, body: Act::Waived(terms), .. } = event else { continue };
-        let names = [&terms.build, &terms.commit].map(Option::as_deref);
-        if names.into_iter().flatten().map(Some).any(|name| build.answers_to(name))
-            || (names == [None, None] && !build.is_known())
-        {
+        // A waiver for one named build is not for another that was made from the same commit.
+        let is_for_build = match (&terms.build, &terms.commit) {
+            (Some(name), _) if build.name.is_some() => build.answers_to(Some(name)),
+            (None, None) => !build.is_known(),
+            (name, commit) => name.iter().chain(commit).any(|word| build.answers_to(Some(word))),
+        };
+        if is_for_build {
             waivers.push(Waiver { id, by, at, terms });
         }
     }
@@ -79,7 +82,7 @@ pub(super) fn of(ws: &Workspace, build: &Build) -> Result<Vec<Waiver>> {
 }
 
 fn record(ws: &Workspace, actor: &Actor, body: Act, supersedes: Vec<EventId>) -> Result<()> {
-    if !matches!(actor.kind, ActorKind::Human | ActorKind::Cli) {
+    if !actor.is_tester() {
         refuse!(NotAllowed, "only a person waives a rule; ask the tester");
     }
     let (id, at, actor) = (EventId::random(), journal::now(), actor.clone());

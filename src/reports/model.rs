@@ -34,7 +34,7 @@ impl Report {
         let mut cases: Vec<_> = self.cases.iter().collect();
         cases.sort_by_key(|case| match case.latest.status {
             Status::Failed => 0,
-            _ if case.latest.conflict.is_some() || case.latest.proposal.is_some() => 1,
+            _ if case.latest.proposal.is_some() => 1,
             Status::Blocked => 2,
             Status::Pending | Status::InProgress => 3,
             Status::Skipped => 4,
@@ -213,7 +213,7 @@ impl AttemptReport {
     fn of(project: &Project, run: &Run, this: AttemptRef, attempt: &Attempt, case: &Case) -> Self {
         let state = Some(run.state(this.entry)).filter(|_| this == run.latest(this.entry));
         let verdict = attempt.verdict();
-        let status = state.map(|state| state.status()).or(verdict.map(|v| v.outcome.into()));
+        let status = state.map(|state| state.status()).or(attempt.outcome().map(Status::from));
         let steps = case.steps.iter().zip(1..).map(|(step, number)| StepReport {
             number,
             action: step.action.clone(),

@@ -141,7 +141,7 @@ impl Overview {
         let counted = [
             (unconfirmed, "Unconfirmed", "counted on an agent's word alone"),
             (proposed, "Proposal", "with an agent's proposal that is not counted"),
-            (conflicts, "Conflict", "with verdicts that disagree"),
+            (conflicts, "Conflict", "with verdicts that disagree, counted as failed"),
         ];
         let counted = counted.into_iter().filter(|(count, ..)| *count > 0);
         let counted =

@@ -5,6 +5,8 @@ use minijinja::value::{Serde, Value};
 use serde::Serialize;
 
 use super::local_time;
+use crate::metric::Metric;
+use crate::quality::Check;
 use crate::quality::overview::{Measure, Overview, Trend};
 
 pub const TEMPLATE: (&str, &str) =
@@ -15,6 +17,8 @@ pub const TEMPLATE: (&str, &str) =
 pub struct Chart {
     title: &'static str,
     top: String,
+    /// The newest value. A pass rate has none here, where it would stand beside the report's own.
+    latest: Option<String>,
     dots: Vec<Dot>,
 }
 
@@ -37,11 +41,10 @@ impl Chart {
             label,
             value: measure.show(value),
         });
-        (last > 0).then(|| Self {
-            title: measure.title(),
-            top: measure.show(top),
-            dots: dots.collect(),
-        })
+        let dots: Vec<_> = dots.collect();
+        let is_pass_rate = matches!(measure, Measure::ManualPassRate | Measure::PassRate);
+        let latest = dots.last().filter(|_| !is_pass_rate).map(|dot| dot.value.clone());
+        (last > 0).then(|| Self { title: measure.title(), top: measure.show(top), latest, dots })
     }
 
     pub fn of(trend: &Trend) -> Option<Self> {
@@ -54,25 +57,38 @@ pub fn label(at: jiff::Timestamp, build: Option<&str>) -> String {
     local_time(at) + &build.map(|build| format!(" · {build}")).unwrap_or_default()
 }
 
+fn needed(check: &Check) -> String {
+    match check.limit {
+        100.0 => "all that were not skipped must pass".into(),
+        limit => format!("{limit} in 100 that were not skipped must pass"),
+    }
+}
+
 pub fn context(overview: &Overview) -> Value {
     let gate = overview.gate.as_ref().ok();
     let checks = gate.iter().flat_map(|gate| &gate.checks).map(|judged| {
+        let check = &judged.check;
+        // The report has its own pass rate, of other results than the whole build's.
+        let (rule, standing) = match check.metric {
+            Metric::ManualPassRate => ("manual cases".into(), needed(check)),
+            Metric::PassRate => ("automated tests".into(), needed(check)),
+            other => (other.label(), check.standing()),
+        };
         context! {
-            rule => judged.check.metric.label(),
+            rule,
             status => Serde(judged.status),
-            standing => judged.check.standing(),
-            detail => judged.check.figure.detail.clone(),
+            standing,
+            detail => check.figure.detail.clone(),
             note => judged.note(),
         }
     });
     let unchecked = gate.iter().flat_map(|gate| gate.unchecked.keys()).map(|rule| rule.label());
     context! {
-            decision => Serde(gate.map(|gate| gate.decision)),
-            verdict => overview.gate.as_ref().map_or_else(String::clone, |gate| gate.summary()),
-            checks => Vec::from_iter(checks),
-            warnings => Serde(gate.map(|gate| &gate.warnings)),
-    unchecked => Vec::from_iter(unchecked),
-            unsteady => Serde(&overview.unsteady.tests),
-            untested => Serde(&overview.untested),
-        }
+        decision => Serde(gate.map(|gate| gate.decision)),
+        verdict => overview.gate.as_ref().map_or_else(String::clone, |gate| gate.summary()),
+        checks => Vec::from_iter(checks),
+        unchecked => Vec::from_iter(unchecked),
+        unsteady => Serde(&overview.unsteady.tests),
+        untested => Serde(&overview.untested),
+    }
 }

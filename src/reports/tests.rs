@@ -157,7 +157,8 @@ fn every_format_marks_what_no_person_has_settled() {
             "passed by bot (agent)",
             "Unconfirmed: no person has confirmed",
             "Proposal: proposed as failed by bot (agent)",
-            "Conflict: also failed by Bo",
+            "failed by Bo",
+            "Conflict: also passed by Ann",
         ] {
             assert!(report.contains(mark), "{format:?} lacks {mark}");
         }

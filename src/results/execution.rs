@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::coverage::Totals;
-use super::{Counts, Origin, TestResult};
+use super::{Counts, Origin, Part, ShardOf, TestResult};
 use crate::actor::Actor;
 use crate::store::{journal, text_column};
 use crate::text;
@@ -78,6 +78,12 @@ pub struct About {
     pub outcome: Outcome,
     /// Only some tests were asked for.
     pub is_partial: bool,
+    /// The shards that it holds: one for a run, any number for an import.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shards: Vec<ShardOf>,
+    /// An imported file told of a fault and listed no tests, so nothing can show that it is mended.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_unlisted_tests: bool,
     /// `None` where a command said nothing of its tests.
     pub counts: Option<Counts>,
     /// On the clock. An import does not know it.
@@ -99,12 +105,32 @@ impl About {
             origin,
             outcome: Outcome::NoTests,
             is_partial: false,
+            shards: Vec::new(),
+            has_unlisted_tests: false,
             counts: None,
             duration_ms: None,
             coverage: None,
             problems: Vec::new(),
             advice: Vec::new(),
         }
+    }
+
+    /// Picked by file, by name or by the runner's arguments, and so not the suite nor a shard of it.
+    pub fn is_of_chosen_tests(&self) -> bool {
+        self.is_partial && self.shards.is_empty()
+    }
+
+    /// `None` for a whole suite.
+    pub fn part(&self) -> Option<Part> {
+        match self.shards.is_empty() {
+            true => self.is_partial.then_some(Part::Chosen),
+            false => Some(Part::Shards(self.shards.clone())),
+        }
+    }
+
+    /// Only testdeck's own runs are timed.
+    pub fn is_imported(&self) -> bool {
+        self.duration_ms.is_none()
     }
 
     /// `timed out: 3 passed`, `7 passed, 1 failed`.

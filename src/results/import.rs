@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::read::{self, Parsed};
-use super::{About, Counts, Execution, ExecutionId, Origin, Outcome};
+use super::{About, Counts, Execution, ExecutionId, Origin, Outcome, Part};
 use crate::actor::Actor;
 use crate::error::{Code, Result};
 use crate::project::files::{self, MIB};
@@ -20,7 +20,7 @@ pub(super) fn parse_file<T>(path: &Path, parse: impl Fn(&str) -> Result<T, Strin
 }
 
 pub fn read_report(path: &Path) -> Result<Parsed> {
-    parse_file(path, read::any)
+    parse_file(path, |source| Ok(Parsed { part: Part::marked_in(source), ..read::any(source)? }))
 }
 
 /// Saves the files as one execution, or nothing if one cannot be read.
@@ -34,11 +34,16 @@ pub fn import(
     let formats = Vec::from_iter(BTreeSet::from_iter(reports.iter().map(|report| report.format)));
     let id = ExecutionId(uuid::Uuid::new_v4());
     let mut about = About::new(id, actor, &formats.join(", "), origin.completed(ws.project()));
+    about.is_partial = reports.iter().all(|report| report.part.is_some());
     let mut tests = Vec::new();
     for (file, report) in files.iter().zip(reports) {
         let name = ws.project().relative(file);
         if report.tests.is_empty() && report.problems.is_empty() {
             about.advice.push(format!("{name} has no tests."));
+        }
+        about.has_unlisted_tests |= report.tests.is_empty() && !report.problems.is_empty();
+        if let Some(Part::Shards(shards)) = report.part {
+            about.shards.extend(shards);
         }
         tests.extend(report.tests);
         let placed = |problem| if files.len() > 1 { format!("{name}: {problem}") } else { problem };

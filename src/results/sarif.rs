@@ -224,9 +224,10 @@ pub fn save(ws: &Workspace, step: &str, origin: &Origin, findings: &[Finding]) -
             journal::now().as_millisecond(),
             origin.build,
             origin.commit,
-            Json(findings)
+            Json(findings),
+            origin.changes
         ];
-        db.execute("INSERT INTO scans VALUES (NULL, ?, ?, ?, ?, ?)", values)?;
+        db.execute("INSERT INTO scans VALUES (NULL, ?, ?, ?, ?, ?, ?)", values)?;
         Ok(())
     })
 }

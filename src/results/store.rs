@@ -63,6 +63,15 @@ pub fn recent(ws: &Workspace, limit: u32) -> Result<Vec<About>> {
     })
 }
 
+/// Newest first, each with its row: the last `limit` that were recorded before that row.
+pub fn executions_before(db: &Connection, row: i64, limit: u32) -> Result<Vec<(i64, About)>> {
+    let mut query = db.prepare_cached(
+        "SELECT seq, about FROM executions WHERE seq < ? ORDER BY seq DESC LIMIT ?",
+    )?;
+    let head = |row: &Row<'_>| Ok((row.get(0)?, row.get::<_, Json<About>>(1)?.0));
+    Ok(query.query_map(params![row, limit], head)?.collect::<rusqlite::Result<_>>()?)
+}
+
 /// The newest whose id begins so. Without an id, the newest of all.
 pub fn find(ws: &Workspace, id: Option<&str>) -> Result<Execution> {
     ws.store().read(|db| {

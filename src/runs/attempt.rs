@@ -1,5 +1,6 @@
 //! The state of one entry, which follows from the events that name it.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -53,6 +54,10 @@ pub struct Verdict {
     pub event: EventId,
     pub actor: Actor,
     pub at: Timestamp,
+    /// See [`super::Recording::follows`].
+    pub follows: Option<Timestamp>,
+    /// Its place among the case's verdicts in all runs: `at`, unless a clock was set back.
+    pub ordered_at: Timestamp,
     pub outcome: Outcome,
     pub step: Option<usize>,
     pub duration_ms: Option<u64>,
@@ -112,6 +117,8 @@ pub struct Attempt {
     /// The clock of the retest that made it, which is its place at the end of the queue.
     pub(super) queued_at: u32,
     pub(super) despite_block: bool,
+    /// Who asked for this retest, and which verdicts they had seen.
+    pub(super) retest: Option<Arc<RunEvent>>,
 }
 
 impl Attempt {
@@ -120,9 +127,19 @@ impl Attempt {
         self.verdicts.iter().filter(|verdict| verdict.overruled_by.is_none())
     }
 
-    /// The verdict that counts: a person's before any other, then the first.
+    /// The verdict that counts. Of several that disagree it is the worst, and of equal ones a
+    /// person's, then the first.
     pub fn verdict(&self) -> Option<&Verdict> {
-        self.standing().filter(|v| !v.is_proposal).min_by_key(|v| !v.is_a_persons())
+        let counting = self.standing().filter(|verdict| !verdict.is_proposal);
+        counting.min_by_key(|verdict| (Reverse(verdict.outcome.gravity()), !verdict.is_a_persons()))
+    }
+
+    /// How it counts in every total. A conflict is a failure until a person settles it.
+    pub fn outcome(&self) -> Option<Outcome> {
+        match self.rival() {
+            Some(_) => Some(Outcome::Failed),
+            None => self.verdict().map(|verdict| verdict.outcome),
+        }
     }
 
     /// A proposal that would change the result.
@@ -147,7 +164,7 @@ impl Attempt {
         self.steps.iter().find(|(_, step)| step.outcome == Outcome::Failed).map(|(n, _)| *n)
     }
 
-    fn apply(&mut self, event: &RunEvent, this: AttemptRef) {
+    fn apply(&mut self, event: &Arc<RunEvent>, this: AttemptRef) {
         let (actor, at) = (&event.actor, event.at);
         let mut note = |step: Option<usize>, text: Option<&String>| {
             let note = text.map(|text| Note { actor: actor.clone(), at, step, text: text.clone() });
@@ -170,6 +187,8 @@ impl Attempt {
                     event: event.id,
                     actor: actor.clone(),
                     at,
+                    follows: recording.follows,
+                    ordered_at: recording.ordered_at(at),
                     outcome: recording.outcome,
                     step: recording.step,
                     duration_ms: recording.duration_ms,
@@ -179,7 +198,9 @@ impl Attempt {
                 });
             }
             Change::Retest { despite_block, .. } => {
-                (self.queued_at, self.despite_block) = (event.clock, *despite_block);
+                self.queued_at = event.clock;
+                self.despite_block = *despite_block;
+                self.retest = Some(event.clone());
             }
             Change::Accept { choices } => {
                 self.overrule(event);
@@ -189,6 +210,10 @@ impl Attempt {
                 for verdict in self.verdicts.iter_mut().filter(|v| Some(v.event) == chosen) {
                     (verdict.is_proposal, verdict.overruled_by) = (false, None);
                     verdict.confirmed_by = Some(actor.clone());
+                    // Whoever accepts a failure now says that it holds now.
+                    if verdict.outcome.is_failure() {
+                        verdict.ordered_at = verdict.ordered_at.max(at);
+                    }
                 }
             }
             Change::Reject { choices } => {
@@ -265,6 +290,11 @@ impl EntryState {
         self.attempts().rev().find_map(Attempt::verdict)
     }
 
+    /// The outcome of the last attempt that has one.
+    pub fn last_outcome(&self) -> Option<Outcome> {
+        self.attempts().rev().find_map(Attempt::outcome)
+    }
+
     /// Set while the entry is blocked by a dependency and not by a verdict.
     pub fn blocked_by(&self) -> Option<EntryId> {
         self.held_by.filter(|_| self.latest.verdict().is_none() && !self.latest.despite_block)
@@ -272,8 +302,8 @@ impl EntryState {
 
     /// By the latest attempt.
     pub fn status(&self) -> Status {
-        match self.latest.verdict() {
-            Some(verdict) => verdict.outcome.into(),
+        match self.latest.outcome() {
+            Some(outcome) => outcome.into(),
             None if self.blocked_by().is_some() => Status::Blocked,
             None if self.latest.begun.is_some() || !self.latest.steps.is_empty() => {
                 Status::InProgress
@@ -318,6 +348,7 @@ impl EntryState {
         }
         let earlier = self.earlier.get_mut(this.attempt.saturating_sub(1));
         earlier.unwrap_or(&mut self.latest).apply(event, this);
+        self.settle_precedence(event, this);
     }
 
     /// Derives everything anew without the given events.

@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::plan::Plan;
@@ -44,6 +45,21 @@ impl Outcome {
         }
     }
 
+    /// Failed or blocked: the case must be tested again.
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Failed | Self::Blocked)
+    }
+
+    /// The higher, the worse.
+    pub(super) fn gravity(self) -> u8 {
+        match self {
+            Self::Passed => 0,
+            Self::Skipped => 1,
+            Self::Blocked => 2,
+            Self::Failed => 3,
+        }
+    }
+
     pub fn parse(name: &str) -> Result<Self> {
         match Self::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(name.trim())) {
             Some(outcome) => Ok(outcome),
@@ -78,11 +94,30 @@ pub struct Recording {
     pub note: Option<String>,
     /// Unset, the rules take the time since this actor began the attempt.
     pub duration_ms: Option<u64>,
+    /// The time of the newest verdict on these cases, in any run, that its writer had. It keeps
+    /// their order when a clock is set back. The ledger sets it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub follows: Option<Timestamp>,
 }
 
 impl Recording {
     pub fn new(outcome: Outcome, targets: Vec<AttemptRef>) -> Self {
-        Self { outcome, targets, proposals: Vec::new(), step: None, note: None, duration_ms: None }
+        Self {
+            outcome,
+            targets,
+            proposals: Vec::new(),
+            step: None,
+            note: None,
+            duration_ms: None,
+            follows: None,
+        }
+    }
+
+    /// `at`, or the moment after the verdict that this one follows, whichever is later.
+    pub(super) fn ordered_at(&self, at: Timestamp) -> Timestamp {
+        let just_after =
+            |earlier: Timestamp| earlier.checked_add(SignedDuration::from_millis(1)).ok();
+        self.follows.and_then(just_after).map_or(at, |earliest| at.max(earliest))
     }
 }
 
@@ -117,6 +152,7 @@ pub enum Change {
     #[serde(rename = "verdict_recorded.v1")]
     Verdict(Recording),
     /// `target` is the new attempt. The rules set `despite_block` if a dependency holds it back.
+    /// The event supersedes the verdicts that its author saw.
     #[serde(rename = "retest_queued.v1")]
     Retest { target: AttemptRef, despite_block: bool },
     /// Confirms agents' verdicts, accepts proposals and settles conflicts.
@@ -168,6 +204,12 @@ impl Change {
             | Self::Reopen
             | Self::Undo { .. } => Vec::new(),
         }
+    }
+
+    /// Whether it puts something on a case's record.
+    pub fn is_recording(&self) -> bool {
+        self.is_decision()
+            || matches!(self, Self::Note { .. } | Self::Attach { .. } | Self::LinkBug { .. })
     }
 
     /// Whether it bears on a result, unlike a note or an assignment.

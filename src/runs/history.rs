@@ -5,6 +5,7 @@ use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 
 use super::change::{EntryId, Outcome};
+use super::renames;
 use super::state::{Run, RunStatus, Totals};
 use crate::actor::Actor;
 use crate::cases::CaseKey;
@@ -98,14 +99,15 @@ pub(super) fn derive(
             run: run.id,
             variant: entry.variant(),
             build: plan.build.clone(),
-            outcome: verdict.outcome,
+            outcome: state.last_outcome().unwrap_or(verdict.outcome),
             at: verdict.at,
             actor: verdict.actor.clone(),
             is_unconfirmed: verdict.is_unconfirmed(),
             duration_ms: verdict.duration_ms,
             bugs: state.attempts().flat_map(|attempt| attempt.bugs.clone()).collect(),
         };
-        let (key, at) = (&entry.key, verdict.at.as_millisecond());
+        let key = &entry.key;
+        let at = verdict.ordered_at.as_millisecond();
         db.prepare_cached("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?)")?
             .execute(params![run.id, position, key.suite, key.id, at, Json(result)])?;
     }
@@ -188,11 +190,46 @@ pub fn run_of_handle(db: &Connection, handle: &str) -> Result<RunId> {
     }
 }
 
-/// Newest first.
+/// Newest first, with those from before the case's suite was renamed.
 pub fn results_of(db: &Connection, key: &CaseKey, limit: u32) -> Result<Vec<PastResult>> {
+    let mut results = results_under(db, key, limit)?;
+    if results.len() < limit as usize {
+        for former in renames::former_keys(db, key)? {
+            let room = limit.saturating_sub(results.len() as u32);
+            results.extend(results_under(db, &former, room)?);
+        }
+    }
+    Ok(results)
+}
+
+/// Newest first: those that were recorded under exactly this key.
+pub fn results_under(db: &Connection, key: &CaseKey, limit: u32) -> Result<Vec<PastResult>> {
     let sql =
         "SELECT result FROM results WHERE suite = ? AND case_id = ? ORDER BY at_ms DESC LIMIT ?";
     select(db, sql, params![key.suite, key.id, limit])
+}
+
+/// The cases that have ended any run as failed or blocked, by the keys that they had then.
+pub fn ever_failed(db: &Connection) -> Result<Vec<CaseKey>> {
+    let mut query = db.prepare_cached(
+        "SELECT DISTINCT suite, case_id FROM results INDEXED BY results_failed
+         WHERE result ->> 'outcome' IN ('failed', 'blocked')",
+    )?;
+    let keys = query.query_map([], |row| Ok(CaseKey { suite: row.get(0)?, id: row.get(1)? }))?;
+    Ok(keys.collect::<rusqlite::Result<_>>()?)
+}
+
+/// By id alone, so that it also reaches over a renamed suite.
+pub(super) fn newest_verdict_time<'a>(
+    db: &Connection,
+    cases: impl Iterator<Item = &'a CaseKey>,
+) -> Result<Option<Timestamp>> {
+    let mut query = db.prepare_cached("SELECT max(at_ms) FROM results WHERE case_id = ?")?;
+    let mut newest = None;
+    for key in cases {
+        newest = newest.max(query.query_row([&key.id], |row| row.get::<_, Option<i64>>(0))?);
+    }
+    Ok(newest.and_then(|ms| Timestamp::from_millisecond(ms).ok()))
 }
 
 /// The run that this one repeats, else the last before it that covers the same.

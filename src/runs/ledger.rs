@@ -93,7 +93,12 @@ impl Transaction<'_> {
 
     /// Returns the new event, or `None` for a repeat that changes nothing.
     pub fn submit(&mut self, request: Request) -> Result<Option<Arc<RunEvent>>> {
-        let Some(event) = self.run.decide(request, &self.policy)? else { return Ok(None) };
+        let Some(mut event) = self.run.decide(request, &self.policy)? else { return Ok(None) };
+        let targets = event.body.targets();
+        if let Change::Verdict(recording) = &mut event.body {
+            let cases = targets.iter().map(|target| &self.run.entry(target.entry).key);
+            recording.follows = history::newest_verdict_time(self.db, cases)?;
+        }
         let event = Arc::new(event);
         journal::append(self.db, &event)?;
         let changed = self.run.apply(event.clone())?;
@@ -145,4 +150,23 @@ pub fn adopt(db: &Connection, id: RunId, incoming: Vec<RunEvent>) -> Result<(Run
         history::derive(db, &run, run.ids().filter(|&id| run.state(id).has_history()))?;
     }
     Ok((run, added))
+}
+
+/// Derives the totals and past results anew for the runs that a change of format has marked.
+pub fn refold_outdated(ws: &Workspace) -> Result<()> {
+    let outdated: Vec<RunId> = ws.store().read(|db| {
+        let mut query = db.prepare_cached("SELECT run_id FROM outdated_runs")?;
+        Ok(query.query_map([], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
+    })?;
+    for id in outdated {
+        ws.store().write(Durability::Cache, |db| {
+            // A run that cannot be read says so when it is opened, and must not cost the others.
+            if let Ok(run) = load_in(ws, db, id) {
+                history::derive(db, &run, run.ids())?;
+            }
+            db.execute("DELETE FROM outdated_runs WHERE run_id = ?", [id])?;
+            Ok(())
+        })?;
+    }
+    Ok(())
 }

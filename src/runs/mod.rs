@@ -8,7 +8,9 @@ mod handle;
 pub mod history;
 mod ledger;
 mod plan;
+mod precedence;
 mod queue;
+pub mod renames;
 mod rules;
 pub mod snapshots;
 mod start;
@@ -23,7 +25,7 @@ pub use self::change::{
     AttemptRef, Change, Choice, EntryId, Evidence, Outcome, Recording, RunEvent,
 };
 pub use self::estimate::Estimates;
-pub use self::ledger::{Transaction, adopt, load, load_in, record, transact};
+pub use self::ledger::{Transaction, adopt, load, load_in, record, refold_outdated, transact};
 pub use self::plan::{Charter, Entry, Plan};
 pub use self::rules::{Policy, Request};
 pub use self::start::{Source, StartOptions, Started, start};

@@ -86,6 +86,7 @@ impl Run {
             Change::Pause => {
                 self.require_running()?;
                 self.require_owner(actor, policy)?;
+                *supersedes = self.judge_halt(actor, "pause")?;
             }
             Change::Resume => {
                 self.require(self.status == RunStatus::Paused)?;
@@ -94,6 +95,7 @@ impl Run {
             Change::Cancel { reason } => {
                 self.require(self.status.is_active())?;
                 tidy_optional(reason, MAX_NOTE_CHARS)?;
+                *supersedes = self.judge_halt(actor, "cancel")?;
             }
             Change::Finalize { force } => {
                 self.require_running()?;
@@ -101,19 +103,8 @@ impl Run {
                     let pending = text::counted(self.totals.pending, "case");
                     refuse!(TestsPending, "{pending} without a verdict; finish, or force it");
                 }
-                let hides_a_persons = |&id: &_| {
-                    let state = self.state(id);
-                    state.latest.verdict().is_none()
-                        && state.last_verdict().is_some_and(Verdict::is_a_persons)
-                };
-                if let Some(id) =
-                    actor.is_agent().then(|| self.ids().find(hides_a_persons)).flatten()
-                {
-                    let name = self.name_of(id);
-                    refuse!(
-                        TestsPending,
-                        "the open retest of {name} would hide a person's verdict; ask them to decide it"
-                    );
+                if self.totals.pending > 0 {
+                    *supersedes = self.judge_halt(actor, "finalize")?;
                 }
             }
             Change::Reopen => {
@@ -152,6 +143,7 @@ impl Run {
                     refuse!(TestNotCompleted, "{name} has no verdict yet, so it needs no retest");
                 }
                 *despite_block = state.held_by.is_some();
+                supersedes.extend(state.latest.verdicts.iter().map(|verdict| verdict.event));
             }
             Change::Accept { choices } => *supersedes = self.judge_review(choices, actor, true)?,
             Change::Reject { choices } => *supersedes = self.judge_review(choices, actor, false)?,
@@ -186,6 +178,18 @@ impl Run {
             Change::Undo { event } => *supersedes = self.judge_undo(*event, actor)?,
         }
         Ok(true)
+    }
+
+    /// An agent may stop a run short only while no tester has recorded in it. Its event then
+    /// supersedes the run's start, by which the fold knows to lift it if a merge shows otherwise.
+    fn judge_halt(&self, actor: &Actor, action: &str) -> Result<Vec<EventId>> {
+        if !actor.is_agent() {
+            return Ok(Vec::new());
+        }
+        if let Some(tester) = &self.first_tester {
+            refuse!(NotAllowed, "{tester} has recorded in this run; ask the tester to {action} it");
+        }
+        Ok(self.events().take(1).map(|start| start.id).collect())
     }
 
     fn judge_verdict(

@@ -8,7 +8,7 @@ use super::change::{Change, RunEvent};
 use super::plan::{self, Charter, Entry, Plan, Planned};
 use super::rules::{Request, tidy_optional};
 use super::state::Run;
-use super::{history, ledger, snapshots};
+use super::{history, ledger, renames, snapshots};
 use crate::actor::Actor;
 use crate::cases::{self, Case, CaseKey, CaseSummary, Dependencies, Filter};
 use crate::error::{Code, Result, refuse};
@@ -18,6 +18,7 @@ use crate::text;
 use crate::workspace::Workspace;
 
 const MAX_ENTRIES: usize = 100_000;
+const MAX_CONFIGURATIONS: usize = 200;
 const CASES_AT_ONCE: usize = 250;
 const MAX_FIELD_CHARS: usize = 200;
 const MAX_CHARTER_CHARS: usize = 2000;
@@ -102,6 +103,9 @@ impl<'a> Draft<'a> {
         let mut plan = Plan { name, environment, build, owner, ..Plan::default() };
         for field in [&mut plan.name, &mut plan.environment, &mut plan.build] {
             tidy_optional(field, MAX_FIELD_CHARS)?;
+        }
+        if configurations.len() > MAX_CONFIGURATIONS {
+            refuse!(LimitExceeded, "a run has at most {MAX_CONFIGURATIONS} configurations");
         }
         for name in configurations.iter().map(|name| text::one_line(name)) {
             if name.contains('@') || name.chars().count() > MAX_FIELD_CHARS {
@@ -217,7 +221,13 @@ impl<'a> Draft<'a> {
     fn choose_rerun(&mut self, earlier: &Run) -> Result<()> {
         let is_wanted =
             |id: &_| matches!(earlier.state(*id).status(), Status::Failed | Status::Blocked);
-        let entries: Vec<_> = earlier.ids().filter(is_wanted).map(|id| earlier.entry(id)).collect();
+        let mut entries = Vec::new();
+        for id in earlier.ids().filter(is_wanted) {
+            let entry = earlier.entry(id);
+            let successor = self.ws.store().read(|db| renames::successor(db, entry))?;
+            let key = successor.map_or_else(|| entry.key.clone(), |successor| successor.key);
+            entries.push(Entry { key, ..entry.clone() });
+        }
         if entries.is_empty() {
             refuse!(NoTestsMatch, "nothing failed or was blocked in run {}", earlier.id.short());
         }
@@ -228,6 +238,7 @@ impl<'a> Draft<'a> {
         plan.rerun_of = Some(earlier.id);
         plan.configurations.clone_from(&before.configurations);
         plan.environment = plan.environment.take().or(before.environment.clone());
+        plan.build = plan.build.take().or(before.build.clone());
         Ok(())
     }
 

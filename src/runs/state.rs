@@ -54,6 +54,7 @@ pub struct Totals {
     /// Agents' verdicts that count and that no person has confirmed.
     pub unconfirmed: usize,
     pub proposed: usize,
+    /// These are in `failed` too.
     pub conflicts: usize,
 }
 
@@ -62,9 +63,11 @@ impl Totals {
         self.total - self.pending
     }
 
-    /// Percent of all entries, to one decimal.
+    /// Percent of all entries, to one decimal. It is 100 only if all have passed.
     pub fn pass_rate(&self) -> Option<f64> {
-        (self.total > 0).then(|| (1000.0 * self.passed as f64 / self.total as f64).round() / 10.0)
+        let highest = if self.passed < self.total { 99.9 } else { 100.0 };
+        let rate = (1000.0 * self.passed as f64 / self.total as f64).round() / 10.0;
+        (self.total > 0).then_some(rate.min(highest))
     }
 
     fn count(&mut self, state: &EntryState, by: isize) {
@@ -99,6 +102,10 @@ pub struct Run {
     pub totals: Totals,
     pub spans_suites: bool,
     pub(super) reopenings: u32,
+    /// The first person or command line to record anything in it.
+    pub(super) first_tester: Option<Actor>,
+    /// An agent has stopped it short, knowing of no tester's work in it.
+    is_halted_by_agent: bool,
     /// The times when it was not running. The last may still last.
     halts: Vec<(Timestamp, Option<Timestamp>)>,
     /// Most entries of a large run are untouched, and take no room.
@@ -141,6 +148,8 @@ impl Run {
             totals: Totals { total, pending: total, ..Totals::default() },
             spans_suites: plan.entries.windows(2).any(|two| two[0].key.suite != two[1].key.suite),
             reopenings: 0,
+            first_tester: None,
+            is_halted_by_agent: false,
             halts: Vec::new(),
             states: std::iter::repeat_n(None, total).collect(),
             dependents: Arc::new(dependents),
@@ -176,7 +185,23 @@ impl Run {
 
     /// Merged journals can hold transitions that no longer apply; those change nothing.
     fn follow_lifecycle(&mut self, event: &RunEvent) {
+        let is_testers = event.actor.is_tester();
+        if is_testers && event.body.is_recording() {
+            self.first_tester.get_or_insert_with(|| event.actor.clone());
+        }
+        let is_halt =
+            matches!(event.body, Change::Pause | Change::Cancel { .. } | Change::Finalize { .. });
+        let is_agents_halt = is_halt && event.actor.is_agent() && !event.supersedes.is_empty();
+        // A tester's own halt stands, even where an agent's came first.
+        self.is_halted_by_agent &= !(is_halt && is_testers);
+
         let status = match (&event.body, self.status) {
+            _ if is_agents_halt && self.first_tester.is_some() => return,
+            (Change::Step { .. } | Change::Verdict(_), _)
+                if is_testers && self.is_halted_by_agent =>
+            {
+                RunStatus::Running
+            }
             (Change::Pause, RunStatus::Running) => RunStatus::Paused,
             (Change::Resume, RunStatus::Paused) => RunStatus::Running,
             (Change::Finalize { .. }, now) if now.is_active() => RunStatus::Completed,
@@ -193,6 +218,7 @@ impl Run {
             _ => {}
         }
         self.status = status;
+        self.is_halted_by_agent = is_agents_halt;
         self.ended_at = (!status.is_active()).then_some(event.at);
     }
 
@@ -222,8 +248,8 @@ impl Run {
     /// queued releases nothing.
     fn obstacle(&self, id: EntryId) -> Option<EntryId> {
         let state = self.state(id);
-        state.blocked_by().or(match state.last_verdict() {
-            Some(verdict) => (verdict.outcome != Outcome::Passed).then_some(id),
+        state.blocked_by().or(match state.last_outcome() {
+            Some(outcome) => (outcome != Outcome::Passed).then_some(id),
             None => state.held_by,
         })
     }

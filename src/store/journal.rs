@@ -97,6 +97,13 @@ pub fn last_seq(db: &Connection) -> Result<Seq> {
     Ok(query.query_row([], |row| row.get(0))?)
 }
 
+/// When the event reached this machine, in the order of the journal.
+pub fn seq_of(db: &Connection, id: EventId) -> Result<Seq> {
+    Ok(db
+        .prepare_cached("SELECT seq FROM events WHERE id = ?")?
+        .query_row([id], |row| row.get(0))?)
+}
+
 /// The events that a constant SQL tail, such as `WHERE seq > ? ORDER BY seq`, selects.
 pub fn select<Body: DeserializeOwned>(
     db: &Connection,

@@ -7,21 +7,24 @@ use rusqlite::Connection;
 use crate::error::{Result, refuse};
 
 /// A released migration is never edited: a change of format is a new entry.
-const MIGRATIONS: &[&str] = &[concat!(
-    include_str!("schema/journal.sql"),
-    include_str!("schema/runs.sql"),
-    include_str!("schema/catalogue.sql"),
-    include_str!("schema/knowledge.sql"),
-    include_str!("schema/pairing.sql"),
-    include_str!("schema/desk.sql"),
-    include_str!("schema/healing.sql"),
-    include_str!("schema/jobs.sql"),
-    include_str!("schema/results.sql"),
-    include_str!("schema/quality.sql"),
-    include_str!("schema/fleet.sql"),
-    include_str!("schema/workflows.sql"),
-    include_str!("schema/trackers.sql"),
-)];
+const MIGRATIONS: &[&str] = &[
+    concat!(
+        include_str!("schema/journal.sql"),
+        include_str!("schema/runs.sql"),
+        include_str!("schema/catalogue.sql"),
+        include_str!("schema/knowledge.sql"),
+        include_str!("schema/pairing.sql"),
+        include_str!("schema/desk.sql"),
+        include_str!("schema/healing.sql"),
+        include_str!("schema/jobs.sql"),
+        include_str!("schema/results.sql"),
+        include_str!("schema/quality.sql"),
+        include_str!("schema/fleet.sql"),
+        include_str!("schema/workflows.sql"),
+        include_str!("schema/trackers.sql"),
+    ),
+    concat!(include_str!("schema/format-2/gate.sql")),
+];
 
 fn version(db: &Connection, known: usize) -> Result<usize> {
     let version: i64 = db.prepare_cached("PRAGMA user_version")?.query_row([], |row| row.get(0))?;

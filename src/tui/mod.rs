@@ -38,6 +38,7 @@ pub fn run(project: Project) -> Result<()> {
     }
     let (keys, theme) = (Keymap::load()?, Theme::load(project.user_settings())?);
     let ws = Workspace::open(project)?;
+    crate::runs::refold_outdated(&ws)?;
     let (sender, messages) = mpsc::unbounded_channel();
     let changes = ws.store().changes();
     let mut app = App::new(ws.clone(), keys, theme, sender.clone());

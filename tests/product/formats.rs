@@ -18,6 +18,15 @@ fn assert_includes(now: &Value, then: &Value, place: &str) {
                 assert_includes(&now[name], then, &format!("{place}.{name}"))
             });
         }
+        // The gate may have gained rules.
+        (Value::Array(now), Value::Array(then))
+            if then.iter().any(|one| one["rule"].is_string()) =>
+        {
+            for then in then {
+                let now = now.iter().find(|now| now["rule"] == then["rule"]);
+                assert_includes(now.unwrap_or(&Value::Null), then, &format!("{place}[]"));
+            }
+        }
         (Value::Array(now), Value::Array(then)) if now.len() == then.len() => {
             now.iter()
                 .zip(then)

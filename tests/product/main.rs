@@ -7,6 +7,7 @@ mod exchange;
 mod faults;
 mod fleet;
 mod formats;
+mod gate;
 mod generation;
 mod healing;
 mod interface;

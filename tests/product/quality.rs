@@ -22,14 +22,14 @@ def refund(total, days):
     return total
 ";
 
-fn git(project: &Project, line: &str) {
+pub fn git(project: &Project, line: &str) {
     let mut git = Command::new("git");
     git.args(["-c", "user.name=t", "-c", "user.email=t@example.com"]).args(line.split(' '));
     let done = git.current_dir(project.root()).envs(project.environment()).output().unwrap();
     assert!(done.status.success(), "{done:?}");
 }
 
-fn gate(project: &Project, arguments: &str) -> (i32, Vec<String>) {
+pub fn gate(project: &Project, arguments: &str) -> (i32, Vec<String>) {
     let done = project.run(&format!("gate --json {arguments}"));
     let shown: Value = serde_json::from_str(&done.stdout).unwrap_or_else(|_| panic!("{done:?}"));
     let rules = shown["violations"].as_array().unwrap().iter();
@@ -41,7 +41,10 @@ fn one_decision_covers_manual_runs_agents_tests_and_findings() {
     let project = Project::empty();
     project.write("test-cases/pay/a.md", "---\nid: TC-1\n---\n# Pay\n## Steps\n1. Pay\n");
     let started = project.json("run start pay --build 7");
-    assert_eq!(gate(&project, "--build 7"), (1, vec!["manual_pass_rate".into()]));
+    assert_eq!(
+        gate(&project, "--build 7"),
+        (1, vec!["manual_pass_rate".into(), "untested_cases".into()])
+    );
 
     let mut agent = McpClient::start(&project, "bot");
     let handle = agent.ok("claim_test_case", json!({}))["test_handle"].clone();
@@ -299,15 +302,15 @@ fn only_the_code_that_stands_and_all_of_its_tests_pass_the_gate() {
     project.run("test --build 9");
     project.write("helper.py", "");
     project.ok("test --build 9");
-    assert!(project.ok("gate").contains("warning it was tested with uncommitted changes"));
+    assert_eq!(gate(&project, "--build 9"), (1, vec!["uncommitted_code".into()]));
     assert!(project.ok("flaky").starts_with("none of 2"));
     std::fs::remove_file(project.root().join("helper.py")).unwrap();
-    for build in ["", "--build 9", "--commit HEAD"] {
+    for build in ["", "--commit HEAD"] {
         assert_eq!(gate(&project, build), (1, vec!["pass_rate".into()]), "{build}");
     }
     git(&project, "commit --allow-empty -qm second");
     project.ok("test a");
-    assert_eq!(gate(&project, ""), (1, vec!["unfinished_runs".into()]));
+    assert_eq!(gate(&project, ""), (1, vec!["unfinished_runs".into(), "missing_tests".into()]));
 
     let sarif = json!({"runs": [{"tool": {}, "results": [{"level": "error"}]}]});
     project.write("scan.sarif", sarif.to_string());

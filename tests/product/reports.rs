@@ -95,7 +95,7 @@ fn a_run_travels_with_its_evidence_and_conflicts_are_shown() {
     here.ok(&export);
     let merged = there.ok("run merge run.zip");
     assert!(
-        merged.contains("conflict: checkout/TC-104 passed by tester (cli), but failed"),
+        merged.contains("conflict: checkout/TC-104 failed by tester (cli), but passed"),
         "{merged}"
     );
     assert_eq!(there.json("run merge run.zip")["runs"][0]["new_events"], 0);

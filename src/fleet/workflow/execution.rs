@@ -164,6 +164,7 @@ pub fn dry_run(ws: &Workspace, id: &str, context: Context) -> Result<Vec<StepRec
             }
             Action::Command(it) => (StepState::Pending, format!("would run {}", it.command)),
             Action::Gate => (StepState::Pending, "would judge the current commit".into()),
+            Action::Require(_) => (StepState::Pending, "would check the results".into()),
             Action::Graph(graph) => {
                 let parts = graph
                     .steps

@@ -134,6 +134,7 @@ impl Definition {
             request::check_timeout(step.timeout)?;
         }
         let bare = |step: &Step| graph::Step {
+            threshold: None,
             id: step.id.clone(),
             after: step.after.clone(),
             action: Action::Nothing(StepState::Skipped, String::new()),

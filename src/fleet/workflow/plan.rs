@@ -9,6 +9,7 @@ use super::{Context, Definition, Standing, Step};
 use crate::error::{Code, Result, refuse};
 use crate::fleet::graph::{self, Action, Graph};
 use crate::fleet::recipes::{self, RecipeStep, Run};
+use crate::fleet::requirement::Requirement;
 use crate::fleet::{Fleet, StepState, Task, WorkerType, fleets, task};
 use crate::jobs;
 use crate::project::Project;
@@ -36,6 +37,8 @@ struct Config {
     pattern: Option<String>,
     retry_count: Option<u8>,
     command: Option<String>,
+    #[serde(alias = "coverageThreshold", alias = "minCoverage", alias = "thresholds")]
+    threshold: Option<Value>,
     #[serde(flatten)]
     others: BTreeMap<String, Value>,
 }
@@ -77,6 +80,21 @@ impl Step {
             _ => WorkerType::default(),
         };
         Ok((RecipeStep { id, run, worker, after: Vec::new() }, config))
+    }
+
+    /// A number limits a coverage step's lines, and a test step's pass rate.
+    fn threshold(&self, project: &Project) -> Result<Option<Requirement>> {
+        let (step, config) = self.meaning(project)?;
+        let is_of_coverage = self.config.keys().any(|key| key.to_lowercase().contains("coverage"));
+        let figure = match step.run {
+            Run::Coverage => "coverage",
+            Run::Tests if is_of_coverage => "coverage",
+            Run::Tests => "pass rate",
+            _ => return Ok(config.threshold.map(|_| Requirement::NotCheckable)),
+        };
+        Ok(config
+            .threshold
+            .map(|limit| Requirement::parse(&format!("{figure} {}", as_text(&limit)))))
     }
 
     fn action(&self, ws: &Workspace, fleet: &Fleet, context: &Context) -> Result<Action> {
@@ -157,8 +175,15 @@ pub fn warnings(project: &Project, definition: &Definition) -> Result<Vec<String
             ));
         }
         let is_unused = |key: &&String| {
-            config.others.contains_key(*key) || (run == Run::Command && *key != "command")
+            config.others.contains_key(*key)
+                || (run == Run::Command && !["command", "threshold"].contains(&key.as_str()))
         };
+        if step.threshold(project)? == Some(Requirement::NotCheckable) {
+            warnings.push(format!(
+                "The threshold of `{}` is not checkable, so it cannot pass.",
+                step.id
+            ));
+        }
         let unused = Vec::from_iter(step.config.keys().filter(is_unused).cloned());
         if !unused.is_empty() {
             warnings.push(format!("`{}` neither uses nor checks {}.", step.id, unused.join(", ")));
@@ -190,7 +215,8 @@ pub fn graph(
             })?
         };
         let after = step.after.iter().filter(|id| !is_over(id)).cloned().collect();
-        Ok(graph::Step { id: step.id.clone(), after, action })
+        let threshold = step.threshold(ws.project())?;
+        Ok(graph::Step { id: step.id.clone(), after, action, threshold })
     };
     let steps = definition.steps.iter().map(step).collect::<Result<_>>()?;
     Ok(Graph { steps, width: fleets::cores(), timeout: None })

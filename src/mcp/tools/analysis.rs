@@ -75,7 +75,10 @@ fn analyze(call: &Call, AnalyzeArgs { params, data_source }: AnalyzeArgs) -> Res
     files.test_results.iter().try_for_each(|file| given.read_tests(project, file))?;
     let mut others = files.code_metrics.iter().chain(&files.performance_data);
     others.try_for_each(|file| given.read_figures(project, file))?;
-    let limits = params.thresholds.iter().map(|(name, &limit)| Ok((metric(name)?, limit)));
+    let limits = params.thresholds.iter().map(|(name, &limit)| {
+        let metric = metric(name)?;
+        Ok((metric, metric.limit_from_caller(limit)))
+    });
     let limits: Limits = limits.collect::<Result<_>>()?;
 
     // Replies use the caller's spelling.
@@ -202,8 +205,10 @@ impl Thresholds {
 
 fn validate(call: &Call, args: ValidateArgs) -> Result<Value> {
     let thresholds = args.thresholds.unwrap_or_default().by_category()?;
-    let limits =
-        thresholds.iter().filter_map(|&(_, metric, limit)| Some((metric, limit?))).collect();
+    let limits = thresholds
+        .iter()
+        .filter_map(|&(_, metric, limit)| Some((metric, metric.limit_from_caller(limit?))))
+        .collect();
     let validation =
         analysis::validate(&call.ws, &limits, &args.metrics.unwrap_or_default().given()?)?;
     let checks = &validation.checks;

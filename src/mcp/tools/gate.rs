@@ -104,8 +104,11 @@ impl Policy {
         }
         for (name, &limit) in &self.thresholds {
             let metric = metric(name)?;
-            let is_part = EVALUATIONS.iter().any(|it| (it.1, it.2) == (metric, true));
-            limits.insert(metric, Limit::At(if is_part { in_percent(limit) } else { limit }));
+            let limit = match metric {
+                Metric::ErrorRate => in_percent(limit),
+                _ => metric.limit_from_caller(limit),
+            };
+            limits.insert(metric, Limit::At(limit));
         }
         Ok(limits)
     }
@@ -140,16 +143,16 @@ fn evaluations(gate: &Gate) -> Object {
 
 fn execute(call: &Call, args: GateArgs) -> Result<Value> {
     let (policy, context) = (args.policy.unwrap_or_default(), args.context.unwrap_or_default());
-    let request =
-        Request { given: args.metrics.unwrap_or_default().given()?, limits: policy.limits()? };
+    let request = Request {
+        given: args.metrics.unwrap_or_default().given()?,
+        limits: policy.limits()?,
+        is_advisory: policy.enforcement == Enforcement::Advisory,
+    };
     let build = gate::build(&call.ws, args.build_id.as_deref(), None)?;
     let gate = gate::evaluate(&call.ws, build.clone(), &request)?;
     let risk =
         risk::assess(&mut Gauge::new(&call.ws, Some(build), &request.given), context.criticality)?;
-    let decision = match gate.decision {
-        Decision::Fail if policy.enforcement == Enforcement::Advisory => Decision::Escalate,
-        decision => decision,
-    };
+    let decision = gate.decision;
     let violations = Vec::from_iter(gate.violations().map(violation));
     let waived = gate.checks.iter().filter(|judged| judged.status == Status::Waived);
     let warnings =
@@ -159,10 +162,11 @@ fn execute(call: &Call, args: GateArgs) -> Result<Value> {
         "decision": decision, "summary": gate.summary(), "build": gate.build,
         "score": gate.score().map(|score| rounded(score, 3)), "threshold": 1, "violations": violations,
         "policyCompliance": {
-            "compliant": violations.is_empty(), "violations": violations,
+            "compliant": violations.is_empty() && gate.overridden.is_empty(), "violations": violations,
             "warnings": Vec::from_iter(warnings.chain(gate.warnings.clone())),
         },
         "evaluations": evaluations(&gate), "checks": gate.checks, "unchecked": gate.unchecked,
+        "changedByCaller": gate.changed_by_caller, "overridden": gate.overridden,
         "riskAssessment": {
             "level": risk.score().map(Level::of),
             "factors": Vec::from_iter(at_work(&risk).map(|factor| factor.check.message())),

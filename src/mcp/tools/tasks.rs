@@ -139,7 +139,7 @@ struct Status {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct TaskVerdict {
-    /// Only if every step ran and passed, or had nothing to do, and no requirement went unchecked.
+    /// Only if every step ran and passed, or had nothing to do. A requirement is a step.
     pub success: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     failure: Option<Error>,
@@ -163,9 +163,7 @@ impl TaskVerdict {
             ),
         };
         Self {
-            success: job.state == State::Completed
-                && named(StepState::NotConfigured).is_empty()
-                && details.task.as_ref().is_none_or(|task| task.requirements.is_empty()),
+            success: job.state == State::Completed && named(StepState::NotConfigured).is_empty(),
             failure,
             tasks: details.steps.iter().map(Step::from).collect(),
             notes: details.notes.clone(),

@@ -17,9 +17,15 @@ fn totals(counts: Counts, ms: Option<f64>) -> String {
     )
 }
 
+/// Keeps a shard or a run of chosen tests from being imported as the whole suite.
+fn mark(report: &Report) -> Option<String> {
+    Some(report.execution.as_ref()?.part()?.mark())
+}
+
 pub fn junit(report: &Report) -> String {
     let all = report.counts.map(|counts| totals(counts, report.duration_ms)).unwrap_or_default();
-    let mut xml = format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites{all}>\n");
+    let name = mark(report).map(|mark| format!(" name=\"{mark}\"")).unwrap_or_default();
+    let mut xml = format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites{name}{all}>\n");
     let mut tests: Vec<_> = report.tests.iter().collect();
     tests.sort_by_key(|test| &test.suite);
     for Suite { name, counts, duration_ms } in &report.suites {
@@ -83,7 +89,9 @@ fn element(name: &str, attempt: &Attempt) -> String {
 }
 
 pub fn tap(report: &Report) -> String {
-    let mut lines = vec!["TAP version 13".to_owned(), format!("1..{}", report.tests.len())];
+    let mut lines = vec!["TAP version 13".to_owned()];
+    lines.extend(mark(report).map(|mark| format!("# {mark}")));
+    lines.push(format!("1..{}", report.tests.len()));
     // A JSON string is a YAML string too.
     let quoted = |value: &str| serde_json::Value::from(text::printable(value)).to_string();
     for (number, test) in (1..).zip(&report.tests) {

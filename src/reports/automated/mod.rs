@@ -167,8 +167,9 @@ impl Report {
     fn fault(&self) -> Option<String> {
         use results::Outcome::{Failed, NoTests, Passed};
         let about = self.execution.as_ref()?;
+        let has_failed_test = self.counts.is_some_and(|counts| counts.failed > 0);
         let is_told = matches!(about.outcome, Passed | NoTests)
-            || (about.outcome == Failed && self.counts.is_some_and(|counts| counts.failed > 0));
+            || (about.outcome == Failed && has_failed_test && about.problems.is_empty());
         let words = [about.outcome.words().to_owned()].into_iter().chain(about.problems.clone());
         (!is_told).then(|| Vec::from_iter(words).join(": "))
     }

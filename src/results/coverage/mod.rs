@@ -1,5 +1,6 @@
 //! Which lines, branches and functions ran.
 
+mod places;
 mod read;
 mod recorded;
 
@@ -9,6 +10,8 @@ use std::path::{Path, PathBuf};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
+use self::places::Places;
+pub use self::places::go_module;
 pub use self::recorded::{Recorded, is_edited_since, recent, recorded};
 use super::import::parse_file;
 use super::model::percent;
@@ -94,17 +97,23 @@ impl Coverage {
                 crate::text::counted(bare, "file")
             )
         });
-        let module = go_module(base);
+        let places = Places::of(project, path, base, &report.sources);
         for (name, file) in report.files {
-            let in_module = module.as_ref().and_then(|module| name.strip_prefix(module));
-            let roots = report.sources.iter().map(|source| base.join(source));
-            let mut places =
-                roots.chain([base.to_owned()]).map(|r| r.join(in_module.unwrap_or(&name)));
-            let here = places.find(|place| place.is_file()).and_then(|p| project.confine(&p).ok());
-            let name = here.map_or(name, |place| project.relative(&place));
+            let name =
+                places.resolve(&name).unwrap_or_else(|| self.name_apart(&places, name, &file));
             self.files.entry(name).or_default().merge(file);
         }
         Ok(warning)
+    }
+
+    /// Names a file that is not on this disk. Two reports that list other lines for one name mean
+    /// two files.
+    fn name_apart(&self, places: &Places<'_>, name: String, file: &FileCoverage) -> String {
+        let name = places.in_package(name);
+        match self.files.get(&name) {
+            Some(known) if !known.lines.keys().eq(file.lines.keys()) => places.beside_report(&name),
+            _ => name,
+        }
     }
 
     pub fn merge(&mut self, other: Self) {
@@ -186,13 +195,6 @@ impl FileCoverage {
         other.functions.into_iter().for_each(|(name, function)| self.function(name, function));
         other.blocks.into_iter().for_each(|(place, block)| self.block(place, block));
     }
-}
-
-/// The prefix, ending in `/`, by which Go names the files in this folder.
-pub fn go_module(dir: &Path) -> Option<String> {
-    let source = crate::project::files::read_text(&dir.join("go.mod"), 1 << 20).ok()?;
-    let name = source.lines().find_map(|line| line.trim().strip_prefix("module "))?;
-    Some(format!("{}/", name.split_whitespace().next()?.trim_matches('"')))
 }
 
 /// Saves the files as one report, or nothing if one cannot be read. Returns warnings too.

@@ -20,19 +20,16 @@ pub struct Recorded {
 /// The build's reports of its newest code, merged. Without a build, that of the newest report.
 pub fn recorded(ws: &Workspace, build: Option<&Build>) -> Result<Option<Recorded>> {
     ws.store().read(|db| {
-        let Some(build) = build.cloned().or(Record::Coverage.newest_build(db)?) else {
-            return Ok(None);
-        };
-        let head = |row: &Row<'_>| {
-            let changes: Option<String> = row.get("changes")?;
-            Ok((row.get::<_, i64>("seq")?, journal::time_at(row, AT_COLUMN)?, changes))
-        };
+        let newest = Record::Coverage.newest_build(db)?.map(Build::of_newest_code);
+        let Some(build) = build.cloned().or(newest) else { return Ok(None) };
+        let head =
+            |row: &Row<'_>| Ok((row.get::<_, i64>("seq")?, journal::time_at(row, AT_COLUMN)?));
         let reports = build.select(db, Record::Coverage, head)?;
-        let Some((_, at, newest)) = reports.last() else { return Ok(None) };
+        let Some((_, at)) = reports.last() else { return Ok(None) };
         let mut query =
             db.prepare_cached("SELECT path, hits FROM coverage_files WHERE report = ?")?;
         let mut coverage = Coverage::default();
-        for (report, ..) in reports.iter().filter(|(.., changes)| changes == newest) {
+        for (report, _) in &reports {
             let file = |row: &Row<'_>| Ok((row.get(0)?, row.get::<_, Json<FileCoverage>>(1)?.0));
             let files = query.query_map([report], file)?.collect::<rusqlite::Result<_>>()?;
             coverage.merge(Coverage { files });

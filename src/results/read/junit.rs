@@ -27,7 +27,7 @@ pub fn parse(source: &str) -> Result<Parsed, String> {
         if has_any_run { &mut warnings } else { &mut problems }.push(words);
     }
     problems.truncate(MAX_PROBLEMS);
-    Ok(Parsed { format: "JUnit XML", tests, warnings, problems })
+    Ok(Parsed { format: "JUnit XML", tests, warnings, problems, part: None })
 }
 
 #[derive(Default)]

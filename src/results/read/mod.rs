@@ -13,6 +13,8 @@ pub struct Parsed {
     /// Signs that the run was not whole.
     pub problems: Vec<String>,
     pub warnings: Vec<String>,
+    /// Set where the file says that it is not the whole suite.
+    pub part: Option<super::Part>,
 }
 
 /// Tells the format by the content.

@@ -146,6 +146,6 @@ impl Stream {
             ran > 0 || self.has_header || self.planned.is_some() || !self.problems.is_empty();
         let unplanned = self.awaits_plan.then(|| NO_PLAN.to_owned());
         let problems = self.problems.into_iter().chain(unplanned.or(unkept)).collect();
-        is_tap.then(|| Parsed { format: "TAP", tests: self.tests, problems, warnings: vec![] })
+        is_tap.then(|| Parsed { format: "TAP", tests: self.tests, problems, ..Parsed::default() })
     }
 }

@@ -121,7 +121,8 @@ fn verdicts_that_did_not_know_of_each_other_conflict_until_a_person_settles() {
     let bens = there.records(&ben(), 0, Failed);
     there.records(&ben(), 1, Passed);
     here.merge(&there);
-    assert_eq!((here.run.totals.passed, here.run.totals.conflicts), (2, 1));
+    let totals = Totals { total: 2, passed: 1, failed: 1, conflicts: 1, ..Totals::default() };
+    assert_eq!(here.run.totals, totals);
     let choices = vec![Choice { target: here.at(0), verdict: bens }];
     here.does(&ana(), Change::Accept { choices });
     there.merge(&here);
@@ -137,4 +138,77 @@ fn after_a_merge_a_persons_verdict_counts_before_an_earlier_agents() {
     there.records(&ben(), 0, Failed);
     here.merge(&there);
     assert_eq!(here.statuses(), [Status::Failed]);
+}
+
+#[test]
+fn an_agents_later_attempt_on_another_machine_is_only_a_proposal() {
+    for seconds in [0, 9] {
+        let mut here = Bench::independent(1);
+        let mut there = here.copy(1);
+        here.wait(seconds);
+        here.records(&ana(), 0, Failed);
+        there.wait(1);
+        there.records(&agent(1), 0, Failed);
+        there.does(&agent(1), there.retest(0));
+        there.records(&agent(1), 0, Passed);
+        here.merge(&there);
+        assert_eq!(
+            here.run.totals,
+            Totals { total: 1, failed: 1, proposed: 1, ..Totals::default() }
+        );
+    }
+}
+
+#[test]
+fn a_retest_does_not_answer_a_failure_that_its_author_never_saw() {
+    for notes_first in [0, 5] {
+        let mut here = Bench::independent(1);
+        let mut there = here.copy(1);
+        for _ in 0..notes_first {
+            here.does(&ana(), here.note(0, "odd"));
+        }
+        here.records(&ana(), 0, Failed);
+        there.records(&ben(), 0, Passed);
+        there.does(&ben(), there.retest(0));
+        there.records(&ben(), 0, Passed);
+        here.merge(&there);
+        assert_eq!((here.statuses(), here.run.totals.conflicts), (vec![Status::Failed], 1));
+
+        here.does(&ana(), here.retest(0));
+        here.records(&ana(), 0, Passed);
+        assert_eq!(here.run.totals, Totals { total: 1, passed: 1, ..Totals::default() });
+    }
+}
+
+fn halts() -> [Change; 3] {
+    [Change::Pause, Change::Cancel { reason: None }, Change::Finalize { force: true }]
+}
+
+#[test]
+fn an_agent_stops_a_run_short_only_while_no_tester_has_recorded() {
+    for halt in halts() {
+        let mut b = Bench::independent(2);
+        b.records(&agent(1), 0, Passed);
+        b.clone().does(&agent(1), halt.clone());
+        for tester in [ana(), Actor::cli("ci")] {
+            let mut b = b.clone();
+            b.does(&tester, b.note(1, "odd"));
+            let error = b.submit(&agent(1), halt.clone()).unwrap_err();
+            assert!(error.message.contains("ask the tester"), "{error}");
+        }
+    }
+}
+
+#[test]
+fn a_merge_lifts_an_agents_halt_of_a_run_that_a_tester_was_working_in() {
+    for (halt, seconds) in halts().into_iter().flat_map(|halt| [(halt.clone(), 0), (halt, 9)]) {
+        let mut here = Bench::independent(2);
+        let mut there = here.copy(1);
+        here.wait(seconds);
+        here.records(&ana(), 0, Failed);
+        there.wait(1);
+        there.does(&agent(1), halt);
+        here.merge(&there);
+        assert_eq!((here.run.status, here.run.ended_at), (RunStatus::Running, None));
+    }
 }

@@ -224,7 +224,20 @@ fn diverged_journals_merge_to_the_same_run_in_any_order() {
             assert!(machines.iter().all(|b| b.run == *merged), "seed {seed}");
             assert!(refolded(merged, &mut rng) == *merged, "seed {seed}");
             assert_eq!(merged.totals, recount(merged), "seed {seed}");
+            merged.ids().for_each(|id| assert_people_decide(merged.state(id), seed));
         }
+    }
+}
+
+/// Once a person has decided a case, no agent's word counts in it, and no dispute is a pass.
+fn assert_people_decide(state: &EntryState, seed: u64) {
+    let is_a_persons = |attempt: &&Attempt| attempt.standing().any(Verdict::is_a_persons);
+    for attempt in state.attempts().skip_while(|attempt| !is_a_persons(attempt)) {
+        assert!(!attempt.verdict().is_some_and(Verdict::is_unconfirmed), "seed {seed}");
+    }
+    if state.status() == Status::Passed {
+        let mut counting = state.latest.standing().filter(|verdict| !verdict.is_proposal);
+        assert!(counting.all(|verdict| verdict.outcome == Outcome::Passed), "seed {seed}");
     }
 }
 

@@ -174,7 +174,8 @@ fn evidence_reaches_the_failure_from_its_note_or_from_the_next_case() {
 fn a_note_that_comes_after_finalizing_reaches_the_reports() {
     let mut rig = Rig::in_checkout();
     rig.press("fvery late");
-    rig.behind_its_back(Change::Finalize { force: true });
+    let finalize = Change::Finalize { force: true };
+    runs::record(&rig.app.ws, rig.session().run.id, &Actor::cli("ci"), finalize).unwrap();
     rig.hear();
     rig.press("⏎");
     let files = std::fs::read_dir(rig.dir.path().join(".testdeck/reports")).unwrap();

@@ -60,7 +60,7 @@ fn an_agent_cannot_end_a_run_over_a_persons_failure_or_pass_over_its_own() {
         |change| runs::record(&rig.app.ws, run.id, &bot, change).map(drop).map_err(|e| e.message);
     let target = runs::AttemptRef { entry: EntryId(0), attempt: 2 };
     record(Change::Retest { target, despite_block: false }).unwrap();
-    assert!(record(Change::Finalize { force: true }).unwrap_err().contains("TC-100"));
+    assert!(record(Change::Finalize { force: true }).unwrap_err().contains("ask the tester"));
 
     let target = run.latest(EntryId(3));
     record(Change::Step { target, step: 2, outcome: Outcome::Failed, note: None }).unwrap();

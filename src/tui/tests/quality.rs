@@ -46,11 +46,12 @@ fn the_overview_at_three_sizes() {
 #[test]
 fn a_violation_is_waived_with_a_reason_and_the_waiver_withdrawn() {
     let mut rig = Rig::with_results();
-    rig.shows("build 4.3.0 fails the gate: pass rate, flaky tests");
-    rig.press("W⏎SHOP-12 is accepted⏎W");
+    rig.shows("build 4.3.0 fails the gate: untested cases, pass rate, flaky tests");
+    rig.press("W⏎a hotfix⏎");
+    rig.press("Wpass⏎SHOP-12 is accepted⏎W");
     rig.press("flaky⏎known⏎");
     rig.shows("waived by tester: SHOP-12 is accepted");
     rig.shows("✓ build 4.3.0 passes the gate");
-    rig.press("W⏎");
+    rig.press("Wpass⏎");
     rig.shows("✗ build 4.3.0 fails the gate: pass rate");
 }

@@ -76,7 +76,6 @@ fn write_gate(lines: &mut Lines<'_>, gate: &Gate) {
             lines.hanging((&format!("{:19}", ""), role), (&note, Role::Muted));
         }
     }
-    gate.warnings.iter().for_each(|it| lines.hanging(("! ", Role::Blocked), (it, Role::Text)));
     let unchecked = Vec::from_iter(gate.unchecked.keys().map(|rule| rule.label()));
     if !unchecked.is_empty() {
         lines.hanging(

@@ -104,10 +104,10 @@ fn steps_do_real_work_or_say_that_they_cannot() {
     let project = &project(&[("slow", "sleep 600")]);
     let mut agent = McpClient::start(project, "agent");
     let mut steps = chain(&["test", "quality-gate", "deploy", "coverage"]);
-    steps[0]["config"] = json!({"testSuites": ["t/${file}"], "threshold": 80});
+    steps[0]["config"] = json!({"testSuites": ["t/${file}"], "browsers": 2});
     let made = agent.ok("workflow_create", json!({"name": "release", "steps": steps}));
     let warnings = made["validationStatus"]["warnings"].to_string();
-    assert!(warnings.contains("threshold") && warnings.contains("fleet.commands.deploy"), "{made}");
+    assert!(warnings.contains("browsers") && warnings.contains("fleet.commands.deploy"), "{made}");
     let with = |context| json!({"workflowId": made["workflowId"], "context": context});
     assert_eq!(agent.refused("workflow_execute", with(json!({}))), "INVALID_PARAMS");
     let secret = json!({"variables": {"file": "a", "apiKey": "0123456789"}});
@@ -155,6 +155,8 @@ fn steps_do_real_work_or_say_that_they_cannot() {
 fn an_adaptive_fleet_tries_each_policy_and_stores_how_it_went() {
     let project = &project(&[("lint", "true")]);
     project.write("t/b", "echo 'ok 1 - b'");
+    project
+        .write("testdeck.toml", project.read("testdeck.toml") + "\n[gate]\nmissing_tests = false");
     let mut agent = McpClient::start(project, "agent");
     agent.ok("fleet_init", json!({"config": {"topology": "adaptive", "maxAgents": 5}}));
     (0..3).for_each(|_| drop(project.ok("test t/a t/b -j 2")));

@@ -1,3 +1,8 @@
+mod automated;
+mod manual;
+mod properties;
+mod release;
+
 use std::collections::BTreeSet;
 
 use super::gate::{self, Decision, Gate, Request};

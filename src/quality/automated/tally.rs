@@ -1,0 +1,126 @@
+//! Each automated test counted once for each environment, over several runs.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+
+use rusqlite::Connection;
+
+use crate::error::Result;
+use crate::results::{self, About, Counts, Outcome, Status};
+
+/// Numbers the tests of one run that share a name, so that they are not taken for one that flips.
+#[derive(Default)]
+pub struct Names(HashMap<String, usize>);
+
+impl Names {
+    pub fn unique(&mut self, name: String) -> String {
+        match *self.0.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1) {
+            1 => name,
+            count => format!("{name} ({count})"),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TestKey {
+    pub name: String,
+    pub environment: Option<String>,
+}
+
+impl fmt::Display for TestKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)?;
+        self.environment.iter().try_for_each(|place| write!(f, " on {place}"))
+    }
+}
+
+/// One execution, with how each attempt of each test ended.
+pub struct Ran {
+    /// Its place in the order in which they were recorded.
+    pub row: i64,
+    pub about: About,
+    pub tests: Vec<(TestKey, Vec<Status>)>,
+}
+
+impl Ran {
+    pub fn load(db: &Connection, row: i64, about: About) -> Result<Self> {
+        let key = |name| TestKey { name, environment: about.origin.environment.clone() };
+        let mut names = Names::default();
+        let mut tests = Vec::new();
+        for test in results::tests_of(db, row)? {
+            let attempts = test.attempts().map(|attempt| attempt.status).collect();
+            tests.push((key(names.unique(test.full_name())), attempts));
+        }
+        // A command that names no tests counts as one.
+        match (about.outcome, about.counts) {
+            (Outcome::Passed, None) => {
+                tests.push((key(about.source.clone()), vec![Status::Passed]))
+            }
+            (Outcome::Failed, None) => {
+                tests.push((key(about.source.clone()), vec![Status::Failed]))
+            }
+            _ => {}
+        }
+        Ok(Self { row, about, tests })
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &TestKey> {
+        self.tests.iter().map(|(key, _)| key)
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Standing {
+    /// Its newest result that was not a skip.
+    pub status: Status,
+    has_failed: bool,
+    has_passed: bool,
+}
+
+impl Standing {
+    const SKIPPED: Self = Self { status: Status::Skipped, has_failed: false, has_passed: false };
+
+    fn add(&mut self, status: Status) {
+        self.has_failed |= status == Status::Failed;
+        self.has_passed |= status == Status::Passed;
+        if status != Status::Skipped {
+            self.status = status;
+        }
+    }
+
+    pub fn is_flaky(&self) -> bool {
+        self.has_failed && self.has_passed
+    }
+}
+
+#[derive(Default)]
+pub struct Tally(pub BTreeMap<TestKey, Standing>);
+
+impl Tally {
+    /// `executions` are oldest first.
+    pub fn of(executions: &[Ran]) -> Self {
+        let mut tally = Self::default();
+        tally.add(executions);
+        tally
+    }
+
+    pub fn add(&mut self, executions: &[Ran]) {
+        for (key, attempts) in executions.iter().flat_map(|ran| &ran.tests) {
+            let standing = self.0.entry(key.clone()).or_insert(Standing::SKIPPED);
+            attempts.iter().for_each(|status| standing.add(*status));
+        }
+    }
+
+    pub fn names(&self, is_wanted: impl Fn(&Standing) -> bool) -> Vec<String> {
+        self.0.iter().filter(|(_, test)| is_wanted(test)).map(|(key, _)| key.to_string()).collect()
+    }
+
+    pub fn counts(&self) -> Counts {
+        let mut counts = Counts::default();
+        for test in self.0.values() {
+            counts.add(test.status, 1);
+            counts.flaky += usize::from(test.is_flaky() && test.status == Status::Passed);
+        }
+        counts
+    }
+}

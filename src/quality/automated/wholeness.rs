@@ -1,0 +1,134 @@
+//! Whether a build's own executions add up to its whole suite.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use super::tally::{Ran, Tally};
+use crate::quality::first_few;
+use crate::results::{About, Outcome, Status};
+use crate::text;
+
+const MAX_PROBLEM_CHARS: usize = 200;
+
+/// In words: the runs that broke off, the shards that never came, and the runs of chosen tests
+/// that stand in for a suite.
+pub fn unfinished(executions: &[Ran]) -> Vec<String> {
+    let broken = executions.iter().filter(|ran| !has_ended(&ran.about));
+    let broken = broken.filter(|ran| !is_made_up_for(ran, executions));
+    let mut unfinished: Vec<_> = broken.map(|ran| describe(&ran.about)).collect();
+    unfinished.extend(missing_shards(executions));
+    unfinished.extend(only_chosen(executions));
+    unfinished
+}
+
+/// Whether it ran to its end, and its tests tell all that went wrong.
+fn has_ended(about: &About) -> bool {
+    let is_empty = about.counts.is_none_or(|counts| counts.total == 0);
+    match about.outcome {
+        Outcome::Passed => true,
+        Outcome::Failed => {
+            about.problems.is_empty() && about.counts.is_none_or(|counts| counts.failed > 0)
+        }
+        // A shard or a pattern may well come to nothing, but a suite may not.
+        Outcome::NoTests => about.is_partial || !is_empty,
+        _ => false,
+    }
+}
+
+fn describe(about: &About) -> String {
+    let problem = about.problems.first().map(|problem| text::one_line(problem));
+    let problem =
+        problem.map(|problem| format!(" ({})", text::shortened(&problem, MAX_PROBLEM_CHARS)));
+    format!("{} {}{}", about.source, about.summary(), problem.unwrap_or_default())
+}
+
+/// Whether the same tests have run to their end since.
+fn is_made_up_for(broken: &Ran, executions: &[Ran]) -> bool {
+    let about = &broken.about;
+    if about.has_unlisted_tests || (about.is_imported() && broken.tests.is_empty()) {
+        return false;
+    }
+    let repeats: Vec<_> = executions
+        .iter()
+        // Cancelling says nothing against the code, so an earlier run will do.
+        .filter(|other| other.row > broken.row || about.outcome == Outcome::Cancelled)
+        .filter(|other| has_ended(&other.about) && other.about.source == about.source)
+        .filter(|other| other.about.origin.environment == about.origin.environment)
+        .filter(|other| about.is_of_chosen_tests() || !other.about.is_of_chosen_tests())
+        .collect();
+    !repeats.is_empty() && holds_all_tests(&repeats, &[broken])
+}
+
+fn holds_all_tests(holders: &[&Ran], wanted: &[&Ran]) -> bool {
+    let held: HashSet<_> = holders.iter().flat_map(|ran| ran.keys()).collect();
+    wanted.iter().flat_map(|ran| ran.keys()).all(|key| held.contains(key))
+}
+
+fn missing_shards(executions: &[Ran]) -> Vec<String> {
+    let mut splits = BTreeMap::<_, (BTreeSet<usize>, Vec<&Ran>)>::new();
+    for ran in executions {
+        for shard in &ran.about.shards {
+            let (numbers, holders) = splits.entry((&shard.suite, shard.count)).or_default();
+            numbers.extend(has_ended(&ran.about).then_some(shard.number));
+            holders.push(ran);
+        }
+    }
+    let is_whole = |ran: &&Ran| ran.about.part().is_none() && has_ended(&ran.about);
+    let whole: Vec<_> = executions.iter().filter(is_whole).collect();
+
+    let mut missing = Vec::new();
+    for ((suite, count), (numbers, holders)) in splits {
+        let has_tests = holders.iter().any(|ran| !ran.tests.is_empty());
+        if has_tests && holds_all_tests(&whole, &holders) {
+            continue;
+        }
+        let absent = (1..=count).filter(|number| !numbers.contains(number));
+        missing.extend(
+            absent.map(|number| format!("shard {number} of {count} of {suite} is missing")),
+        );
+    }
+    missing
+}
+
+/// An imported file may be any runner's, so it can stand for the suite of any chosen tests.
+fn only_chosen(executions: &[Ran]) -> Vec<String> {
+    let (chosen, suites): (Vec<_>, Vec<_>) =
+        executions.iter().partition(|ran| ran.about.is_of_chosen_tests());
+    let mut without_suite = BTreeMap::<_, BTreeSet<String>>::new();
+    for ran in chosen {
+        let is_its_suite = |suite: &&Ran| {
+            suite.about.source == ran.about.source
+                || suite.about.is_imported()
+                || ran.about.is_imported()
+        };
+        if !suites.iter().any(is_its_suite) {
+            let names = without_suite.entry(&ran.about.source).or_default();
+            names.extend(ran.keys().map(ToString::to_string));
+        }
+    }
+    let describe = |(source, names): (&String, BTreeSet<String>)| {
+        let names = first_few(&Vec::from_iter(names)).unwrap_or("none".into());
+        format!("{source} ran only chosen tests ({names}), and never its whole suite")
+    };
+    without_suite.into_iter().map(describe).collect()
+}
+
+/// In words. A test that another run of the build has run does not count as skipped.
+pub fn mostly_skipped(executions: &[Ran], tally: &Tally) -> Vec<String> {
+    let suites = executions.iter().filter(|ran| !ran.about.is_partial);
+    let mut mostly_skipped = BTreeSet::new();
+    for ran in suites {
+        let is_skipped =
+            |key: &&_| tally.0.get(*key).is_some_and(|test| test.status == Status::Skipped);
+        let skipped = ran.keys().filter(is_skipped).count();
+        mostly_skipped.extend(if_most(&ran.about.source, skipped, ran.tests.len()));
+    }
+    if mostly_skipped.is_empty() {
+        let counts = tally.counts();
+        mostly_skipped.extend(if_most("the build", counts.skipped, counts.total));
+    }
+    mostly_skipped.into_iter().collect()
+}
+
+fn if_most(source: &str, skipped: usize, total: usize) -> Option<String> {
+    (2 * skipped > total).then(|| format!("{source} skipped {skipped} of {total} tests"))
+}
