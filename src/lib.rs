@@ -48,6 +48,7 @@ mod text;
 mod trackers;
 mod tui;
 mod workspace;
+mod xml;
 
 /// Runs the command line of the current process.
 pub fn main() -> std::process::ExitCode {

@@ -13,7 +13,7 @@ const GAPS_SHOWN: usize = 30;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Read lcov, Cobertura or a Go profile; several files become one report
+    /// Read coverage files or folders, such as lcov, Cobertura or JaCoCo; several become one report
     Import(ImportArgs),
     /// List the uncovered lines by function, the most worth testing first
     Show {

@@ -20,7 +20,7 @@ const MAX_NAMES_BYTES: u64 = 64 << 20;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Read JUnit XML, TAP or `go test -json`; several files, such as shards, become one result
+    /// Read result files or folders, such as JUnit XML, TRX or Allure; several become one result
     Import(ImportArgs),
     /// Reorder the test names on stdin: likeliest to fail first
     Order,

@@ -1,27 +1,13 @@
 //! Results that other tools wrote.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::read::{self, Parsed};
+use super::files::read_reports;
 use super::{About, Counts, Execution, ExecutionId, Origin, Outcome, Part};
 use crate::actor::Actor;
-use crate::error::{Code, Result};
-use crate::project::files::{self, MIB};
+use crate::error::Result;
 use crate::workspace::Workspace;
-
-const MAX_FILE_BYTES: u64 = 256 * MIB;
-
-/// Tests print any bytes into their reports, and those must not cost the results.
-pub(super) fn parse_file<T>(path: &Path, parse: impl Fn(&str) -> Result<T, String>) -> Result<T> {
-    let bytes = files::read(path, MAX_FILE_BYTES)?;
-    parse(&encoding_rs::UTF_8.decode(&bytes).0)
-        .map_err(|cause| Code::InvalidResults.error(format!("{}: {cause}", path.display())))
-}
-
-pub fn read_report(path: &Path) -> Result<Parsed> {
-    parse_file(path, |source| Ok(Parsed { part: Part::marked_in(source), ..read::any(source)? }))
-}
 
 /// Saves the files as one execution, or nothing if one cannot be read.
 pub fn import(
@@ -30,7 +16,7 @@ pub fn import(
     files: &[PathBuf],
     origin: Origin,
 ) -> Result<Execution> {
-    let reports: Vec<_> = files.iter().map(|file| read_report(file)).collect::<Result<_>>()?;
+    let (files, reports): (Vec<_>, Vec<_>) = read_reports(files)?.into_iter().unzip();
     let formats = Vec::from_iter(BTreeSet::from_iter(reports.iter().map(|report| report.format)));
     let id = ExecutionId(uuid::Uuid::new_v4());
     let mut about = About::new(id, actor, &formats.join(", "), origin.completed(ws.project()));

@@ -3,13 +3,40 @@
 use std::fmt;
 use std::sync::LazyLock;
 
+use percent_encoding::percent_decode_str;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-/// `a/b.rs:12`, as most tools write it, and `File "b.py", line 12`.
-static PLACE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r#"((?:[A-Z]:)?[\w./\\@+~-]*\w\.[a-z]{1,7})(?::|", line |:line )([0-9]{1,7})\b"#)
-        .ok()
+/// Lines whose form shows where the path begins, so that it may hold spaces.
+const FRAMES: [&str; 7] = [
+    // Python's tracebacks.
+    r#"File "PATH", line LINE"#,
+    // .NET.
+    r"^\s*at .*\).* in PATH:(?:line )?LINE",
+    // Node.js, with and without a function's name.
+    r"^\s*at [^/\\]*? \(PATH:LINE(?::[0-9]+)?\)(?: \{)?$",
+    r"^\s*at (?:async )?PATH:LINE(?::[0-9]+)?$",
+    r"panicked at PATH:LINE:[0-9]",
+    // pytest.
+    r"^PATH:LINE: (?:in \S+|[A-Za-z]*(?:Error|Exception|Failed))$",
+    // Any line that begins with a path in a folder.
+    r#"^\s*(?:[❯#] )?((?:[A-Za-z]:)?[^\s:"'(\[]*[/\\][^:"'\t]*\.[a-z]{1,7}):LINE"#,
+];
+const PATH: &str = r#"((?:file:///?)?(?:[A-Za-z]:)?[^\s:<>"][^:<>"\t]*\.[a-z]{1,7})"#;
+const LINE: &str = r"([0-9]{1,7})";
+
+/// Anywhere else a path has no spaces, and brackets only around a name: `app/[id]/(shop)/a.ts:12`.
+const IN_TEXT: &str = concat!(
+    r"((?:[A-Z]:)?(?:[\w./\\@+~$%-]|GROUP[/\\.-])*(?:\w|GROUP)\.[a-z]{1,7})",
+    r"(?::|:line )LINE\b"
+);
+const GROUP: &str = r"(?:\[+[\w.=-]+\]+|\([\w-]+\))";
+
+static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    let expanded =
+        |form: &str| form.replace("PATH", PATH).replace("GROUP", GROUP).replace("LINE", LINE);
+    let forms = FRAMES.into_iter().chain([IN_TEXT]);
+    forms.filter_map(|form| Regex::new(&expanded(form)).ok()).collect()
 });
 
 /// Marks of frames that belong to a library or a runtime.
@@ -35,15 +62,19 @@ impl Location {
     /// The first place in a message or stack trace that is the project's own.
     pub fn find(text: &str) -> Option<Self> {
         let own = text.lines().filter(|line| !FOREIGN.iter().any(|mark| line.contains(mark)));
-        let places = own.flat_map(|line| PLACE.iter().flat_map(|place| place.captures_iter(line)));
+        own.filter(|line| line.contains(|c: char| c.is_ascii_digit())).find_map(Self::in_line)
+    }
+
+    fn in_line(line: &str) -> Option<Self> {
+        let line = line.trim_end();
+        let mut places = PATTERNS.iter().flat_map(|pattern| pattern.captures_iter(line));
         // `//host.com:80` is the rest of an address, and `///a.js:1` of a file's URL.
-        let mut files = places.filter(|p| !p[1].starts_with("//") || p[1].starts_with("///"));
-        let place = files.next()?;
-        let file = place[1].trim_start_matches("./");
-        Some(Self {
-            file: file.strip_prefix("//").unwrap_or(file).into(),
-            line: place[2].parse().ok(),
-        })
+        let place = places.find(|p| !p[1].starts_with("//") || p[1].starts_with("///"))?;
+        let file = match place[1].trim_start_matches("file:").strip_prefix("//") {
+            Some(in_url) => percent_decode_str(in_url).decode_utf8_lossy().into_owned(),
+            None => place[1].trim_start_matches("./").to_owned(),
+        };
+        Some(Self { file, line: place[2].parse().ok() })
     }
 }
 
@@ -51,5 +82,33 @@ impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.file)?;
         self.line.map_or(Ok(()), |line| write!(f, ":{line}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_keeps_its_spaces_and_brackets_and_nothing_around_it() {
+        assert_eq!(PATTERNS.len(), FRAMES.len() + 1);
+        for (text, place) in [
+            ("see app/[id]/page.test.tsx:12", "app/[id]/page.test.tsx:12"),
+            (" ❯ pay app/(shop)/[[...all]].tsx:3:9", "app/(shop)/[[...all]].tsx:3"),
+            ("    at Object.<anonymous> (/a/My Shop (2)/b.js:4:1)", "/a/My Shop (2)/b.js:4"),
+            ("    at async my tests/a b.js:4:1", "my tests/a b.js:4"),
+            ("    at pay (file:///a/My%20Shop/b.mjs:4:1)", "/a/My Shop/b.mjs:4"),
+            (r"   at A.B(Int32 n) in C:\My Shop\A.cs:line 7", r"C:\My Shop\A.cs:7"),
+            (r#"  File "my tests/test_a.py", line 3, in pay"#, "my tests/test_a.py:3"),
+            ("my tests/test_a.py:3: AssertionError", "my tests/test_a.py:3"),
+            ("thread 'a' panicked at src/my shop/a.rs:5:9:", "src/my shop/a.rs:5"),
+            ("# ./spec/my shop/a_spec.rb:8:in `block'", "spec/my shop/a_spec.rb:8"),
+            ("\tat shop.CartTest.pays(CartTest.java:6)", "CartTest.java:6"),
+            ("    cart_test.go:9: want a/b.go:1", "cart_test.go:9"),
+            ("[ERROR]src/a.js:1 and [b.js:2]", "src/a.js:1"),
+            ("at https://shop.example.com:8080\nexpected 2 in src/a.js:1", "src/a.js:1"),
+        ] {
+            assert_eq!(Location::find(text).map(|found| found.to_string()).unwrap(), place);
+        }
     }
 }

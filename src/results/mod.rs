@@ -3,8 +3,10 @@
 mod build;
 pub mod coverage;
 mod execution;
+mod files;
 pub mod history;
 mod import;
+mod json;
 mod location;
 mod model;
 mod origin;
@@ -14,11 +16,11 @@ pub mod sarif;
 mod store;
 #[cfg(test)]
 mod tests;
-pub mod xml;
 
 pub use self::build::{Build, Record};
 pub use self::execution::{About, Execution, ExecutionId, Outcome, Suite};
-pub use self::import::{import, read_report};
+pub use self::files::read_report;
+pub use self::import::import;
 pub use self::location::Location;
 pub use self::model::{Attempt, Counts, Status, TestResult, full_name, percent};
 pub use self::origin::Origin;

@@ -7,8 +7,8 @@ use calamine::{Data, Dimensions, Reader, SheetVisible, Sheets};
 
 use super::cells::{Row, Tab, check_size, tidy};
 use crate::error::{Code, Result, refuse};
-use crate::import::xml::{self, Element};
 use crate::project::files::MIB;
+use crate::xml::{self, Element};
 
 const MAX_UNPACKED: u64 = 512 * MIB;
 
@@ -114,12 +114,10 @@ fn ods_merges(bytes: &[u8]) -> Option<BTreeMap<String, Vec<Dimensions>>> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).ok()?;
     let content = std::io::read_to_string(archive.by_name("content.xml").ok()?).ok()?;
     let document = xml::parse(Some(&content).filter(|xml| xml.contains("rows-spanned"))?).ok()?;
-    let count = |element: &Element, name| {
-        element.get(name).and_then(|n| n.parse::<u32>().ok()).unwrap_or(1)
-    };
+    let count = |element: &Element, name| element.number::<u32>(name).unwrap_or(1);
     let of_table = |table: &Element| {
         let (mut merges, mut top) = (Vec::new(), 0_u32);
-        for row in table.all("table-row") {
+        for row in table.outermost("table-row") {
             let mut left = 0_u32;
             for cell in &row.children {
                 let below = count(cell, "table:number-rows-spanned").saturating_sub(1);
@@ -131,7 +129,7 @@ fn ods_merges(bytes: &[u8]) -> Option<BTreeMap<String, Vec<Dimensions>>> {
             }
             top = top.saturating_add(count(row, "table:number-rows-repeated"));
         }
-        (table.get("table:name").unwrap_or_default(), merges)
+        (table.get("table:name").unwrap_or_default().to_owned(), merges)
     };
-    Some(document.all("table").into_iter().map(of_table).collect())
+    Some(document.outermost("table").into_iter().map(of_table).collect())
 }

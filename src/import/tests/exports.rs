@@ -85,7 +85,7 @@ fn the_xml_of_three_tools() {
 fn bad_xml_is_refused_with_its_cause() {
     assert!(refusal("a.xml", "<suite>\n<case></suite>").contains("line 2"));
     assert!(refusal("a.xml", "<suite><case>").contains("ends too early"));
-    assert!(refusal("a.xml", "<a>".repeat(100_000)).contains("100 deep"));
+    assert!(refusal("a.xml", "<a>".repeat(100_000)).contains("200 deep"));
     assert!(
         refusal("a.xml", "<testsuite><testcase classname='a' name='b'/></testsuite>")
             .contains("results import")

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use self::places::Places;
 pub use self::places::go_module;
 pub use self::recorded::{Recorded, is_edited_since, recent, recorded};
-use super::import::parse_file;
+use super::files::parse_file;
 use super::model::percent;
 use super::{ExecutionId, Origin};
 use crate::error::Result;
@@ -79,7 +79,7 @@ fn tally(items: impl Iterator<Item = (usize, bool)>) -> (Option<usize>, Option<u
 }
 
 impl Coverage {
-    /// Adds an lcov, Cobertura or Go report, whose relative paths start from `base`. Returns a
+    /// Adds a report, whose relative paths start from `base`. Returns a
     /// warning if it has only totals for some files.
     pub fn add_file(
         &mut self,
@@ -92,7 +92,7 @@ impl Coverage {
         let bare = report.claimed.iter().filter(is_bare).count();
         let warning = (bare > 0).then(|| {
             format!(
-                "{} has only totals (LF, LH) for {}, which are not counted; have the tool write each line (DA).",
+                "{} has only totals for {}, which are not counted; have the tool write each line.",
                 project.relative(path),
                 crate::text::counted(bare, "file")
             )
@@ -200,7 +200,7 @@ impl FileCoverage {
 /// Saves the files as one report, or nothing if one cannot be read. Returns warnings too.
 pub fn import(ws: &Workspace, files: &[PathBuf], origin: &Origin) -> Result<(Totals, Vec<String>)> {
     let (mut coverage, mut warnings) = (Coverage::default(), Vec::new());
-    for file in files {
+    for file in &read::find_reports(files)? {
         warnings.extend(coverage.add_file(ws.project(), file, ws.project().root())?);
     }
     if warnings.is_empty() && coverage.totals().lines == 0 {

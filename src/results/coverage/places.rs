@@ -19,7 +19,7 @@ const MANIFESTS: [&str; 9] = [
 /// Where a package's tools write their reports.
 const OUTPUT_FOLDERS: [&str; 5] = ["coverage", "target", "build", "reports", "TestResults"];
 /// Where a package keeps the files that Java's reports name by their package alone.
-const SOURCE_FOLDERS: [&str; 5] =
+pub const SOURCE_FOLDERS: [&str; 5] =
     ["", "src/main/java", "src/main/kotlin", "src/main/scala", "src/main/groovy"];
 
 pub struct Places<'a> {

@@ -107,6 +107,6 @@ impl Events {
             self.unfinished().map(|test| format!("{test} did not finish")).collect();
         self.problems.extend(unfinished);
         let Self { tests, problems, has_events, .. } = self;
-        has_events.then(|| Parsed { format: "go test -json", tests, problems, ..Parsed::default() })
+        has_events.then(|| Parsed { tests, problems, ..Parsed::new("go test -json") })
     }
 }

@@ -1,41 +1,49 @@
-//! JUnit XML, in its many dialects. Test cases are counted; the totals in headers are often wrong.
+//! JUnit XML, in its many dialects. Each `testcase` is one test, whatever the headers say.
 
-use super::Parsed;
-use crate::results::xml::{self, Element};
-use crate::results::{Attempt, Counts, Location, Status, TestResult};
-use crate::text;
+use super::{Parsed, UNNAMED, claimed, millis};
+use crate::results::{Attempt, Location, Status, TestResult};
+use crate::xml::Element;
 
-const MAX_PROBLEMS: usize = 20;
-const NOT_RUN: [&str; 6] = ["notrun", "disabled", "skipped", "skip", "ignored", "suppressed"];
-const FAILED: [&str; 5] = ["fail", "failed", "failure", "error", "errored"];
+pub const FORMAT: &str = "JUnit XML";
 
-pub fn parse(source: &str) -> Result<Parsed, String> {
-    let document = xml::parse(source)?;
-    let mut reading = Reading::default();
-    reading.walk(&document, Inherited::default());
-    let Reading { tests, has_suite, said_not_run, mut problems } = reading;
-    if tests.is_empty() && !has_suite {
-        let root = document.children.first().map_or("", |root| &root.name);
-        return Err(format!("this XML has <{root}> where JUnit has <testsuites> or <testsuite>"));
-    }
-    let mut warnings = Vec::new();
-    if said_not_run > 0 {
-        let cases = text::counted(said_not_run, "test case");
-        let words =
-            format!("{cases} with a status such as `notrun` but no <skipped> counted as passed");
-        let has_any_run = Counts::of(&tests).passed > said_not_run;
-        if has_any_run { &mut warnings } else { &mut problems }.push(words);
-    }
-    problems.truncate(MAX_PROBLEMS);
-    Ok(Parsed { format: "JUnit XML", tests, warnings, problems, part: None })
-}
+/// Values of a case's `status` or `result`, in lower case and with letters only.
+const NOT_RUN: [&str; 12] = [
+    "notrun",
+    "notexecuted",
+    "disabled",
+    "skipped",
+    "skip",
+    "ignored",
+    "suppressed",
+    "filtered",
+    "pending",
+    "untested",
+    "inconclusive",
+    "todo",
+];
+const FAILED: [&str; 11] = [
+    "fail",
+    "failed",
+    "failure",
+    "error",
+    "errored",
+    "broken",
+    "crashed",
+    "timeout",
+    "timedout",
+    "aborted",
+    "interrupted",
+];
 
-#[derive(Default)]
-struct Reading {
-    tests: Vec<TestResult>,
-    has_suite: bool,
-    said_not_run: usize,
-    problems: Vec<String>,
+const FAILURES: [&str; 2] = ["failure", "error"];
+/// Surefire's attempts before a pass, and after a first failure.
+const FLAKY: [&str; 2] = ["flakyFailure", "flakyError"];
+const RERUNS: [&str; 2] = ["rerunFailure", "rerunError"];
+
+pub fn read(root: &Element) -> Option<Parsed> {
+    let mut report = Parsed::new(FORMAT);
+    let listed = walk(root, Inherited::default(), &mut report);
+    (listed.has_suite || listed.tests > 0).then_some(report)
 }
 
 #[derive(Clone, Copy, Default)]
@@ -44,68 +52,77 @@ struct Inherited<'a> {
     file: Option<&'a str>,
 }
 
-impl Reading {
-    fn walk<'a>(&mut self, element: &'a Element, mut from: Inherited<'a>) {
-        match element.name.as_str() {
-            "testsuites" => self.has_suite = true,
-            "testsuite" => {
-                self.has_suite = true;
-                from.suite = element.get("name").or(from.suite);
-                from.file = element.get("file").or(from.file);
-            }
-            "testcase" => {
-                let test = test(element, from);
-                let status = element.get("status").unwrap_or_default().to_lowercase();
-                if test.last.status == Status::Passed {
-                    self.said_not_run += usize::from(NOT_RUN.contains(&&*status));
-                    if FAILED.contains(&&*status) {
-                        let name = test.full_name();
-                        self.problems
-                            .push(format!("{name} has the status `{status}`, and no <failure>"));
-                    }
-                }
-                self.tests.push(test);
-            }
-            _ => {}
+/// What an element holds, at any depth.
+#[derive(Default)]
+struct Listed {
+    has_suite: bool,
+    tests: usize,
+    /// Headers count failed tests, failed assertions or failed attempts. This is the most of them.
+    failures: usize,
+}
+
+fn walk<'a>(element: &'a Element, mut from: Inherited<'a>, report: &mut Parsed) -> Listed {
+    let mut listed = Listed::default();
+    match element.name.as_str() {
+        "testsuite" => {
+            from.suite = element.get("name").or(from.suite);
+            from.file = element.get("file").or(from.file);
         }
-        let before = (self.tests.len(), self.problems.len());
-        element.children.iter().for_each(|child| self.walk(child, from));
-        if ["testsuites", "testsuite"].contains(&&*element.name) {
-            let is_empty = before == (self.tests.len(), self.problems.len());
-            self.check_suite(element, is_empty);
+        "testcase" => {
+            let test = test(element, from);
+            let failures = [FAILURES, FLAKY, RERUNS].map(|names| children(element, &names).len());
+            listed.tests = 1;
+            listed.failures = failures.iter().sum::<usize>().max(test.has_failed().into());
+            report.tests.push(test);
         }
+        _ => {}
     }
 
-    fn check_suite(&mut self, suite: &Element, is_empty: bool) {
-        let name = suite.get("name").map_or("a suite".into(), |name| format!("suite {name}"));
-        for fault in suite.all("error").chain(suite.all("failure")) {
-            let why =
-                attempt(Status::Failed, None, &[fault]).message.unwrap_or("no message".into());
-            self.problems.push(format!("{name} failed outside its tests: {why}"));
+    let earlier_problems = report.problems.len();
+    for child in &element.children {
+        let below = walk(child, from, report);
+        listed.has_suite |= below.has_suite;
+        listed.tests += below.tests;
+        listed.failures += below.failures;
+    }
+
+    if ["testsuites", "testsuite"].contains(&element.name.as_str()) {
+        listed.has_suite = true;
+        let name = element.get("name").map_or("a suite".into(), |name| format!("suite {name}"));
+        for fault in children(element, &FAILURES) {
+            let message = attempt(Status::Failed, None, &[fault]).message;
+            report.failed_outside_tests(&name, &message.unwrap_or_default());
         }
-        let count = |key| suite.get(key).and_then(|n| n.parse::<usize>().ok()).unwrap_or(0);
-        let claimed =
-            count("tests").saturating_sub(count("skipped")).saturating_sub(count("disabled"));
-        let claimed = claimed.max(count("failures")).max(count("errors"));
-        if is_empty && claimed > 0 {
-            self.problems
-                .push(format!("{name} claims {}, and lists none", text::counted(claimed, "test")));
+        // A problem inside the suite already explains why its header differs.
+        if report.problems.len() == earlier_problems {
+            check_header(element, &name, &listed, report);
         }
+    }
+    listed
+}
+
+fn check_header(suite: &Element, name: &str, listed: &Listed, report: &mut Parsed) {
+    let mut failures = claimed(suite, &["failures", "errors"]);
+    // Web Test Runner counts each failure as an error too.
+    let lists_all = claimed(suite, &["tests"]) == listed.tests;
+    if lists_all && suite.get("failures") == suite.get("errors") {
+        failures /= 2;
+    }
+    report.check_claim(name, "failure", failures, listed.failures);
+
+    // Dialects differ too much in what `tests` counts to compare it with anything but none.
+    if listed.tests == 0 && failures == 0 {
+        let not_run = claimed(suite, &["skipped", "disabled"]);
+        report.check_claim(name, "test", claimed(suite, &["tests"]).saturating_sub(not_run), 0);
     }
 }
 
-/// Surefire writes `1,234.5`, and tools in many countries write `0,5`.
-fn millis(element: &Element) -> Option<f64> {
-    let time = element.get("time")?;
-    let time = time.replace(',', if time.contains('.') { "" } else { "." });
-    Some(time.parse::<f64>().ok()? * 1000.0)
+fn children<'a>(parent: &'a Element, names: &[&str]) -> Vec<&'a Element> {
+    parent.children.iter().filter(|child| names.contains(&child.name.as_str())).collect()
 }
 
 fn place(element: &Element) -> Option<Location> {
-    Some(Location {
-        file: element.get("file")?.into(),
-        line: Some(element.get("line")?.parse().ok()?),
-    })
+    Some(Location { file: element.get("file")?.into(), line: Some(element.number("line")?) })
 }
 
 fn attempt(status: Status, duration_ms: Option<f64>, causes: &[&Element]) -> Attempt {
@@ -116,33 +133,52 @@ fn attempt(status: Status, duration_ms: Option<f64>, causes: &[&Element]) -> Att
     Attempt { location, ..Attempt::new(status, duration_ms) }.explained(message, &detail.join("\n"))
 }
 
+/// The case's `status` or `result`, if it is one of these words.
+fn stated<'a>(case: &'a Element, words: &[&str]) -> Option<&'a str> {
+    ["status", "result"].into_iter().filter_map(|name| case.get(name)).find(|value| {
+        let word = value.to_lowercase().replace([' ', '_', '-'], "");
+        words.contains(&word.as_str())
+    })
+}
+
+fn own_attempt(case: &Element) -> Attempt {
+    let duration_ms = millis(case, "time");
+    let failures = children(case, &FAILURES);
+    let skips = children(case, &["skipped", "ignored"]);
+    if !failures.is_empty() {
+        attempt(Status::Failed, duration_ms, &failures)
+    } else if !skips.is_empty() {
+        attempt(Status::Skipped, duration_ms, &skips)
+    } else if let Some(word) = stated(case, &FAILED) {
+        Attempt::new(Status::Failed, duration_ms).explained(&format!("Its status is `{word}`."), "")
+    } else if stated(case, &NOT_RUN).is_some() {
+        Attempt::new(Status::Skipped, duration_ms)
+    } else {
+        Attempt::new(Status::Passed, duration_ms)
+    }
+}
+
 fn test(case: &Element, from: Inherited<'_>) -> TestResult {
-    let named = |names: &[&str]| -> Vec<_> {
-        case.children.iter().filter(|child| names.contains(&child.name.as_str())).collect()
+    let retries = |names: &[&str]| -> Vec<Attempt> {
+        let failed = |retry| attempt(Status::Failed, millis(retry, "time"), &[retry]);
+        children(case, names).into_iter().map(failed).collect()
     };
-    let retries = |names| {
-        named(names).into_iter().map(|retry| attempt(Status::Failed, millis(retry), &[retry]))
-    };
-    let (failures, skips) = (named(&["failure", "error"]), named(&["skipped"]));
-    let mut own = match (&failures[..], &skips[..]) {
-        ([], []) => Attempt::new(Status::Passed, millis(case)),
-        ([], _) => attempt(Status::Skipped, millis(case), &skips),
-        _ => attempt(Status::Failed, millis(case), &failures),
-    };
+    let mut own = own_attempt(case);
     if own.status == Status::Failed {
         own.location = own.location.or_else(|| place(case));
     }
+
     let suite = case.get("classname").or(from.suite).unwrap_or_default();
     let unit = case.within("properties", "property").find(|p| p.get("name") == Some("unit"));
     let mut test = TestResult {
         file: case.get("file").or(from.file).map(String::from),
         unit: unit.and_then(|unit| unit.get("value")).map(String::from),
-        earlier: retries(&["flakyFailure", "flakyError"]).collect(),
-        ..TestResult::new(suite, case.get("name").unwrap_or("(unnamed)"), own)
+        earlier: retries(&FLAKY),
+        ..TestResult::new(suite, case.get("name").unwrap_or(UNNAMED), own)
     };
     // Here the case's own failure is the first attempt.
     if test.has_failed() {
-        retries(&["rerunFailure", "rerunError"]).for_each(|rerun| test.add_attempt(rerun));
+        retries(&RERUNS).into_iter().for_each(|rerun| test.add_attempt(rerun));
     }
     test
 }

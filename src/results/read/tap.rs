@@ -1,11 +1,10 @@
 //! The Test Anything Protocol, line by line. An indented subtest belongs to its parent.
 
-use super::Parsed;
+use super::{MAX_PROBLEMS, Parsed};
 use crate::results::{Attempt, Status, TestResult};
 use crate::text;
 
 const MAX_NOTES_BYTES: usize = 64 * 1024;
-const MAX_PROBLEMS: usize = 20;
 const NO_PLAN: &str = "the TAP has no plan such as `1..5`; was it cut off?";
 
 #[derive(Default)]
@@ -33,6 +32,12 @@ fn directive(description: &str) -> (&str, Option<&str>) {
     found.map_or((description, None), |(at, _)| (&description[..at], Some(&description[at + 1..])))
 }
 
+/// TAP 14 allows it in any case, and indented in a subtest.
+fn is_bail_out(line: &str) -> bool {
+    let words = "Bail out!";
+    line.trim_start().get(..words.len()).is_some_and(|start| start.eq_ignore_ascii_case(words))
+}
+
 impl Stream {
     pub fn line(&mut self, line: &str) {
         self.follow_subtests(line);
@@ -47,7 +52,7 @@ impl Stream {
             self.awaits_plan &= count.is_none();
             // Several programs may write to one stream, each with its own plan.
             self.planned = self.planned.into_iter().chain(count).reduce(usize::saturating_add);
-        } else if line.starts_with("Bail out!") {
+        } else if is_bail_out(line) && !self.is_in_yaml {
             self.problem(text::one_line(line));
         } else if line.starts_with("TAP version") {
             if self.has_header && self.awaits_plan {
@@ -146,6 +151,6 @@ impl Stream {
             ran > 0 || self.has_header || self.planned.is_some() || !self.problems.is_empty();
         let unplanned = self.awaits_plan.then(|| NO_PLAN.to_owned());
         let problems = self.problems.into_iter().chain(unplanned.or(unkept)).collect();
-        is_tap.then(|| Parsed { format: "TAP", tests: self.tests, problems, ..Parsed::default() })
+        is_tap.then(|| Parsed { tests: self.tests, problems, ..Parsed::new("TAP") })
     }
 }

@@ -4,8 +4,8 @@ use html_escape::encode_text;
 
 use crate::cases::{Case, Step};
 use crate::import::html;
-use crate::results::xml::{self, Element};
 use crate::text;
+use crate::xml::{self, Element};
 
 pub fn as_html(plain: &str) -> String {
     encode_text(&text::printable(plain)).replace('\n', "<br>")
