@@ -211,7 +211,7 @@ pub fn survey(ws: &Workspace, criteria: Criteria) -> Result<Survey> {
     let Some(oldest) = recent.iter().rfind(|about| Some(about.at) >= from) else {
         return Ok(Survey::default());
     };
-    let mut tests = BTreeMap::<String, Vec<Observation>>::new();
+    let mut listings = BTreeMap::<String, Vec<Listing>>::new();
     let total = ws.store().read(|db| {
         let first = "(SELECT seq FROM executions WHERE id = ?)";
         let mut query = db.prepare_cached(&format!(
@@ -219,13 +219,12 @@ pub fn survey(ws: &Workspace, criteria: Criteria) -> Result<Survey> {
              CROSS JOIN test_results ON test = tests.id AND execution >= {first}
              JOIN executions ON seq = execution WHERE failures > 0 ORDER BY execution, place"
         ))?;
-        let (mut rows, mut names) = (query.query([oldest.id])?, BTreeMap::<i64, Names>::new());
+        let mut rows = query.query([oldest.id])?;
         while let Some(row) = rows.next()? {
             let (suite, name, run): (String, String, i64) = (row.get(0)?, row.get(1)?, row.get(2)?);
             let (Json::<Vec<Attempt>>(attempts), Json::<About>(about)) = (row.get(3)?, row.get(4)?);
             let ran = attempts.into_iter().filter(|attempt| attempt.status != Status::Skipped);
-            let name = names.entry(run).or_default().unique(full_name(&suite, &name));
-            tests.entry(name).or_default().extend(ran.map(|attempt| Observation {
+            let attempts = Vec::from_iter(ran.map(|attempt| Observation {
                 has_failed: attempt.status == Status::Failed,
                 at: Some(about.at),
                 code: code_of(&about.origin),
@@ -233,11 +232,36 @@ pub fn survey(ws: &Workspace, criteria: Criteria) -> Result<Survey> {
                 build: about.origin.build.clone(),
                 message: attempt.message,
             }));
+            listings.entry(full_name(&suite, &name)).or_default().push(Listing { run, attempts });
         }
         let count = format!("SELECT count(*) FROM tests WHERE runs > 0 AND last_seen >= {first}");
         Ok(db.query_row(&count, [oldest.id], |row| row.get::<_, u32>(0))?)
     })?;
-    Ok(Survey { total_tests: total as usize, ..Survey::of(tests, criteria) })
+    let tests = listings.into_iter().flat_map(|(name, listings)| tests_named(&name, listings));
+    Ok(Survey { total_tests: total as usize, ..Survey::of(tests.collect(), criteria) })
+}
+
+/// One entry for a test in a run's results.
+struct Listing {
+    run: i64,
+    attempts: Vec<Observation>,
+}
+
+/// Some runners list each retry as another test of the same name. A retry follows only a failure,
+/// so a name that any run repeats after something else belongs to several tests.
+fn tests_named(name: &str, listings: Vec<Listing>) -> BTreeMap<String, Vec<Observation>> {
+    let has_failed =
+        |listing: &Listing| listing.attempts.last().is_some_and(|last| last.has_failed);
+    let is_shared = listings.windows(2).any(|two| two[0].run == two[1].run && !has_failed(&two[0]));
+
+    let mut tests = BTreeMap::<String, Vec<Observation>>::new();
+    let mut names = BTreeMap::<i64, Names>::new();
+    for Listing { run, attempts } in listings {
+        let name = name.to_owned();
+        let name = if is_shared { names.entry(run).or_default().unique(name) } else { name };
+        tests.entry(name).or_default().extend(attempts);
+    }
+    tests
 }
 
 #[cfg(test)]
@@ -257,6 +281,28 @@ mod tests {
         });
         let tests = BTreeMap::from([("t".to_owned(), attempts.collect())]);
         Survey::of(tests, Criteria::default()).tests.pop().map(|test| test.status)
+    }
+
+    #[test]
+    fn a_retry_listed_as_a_second_test_is_told_from_a_namesake() {
+        let failed = "<testcase name='pays'><failure/></testcase>";
+        let passed = "<testcase name='pays'/>";
+        let survey_of = |runs: &[[&str; 2]]| {
+            let (dir, ws) = crate::workspace::testing::workspace(&[]);
+            let files = [dir.path().join("report.xml")];
+            for cases in runs {
+                let report = format!("<testsuite>{}</testsuite>", cases.concat());
+                std::fs::write(&files[0], report).unwrap();
+                let actor = crate::actor::Actor::cli("ann");
+                let execution = results::import(&ws, &actor, &files, Origin::default()).unwrap();
+                assert_eq!(execution.tests.len(), 2, "no failure is hidden by its namesake");
+            }
+            let tests = survey(&ws, Criteria::default()).unwrap().tests;
+            Vec::from_iter(tests.into_iter().map(|test| (test.test, test.status)))
+        };
+        assert_eq!(survey_of(&[[failed, passed]]), [("pays".to_owned(), Flaky)]);
+        assert_eq!(survey_of(&[[passed, failed]]), [("pays (2)".to_owned(), Broken)]);
+        assert_eq!(survey_of(&[[passed, passed], [failed, passed]]), [("pays".to_owned(), Broken)]);
     }
 
     #[test]
