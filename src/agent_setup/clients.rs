@@ -1,12 +1,15 @@
 //! Where each client keeps its settings, and how it spells them.
 
+use std::collections::BTreeSet;
+
+use super::variables;
+use crate::error::Result;
 use crate::project::Project;
+use crate::project::tool_groups::Groups;
 
 /// Settings are tracked files, so they name this variable and never hold the token.
 pub const TOKEN_VARIABLE: &str = "TESTDECK_MCP_TOKEN";
 
-/// The other groups would only fill the agent's context.
-pub const TOOL_GROUPS: &str = "run,pair,heal,runner";
 const WHEN_TO_READ: &str = "Use when running manual tests or pairing with a tester in testdeck";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -14,6 +17,7 @@ pub enum Client {
     Claude,
     Cursor,
     Vscode,
+    #[value(alias = "devin")]
     Windsurf,
     Roo,
     Codex,
@@ -28,6 +32,9 @@ pub enum Transport {
 pub enum Setting {
     Text(String),
     List(Vec<String>),
+    /// The variables to pass, which are added to the user's own. Settings are tracked files, so
+    /// they get the names and never a value.
+    Variables(BTreeSet<String>),
     /// The value of the `Authorization` header.
     Authorization(String),
 }
@@ -39,8 +46,8 @@ fn text(text: &str) -> Setting {
 pub type Entry = Vec<(&'static str, Setting)>;
 
 /// The keys that say how to connect. Any other key in testdeck's entry is the user's.
-pub const TRANSPORT_KEYS: [&str; 7] =
-    ["type", "command", "args", "url", "serverUrl", "headers", "bearer_token_env_var"];
+pub const TRANSPORT_KEYS: [&str; 8] =
+    ["type", "command", "args", "env_vars", "url", "serverUrl", "headers", "bearer_token_env_var"];
 
 impl Client {
     pub(super) fn has_project_config(self) -> bool {
@@ -81,15 +88,51 @@ impl Client {
         }
     }
 
-    pub(super) fn stdio_entry(self, folder: Option<String>, groups: &str) -> Entry {
+    pub(super) fn stdio_entry(self, folder: Option<String>, groups: &Groups) -> Entry {
         let args = folder.into_iter().flat_map(|folder| ["-C".into(), folder]);
-        let args = args.chain(["mcp", "--tools", groups].map(String::from)).collect();
+        let args = args.chain(["mcp".into(), "--tools".into(), groups.to_string()]).collect();
         let kind = matches!(self, Self::Claude | Self::Vscode).then(|| ("type", text("stdio")));
         let start = [("command", text("testdeck")), ("args", Setting::List(args))];
         kind.into_iter().chain(start).collect()
     }
 
-    pub(super) fn entry(self, project: &Project, transport: &Transport) -> Entry {
+    /// The key that tells this client which variables to pass. `None` if it passes them all.
+    pub(super) fn variables_key(self) -> Option<&'static str> {
+        match self {
+            Self::Claude | Self::Vscode => None,
+            Self::Cursor | Self::Windsurf | Self::Roo => Some("env"),
+            Self::Codex => Some("env_vars"),
+        }
+    }
+
+    /// Roo pastes a value into JSON as it is, and some would keep it from starting the server.
+    fn can_pass(self, variable: &str) -> bool {
+        let breaks_json = |value: String| value.contains(['"', '\n', '\r', '\t']);
+        self != Self::Roo || !std::env::var(variable).is_ok_and(breaks_json)
+    }
+
+    /// What the user must still do or know, once the settings are written.
+    pub fn next_steps(self, transport: &Transport) -> Vec<String> {
+        let mut steps = Vec::new();
+        if let Some(key) = self.variables_key().filter(|_| *transport == Transport::Stdio) {
+            steps.push(format!(
+                "The client passes only the variables under `{key}` in {}. Add any others that \
+                 your tests need.",
+                self.config_file()
+            ));
+        }
+        steps.push(String::from(match self {
+            Self::Codex => {
+                "Start Codex here and trust the project, or it ignores these settings. \
+                 `codex mcp list` then shows testdeck."
+            }
+            Self::Claude => "Restart Claude Code, and allow its testdeck server when it asks.",
+            _ => "Restart the client, so that it reads its settings.",
+        }));
+        steps
+    }
+
+    pub(super) fn entry(self, project: &Project, transport: &Transport) -> Result<Entry> {
         let Transport::Http { url } = transport else {
             // The other clients start a server in the project's folder.
             let folder = match self {
@@ -97,12 +140,18 @@ impl Client {
                 Self::Windsurf => Some(project.root().display().to_string()),
                 _ => None,
             };
-            return self.stdio_entry(folder, TOOL_GROUPS);
+            let mut entry = self.stdio_entry(folder, &project.settings().mcp.tools);
+            if let Some(key) = self.variables_key() {
+                let mut names = variables::needed(project)?;
+                names.retain(|name| self.can_pass(name));
+                entry.push((key, Setting::Variables(names)));
+            }
+            return Ok(entry);
         };
         let headers = |scope| {
             ("headers", Setting::Authorization(format!("Bearer ${{{scope}{TOKEN_VARIABLE}}}")))
         };
-        match self {
+        Ok(match self {
             Self::Claude => vec![("type", text("http")), ("url", text(url)), headers("")],
             Self::Cursor => vec![("url", text(url)), headers("env:")],
             Self::Vscode => vec![("type", text("http")), ("url", text(url)), headers("env:")],
@@ -111,6 +160,6 @@ impl Client {
                 vec![("type", text("streamable-http")), ("url", text(url)), headers("env:")]
             }
             Self::Codex => vec![("url", text(url)), ("bearer_token_env_var", text(TOKEN_VARIABLE))],
-        }
+        })
     }
 }

@@ -1,10 +1,13 @@
 //! Edits that leave the rest of a file, and its comments, as they are. An error is its cause.
 
+use std::collections::BTreeSet;
+
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstRootNode};
+use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table};
 
 use super::clients::{Entry, Setting, TRANSPORT_KEYS};
+use super::variables::{FILLED_IN, placeholder};
 
 const SERVER: &str = "testdeck";
 const AUTHORIZATION: &str = "Authorization";
@@ -30,10 +33,18 @@ pub fn json(source: &str, servers_key: &str, entry: &Entry) -> Result<String, St
             format!("`{servers_key}` must be an object with an object for each server")
         })?;
     stale_keys(entry).filter_map(|key| server.get(key)).for_each(|stale| stale.remove());
+    if entry.iter().all(|(key, _)| *key != "command") {
+        remove_placeholders(&server);
+    }
     for (key, setting) in entry {
         let (object, key, value): (_, _, CstInputValue) = match setting {
             Setting::Text(text) => (server.clone(), *key, text.as_str().into()),
             Setting::List(items) => (server.clone(), *key, items.clone().into()),
+            Setting::Variables(names) => {
+                let table = server.object_value_or_create(key);
+                add_placeholders(&table.ok_or(format!("`{key}` must be an object"))?, names);
+                continue;
+            }
             Setting::Authorization(text) => {
                 (server.object_value_or_set(key), AUTHORIZATION, text.as_str().into())
             }
@@ -44,6 +55,44 @@ pub fn json(source: &str, servers_key: &str, entry: &Entry) -> Result<String, St
         }
     }
     Ok(root.to_string())
+}
+
+fn add_placeholders(table: &CstObject, names: &BTreeSet<String>) {
+    let placeholders = names.iter().map(|name| (name.as_str(), placeholder(name)));
+    for (name, value) in [(FILLED_IN, "1".to_owned())].into_iter().chain(placeholders) {
+        if table.get(name).is_none() {
+            table.append(name, value.into());
+        }
+    }
+}
+
+/// Roo refuses an entry that has both an address and variables.
+fn remove_placeholders(server: &CstObject) {
+    let Some(table) = server.object_value("env") else { return };
+    for property in table.properties() {
+        let name = property.name().and_then(|name| name.decoded_value().ok()).unwrap_or_default();
+        let value = property.value().and_then(|value| value.as_string_lit()?.decoded_value().ok());
+        if name == FILLED_IN || value == Some(placeholder(&name)) {
+            property.remove();
+        }
+    }
+    if let Some(empty) = server.get("env").filter(|_| table.properties().is_empty()) {
+        empty.remove();
+    }
+}
+
+/// One to a line, after the names that the list has.
+fn with_names(mut list: Array, names: &BTreeSet<String>) -> Array {
+    for name in names {
+        if !list.iter().any(|known| known.as_str() == Some(name)) {
+            list.push_formatted(toml_edit::Value::from(name).decorated("\n    ", ""));
+            list.set_trailing_comma(true);
+        }
+    }
+    if list.trailing().as_str() == Some("") {
+        list.set_trailing("\n");
+    }
+    list
 }
 
 pub fn toml(source: &str, servers_key: &str, entry: &Entry) -> Result<String, String> {
@@ -63,6 +112,11 @@ pub fn toml(source: &str, servers_key: &str, entry: &Entry) -> Result<String, St
         let mut value: toml_edit::Value = match setting {
             Setting::Text(text) => text.into(),
             Setting::List(items) => Array::from_iter(items).into(),
+            Setting::Variables(names) => {
+                let own = server.get(key).map(|own| own.as_array().cloned());
+                let own = own.unwrap_or(Some(Array::new()));
+                with_names(own.ok_or(format!("`{key}` must be a list"))?, names).into()
+            }
             Setting::Authorization(text) => InlineTable::from_iter([(AUTHORIZATION, text)]).into(),
         };
         match server.get_mut(key).and_then(Item::as_value_mut) {

@@ -4,14 +4,30 @@ mod clients;
 mod merge;
 #[cfg(test)]
 mod tests;
+mod variables;
 
 use serde::Serialize;
 
 pub use self::clients::{Client, TOKEN_VARIABLE, Transport};
+pub use self::variables::unfilled as unfilled_variables;
 use crate::error::{Code, Error, Result};
+use crate::project::tool_groups::{Group, Groups};
 use crate::project::{Project, files};
 
-pub const GUIDE: &str = include_str!("../../assets/agent-guide.md");
+const GUIDE: &str = include_str!("../../assets/agent-guide.md");
+
+/// The guide for an agent with these groups of tools. It speaks of no others.
+pub fn guide(groups: &Groups) -> Result<String> {
+    let context = minijinja::context! {
+        run => groups.has(Group::Run),
+        pair => groups.has(Group::Pair),
+        heal => groups.has(Group::Heal),
+        runner => groups.has(Group::Runner),
+        quality => groups.has(Group::Quality),
+        author => groups.has(Group::Author),
+    };
+    minijinja::Environment::new().render_str(GUIDE, context).map_err(Error::internal)
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -73,10 +89,12 @@ pub fn for_authoring(
     read: impl Fn(&str) -> Result<Option<String>>,
 ) -> Result<[(&'static str, String); 2]> {
     let client = Client::Claude;
-    let (config, (guide, header)) = (client.config_file(), client.guide_file());
-    let entry = client.stdio_entry(None, &format!("{},author", clients::TOOL_GROUPS));
+    let config = client.config_file();
+    let (guide, header) = client.guide_file();
+    let groups = Groups::default().with(Group::Author);
+    let entry = client.stdio_entry(None, &groups);
     let settings = merge::json(&read(config)?.unwrap_or_default(), client.servers_key(), &entry);
-    let advice = merge::guide(&read(guide)?.unwrap_or(header), GUIDE);
+    let advice = merge::guide(&read(guide)?.unwrap_or(header), &self::guide(&groups)?);
     Ok([
         (config, settings.map_err(|cause| malformed(config, cause))?),
         (guide, advice.map_err(|cause| malformed(guide, cause))?),
@@ -89,7 +107,7 @@ pub fn install(project: &Project, client: Client, transport: &Transport) -> Resu
         let location = project.confine(path.as_ref())?;
         location.exists().then(|| files::read_text(&location, files::MIB)).transpose()
     };
-    let entry = client.entry(project, transport);
+    let entry = client.entry(project, transport)?;
     let merged = |path, old: Option<&str>| {
         let old = old.unwrap_or_default();
         let new = match client {
@@ -109,7 +127,10 @@ pub fn install(project: &Project, client: Client, transport: &Transport) -> Resu
     }
     let (guide, header) = client.guide_file();
     let old = read(guide)?;
-    let new = merge::guide(old.as_deref().unwrap_or(&header), GUIDE);
+    let new = merge::guide(
+        old.as_deref().unwrap_or(&header),
+        &self::guide(&project.settings().mcp.tools)?,
+    );
     edits.push((guide, new.map_err(|cause| malformed(guide, cause))?, old));
 
     for (path, new, old) in edits {

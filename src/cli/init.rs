@@ -80,6 +80,6 @@ fn connect(
         }
         Transport::Stdio
     };
-    next_steps.push("Restart the client, so that it reads its settings.".into());
+    next_steps.extend(client.next_steps(&transport));
     agent_setup::install(project, client, &transport)
 }

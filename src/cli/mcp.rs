@@ -1,8 +1,13 @@
 //! `testdeck mcp`
 
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
 use super::Context;
-use crate::error::Result;
-use crate::mcp::{self, Group};
+use crate::error::{Error, Result};
+use crate::project::tool_groups::{Group, Groups};
+use crate::{agent_setup, mcp};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -12,5 +17,20 @@ pub struct Args {
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<()> {
-    mcp::serve_stdio(cx.workspace()?, &args.tools)
+    let unfilled = agent_setup::unfilled_variables();
+    if !unfilled.is_empty() {
+        return start_again_without(&unfilled);
+    }
+    let groups = if args.tools.is_empty() { Groups::all() } else { args.tools.try_into()? };
+    mcp::serve_stdio(cx.workspace()?, groups)
+}
+
+/// A running program cannot safely change its own environment, so this process is replaced.
+fn start_again_without(variables: &[OsString]) -> Result<()> {
+    let mut command = Command::new(std::env::current_exe().map_err(Error::internal)?);
+    command.args(std::env::args_os().skip(1));
+    for name in variables {
+        command.env_remove(name);
+    }
+    Err(Error::internal(command.exec()))
 }

@@ -109,7 +109,7 @@ impl Survey {
         let mut notes = Vec::new();
         if coverage.values().any(Option::is_none) {
             notes.push(
-                "Coverage is null where none was recorded since the file's last edit; run_tests with coverage records it."
+                "Coverage is null where none was recorded since the file's last edit; a test run with coverage records it."
                     .into(),
             );
         }

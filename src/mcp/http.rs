@@ -12,7 +12,7 @@ use std::time::Duration;
 use http_body_util::combinators::BoxBody;
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Bytes, Incoming};
-use hyper::header::{AUTHORIZATION, HeaderValue, WWW_AUTHENTICATE};
+use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue, WWW_AUTHENTICATE};
 use hyper::{Method, Request, Response, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
@@ -21,10 +21,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::roster::Roster;
 use super::server::{Connection, Service};
-use super::tool::Tool;
-use super::tools::{self, Group};
 use crate::error::{Code, Error, IoContext, Result, refuse};
 use crate::hash::ContentHash;
+use crate::project::tool_groups::Groups;
 use crate::project::{Project, files};
 use crate::workspace::Workspace;
 
@@ -88,18 +87,14 @@ pub fn serve_http(ws: Workspace) -> Result<HttpServer> {
             ),
         })
     })?;
-    serve_on(ws, listener, tools::of(&[]))
+    let groups = ws.project().settings().mcp.tools.clone();
+    serve_on(listener, Service::new(ws, groups))
 }
 
-pub(super) fn serve_on(
-    ws: Workspace,
-    listener: TcpListener,
-    tools: Vec<(Group, Tool)>,
-) -> Result<HttpServer> {
+pub(super) fn serve_on(listener: TcpListener, service: Service) -> Result<HttpServer> {
     let port = listener.local_addr().map_err(Error::internal)?.port();
-    let closing = CancellationToken::new();
-    let roster = Some(Roster::default());
-    let service = Arc::new(Service { ws, tools, roster, closing: closing.clone() });
+    let closing = service.closing.clone();
+    let service = Arc::new(Service { roster: Some(Roster::default()), ..service });
     let gate = Arc::new(Gate::new(&service, port)?);
     let runtime = super::runtime()?;
     let listener = {
@@ -168,7 +163,7 @@ impl Gate {
         Ok(Self { token, mcp: StreamableHttpService::new(connect, Arc::new(sessions), config) })
     }
 
-    async fn respond(&self, request: Request<Incoming>) -> Reply {
+    async fn respond(&self, mut request: Request<Incoming>) -> Reply {
         if !self.admits(request.headers().get(AUTHORIZATION)) {
             let advice = "send `Authorization: Bearer` with the token in .testdeck/mcp-token\n";
             let mut reply = plain(StatusCode::UNAUTHORIZED, advice);
@@ -177,6 +172,11 @@ impl Gate {
         }
         if request.uri().path().trim_end_matches('/') != PATH {
             return plain(StatusCode::NOT_FOUND, "MCP is served at /mcp\n");
+        }
+        match groups_in(request.uri().query().unwrap_or_default()) {
+            Ok(Some(groups)) => drop(request.extensions_mut().insert(groups)),
+            Ok(None) => {}
+            Err(error) => return plain(StatusCode::BAD_REQUEST, &format!("{error}\n")),
         }
         let ends_session = request.method() == Method::DELETE;
         let mut reply = self.mcp.handle(request).await;
@@ -198,8 +198,15 @@ impl Gate {
     }
 }
 
-fn plain(status: StatusCode, text: &'static str) -> Reply {
-    let mut reply = Response::new(Full::new(Bytes::from_static(text.as_bytes())).boxed());
+/// The groups that an address asks for, as in `/mcp?tools=run,quality`.
+fn groups_in(query: &str) -> Result<Option<Groups>> {
+    let asked = form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == "tools");
+    asked.map(|(_, groups)| groups.parse()).transpose()
+}
+
+fn plain(status: StatusCode, text: &str) -> Reply {
+    let mut reply = Response::new(Full::new(Bytes::from(text.to_owned())).boxed());
+    reply.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("text/plain; charset=utf-8"));
     *reply.status_mut() = status;
     reply
 }

@@ -1,10 +1,14 @@
 //! The agents' door: MCP on stdio, and on loopback HTTP from inside the console.
 
+mod call;
 mod http;
 mod input;
+mod offer;
+mod overdue;
 mod reply;
 mod resources;
 mod roster;
+mod schema;
 mod server;
 mod stdio;
 #[cfg(test)]
@@ -14,7 +18,6 @@ mod tools;
 
 pub use self::http::{http_url, serve_http, token_path};
 pub use self::stdio::serve_stdio;
-pub use self::tools::Group;
 use crate::error::{Error, Result};
 
 const THREAD_NAME: &str = "mcp";

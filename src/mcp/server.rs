@@ -1,60 +1,78 @@
-//! One MCP connection: who is calling, and how a call becomes a result.
+//! One MCP connection: who is calling, and the protocol's methods.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use hyper::http::request::Parts;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, CustomRequest, CustomResult,
     DiscoverResult, ErrorCode, GetPromptRequestParams, GetPromptResponse, GetPromptResult,
     Implementation, InitializeRequestParams, InitializeResult, JsonObject, ListPromptsResult,
     ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
-    ProgressNotificationParam, Prompt, PromptMessage, ReadResourceRequestParams,
-    ReadResourceResponse, Role, ServerCapabilities, ServerConfig,
+    Prompt, PromptMessage, ReadResourceRequestParams, ReadResourceResponse, Role,
+    ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
+use super::call::{TimeLimits, ToolCall};
+use super::offer::Offer;
+use super::overdue::Overdue;
 use super::roster::{Clues, Roster};
-use super::tool::{Call, Effect, Progress, Response, Tool, Wait};
-use super::tools::{self, Group};
-use super::{blocking, reply, resources};
+use super::tool::Tool;
+use super::{blocking, resources, tools};
 use crate::actor::SeatId;
-use crate::agent_setup::GUIDE;
 use crate::error::{Code, Error, Result};
 use crate::pairing::Agent;
-use crate::text;
+use crate::project::tool_groups::Groups;
 use crate::workspace::Workspace;
+use crate::{agent_setup, text};
 
 const GUIDE_PROMPT: &str = "agent_guide";
-const INSTRUCTIONS: &str = "You share manual test runs with a tester, who watches in the testdeck \
-    console. Begin with list_active_runs. Record only what you observed or were told, and pass \
-    each case's test_handle. If a reply has an agent_id, pass it on later calls. The agent_guide \
-    prompt has more.";
 
-type Context = RequestContext<RoleServer>;
+pub type Context = RequestContext<RoleServer>;
 type Answer<T> = Result<T, ErrorData>;
 
 /// What all connections of a process share.
 pub struct Service {
     pub ws: Workspace,
-    pub tools: Vec<(Group, Tool)>,
+    /// Those of every group, whether it is on or off.
+    pub tools: Vec<Arc<Tool>>,
+    /// The groups that are on, unless a request's address names others.
+    pub groups: Groups,
     /// Only on HTTP, where a request may come without a session.
     pub roster: Option<Roster>,
+    pub limits: TimeLimits,
+    pub overdue: Overdue,
     /// Ends every wait.
     pub closing: CancellationToken,
 }
 
+impl Service {
+    pub fn new(ws: Workspace, groups: Groups) -> Self {
+        Self {
+            ws,
+            tools: tools::all(),
+            groups,
+            roster: None,
+            limits: TimeLimits::default(),
+            overdue: Overdue::default(),
+            closing: CancellationToken::new(),
+        }
+    }
+}
+
 #[derive(Clone)]
 pub struct Connection {
-    service: Arc<Service>,
+    pub service: Arc<Service>,
     agent: Arc<Mutex<Option<Arc<Agent>>>>,
 }
 
-struct Caller {
-    agent: Arc<Agent>,
+pub struct Caller {
+    pub agent: Arc<Agent>,
     /// Without a session, what it is to pass as `agent_id`.
-    id_to_pass: Option<SeatId>,
+    pub id_to_pass: Option<SeatId>,
 }
 
 impl Connection {
@@ -62,7 +80,7 @@ impl Connection {
         Self { service, agent: Arc::default() }
     }
 
-    async fn caller(&self, name: String, opens_session: bool, clues: Clues) -> Result<Caller> {
+    pub async fn caller(&self, name: String, opens_session: bool, clues: Clues) -> Result<Caller> {
         let Self { service, agent: own } = self.clone();
         blocking(move || {
             let mut own = own.lock().unwrap_or_else(PoisonError::into_inner);
@@ -94,108 +112,15 @@ impl Connection {
         let _ = self.caller(name, opens_session, Clues::default()).await;
     }
 
-    fn find(&self, name: &str) -> Option<usize> {
-        self.service.tools.iter().position(|(_, tool)| tool.name.eq_ignore_ascii_case(name))
-    }
-
-    async fn call(&self, index: usize, mut arguments: JsonObject, cx: &Context) -> CallToolResult {
-        let (group, tool) = &self.service.tools[index];
-        // Many clients send null or "" for what they leave out. These may really be either.
-        let is_data = |name: &str| matches!(name, "value" | "oldAPI" | "newAPI");
-        arguments.retain(|name, value| is_data(name) || (!value.is_null() && value != ""));
-        let named = |name| arguments.get(name).and_then(Value::as_str).map(str::to_owned);
-        let (run_id, handle, agent_id) = (named("run_id"), named("test_handle"), named("agent_id"));
-        arguments.remove("agent_id");
-        let gave_id = agent_id.is_some();
-        let needs_identity = tool.effect == Effect::Serves;
-        let clues = Clues { agent_id, handle: handle.clone(), needs_identity };
-
-        let caller = self.caller(client_name(cx), false, clues).await;
-        let outcome = match &caller {
-            Ok(caller) => self.run(index, caller, arguments, cx).await,
-            Err(error) => Err(error.clone()),
-        };
-        let (is_error, ws, group) = (outcome.is_err(), self.service.ws.clone(), *group);
-        let sessionless = caller.ok().and_then(|caller| Some((caller.id_to_pass?, caller.agent)));
-        let finished = blocking(move || {
-            let refusal = |error| tools::refusal(&ws, group, error, run_id, handle);
-            let mut reply = outcome.or_else(refusal)?;
-            let image = reply.as_object_mut().and_then(|reply| reply.remove("image_jpeg"));
-            let mut reply = reply::fit(reply);
-            if let Some(((id, agent), reply)) = sessionless.zip(reply.as_object_mut()) {
-                // A client that only passes handles would leave a seat behind for each case.
-                if agent.actor().agent_id.is_some() && !gave_id && !agent.has_case_in_hand() {
-                    agent.leave();
-                }
-                reply.insert("agent_id".into(), id.to_string().into());
-            }
-            Ok((reply, image))
-        });
-        match finished.await {
-            Ok((reply, image)) if !is_error => {
-                let mut result = CallToolResult::structured(reply);
-                let image = image.as_ref().and_then(|image| image.as_str());
-                result
-                    .content
-                    .extend(image.map(|jpeg| rmcp::model::ContentBlock::image(jpeg, "image/jpeg")));
-                result
-            }
-            Ok((reply, _)) => CallToolResult::structured_error(reply),
-            Err(error) => CallToolResult::structured_error(serde_json::json!({ "error": error })),
-        }
-    }
-
-    async fn run(
-        &self,
-        index: usize,
-        caller: &Caller,
-        arguments: JsonObject,
-        cx: &Context,
-    ) -> Result<Value> {
-        let service = self.service.clone();
-        let call = Call { ws: service.ws.clone(), agent: caller.agent.clone() };
-        match blocking(move || service.tools[index].1.run(&call, arguments)).await? {
-            Response::Now(reply) => Ok(reply),
-            Response::Later(wait) => self.wait(wait, cx).await,
-        }
-    }
-
-    async fn wait(&self, Wait { timeout, check, progress }: Wait, cx: &Context) -> Result<Value> {
-        let deadline = tokio::time::Instant::now() + timeout;
-        // Subscribed before the first look, so that no commit falls between the two.
-        let mut changes = self.service.ws.store().changes();
-        let mut told = None;
-        loop {
-            let (check, progress) = (check.clone(), progress.clone());
-            let (polled, progress) =
-                blocking(move || Ok((check()?, progress.and_then(|ask| ask())))).await?;
-            // The protocol wants the number to grow with each notification.
-            let news = progress.filter(|progress| Some(progress.done) > told);
-            if let Some((Progress { done, total, message }, token)) =
-                news.zip(cx.meta.get_progress_token())
-            {
-                let mut notice =
-                    ProgressNotificationParam::new(token, done as f64).with_message(message);
-                (notice.total, told) = (total.map(|total| total as f64), Some(done));
-                // A client that has gone is noticed below.
-                let _ = cx.peer.notify_progress(notice).await;
-            }
-            let has_changed = !polled.is_ready
-                && tokio::select! {
-                    biased;
-                    () = cx.ct.cancelled() => false,
-                    () = self.service.closing.cancelled() => false,
-                    () = tokio::time::sleep_until(deadline) => false,
-                    changed = changes.changed() => changed.is_ok(),
-                };
-            if !has_changed {
-                return Ok(polled.reply);
-            }
-        }
+    fn offer(&self, cx: &Context) -> Offer {
+        let request = cx.extensions.get::<Parts>();
+        let asked = request.and_then(|request| request.extensions.get::<Groups>());
+        let groups = asked.unwrap_or(&self.service.groups).clone();
+        Offer::new(&self.service.tools, groups, request.is_some())
     }
 }
 
-fn client_name(cx: &Context) -> String {
+pub fn client_name(cx: &Context) -> String {
     name_of(cx.client_info().as_ref())
 }
 
@@ -217,7 +142,6 @@ impl ServerHandler for Connection {
             ServerCapabilities::builder().enable_prompts().enable_resources().enable_tools();
         ServerConfig::new(capabilities.build())
             .with_server_info(Implementation::new("testdeck", env!("CARGO_PKG_VERSION")))
-            .with_instructions(INSTRUCTIONS)
     }
 
     async fn initialize(
@@ -227,13 +151,14 @@ impl ServerHandler for Connection {
     ) -> Answer<InitializeResult> {
         cx.peer.set_peer_info(request.clone());
         self.greet(name_of(Some(&request.client_info)), true).await;
-        self.negotiate_initialize(&request)
+        Ok(self.negotiate_initialize(&request)?.with_instructions(self.offer(&cx).instructions()))
     }
 
     async fn discover(&self, cx: Context) -> Answer<DiscoverResult> {
         self.greet(name_of(cx.meta.client_info().as_ref()), false).await;
         let versions = self.supported_protocol_versions().into_owned();
-        Ok(DiscoverResult::from_server_info(versions, self.get_info()))
+        let info = self.get_info().with_instructions(self.offer(&cx).instructions());
+        Ok(DiscoverResult::from_server_info(versions, info))
     }
 
     async fn list_tools(
@@ -243,7 +168,7 @@ impl ServerHandler for Connection {
     ) -> Answer<ListToolsResult> {
         let caller = self.caller(client_name(&cx), false, Clues::default()).await;
         let takes_agent_id = caller.is_ok_and(|caller| caller.id_to_pass.is_some());
-        let tools = self.service.tools.iter().map(|(_, tool)| tool.listing(takes_agent_id));
+        let tools = self.offer(&cx).tools.into_iter().map(|tool| tool.listing(takes_agent_id));
         Ok(ListToolsResult::with_all_items(tools.collect()))
     }
 
@@ -252,15 +177,12 @@ impl ServerHandler for Connection {
         request: CallToolRequestParams,
         cx: Context,
     ) -> Answer<CallToolResponse> {
-        let Some(index) = self.find(&request.name) else {
-            let names = self.service.tools.iter().map(|(_, tool)| tool.name);
-            let asked: String = request.name.chars().take(80).collect();
-            let hint =
-                text::nearest(&asked, names).map(|near| format!("; the nearest is `{near}`"));
-            let message = format!("there is no tool `{asked}`{}", hint.unwrap_or_default());
-            return Err(ErrorData::invalid_params(message, None));
+        let offer = self.offer(&cx);
+        let Some(tool) = offer.find(&request.name) else {
+            return Err(ErrorData::invalid_params(offer.refusal_of(&request.name), None));
         };
-        Ok(self.call(index, request.arguments.unwrap_or_default(), &cx).await.into())
+        let call = ToolCall { connection: self, offer: &offer, tool, cx: &cx };
+        Ok(CallToolResult::from(call.reply(request.arguments.unwrap_or_default()).await).into())
     }
 
     /// SPECTRA's tools also work as bare methods, whose result is the reply itself.
@@ -272,16 +194,18 @@ impl ServerHandler for Connection {
             );
             return Err(ErrorData::invalid_request(refusal, None));
         }
-        let Some(index) = self.find(&request.method) else {
-            return Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, request.method, None));
+        let offer = self.offer(&cx);
+        let Some(tool) = offer.find(&request.method) else {
+            let message = offer.why_not(&request.method).unwrap_or(request.method);
+            return Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, message, None));
         };
         let arguments = match request.params {
             Some(Value::Object(arguments)) => arguments,
             None | Some(Value::Null) => JsonObject::new(),
             Some(_) => return Err(ErrorData::invalid_params("params must be an object", None)),
         };
-        let result = self.call(index, arguments, &cx).await;
-        Ok(CustomResult(result.structured_content.unwrap_or_default()))
+        let call = ToolCall { connection: self, offer: &offer, tool, cx: &cx };
+        Ok(CustomResult(call.reply(arguments).await.value))
     }
 
     async fn list_prompts(
@@ -289,14 +213,14 @@ impl ServerHandler for Connection {
         _: Option<PaginatedRequestParams>,
         _: Context,
     ) -> Answer<ListPromptsResult> {
-        let description = Some("How to run manual tests together with a tester");
+        let description = Some("How to work with a tester, with the tools that you have");
         Ok(ListPromptsResult::with_all_items(vec![Prompt::new(GUIDE_PROMPT, description, None)]))
     }
 
     async fn get_prompt(
         &self,
         request: GetPromptRequestParams,
-        _: Context,
+        cx: Context,
     ) -> Answer<GetPromptResponse> {
         if request.name != GUIDE_PROMPT {
             return Err(ErrorData::invalid_params(
@@ -304,7 +228,8 @@ impl ServerHandler for Connection {
                 None,
             ));
         }
-        Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, GUIDE)]).into())
+        let guide = agent_setup::guide(&self.offer(&cx).groups).map_err(protocol_error)?;
+        Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, guide)]).into())
     }
 
     async fn list_resources(
@@ -330,7 +255,8 @@ impl ServerHandler for Connection {
         _: Context,
     ) -> Answer<ReadResourceResponse> {
         let ws = self.service.ws.clone();
+        let data = Some(json!({"uri": request.uri}));
         let read = blocking(move || resources::read(&ws, &request.uri)).await;
-        read.map(Into::into).map_err(protocol_error)
+        read.map(Into::into).map_err(|error| ErrorData { data, ..protocol_error(error) })
     }
 }

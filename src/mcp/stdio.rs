@@ -4,20 +4,17 @@ use std::sync::Arc;
 
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
-use tokio_util::sync::CancellationToken;
 
 use super::input::Input;
 use super::server::{Connection, Service};
-use super::tools::{self, Group};
 use crate::error::{Code, Error, Result};
+use crate::project::tool_groups::Groups;
 use crate::workspace::Workspace;
 
-/// Serves until stdin closes. No groups means all of them.
-pub fn serve_stdio(ws: Workspace, groups: &[Group]) -> Result<()> {
-    let closing = CancellationToken::new();
-    let input = Input::new(closing.clone());
-    let service =
-        Arc::new(Service { ws: ws.clone(), tools: tools::of(groups), roster: None, closing });
+/// Serves until stdin closes.
+pub fn serve_stdio(ws: Workspace, groups: Groups) -> Result<()> {
+    let service = Arc::new(Service::new(ws.clone(), groups));
+    let input = Input::new(service.closing.clone());
     let runtime = super::runtime()?;
     let served = runtime.block_on(async {
         match Connection::new(service).serve((input, tokio::io::stdout())).await {

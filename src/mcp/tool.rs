@@ -5,18 +5,16 @@ use std::time::Duration;
 
 use rmcp::model::{JsonObject, ToolAnnotations};
 use schemars::JsonSchema;
-use schemars::generate::SchemaSettings;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::schema;
 use crate::error::{Code, Error, Result};
 use crate::pairing::Agent;
+use crate::project::tool_groups::Group;
 use crate::text;
 use crate::workspace::Workspace;
-
-/// Clients give up on a call after a minute.
-const MAX_WAIT: Duration = Duration::from_secs(50);
 
 #[derive(Clone)]
 pub struct Call {
@@ -24,23 +22,48 @@ pub struct Call {
     pub agent: Arc<Agent>,
 }
 
+/// The most that a tool can do, with any arguments. Clients go by it when they ask for approval.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Effect {
     Reads,
+    /// Reads from an outside service.
+    Fetches,
+    /// Adds to the project or its records.
     Writes,
     /// Claims and shows a case, so its caller needs an identity.
     Serves,
-    /// Ends or overwrites something.
+    /// Ends or overwrites something in the project.
     Destroys,
+    /// Runs the project's, the agent's or a page's code, which can do anything.
+    Runs,
+    /// Writes to an outside service with the user's credentials.
+    Publishes,
 }
 
+impl Effect {
+    fn annotations(self) -> ToolAnnotations {
+        let hints = ToolAnnotations::new();
+        let writing = hints.clone().read_only(false);
+        match self {
+            Self::Reads => hints.read_only(true).open_world(false),
+            Self::Fetches => hints.read_only(true).open_world(true),
+            Self::Writes | Self::Serves => writing.destructive(false).open_world(false),
+            Self::Destroys => writing.destructive(true).open_world(false),
+            Self::Runs | Self::Publishes => writing.destructive(true).open_world(true),
+        }
+    }
+}
+
+#[derive(Clone)]
 pub enum Response {
     Now(Value),
     Later(Wait),
 }
 
 /// A reply that waits for a commit.
+#[derive(Clone)]
 pub struct Wait {
+    /// The server shortens it to what a client will wait.
     pub timeout: Duration,
     /// Asked after each commit. Its reply is sent once it is ready, or when the time is up.
     pub check: Arc<dyn Fn() -> Result<Polled> + Send + Sync>,
@@ -64,12 +87,12 @@ impl Wait {
         seconds: f64,
         check: impl Fn() -> Result<(T, bool)> + Send + Sync + 'static,
     ) -> Self {
-        let timeout = Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(MAX_WAIT);
+        let timeout = Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(Duration::MAX);
         let check = move || {
             let (reply, is_ready) = check()?;
             Ok(Polled { reply: to_value(reply)?, is_ready })
         };
-        Self { timeout: timeout.min(MAX_WAIT), check: Arc::new(check), progress: None }
+        Self { timeout, check: Arc::new(check), progress: None }
     }
 
     pub fn with_progress(
@@ -84,11 +107,13 @@ pub fn to_value(reply: impl Serialize) -> Result<Value> {
     serde_json::to_value(reply).map_err(Error::internal)
 }
 
-type Handler = Box<dyn Fn(&Call, JsonObject) -> Result<Response> + Send + Sync>;
+type Handler = Box<dyn Fn(&Call, &JsonObject) -> Result<Response> + Send + Sync>;
 
 pub struct Tool {
     pub name: &'static str,
     pub effect: Effect,
+    /// Any of these turns it on. The first is its own.
+    pub groups: &'static [Group],
     description: &'static str,
     schema: fn() -> JsonObject,
     handler: Handler,
@@ -101,9 +126,9 @@ impl Tool {
         description: &'static str,
         run: fn(&Call, A) -> Result<R>,
     ) -> Self {
-        let handler =
-            move |call: &Call, args| Ok(Response::Now(to_value(run(call, parse(args)?)?)?));
-        Self { name, effect, description, schema: schema::<A>, handler: Box::new(handler) }
+        Self::of(name, effect, description, move |call, args| {
+            to_value(run(call, args)?).map(Response::Now)
+        })
     }
 
     pub fn waiting<A: DeserializeOwned + JsonSchema + 'static>(
@@ -112,11 +137,24 @@ impl Tool {
         description: &'static str,
         run: fn(&Call, A) -> Result<Wait>,
     ) -> Self {
-        let handler = move |call: &Call, args| run(call, parse(args)?).map(Response::Later);
-        Self { name, effect, description, schema: schema::<A>, handler: Box::new(handler) }
+        Self::of(name, effect, description, move |call, args| run(call, args).map(Response::Later))
     }
 
-    pub fn run(&self, call: &Call, arguments: JsonObject) -> Result<Response> {
+    fn of<A: DeserializeOwned + JsonSchema + 'static>(
+        name: &'static str,
+        effect: Effect,
+        description: &'static str,
+        respond: impl Fn(&Call, A) -> Result<Response> + Send + Sync + 'static,
+    ) -> Self {
+        let handler: Handler = Box::new(move |call, args| respond(call, parse(args)?));
+        Self { name, effect, groups: &[], description, schema: schema::of::<A>, handler }
+    }
+
+    pub fn in_groups(self, groups: &'static [Group]) -> Self {
+        Self { groups, ..self }
+    }
+
+    pub fn run(&self, call: &Call, arguments: &JsonObject) -> Result<Response> {
         (self.handler)(call, arguments)
     }
 
@@ -126,17 +164,13 @@ impl Tool {
         if let Some(properties) = properties.as_object_mut().filter(|_| takes_agent_id) {
             properties.insert("agent_id".into(), json!({"type": "string"}));
         }
-        let hints = ToolAnnotations::new().open_world(false);
-        let hints = match self.effect {
-            Effect::Reads => hints.read_only(true),
-            effect => hints.destructive(effect == Effect::Destroys),
-        };
+        let hints = self.effect.annotations();
         rmcp::model::Tool::new(self.name, self.description, schema).with_annotations(hints)
     }
 }
 
-fn parse<A: DeserializeOwned>(arguments: JsonObject) -> Result<A> {
-    A::deserialize(&arguments).map_err(|cause| {
+fn parse<A: DeserializeOwned>(arguments: &JsonObject) -> Result<A> {
+    A::deserialize(arguments).map_err(|cause| {
         // serde does not say which argument has the wrong type, so each is tried alone.
         let is_invalid = |(name, value): &(&String, &Value)| {
             let alone = serde_json::from_value::<A>(json!({ *name: value }));
@@ -149,27 +183,4 @@ fn parse<A: DeserializeOwned>(arguments: JsonObject) -> Result<A> {
             None => text::with_nearest_name(&cause),
         })
     })
-}
-
-fn schema<A: JsonSchema>() -> JsonObject {
-    let settings =
-        SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
-    let mut schema = settings.into_generator().into_root_schema_for::<A>().to_value();
-    compact(&mut schema);
-    match schema {
-        Value::Object(schema) => schema,
-        _ => JsonObject::new(),
-    }
-}
-
-/// Every byte of the tool list is paid for in each agent's context.
-fn compact(schema: &mut Value) {
-    let Some(schema) = schema.as_object_mut() else { return };
-    schema.retain(|key, _| !["$schema", "title", "format", "default"].contains(&key.as_str()));
-    if let Some(kind) = schema.get("type").and_then(|kinds| kinds.get(0)).cloned() {
-        schema.insert("type".into(), kind);
-    }
-    if let Some(Value::Object(properties)) = schema.get_mut("properties") {
-        properties.values_mut().for_each(compact);
-    }
 }

@@ -203,7 +203,7 @@ impl Agent {
 
     /// The handle of the case last shown in full, if that still waits for a verdict.
     fn case_in_hand(&self) -> Result<String> {
-        let advice = "call get_test_case_details first, or pass test_handle";
+        let advice = "take a case first, or pass test_handle; get_test_case_details gives one";
         let shown = self.memory().shown.clone();
         let run = shown.as_ref().map(|handle| runs::load(&self.ws, self.run_of(handle)?));
         let Some((handle, run)) = shown.zip(run.transpose()?.filter(|run| run.status.is_active()))

@@ -6,6 +6,7 @@ pub mod gate_settings;
 mod git;
 pub mod settings;
 pub mod stamp;
+pub mod tool_groups;
 pub mod variables;
 
 use std::path::{Component, Path, PathBuf};

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use super::automation::{FleetSettings, TestSettings};
 use super::files;
 use super::gate_settings::GateSettings;
+use super::tool_groups::Groups;
 use crate::error::{Code, Result};
 use crate::text;
 
@@ -84,11 +85,12 @@ impl Default for PairingSettings {
 pub struct McpSettings {
     pub http: bool,
     pub port: Option<std::num::NonZeroU16>,
+    pub tools: Groups,
 }
 
 impl Default for McpSettings {
     fn default() -> Self {
-        Self { http: true, port: None }
+        Self { http: true, port: None, tools: Groups::default() }
     }
 }
 

@@ -5,10 +5,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::support::mcp::McpClient;
+use crate::support::mcp::{GROUPS, McpClient};
 use crate::support::project::Project;
-
-const GROUPS: [&str; 8] = ["run", "pair", "heal", "runner", "fleet", "quality", "memory", "author"];
 
 #[track_caller]
 fn is_as_committed(file: &str, text: &str) {
@@ -22,19 +20,14 @@ fn is_as_committed(file: &str, text: &str) {
 }
 
 fn type_of(schema: &Value) -> String {
-    let each = |list: &Value, show: fn(&Value) -> String| {
-        let shown =
-            list.as_array()?.iter().filter(|it| !it.is_null() && it["type"] != "null").map(show);
-        Some(Vec::from_iter(shown).join(" or "))
-    };
-    let name = |value: &Value| format!("`{}`", value.as_str().unwrap());
-    let listed = each(&schema["enum"], name).or(schema.get("const").map(name));
-    let united = || each(&schema["anyOf"], type_of).or(each(&schema["oneOf"], type_of));
-    let kind = schema["type"].get(0).unwrap_or(&schema["type"]);
-    listed.or_else(united).unwrap_or_else(|| match kind.as_str() {
-        Some("array") => format!("list of {}", type_of(&schema["items"])),
-        kind => kind.unwrap_or("any").into(),
-    })
+    if let Some(choices) = schema["enum"].as_array() {
+        let quoted = choices.iter().map(|choice| format!("`{}`", choice.as_str().unwrap()));
+        return Vec::from_iter(quoted).join(" or ");
+    }
+    match schema["type"].as_str().unwrap() {
+        "array" => format!("list of {}", type_of(&schema["items"])),
+        kind => kind.into(),
+    }
 }
 
 fn arguments(prefix: &str, schema: &Value, rows: &mut Vec<String>) {
@@ -54,7 +47,6 @@ fn arguments(prefix: &str, schema: &Value, rows: &mut Vec<String>) {
         .get("items")
         .iter()
         .for_each(|item| arguments(&format!("{}[].", prefix.trim_end_matches('.')), item, rows));
-    schema["anyOf"].as_array().into_iter().flatten().for_each(|one| arguments(prefix, one, rows));
 }
 
 #[test]
@@ -67,7 +59,7 @@ fn the_tool_reference_is_that_of_the_schemas() {
         let mut agent =
             McpClient::connect(project.command(&format!("mcp --tools {group}")), "a", "2025-11-25");
         page += &format!("\n## Group `{group}`\n");
-        for tool in agent.request("tools/list", json!({}))["result"]["tools"].as_array().unwrap() {
+        for tool in agent.tools() {
             if seen.contains(&tool["name"]) {
                 continue;
             }

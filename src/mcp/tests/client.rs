@@ -15,6 +15,7 @@ const PATIENCE: Duration = Duration::from_secs(90);
 #[derive(Clone)]
 pub struct Client {
     port: u16,
+    query: &'static str,
     headers: BTreeMap<&'static str, String>,
 }
 
@@ -25,9 +26,17 @@ pub struct Response {
     body: String,
 }
 
+impl Response {
+    /// The JSON-RPC message, whether it came as JSON or as an event.
+    pub fn message(&self) -> Value {
+        let parse = |line: &str| serde_json::from_str(line.trim_start_matches("data:")).ok();
+        self.body.lines().find_map(parse).expect(&self.body)
+    }
+}
+
 impl Client {
     pub fn new(port: u16, token: &str) -> Self {
-        Self { port, headers: BTreeMap::new() }
+        Self { port, query: "", headers: BTreeMap::new() }
             .with("host", &format!("127.0.0.1:{port}"))
             .with("authorization", &format!("Bearer {token}"))
             .with("accept", "application/json, text/event-stream")
@@ -38,6 +47,10 @@ impl Client {
         let mut client = self.clone();
         client.headers.insert(header, value.into());
         client
+    }
+
+    pub fn at(self, query: &'static str) -> Self {
+        Self { query, ..self }
     }
 
     pub fn without(mut self, header: &str) -> Self {
@@ -61,8 +74,10 @@ impl Client {
     pub fn send(&self, method: &str, body: &str) -> Response {
         let headers: String = self.headers.iter().map(|(k, v)| format!("{k}: {v}\r\n")).collect();
         let length = body.len();
-        let request =
-            format!("{method} /mcp HTTP/1.0\r\n{headers}content-length: {length}\r\n\r\n{body}");
+        let query = self.query;
+        let request = format!(
+            "{method} /mcp{query} HTTP/1.0\r\n{headers}content-length: {length}\r\n\r\n{body}"
+        );
         let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, self.port)).unwrap();
         stream.set_read_timeout(Some(PATIENCE)).unwrap();
         stream.write_all(request.as_bytes()).unwrap();
@@ -89,11 +104,9 @@ impl Client {
         client.send("POST", &request.to_string())
     }
 
-    /// The tool's reply, whether it came as JSON or as an event.
     pub fn call(&self, tool: &str, arguments: Value) -> Value {
         let response = self.post(tool, arguments);
-        let parse = |line: &str| serde_json::from_str(line.trim_start_matches("data:")).ok();
-        let message: Value = response.body.lines().find_map(parse).expect(&response.body);
+        let message = response.message();
         let reply = &message["result"]["structuredContent"];
         assert!(reply.is_object(), "{response:?}");
         assert_eq!(message["result"]["isError"] == true, !reply["error"].is_null());

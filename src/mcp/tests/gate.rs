@@ -2,7 +2,7 @@ use std::fs;
 
 use super::*;
 use crate::error::{Code, Result};
-use crate::mcp::tool::{Call, Effect, Wait};
+use crate::mcp::tool::{Call, Effect, Tool, Wait};
 use crate::mcp::tools::shapes::NoArgs;
 use crate::mcp::{http_url, serve_http};
 
@@ -72,10 +72,11 @@ fn a_panic_is_the_error_of_its_own_call() {
     fn in_a_wait(_: &Call, _: NoArgs) -> Result<Wait> {
         Ok(Wait::new::<()>(1.0, || panic!("on purpose")))
     }
-    let mut tools = tools::of(&[]);
-    tools.push((Group::Run, Tool::new("in_a_write", Effect::Writes, "", in_a_write)));
-    tools.push((Group::Pair, Tool::waiting("in_a_wait", Effect::Reads, "", in_a_wait)));
-    let site = Site::with(tools);
+    let tools = [
+        Tool::new("in_a_write", Effect::Writes, "", in_a_write).in_groups(&[Group::Run]),
+        Tool::waiting("in_a_wait", Effect::Reads, "", in_a_wait).in_groups(&[Group::Pair]),
+    ];
+    let site = Site::with(|service| service.tools.extend(tools.map(Into::into)));
     for client in [site.client(), site.session()] {
         for tool in ["in_a_write", "in_a_wait"] {
             assert_eq!(client.call(tool, json!({}))["error"]["code"], "INTERNAL_ERROR");

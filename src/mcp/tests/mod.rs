@@ -2,6 +2,8 @@
 
 mod client;
 mod gate;
+mod groups;
+mod overdue;
 mod pairing;
 
 use std::net::{Ipv4Addr, TcpListener};
@@ -10,9 +12,10 @@ use serde_json::json;
 
 use self::client::Client;
 use super::http::{HttpServer, serve_on};
-use super::tool::Tool;
-use super::{Group, token_path, tools};
+use super::server::Service;
+use super::token_path;
 use crate::actor::Actor;
+use crate::project::tool_groups::{Group, Groups};
 use crate::runs::{self, RunId, Source, StartOptions};
 use crate::workspace::Workspace;
 use crate::workspace::testing::workspace;
@@ -32,10 +35,10 @@ fn ana() -> Actor {
 
 impl Site {
     fn new() -> Self {
-        Self::with(tools::of(&[]))
+        Self::with(|_| {})
     }
 
-    fn with(tools: Vec<(Group, Tool)>) -> Self {
+    fn with(change: impl FnOnce(&mut Service)) -> Self {
         let ids = ["TC-001", "TC-002", "TC-003"];
         let file = |id| {
             let text = format!("---\nid: {id}\n---\n# Pay\n## Steps\n1. Go\n2. Pay\n");
@@ -47,7 +50,9 @@ impl Site {
         let run = runs::start(&ws, &ana(), source, StartOptions::default()).unwrap().run.id;
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
         let port = listener.local_addr().unwrap().port();
-        Self { _server: serve_on(ws.clone(), listener, tools).unwrap(), port, ws, run, _dir: dir }
+        let mut service = Service::new(ws.clone(), Groups::default());
+        change(&mut service);
+        Self { _server: serve_on(listener, service).unwrap(), port, ws, run, _dir: dir }
     }
 
     /// On protocol 2026-07-28, which has no session.

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::figures::{CoverageFigures, Metrics, error_rate};
 use super::gate::metric;
 use crate::error::{Result, refuse};
-use crate::mcp::tool::Effect::Reads;
+use crate::mcp::tool::Effect::{Reads, Writes};
 use crate::mcp::tool::{Call, Tool};
 use crate::metric::Metric;
 use crate::quality::analysis::{self, Direction, Limits};
@@ -24,7 +24,7 @@ pub fn tools() -> Vec<Tool> {
     vec![
         Tool::new(
             "quality_analyze",
-            Reads,
+            Writes,
             "Measure figures such as coverage, complexity, duplication, maintainability, \
              code-smells, test-quality and security-issues.",
             analyze,

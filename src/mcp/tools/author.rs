@@ -1,38 +1,38 @@
 //! From a work item to cases and Gherkin. These tools answer with a flat object.
 
-use std::sync::{Arc, OnceLock};
+use std::fs::File;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::job_shapes::Handle;
+use super::job_shapes::{Handle, USUAL_WAIT};
 use crate::authoring::{
     self, CaseRange, Criterion, Hint, LinkedCase, Proposal, Story, Target, Verdict,
 };
-use crate::error::{Error, Result, refuse};
-use crate::jobs::{self, Job, Kind, State};
+use crate::error::{IoContext, Result, refuse};
+use crate::jobs::{self, Job};
+use crate::mcp::overdue;
 use crate::mcp::reply::Page;
-use crate::mcp::tool::Effect::{Reads, Writes};
+use crate::mcp::tool::Effect::{Fetches, Publishes, Reads};
 use crate::mcp::tool::{Call, Tool, Wait, to_value};
 use crate::trackers::{ItemKind, WorkItem};
 use crate::workspace::Workspace;
 
 /// Leaves room for the item beside a page.
 const PAGE_BYTES: usize = 20_000;
-const WAIT_SECONDS: f64 = 48.0;
 
 pub fn tools() -> Vec<Tool> {
     vec![
         Tool::new(
             "fetch_work_item",
-            Reads,
+            Fetches,
             "A story, bug or feature with its acceptance criteria, coverage hints and usual number of cases.",
             |Call { ws, .. }, args: ItemArgs| Ok(Fetched::from(&Story::named(ws, &args.item)?)),
         ),
         Tool::new(
             "get_linked_test_cases",
-            Reads,
+            Fetches,
             "An item's cases, in the project and the tracker, and the criteria that none covers.",
             |Call { ws, .. }, args: PagedArgs| {
                 cases_of(ws, &Story::named(ws, &args.item)?, args.offset)
@@ -40,25 +40,25 @@ pub fn tools() -> Vec<Tool> {
         ),
         Tool::waiting(
             "create_and_link_test_cases",
-            Writes,
+            Publishes,
             "Write manual cases to the project and the item's tracker. A title that it has already is skipped.",
             create,
         ),
         Tool::new(
             "fetch_feature_hierarchy",
-            Reads,
+            Fetches,
             "A feature with its stories and bugs, and their cases' steps.",
             hierarchy,
         ),
         Tool::new(
             "fetch_work_item_for_gherkin",
-            Reads,
+            Fetches,
             "A story or bug with its parent and its cases' steps.",
             for_gherkin,
         ),
         Tool::new(
             "validate_gherkin_content",
-            Reads,
+            Fetches,
             "Check a feature's structure and, given an item, that a tag like @AC-1 covers each criterion.",
             validate,
         ),
@@ -70,19 +70,19 @@ pub fn tools() -> Vec<Tool> {
         ),
         Tool::waiting(
             "attach_gherkin_to_feature",
-            Writes,
+            Publishes,
             "Validate Gherkin, save it in the project and attach it to a feature.",
             |call, args| attach_gherkin(call, args, true),
         ),
         Tool::waiting(
             "attach_gherkin_to_work_item",
-            Writes,
+            Publishes,
             "Validate Gherkin, save it in the project and attach it to a story or bug.",
             |call, args| attach_gherkin(call, args, false),
         ),
         Tool::waiting(
             "attach_code_to_work_item",
-            Writes,
+            Publishes,
             "Attach TypeScript or JavaScript files that the item does not have yet.",
             attach_code,
         ),
@@ -243,28 +243,33 @@ fn as_job<T: Serialize>(
     title: String,
     work: impl FnOnce(&Workspace, &Job) -> Result<T> + Send + 'static,
 ) -> Result<Wait> {
-    let job = Job::create(&call.ws, call.agent.actor(), Kind::Command, &title)?;
-    let (id, ws, reply) = (job.id, call.ws.clone(), Arc::new(OnceLock::new()));
-    let (own_ws, own_reply) = (ws.clone(), reply.clone());
-    let run = move || {
-        let result = job.start().and_then(|()| work(&own_ws, &job)).and_then(to_value);
-        let (state, summary) = match own_reply.get_or_init(|| result) {
-            Ok(done) => {
-                job.log(&format!("{done:#}\n"));
-                (State::Completed, "done; the same call now only reports it".into())
-            }
-            Err(error) => (State::Failed, error.message.clone()),
-        };
-        job.finish(state, &summary)
-    };
-    std::thread::Builder::new().spawn(run).map_err(Error::internal)?;
-    Ok(Wait::new(WAIT_SECONDS, move || {
+    let id = overdue::start_task(call, &title, |ws, job| {
+        let _turn = wait_for_turn(ws)?;
+        if job.is_cancelled() {
+            refuse!(ExecutionInterrupted, "it was cancelled before anything was written");
+        }
+        let reply = to_value(work(ws, job)?)?;
+        job.log(&format!("{reply:#}\n"));
+        Ok(reply)
+    })?;
+
+    let ws = call.ws.clone();
+    Ok(Wait::new(USUAL_WAIT.as_secs_f64(), move || {
         let job = jobs::get(&ws, id)?;
-        match reply.get().filter(|_| job.state.has_ended()) {
-            Some(result) => Ok((result.clone()?, true)),
+        match jobs::answer(&ws, id)?.filter(|_| job.state.has_ended()) {
+            Some(reply) => Ok((reply?, true)),
             None => Ok((to_value(Handle::of(&job))?, job.state.has_ended())),
         }
     }))
+}
+
+/// A write skips what the tracker has already. They take turns, in all processes, so that a retry
+/// sees what the first try has filed.
+fn wait_for_turn(ws: &Workspace) -> Result<File> {
+    let path = ws.project().state_dir().join("locks").join("tracker-writes");
+    let lock = File::create(&path).while_trying("create", &path)?;
+    lock.lock().while_trying("lock", &path)?;
+    Ok(lock)
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -15,7 +15,7 @@ use crate::fleet::{
     self, Fleet, Priority, Resources, Strategy, Task, Topology, Worker, WorkerType,
 };
 use crate::jobs::JobId;
-use crate::mcp::tool::Effect::{Reads, Writes};
+use crate::mcp::tool::Effect::{Reads, Runs, Writes};
 use crate::mcp::tool::{Call, Tool, Wait};
 use crate::text;
 
@@ -41,7 +41,7 @@ pub fn tools() -> Vec<Tool> {
         ),
         Tool::waiting(
             "task_orchestrate",
-            Writes,
+            Runs,
             "Run a recipe of tests and the project's configured commands. While status is running, ask task_status.",
             orchestrate,
         ),

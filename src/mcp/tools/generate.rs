@@ -14,7 +14,7 @@ use crate::code::Language;
 use crate::error::{Result, refuse};
 use crate::generation::{self, Brief, Goal, Harvest, Kept, Survey, Target, TestType, Writer};
 use crate::mcp::reply::Page;
-use crate::mcp::tool::Effect::Writes;
+use crate::mcp::tool::Effect::Runs;
 use crate::mcp::tool::{Call, Tool, Wait};
 use crate::model::Model;
 use crate::project::Project;
@@ -26,20 +26,20 @@ pub fn tools() -> Vec<Tool> {
     vec![
         Tool::waiting(
             "test_generate",
-            Writes,
+            Runs,
             "Find what the project's files lack in tests. With status needs_agent, write a test \
              file for each brief and pass it to test_verify.",
             generate,
         ),
         Tool::waiting(
             "test_generate_enhanced",
-            Writes,
+            Runs,
             "The same for a source text, with its anti-patterns.",
             for_snippet,
         ),
         Tool::waiting(
             "test_verify",
-            Writes,
+            Runs,
             "Keep testCode as a new file only if it builds, passes three times, asserts, and adds \
              coverage of sourceFile or kills a mutant. With sourceCode, nothing is written.",
             verify,

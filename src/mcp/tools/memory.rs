@@ -8,7 +8,7 @@ use crate::error::{Code, Result, refuse};
 use crate::knowledge::backups;
 use crate::knowledge::memory::{self, DEFAULT_NAMESPACE, Permission, Query, Record, Sharing};
 use crate::mcp::reply::Page;
-use crate::mcp::tool::Effect::{Destroys, Reads, Writes};
+use crate::mcp::tool::Effect::{Destroys, Reads};
 use crate::mcp::tool::{Call, Tool};
 
 pub fn tools() -> Vec<Tool> {
@@ -23,7 +23,7 @@ pub fn tools() -> Vec<Tool> {
         Tool::new("memory_query", Reads, "List stored values, newest first.", query),
         Tool::new(
             "memory_share",
-            Writes,
+            Destroys,
             "Give agents their own copies of a value, with permissions.",
             share,
         ),
@@ -58,6 +58,7 @@ pub fn window(
 struct StoreArgs {
     key: String,
     /// Any JSON
+    #[schemars(with = "Map<String, Value>")]
     value: Value,
     namespace: Option<String>,
     /// Seconds; 0 is never

@@ -31,60 +31,53 @@ mod test_report;
 mod workflow_shapes;
 mod workflows;
 
+use std::sync::Arc;
+
 use serde::Serialize;
 use serde_json::Value;
 
 use self::shapes::Action;
 use super::tool::{Tool, to_value};
 use crate::error::{Code, Error, Result};
+use crate::project::tool_groups::Group;
 use crate::runs::{RunStatus, history};
 use crate::workspace::Workspace;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Group {
-    Run,
-    Pair,
-    Heal,
-    Runner,
-    Fleet,
-    Quality,
-    Memory,
-    Author,
-}
+/// Each group that starts jobs has the tools that follow them.
+const WITH_JOBS: [Group; 4] = [Group::Runner, Group::Fleet, Group::Quality, Group::Author];
 
-/// The tools of those groups, or of all if none is named.
-pub fn of(groups: &[Group]) -> Vec<(Group, Tool)> {
-    let with_jobs =
-        [Group::Fleet, Group::Quality, Group::Author].into_iter().find(|it| groups.contains(it));
-    let all = [
-        (Group::Run, lifecycle::tools()),
-        (Group::Run, execution::tools()),
-        (Group::Run, screenshots::tools()),
-        (Group::Run, past::tools()),
-        (Group::Memory, memory::tools()),
-        (Group::Memory, learning::tools()),
-        (Group::Run, catalogue::tools()),
-        (Group::Pair, pair::tools()),
-        (Group::Heal, heal::tools()),
-        (Group::Quality, gate::tools()),
-        (Group::Quality, analysis::tools()),
-        (Group::Quality, flaky::tools()),
-        (Group::Quality, coverage::tools()),
-        (Group::Quality, reduction::tools()),
-        (Group::Quality, mutation::tools()),
-        (Group::Author, generate::tools()),
-        (Group::Author, migration::tools()),
-        (Group::Runner, runner::tools()),
-        (Group::Fleet, fleet::tools()),
-        (Group::Fleet, suites::tools()),
-        (Group::Fleet, test_report::tools()),
-        (Group::Fleet, workflows::tools()),
-        (Group::Author, author::tools()),
-        (Group::Author, playwright::tools()),
-        (with_jobs.unwrap_or(Group::Runner), tasks::tools()),
+pub fn all() -> Vec<Arc<Tool>> {
+    let modules: [(&'static [Group], Vec<Tool>); _] = [
+        (&[Group::Run], lifecycle::tools()),
+        (&[Group::Run], execution::tools()),
+        (&[Group::Run], screenshots::tools()),
+        (&[Group::Run], past::tools()),
+        (&[Group::Memory], memory::tools()),
+        (&[Group::Memory], learning::tools()),
+        (&[Group::Run], catalogue::tools()),
+        (&[Group::Pair], pair::tools()),
+        (&[Group::Heal], heal::tools()),
+        (&[Group::Quality], gate::tools()),
+        (&[Group::Quality], analysis::tools()),
+        (&[Group::Quality], flaky::tools()),
+        (&[Group::Quality], coverage::tools()),
+        (&[Group::Quality], reduction::tools()),
+        (&[Group::Quality], mutation::tools()),
+        (&[Group::Author], generate::tools()),
+        (&[Group::Author], migration::tools()),
+        (&[Group::Runner], runner::tools()),
+        (&[Group::Fleet], fleet::tools()),
+        (&[Group::Fleet], suites::tools()),
+        (&[Group::Fleet], test_report::tools()),
+        (&[Group::Fleet], workflows::tools()),
+        (&[Group::Author], author::tools()),
+        (&[Group::Author], playwright::tools()),
+        (&WITH_JOBS, tasks::tools()),
     ];
-    let wanted = all.into_iter().filter(|(group, _)| groups.is_empty() || groups.contains(group));
-    wanted.flat_map(|(group, tools)| tools.into_iter().map(move |tool| (group, tool))).collect()
+    let placed = modules
+        .into_iter()
+        .flat_map(|(groups, tools)| tools.into_iter().map(move |tool| tool.in_groups(groups)));
+    placed.map(Arc::new).collect()
 }
 
 #[derive(Serialize)]
@@ -105,12 +98,12 @@ struct RunRefusal {
 /// A refused call's reply, in the shape of its group.
 pub fn refusal(
     ws: &Workspace,
-    group: Group,
+    groups: &[Group],
     error: Error,
     run_id: Option<String>,
     handle: Option<String>,
 ) -> Result<Value> {
-    if group != Group::Run {
+    if groups != [Group::Run] {
         return to_value(Refusal { error });
     }
     let run = ws.store().read(|db| {

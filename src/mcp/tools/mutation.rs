@@ -10,7 +10,7 @@ use crate::api::{self, Change, Severity};
 use crate::code::{Language, Parsed};
 use crate::error::{Result, refuse};
 use crate::mcp::reply::Page;
-use crate::mcp::tool::Effect::{Reads, Writes};
+use crate::mcp::tool::Effect::{Reads, Runs};
 use crate::mcp::tool::{Call, Tool, Wait};
 use crate::mutation::{self, Operator, Request, Subject};
 use crate::sandbox::Snippet;
@@ -22,7 +22,7 @@ pub fn tools() -> Vec<Tool> {
     vec![
         Tool::waiting(
             "mutation_test_execute",
-            Writes,
+            Runs,
             "Run tests against mutants in a scratch copy: of sourceCode with testCode, or of the \
              project's sourceFiles. While status is running, ask task_status.",
             mutate,

@@ -12,7 +12,7 @@ use crate::authoring::playwright::{
 };
 use crate::error::{Result, refuse};
 use crate::mcp::reply::Page;
-use crate::mcp::tool::Effect::{Destroys, Reads, Writes};
+use crate::mcp::tool::Effect::{Destroys, Reads, Runs, Writes};
 use crate::mcp::tool::{Call, Tool};
 
 /// Code that was cut short would be worse than none, so it comes whole or not at all.
@@ -24,7 +24,7 @@ pub fn tools() -> Vec<Tool> {
     vec![
         Tool::new(
             "capture_context_map",
-            Writes,
+            Runs,
             "Map a page's elements, each with a selector that finds it alone, from Chromium or saved HTML.",
             capture,
         ),
@@ -85,8 +85,9 @@ fn capture(Call { ws, .. }: &Call, args: Capture) -> Result<Value> {
 struct GenerateArgs {
     #[serde(alias = "content", alias = "gherkin_content")]
     gherkin: String,
-    /// Required: a map or its context_map_file, or a list of them with one for each page
+    /// Required: for each page, its context_map_file or its map as JSON
     #[serde(default)]
+    #[schemars(with = "Vec<String>")]
     context_map: Value,
     /// Reuse this project's steps, and add to its pages
     helix_root: Option<PathBuf>,

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use crate::cases;
 use crate::error::{Error, Result, refuse};
 use crate::mcp::reply::Page;
-use crate::mcp::tool::Effect::Reads;
+use crate::mcp::tool::Effect::Writes;
 use crate::mcp::tool::{Call, Tool};
 use crate::project::files;
 use crate::quality::reduction::{self, Goal, Test};
@@ -24,11 +24,11 @@ pub fn tools() -> Vec<Tool> {
     vec![
         Tool::new(
             "test_optimize_sublinear",
-            Reads,
+            Writes,
             "Choose fewer tests that keep the coverage asked for and the critical ones.",
             optimize,
         ),
-        Tool::new("optimize_tests", Reads, "The same as test_optimize_sublinear.", optimize),
+        Tool::new("optimize_tests", Writes, "The same as test_optimize_sublinear.", optimize),
     ]
 }
 

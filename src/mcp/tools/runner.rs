@@ -10,7 +10,7 @@ use super::job_shapes::{Failures, Handle, TestsReply, millis, until_ended};
 use crate::error::{Result, refuse};
 use crate::fleet::{self, Request};
 use crate::mcp::reply::Page;
-use crate::mcp::tool::Effect::{Reads, Writes};
+use crate::mcp::tool::Effect::{Reads, Runs};
 use crate::mcp::tool::{Call, Tool, Wait};
 use crate::runners::{self, Defaults, Framework};
 
@@ -20,11 +20,11 @@ pub fn tools() -> Vec<Tool> {
     vec![
         Tool::waiting(
             "run_tests",
-            Writes,
+            Runs,
             "Run the automated tests with the detected runner. While status is running, ask task_status.",
             run_tests,
         ),
-        Tool::waiting("make_test", Writes, "Run `make test`.", make_test),
+        Tool::waiting("make_test", Runs, "Run `make test`.", make_test),
         Tool::new(
             "get_project_test_status",
             Reads,

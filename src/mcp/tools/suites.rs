@@ -11,7 +11,7 @@ use crate::error::{Code, Result, refuse};
 use crate::fleet::board::Inspection;
 use crate::fleet::{self, Policy, Request};
 use crate::jobs::{self, JobId, State};
-use crate::mcp::tool::Effect::Writes;
+use crate::mcp::tool::Effect::Runs;
 use crate::mcp::tool::{Call, Tool, Wait};
 use crate::reports::automated::Report;
 use crate::results::Suite;
@@ -28,19 +28,19 @@ pub fn tools() -> Vec<Tool> {
     vec![
         Tool::waiting(
             "test_execute",
-            Writes,
+            Runs,
             "Run test files, folders or globs on the fleet, with retries. While status is running, ask task_status.",
             execute,
         ),
         Tool::waiting(
             "test_execute_parallel",
-            Writes,
+            Runs,
             "Run test files on several workers.",
             parallel,
         ),
         Tool::waiting(
             "test_execute_stream",
-            Writes,
+            Runs,
             "test_execute, with progress notifications.",
             stream,
         ),

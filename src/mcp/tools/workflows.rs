@@ -12,17 +12,17 @@ use super::runner::check_enabled;
 use super::workflow_shapes::{Executed, Restored, Resumed, Saved};
 use crate::error::Result;
 use crate::fleet::workflow::{self, Context, Definition, Frequency, Step};
-use crate::mcp::tool::Effect::Writes;
+use crate::mcp::tool::Effect::{Runs, Writes};
 use crate::mcp::tool::{Call, Tool, Wait};
 
 pub fn tools() -> Vec<Tool> {
     vec![
         Tool::new("workflow_create", Writes, "Define steps that wait for each other.", create),
-        Tool::waiting("workflow_execute", Writes, "Run a workflow on the fleet.", execute),
+        Tool::waiting("workflow_execute", Runs, "Run a workflow on the fleet.", execute),
         Tool::new("workflow_checkpoint", Writes, "Save how far an execution has come.", checkpoint),
         Tool::waiting(
             "workflow_resume",
-            Writes,
+            Runs,
             "Go on with an execution, without repeating the steps that passed.",
             resume,
         ),

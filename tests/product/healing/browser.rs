@@ -121,6 +121,7 @@ fn without_fingerprints_a_heal_exits_5_and_a_wrong_choice_is_not_verified() {
     let reply = agent
         .request("tools/call", json!({"name": "get_healing_suggestion", "arguments": arguments}));
     assert_eq!(reply["result"]["content"][1]["mimeType"], "image/jpeg");
+    assert_eq!(reply["result"].get("structuredContent"), None);
 
     let mut console = board(&project);
     console.press("c#save-later\ry");

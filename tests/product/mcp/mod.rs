@@ -1,6 +1,7 @@
 //! `testdeck mcp`, as agents use it.
 
 mod catalogue;
+mod clients;
 mod memory;
 mod pairing;
 mod protocol;

@@ -31,15 +31,11 @@ const RUN_TOOLS: [(&str, &str); 25] = [
     ("analyze_coverage_gaps", "suite docs_path"),
 ];
 
-fn tools(agent: &mut McpClient) -> Vec<Value> {
-    agent.request("tools/list", json!({}))["result"]["tools"].as_array().unwrap().clone()
-}
-
 #[test]
 fn the_run_group_is_spectras_tools_with_schemas_and_annotations() {
     let project = Project::shop();
     let mut agent = McpClient::connect(project.command("mcp --tools run"), "bot", "2024-11-05");
-    let tools = tools(&mut agent);
+    let tools = agent.tools();
     assert_eq!(tools.len(), RUN_TOOLS.len());
     for (name, arguments) in RUN_TOOLS {
         let tool = tools.iter().find(|tool| tool["name"] == name).expect(name);
@@ -54,7 +50,7 @@ fn the_run_group_is_spectras_tools_with_schemas_and_annotations() {
 #[test]
 fn every_tool_refuses_an_unknown_argument() {
     let (_project, mut agent) = in_checkout();
-    let tools = tools(&mut agent);
+    let tools = agent.tools();
     for name in tools.iter().map(|tool| tool["name"].as_str().unwrap()) {
         assert_eq!(agent.refused(name, json!({"actor": "human"})), "INVALID_PARAMS", "{name}");
     }
@@ -106,7 +102,7 @@ fn the_guide_is_a_prompt_and_names_only_real_tools_and_fields() {
     let name = agent.request("prompts/list", json!({}))["result"]["prompts"][0]["name"].clone();
     let prompt = agent.request("prompts/get", json!({"name": name}));
     let guide = prompt["result"]["messages"][0]["content"]["text"].as_str().unwrap();
-    let listing = json!(tools(&mut agent)).to_string();
+    let listing = json!(agent.tools()).to_string();
     let names: Vec<_> = guide.split('`').skip(1).step_by(2).filter(|w| w.contains('_')).collect();
     assert!(names.contains(&"claim_test_case"));
     for name in names.into_iter().filter(|name| *name != "agent_id") {
@@ -131,7 +127,8 @@ fn the_active_run_and_the_cases_are_resources() {
         assert_eq!(read(&case["uri"])["title"], case["title"]);
     }
     assert_eq!(read(&json!("testdeck://cases/checkout/TC-100"))["title"], "Pay by card");
-    has(&read(&json!("testdeck://cases/checkout/TC-999"))["error"], "code message");
+    let missing = json!("testdeck://cases/checkout/TC-999");
+    assert_eq!(read(&missing)["error"]["data"]["uri"], missing);
 }
 
 #[test]

@@ -12,6 +12,8 @@ use super::project::Project;
 /// Longer than any call may take. It only keeps a broken test from hanging.
 const PATIENCE: Duration = Duration::from_secs(90);
 const MAX_REPLY_BYTES: usize = 40_000;
+pub const GROUPS: [&str; 8] =
+    ["run", "pair", "heal", "runner", "fleet", "quality", "memory", "author"];
 
 /// Dropping it kills the server, which gets no chance to say goodbye.
 pub struct McpClient {
@@ -19,6 +21,7 @@ pub struct McpClient {
     input: Option<ChildStdin>,
     output: Receiver<String>,
     last_id: u64,
+    pub instructions: String,
 }
 
 impl McpClient {
@@ -31,10 +34,18 @@ impl McpClient {
         let (sender, output) = mpsc::channel();
         let lines = BufReader::new(server.stdout.take().unwrap()).lines();
         std::thread::spawn(move || lines.map_while(Result::ok).try_for_each(|l| sender.send(l)));
-        let mut client = Self { input: server.stdin.take(), server, output, last_id: 0 };
+        let mut client = Self {
+            input: server.stdin.take(),
+            server,
+            output,
+            last_id: 0,
+            instructions: String::new(),
+        };
         let info = json!({"name": name, "version": "1"});
         let hello = json!({"protocolVersion": protocol, "capabilities": {}, "clientInfo": info});
-        assert_eq!(client.request("initialize", hello)["result"]["protocolVersion"], protocol);
+        let greeting = client.request("initialize", hello);
+        assert_eq!(greeting["result"]["protocolVersion"], protocol);
+        client.instructions = greeting["result"]["instructions"].as_str().unwrap().into();
         client.write_line(r#"{"jsonrpc": "2.0", "method": "notifications/initialized"}"#);
         client
     }
@@ -66,6 +77,10 @@ impl McpClient {
         let response = self.receive();
         assert_eq!(response["id"], self.last_id, "{response}");
         response
+    }
+
+    pub fn tools(&mut self) -> Vec<Value> {
+        self.request("tools/list", json!({}))["result"]["tools"].as_array().unwrap().clone()
     }
 
     /// Makes a call that waits, such as `ask_tester`. [`Self::finish`] gives its reply.

@@ -51,6 +51,20 @@ fn a_story_gets_linked_cases_and_files_once() {
 }
 
 #[test]
+fn a_retry_while_the_first_try_waits_files_nothing_twice() {
+    let (azure, project) = shop();
+    azure.play(CREATE, Fault::Throttle(429, 1));
+    let mut agents = ["first", "retry"].map(|name| McpClient::start(&project, name));
+    for agent in &mut agents {
+        let cases = json!({"item": 3, "test_cases": [proposal("Pay by Visa", "AC-1")]});
+        agent.begin("create_and_link_test_cases", cases);
+    }
+    let outcomes = agents.map(|mut agent| agent.finish()["cases"][0]["outcome"].clone());
+    assert!(outcomes.contains(&json!("created")) && outcomes.contains(&json!("existing")));
+    assert_eq!(case_count(&azure), 1);
+}
+
+#[test]
 fn a_title_that_is_in_one_place_is_copied_to_the_other_with_its_own_text() {
     let (azure, project) = shop();
     let mut agent = McpClient::start(&project, "bot");

@@ -1,0 +1,203 @@
+//! How a call becomes a reply, before its client gives up.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use rmcp::model::{CallToolResult, ContentBlock, JsonObject, ProgressNotificationParam};
+use serde_json::{Value, json};
+use tokio::time::{Instant, timeout_at};
+
+use super::offer::Offer;
+use super::overdue::Request;
+use super::roster::Clues;
+use super::server::{Caller, Connection, Context, client_name};
+use super::tool::{Call, Effect, Progress, Response, Tool, Wait};
+use super::{blocking, reply, tools};
+use crate::error::{Code, Error, Result};
+use crate::jobs::State;
+use crate::project::tool_groups::Group;
+
+const GOES_ON: &str = "It goes on, and has no result yet. Make the same call again to get its \
+    reply; the work is not done twice.";
+
+/// How long after its start each stage of a call must end. Clients give up after a minute.
+#[derive(Clone, Copy)]
+pub struct TimeLimits {
+    /// For a tool's wait for a job or for the tester.
+    pub wait: Duration,
+    /// For a tool's own work, which then goes on.
+    pub work: Duration,
+    /// For the whole call, also while the database is stuck.
+    pub reply: Duration,
+}
+
+impl Default for TimeLimits {
+    fn default() -> Self {
+        Self {
+            wait: Duration::from_secs(48),
+            work: Duration::from_secs(47),
+            reply: Duration::from_millis(49_500),
+        }
+    }
+}
+
+pub struct Reply {
+    pub value: Value,
+    /// A JPEG in Base64.
+    image: Option<String>,
+    is_error: bool,
+}
+
+impl Reply {
+    fn failure(error: Error) -> Self {
+        Self { value: json!({ "error": error }), image: None, is_error: true }
+    }
+}
+
+impl From<Reply> for CallToolResult {
+    fn from(Reply { value, image, is_error }: Reply) -> Self {
+        match image {
+            _ if is_error => Self::structured_error(value),
+            None => Self::structured(value),
+            // Where there is structured content, some clients give the model nothing else.
+            Some(jpeg) => Self::success(vec![
+                ContentBlock::text(value.to_string()),
+                ContentBlock::image(jpeg, "image/jpeg"),
+            ]),
+        }
+    }
+}
+
+/// One call to a tool that the agent has.
+pub struct ToolCall<'a> {
+    pub connection: &'a Connection,
+    pub offer: &'a Offer,
+    pub tool: &'a Arc<Tool>,
+    pub cx: &'a Context,
+}
+
+impl ToolCall<'_> {
+    pub async fn reply(&self, arguments: JsonObject) -> Reply {
+        let began = Instant::now();
+        let deadline = began + self.connection.service.limits.reply;
+        match timeout_at(deadline, self.answer(arguments, began)).await {
+            Ok(reply) => reply.unwrap_or_else(Reply::failure),
+            Err(_) => Reply::failure(Code::OutcomeUnknown.error(
+                "the project's database did not answer in time, and the call may have taken \
+                 effect; look before you repeat it",
+            )),
+        }
+    }
+
+    async fn answer(&self, mut arguments: JsonObject, began: Instant) -> Result<Reply> {
+        // Many clients send null or "" for what they leave out. These may really be either.
+        let is_data = |name: &str| matches!(name, "value" | "oldAPI" | "newAPI");
+        arguments.retain(|name, value| is_data(name) || (!value.is_null() && value != ""));
+        let named = |name| arguments.get(name).and_then(Value::as_str).map(str::to_owned);
+        let run_id = named("run_id");
+        let handle = named("test_handle");
+        let agent_id = named("agent_id");
+        arguments.remove("agent_id");
+
+        let gave_id = agent_id.is_some();
+        let needs_identity = self.tool.effect == Effect::Serves;
+        let clues = Clues { agent_id, handle: handle.clone(), needs_identity };
+        let caller = self.connection.caller(client_name(self.cx), false, clues).await;
+        let outcome = match &caller {
+            Ok(caller) => self.run(caller, arguments, began).await,
+            Err(error) => Err(error.clone()),
+        };
+        let outcome = outcome.map_err(|error| self.offer.with_usable_advice(error));
+
+        let ws = self.connection.service.ws.clone();
+        let groups = self.tool.groups;
+        blocking(move || {
+            let is_error = outcome.is_err();
+            let refusal = |error| tools::refusal(&ws, groups, error, run_id, handle);
+            let mut value = outcome.or_else(refusal)?;
+            let image = value.as_object_mut().and_then(|fields| fields.remove("image_jpeg"));
+            let image = image.as_ref().and_then(Value::as_str).map(String::from);
+            let mut value = reply::fit(value);
+            if let Ok(caller) = caller {
+                add_agent_id(&mut value, &caller, gave_id);
+            }
+            Ok(Reply { value, image, is_error })
+        })
+        .await
+    }
+
+    async fn run(&self, caller: &Caller, arguments: JsonObject, began: Instant) -> Result<Value> {
+        let service = &self.connection.service;
+        let call = Call { ws: service.ws.clone(), agent: caller.agent.clone() };
+        let actor = caller.agent.actor();
+        let is_personal = matches!(self.tool.groups, [Group::Run | Group::Pair]);
+        let request = Request {
+            client: actor.name.clone(),
+            seat: caller.id_to_pass.or(actor.agent_id).filter(|_| is_personal),
+            tool: self.tool.name,
+            arguments,
+        };
+
+        let work = service.overdue.resume_or_start(request, self.tool.clone(), call.clone());
+        let Ok(response) = timeout_at(began + service.limits.work, work.response()).await else {
+            service.overdue.keep(&work);
+            let task = blocking(move || Ok(work.task(&call))).await?;
+            return Ok(json!({"taskId": task, "status": State::Running, "next": GOES_ON}));
+        };
+        service.overdue.forget(&work);
+
+        let reply = match response? {
+            Response::Now(reply) => reply,
+            Response::Later(wait) => self.wait(wait, began + service.limits.wait).await?,
+        };
+        service.overdue.forget_task_in(&reply);
+        Ok(reply)
+    }
+
+    async fn wait(&self, wait: Wait, latest: Instant) -> Result<Value> {
+        let service = &self.connection.service;
+        let deadline = Instant::now().checked_add(wait.timeout).unwrap_or(latest).min(latest);
+        // Subscribed before the first look, so that no commit falls between the two.
+        let mut changes = service.ws.store().changes();
+        let mut told = None;
+        loop {
+            let Wait { check, progress, .. } = wait.clone();
+            let (polled, progress) =
+                blocking(move || Ok((check()?, progress.and_then(|ask| ask())))).await?;
+            // The protocol wants the number to grow with each notification.
+            if let Some(progress) = progress.filter(|progress| Some(progress.done) > told) {
+                told = Some(progress.done);
+                self.notify(progress).await;
+            }
+            let has_changed = !polled.is_ready
+                && tokio::select! {
+                    biased;
+                    () = self.cx.ct.cancelled() => false,
+                    () = service.closing.cancelled() => false,
+                    () = tokio::time::sleep_until(deadline) => false,
+                    changed = changes.changed() => changed.is_ok(),
+                };
+            if !has_changed {
+                return Ok(polled.reply);
+            }
+        }
+    }
+
+    async fn notify(&self, Progress { done, total, message }: Progress) {
+        let Some(token) = self.cx.meta.get_progress_token() else { return };
+        let mut notice = ProgressNotificationParam::new(token, done as f64).with_message(message);
+        notice.total = total.map(|total| total as f64);
+        // A client that has gone is noticed by the wait.
+        let _ = self.cx.peer.notify_progress(notice).await;
+    }
+}
+
+/// Tells an agent without a session what to pass as `agent_id`.
+fn add_agent_id(reply: &mut Value, Caller { agent, id_to_pass }: &Caller, gave_id: bool) {
+    let Some((id, fields)) = id_to_pass.zip(reply.as_object_mut()) else { return };
+    // A client that only passes handles would leave a seat behind for each case.
+    if agent.actor().agent_id.is_some() && !gave_id && !agent.has_case_in_hand() {
+        agent.leave();
+    }
+    fields.insert("agent_id".into(), id.to_string().into());
+}
