@@ -1,5 +1,6 @@
 //! Whether a project and its machine are ready, and what to do where they are not.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -7,8 +8,13 @@ use serde::Serialize;
 
 use crate::error::{IoContext, Result};
 use crate::project::Project;
+use crate::project::files::MIB;
+use crate::second_copy::{self, Copies, Restored};
 use crate::workspace::Workspace;
-use crate::{agent_setup, browser, cases, jobs, runners, text};
+use crate::{agent_setup, browser, cases, jobs, platform, runners, store, text};
+
+/// With less, one large run or one screenshot would be refused.
+const MIN_FREE_BYTES: u64 = 16 * MIB;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -35,7 +41,9 @@ pub fn examine(project: Project) -> Vec<Finding> {
     let ws = Workspace::open(project);
     let mut all = vec![("project", root), ("disk", disk)];
     all.push(("database", ws.clone().and_then(|ws| database(&ws))));
-    all.extend(ws.ok().map(|ws| ("cases", case_files(&ws))));
+    if let Ok(ws) = &ws {
+        all.extend([("copy", copy(ws)), ("cases", case_files(ws))]);
+    }
     all.extend([("runner", runner), ("browser", Ok(chromium())), ("agent", agent)]);
     let finding = |(check, seen): (_, Seen)| {
         let (status, message) = seen.unwrap_or_else(|error| (Status::Problem, error.message));
@@ -46,7 +54,11 @@ pub fn examine(project: Project) -> Vec<Finding> {
 
 fn disk(project: &Project) -> Seen {
     let folder = Some(project.state_dir()).filter(|state| state.exists());
-    Ok(match crate::platform::is_on_network(&folder.unwrap_or(project.root().into())) {
+    let folder = folder.unwrap_or(project.root().into());
+    if let Some(free) = platform::free_bytes(&folder).filter(|free| *free < MIN_FREE_BYTES) {
+        return Ok((Status::Problem, format!("full, with {} KiB left; make room", free / 1024)));
+    }
+    Ok(match platform::is_on_network(&folder) {
         Some(false) => (Status::Ok, "local".into()),
         Some(true) => {
             let remedy = "work in a copy on a local disk, and share runs as bundles";
@@ -59,8 +71,23 @@ fn disk(project: &Project) -> Seen {
 fn database(ws: &Workspace) -> Seen {
     ws.store().check()?;
     let state = ws.project().state_dir();
-    tempfile::tempfile_in(&state).while_trying("write in", &state)?;
-    Ok((Status::Ok, "sound".into()))
+    let mut probe = tempfile::tempfile_in(&state).while_trying("write in", &state)?;
+    // A quota does not show in the free space.
+    match probe.write_all(&vec![1; MIB as usize]).and_then(|()| probe.sync_all()) {
+        Ok(()) => Ok((Status::Ok, "sound".into())),
+        Err(cause) => Ok((Status::Problem, format!("its disk is full ({cause}); make room"))),
+    }
+}
+
+fn copy(ws: &Workspace) -> Seen {
+    let Some(copies) = Copies::of_user(ws.project()) else {
+        return Ok((Status::Note, "no second copy of this history is kept".into()));
+    };
+    Ok(match copies.missing(ws)?.first() {
+        None => (Status::Ok, copies.folder().display().to_string()),
+        Some(missing) if missing.elsewhere.is_some() => (Status::Note, missing.describe()),
+        Some(missing) => (Status::Problem, missing.describe()),
+    })
 }
 
 fn case_files(ws: &Workspace) -> Seen {
@@ -114,6 +141,31 @@ pub fn back_up(ws: &Workspace, to: Option<PathBuf>) -> Result<PathBuf> {
     let name = jiff::Timestamp::now().strftime("backup-%Y%m%d-%H%M%S.db").to_string();
     let to = to.unwrap_or_else(|| ws.project().state_dir().join(name));
     ws.store().back_up(&to).map(|()| to)
+}
+
+#[derive(Debug, Serialize)]
+pub struct Restoration {
+    #[serde(flatten)]
+    pub restored: Restored,
+    /// Where the damaged database is now, if there was one.
+    pub set_aside: Option<PathBuf>,
+}
+
+/// Adds what the second copy has and the database lacks.
+pub fn restore(project: Project) -> Result<Restoration> {
+    let root = project.root().to_owned();
+    let state = project.state_dir();
+    let copies = Copies::of_user(&project);
+    let (ws, set_aside) =
+        match Workspace::open(project).and_then(|ws| ws.store().check().map(|()| ws)) {
+            Err(error) if error.is_of_damaged_database() => {
+                let aside = store::set_aside(&state)?;
+                (Workspace::open(Project::discover(&root)?)?, Some(aside))
+            }
+            sound => (sound?, None),
+        };
+    let restored = copies.map(|copies| second_copy::restore(&ws, &copies)).transpose()?;
+    Ok(Restoration { restored: restored.unwrap_or_default(), set_aside })
 }
 
 /// Removes the logs of ended jobs that are older. Returns how many.

@@ -169,13 +169,18 @@ macro_rules! refuse {
 pub(crate) use refuse;
 
 impl Error {
+    pub fn is_of_damaged_database(&self) -> bool {
+        self.code == Code::DatabaseError && self.message.ends_with(RESTORE)
+    }
+
     pub fn internal(cause: impl Display) -> Self {
         Code::InternalError.error(format!("internal error: {cause}"))
     }
 }
 
-pub const RESTORE: &str = "with testdeck closed, move it and its -wal file away, and put a backup in \
-                           its place or start anew";
+/// The remedy for a database that cannot be used.
+pub const RESTORE: &str =
+    "`testdeck doctor --restore` sets it aside, and brings the history back from the second copy";
 
 impl From<rusqlite::Error> for Error {
     fn from(cause: rusqlite::Error) -> Self {

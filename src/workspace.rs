@@ -2,14 +2,27 @@
 
 use std::any::{Any, TypeId};
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use crate::error::Result;
 use crate::project::Project;
-use crate::store::Store;
+use crate::store::{Store, batch};
 
 #[derive(Clone)]
 pub struct Workspace(Arc<Shared>);
+
+/// Does not keep the project open.
+pub struct WeakWorkspace(Weak<Shared>);
+
+impl WeakWorkspace {
+    pub fn upgrade(&self) -> Option<Workspace> {
+        self.0.upgrade().map(Workspace)
+    }
+}
+
+/// A `T`, and the generation of the database that it was made for.
+#[derive(Default)]
+struct Cached<T>(Mutex<(u64, Arc<T>)>);
 
 struct Shared {
     project: Project,
@@ -21,7 +34,18 @@ impl Workspace {
     /// Creates `.testdeck/` if it is missing.
     pub fn open(project: Project) -> Result<Self> {
         let store = Store::open(&project.state_dir())?;
-        Ok(Self(Arc::new(Shared { project, store, memory: Mutex::default() })))
+        let ws = Self(Arc::new(Shared { project, store, memory: Mutex::default() }));
+        ws.recover_files()?;
+        Ok(ws)
+    }
+
+    /// Settles the changes to files that killed processes have left half made.
+    pub fn recover_files(&self) -> Result<()> {
+        batch::recover(self.project(), self.store())
+    }
+
+    pub fn downgrade(&self) -> WeakWorkspace {
+        WeakWorkspace(Arc::downgrade(&self.0))
     }
 
     pub fn project(&self) -> &Project {
@@ -37,6 +61,17 @@ impl Workspace {
         let mut memory = self.0.memory.lock().unwrap_or_else(PoisonError::into_inner);
         let kept = memory.entry(TypeId::of::<T>()).or_insert_with(|| Arc::new(T::default()));
         kept.clone().downcast().unwrap_or_default()
+    }
+
+    /// Like [`Self::memory`], for what was read from the database: a replaced one gets a new `T`.
+    pub fn cache<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        let generation = self.store().generation();
+        let cached = self.memory::<Cached<T>>();
+        let mut cached = cached.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if cached.0 != generation {
+            *cached = (generation, Arc::default());
+        }
+        cached.1.clone()
     }
 }
 

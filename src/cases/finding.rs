@@ -15,6 +15,7 @@ pub enum FindingCode {
     InvalidDataRows,
     InvalidGherkin,
     InvalidYaml,
+    MergeConflict,
     MissingFrontmatter,
     MissingId,
     MissingTitle,

@@ -77,6 +77,9 @@ fn broken(file: &CaseFile, finding: Finding) -> Vec<Parsed> {
 }
 
 fn scenarios(source: &str, file: &CaseFile) -> Vec<Parsed> {
+    if let Some(conflict) = super::conflicts::finding(source) {
+        return broken(file, conflict);
+    }
     let placed = |gherkin::Scenario { line, mut case }| {
         case.key.suite.clone_from(&file.suite);
         case.path.clone_from(&file.path);

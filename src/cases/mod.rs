@@ -3,6 +3,7 @@
 //! Queries read the catalogue as it is. A door calls [`refresh`] first.
 
 mod catalogue;
+mod conflicts;
 mod create;
 mod filter;
 mod finding;
@@ -27,6 +28,7 @@ pub use self::catalogue::{
     CaseSummary, Suite, broken_files, exists, load, load_many, related_to, row_counts, suite,
     suites, summaries, unread_files, version, with_id,
 };
+pub use self::conflicts::conflict_marker;
 pub use self::create::{NewCase, add, check_suite_name, create};
 pub use self::filter::{Filter, Selection, parse_priorities, selection, selections};
 pub use self::finding::{Finding, FindingCode};

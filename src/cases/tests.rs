@@ -316,3 +316,23 @@ fn no_mangled_case_or_feature_panics() {
         \"\"\"\n   @b\n   Examples:\n    | card |\n    | visa |\n";
     crate::fuzz::never_panics(&[feature], |text| drop(gherkin::read(text)));
 }
+
+#[test]
+fn conflict_markers_are_an_error_in_every_kind_of_file() {
+    let conflict = "<<<<<<< HEAD\n1. Pay\n=======\n1. Void\n>>>>>>> topic\n";
+    let head = |id: &str| format!("---\nid: {id}\n---\n# Pay\n## Steps\n");
+    let (_dir, ws) = indexed(&[
+        ("test-cases/a/both.md", &(head("TC-001") + conflict).replace('\n', "\r\n")),
+        ("test-cases/a/half.md", &(head("TC-002") + "1. Pay\n>>>>>>> topic\n")),
+        ("test-cases/a/pay.feature", &format!("Feature: a\n{conflict}Scenario: b\nGiven c\n")),
+        ("test-cases/a/shares.md", &(head("TC-003") + "1. @shared pay\n")),
+        ("test-cases/_shared/pay.md", conflict),
+        ("test-cases/a/shown.md", &(head("TC-004") + "1. See\n   <<<<<<< HEAD\n\nA\n=======\n")),
+    ]);
+    let broken = broken_files(&ws).unwrap();
+    assert!(broken.iter().all(|finding| finding.code == FindingCode::MergeConflict));
+    assert_eq!(Vec::from_iter(broken.iter().map(|finding| finding.line)), [6, 7, 2].map(Some));
+    assert_eq!(keys(&ws), ["a/TC-003", "a/TC-004"]);
+    let findings = serde_json::to_string(&validate(&ws, None).unwrap()).unwrap();
+    assert!(findings.contains("_shared/pay.md:1 has one of Git's conflict markers"), "{findings}");
+}

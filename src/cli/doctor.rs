@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::{Context, Exit, set_up};
-use crate::doctor::{self, Finding, Status};
+use crate::doctor::{self, Finding, Restoration, Status};
 use crate::error::Result;
+use crate::second_copy::Restored;
 use crate::text;
 
 #[derive(clap::Args)]
@@ -17,6 +18,9 @@ pub struct Args {
     /// Only remove the logs of jobs that ended this many days ago
     #[arg(long, value_name = "DAYS", num_args = 0..=1, default_missing_value = "14")]
     prune_logs: Option<u32>,
+    /// Only bring back runs, evidence and results from their second copy
+    #[arg(long, conflicts_with_all = ["backup", "prune_logs"])]
+    restore: bool,
 }
 
 #[derive(Serialize)]
@@ -31,6 +35,11 @@ struct Pruned {
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<Exit> {
+    if args.restore {
+        let restoration = doctor::restore(set_up(cx.project()?)?)?;
+        cx.out.show(&restoration, || describe(&restoration))?;
+        return Ok(Exit::Done);
+    }
     if let Some(to) = args.backup {
         cx.out.path(&doctor::back_up(&cx.existing_workspace()?, to.map(|to| cx.dir.join(to)))?)?;
         return Ok(Exit::Done);
@@ -53,4 +62,22 @@ pub fn run(cx: &Context, args: Args) -> Result<Exit> {
     };
     cx.out.show(&examined, || examined.checks.iter().map(line).collect())?;
     Ok(if examined.ok { Exit::Done } else { Exit::Failed })
+}
+
+fn describe(Restoration { restored, set_aside }: &Restoration) -> String {
+    let aside =
+        set_aside.as_ref().map(|path| format!("The damaged database is now {}.\n", path.display()));
+    let brought_back = match restored {
+        nothing if *nothing == Restored::default() => {
+            "Nothing was restored: no second copy has anything that this project lacks.".into()
+        }
+        Restored { runs, other_events, results, evidence_files } => format!(
+            "Restored {}, {}, {} and {}.",
+            text::counted(*runs, "run"),
+            text::counted(*evidence_files, "evidence file"),
+            text::counted(*results, "automated result"),
+            text::counted(*other_events, "other record"),
+        ),
+    };
+    aside.unwrap_or_default() + &brought_back
 }

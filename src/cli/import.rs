@@ -6,7 +6,7 @@ use super::Context;
 use crate::error::Result;
 use crate::import::{self, Line, Options, Tone};
 use crate::markdown;
-use crate::workspace::Workspace;
+use crate::platform::interrupts;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,7 +26,8 @@ pub fn run(cx: &Context, args: Args) -> Result<()> {
     let files: Vec<_> = args.files.iter().map(|file| cx.dir.join(file)).collect();
     let import = import::prepare(&project, ws.as_ref(), &files, &args.options)?;
     if !args.dry_run {
-        import.apply(&ws.map_or_else(|| Workspace::open(project), Ok)?)?;
+        interrupts::allow_deferring();
+        import.apply(&ws.map_or_else(|| cx.open(project), Ok)?)?;
     }
     cx.out.show(&import, || {
         let line =

@@ -9,6 +9,7 @@ use crate::authoring::migration::{
     self, Action, Conflict, Feature, Integration, Options, REPORT, Report,
 };
 use crate::error::{IoContext, Result, refuse};
+use crate::platform::interrupts;
 use crate::text;
 
 #[derive(clap::Args)]
@@ -46,6 +47,7 @@ pub fn run(cx: &Context, args: Args) -> Result<()> {
         integration: args.integration,
         features: args.features,
     };
+    interrupts::allow_deferring();
     let mut for_all = None;
     let mut ask = |path: &str| overwrites(path, &mut for_all);
     let report = migration::migrate(&options, io::stdin().is_terminal().then_some(&mut ask))?;

@@ -31,8 +31,9 @@ use self::output::Output;
 use crate::actor::Actor;
 use crate::error::{Code, Error, IoContext, Result, refuse};
 use crate::project::{self, Project};
+use crate::second_copy::{Copies, Pace};
 use crate::workspace::Workspace;
-use crate::{cases, tui};
+use crate::{cases, recovery, tui};
 
 /// A terminal console in which a tester and an AI agent run tests together.
 ///
@@ -56,7 +57,7 @@ enum Command {
     Demo(demo::Args),
     /// Make this folder a project, and connect an agent to it
     Init(init::Args),
-    /// Check the project and this machine; back up the database, or prune logs
+    /// Check the project and this machine; back up or restore its history, or prune logs
     Doctor(doctor::Args),
     /// Serve MCP on stdio, for an agent's client to start
     Mcp(mcp::Args),
@@ -158,19 +159,21 @@ impl Context {
         let project = self.project()?;
         let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
         let is_home = home.as_deref() == Some(project.root());
-        if is_home { self.existing_workspace() } else { open(project) }
+        if is_home { self.existing_workspace() } else { self.open(project) }
     }
 
     /// Leaves no `.testdeck/` behind in a folder that is not a project.
     fn existing_workspace(&self) -> Result<Workspace> {
-        open(set_up(self.project()?)?)
+        self.open(set_up(self.project()?)?)
     }
-}
 
-fn open(project: Project) -> Result<Workspace> {
-    let ws = Workspace::open(project)?;
-    crate::runs::refold_outdated(&ws)?;
-    Ok(ws)
+    fn open(&self, project: Project) -> Result<Workspace> {
+        let opened = recovery::open(project, Pace::Command)?;
+        if let Some(warning) = opened.check()() {
+            self.out.remark(format!("warning: {warning}"));
+        }
+        Ok(opened.ws)
+    }
 }
 
 fn set_up(project: Project) -> Result<Project> {
@@ -185,7 +188,9 @@ fn set_up(project: Project) -> Result<Project> {
 }
 
 fn is_set_up(project: &Project) -> Result<bool> {
-    Ok(project::is_project(project.root()) || cases::cases_dir(project)?.is_dir())
+    // `.testdeck/` may have been all that marked it.
+    let has_copy = || Copies::of_user(project).is_some_and(|copies| copies.has_history_of(project));
+    Ok(project::is_project(project.root()) || cases::cases_dir(project)?.is_dir() || has_copy())
 }
 
 fn actor(ws: &Workspace) -> Actor {

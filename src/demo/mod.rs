@@ -12,17 +12,14 @@ use std::path::Path;
 #[cfg(test)]
 pub use self::files::PROJECT;
 use crate::error::{IoContext, Result, refuse};
-use crate::project::Project;
 use crate::project::files::write_atomically;
+use crate::project::{DEMO_MARKER, Project};
 use crate::workspace::Workspace;
-
-/// Written last, so only a finished demo has it.
-const MARKER: &str = ".testdeck/demo";
 
 /// Writes the demo into a new or empty folder. A demo that is already there is left as it is,
 /// with whatever the user has done in it.
 pub fn prepare(dir: &Path) -> Result<Workspace> {
-    if dir.join(MARKER).is_file() {
+    if dir.join(DEMO_MARKER).is_file() {
         return Workspace::open(Project::discover(dir)?);
     }
     if dir.exists() && !fs::read_dir(dir).is_ok_and(|mut entries| entries.next().is_none()) {
@@ -34,7 +31,8 @@ pub fn prepare(dir: &Path) -> Result<Workspace> {
     let [old, new, tests] =
         ["site/4.1.0", "site/4.2.0", "e2e"].map(|part| ws.project().root().join(part));
     crate::healing::check::check(&ws, &old, &new, &[tests])?;
-    write_atomically(&dir.join(MARKER), "The runs named “Sample” are made up.\n")?;
+    // Written last, so only a finished demo has it.
+    write_atomically(&dir.join(DEMO_MARKER), "The runs named “Sample” are made up.\n")?;
     Ok(ws)
 }
 

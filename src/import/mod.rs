@@ -2,10 +2,14 @@
 
 mod document;
 mod draft;
+mod existing;
 pub mod html;
+mod matching;
 mod numbering;
 mod placing;
 mod sheet;
+mod size;
+mod source;
 mod spectra_report;
 mod summary;
 #[cfg(test)]
@@ -14,6 +18,7 @@ mod vocabulary;
 mod writing;
 mod xml;
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -22,6 +27,7 @@ use self::draft::Draft;
 pub use self::draft::More;
 pub use self::placing::{Fate, Placed};
 pub use self::sheet::NATIVE_ID;
+use self::source::Source;
 use self::spectra_report::PastRun;
 pub use self::summary::{Line, Tone};
 use self::vocabulary::Field;
@@ -146,9 +152,9 @@ pub fn prepare(
             continue;
         }
         reading.cases = reading.drafts.len();
-        for draft in std::mem::take(&mut reading.drafts) {
-            import.cases.push(places.place(draft, &file, &mut reading.warnings).map_err(in_file)?);
-        }
+        let drafts = std::mem::take(&mut reading.drafts);
+        let placed = places.place(drafts, &Source::of(project, path), &mut reading.warnings);
+        import.cases.extend(placed.map_err(in_file)?);
         import.warnings.extend(reading.warnings.iter().map(|warning| format!("{file}: {warning}")));
         import.files.push(reading);
     }
@@ -156,7 +162,7 @@ pub fn prepare(
     Ok(import)
 }
 
-fn decode(bytes: &[u8], label: Option<&str>) -> Result<String> {
+fn decode<'a>(bytes: &'a [u8], label: Option<&str>) -> Result<Cow<'a, str>> {
     let Some(encoding) = encoding_rs::Encoding::for_label(label.unwrap_or("utf-8").as_bytes())
     else {
         refuse!(
@@ -172,7 +178,10 @@ fn decode(bytes: &[u8], label: Option<&str>) -> Result<String> {
             used.name()
         );
     }
-    Ok(text.into_owned())
+    if let Some(line) = cases::conflict_marker(&text) {
+        refuse!(InvalidParams, "line {line} is one of Git's conflict markers; finish the merge");
+    }
+    Ok(text)
 }
 
 fn read(
@@ -212,6 +221,7 @@ fn read_markdown(
     options: &Options,
     reading: &mut Reading,
 ) -> Result<()> {
+    size::check_lines(text)?;
     let dir = cases::cases_dir(project)?;
     match cases::parse(text, "", "", &mut cases::SharedSteps::new(project, &dir)).case {
         Some(case) => {
@@ -225,6 +235,7 @@ fn read_markdown(
 }
 
 fn read_feature(text: &str, reading: &mut Reading) -> Result<()> {
+    size::check_lines(text)?;
     let scenarios = match gherkin::read(text) {
         Ok(scenarios) => scenarios,
         Err(gherkin::SyntaxError { line, message }) => {

@@ -43,6 +43,7 @@ impl Fields for Element {
 }
 
 pub fn read(text: &str, reading: &mut Reading) -> Result<()> {
+    super::size::check_xml(text)?;
     reading.unit = "element";
     let mut document = xml::parse_strictly(text)?;
     document.lowercase_names();

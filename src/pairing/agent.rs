@@ -86,6 +86,7 @@ impl Agent {
     /// Shows the agent as connected, and renews its claim. A door calls it before each call.
     pub fn arrive(&self) -> Result<()> {
         let mut seat = self.seat.lock().unwrap_or_else(PoisonError::into_inner);
+        seat.iter().try_for_each(|seat| seat.keep(&self.actor))?;
         let silence = Timestamp::now().duration_since(self.memory().renewed);
         if seat.is_none() {
             *seat = Some(Seat::take(&self.ws, self.id, &self.actor)?);

@@ -82,6 +82,7 @@ impl Console {
     }
 
     pub fn board(&self, run: Option<RunId>) -> Result<Board> {
+        self.seat.keep(&self.actor)?;
         let (ws, me) = (&self.ws, self.seat.id);
         ws.store().read(|db| {
             let live = seats::occupants(ws, db)?;

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File, TryLockError};
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, params};
@@ -43,7 +44,8 @@ pub struct Focus {
 pub(super) struct Seat {
     pub id: SeatId,
     ws: Workspace,
-    lock: File,
+    /// With the generation of the database in which the seat was taken.
+    lock: Mutex<(u64, File)>,
 }
 
 fn lock_path(ws: &Workspace, id: SeatId) -> PathBuf {
@@ -56,34 +58,46 @@ fn is_held(ws: &Workspace, id: SeatId) -> bool {
     File::open(lock_path(ws, id)).is_ok_and(probe)
 }
 
+/// Locks the seat's file, and gives it a row unless it has one.
+fn occupy(ws: &Workspace, db: &Connection, id: SeatId, actor: &Actor) -> Result<(u64, File)> {
+    let path = lock_path(ws, id);
+    let lock = File::create(&path).while_trying("create", &path)?;
+    if lock.try_lock().is_err() {
+        refuse!(InvalidParams, "agent {id} is connected elsewhere; use your own agent_id");
+    }
+    let values = params![id, Json(actor), journal::now().as_millisecond(), Json(Focus::default())];
+    db.prepare_cached("INSERT OR IGNORE INTO seats VALUES (?, ?, ?, NULL, ?)")?.execute(values)?;
+    Ok((ws.store().generation(), lock))
+}
+
 impl Seat {
     pub fn take(ws: &Workspace, id: SeatId, actor: &Actor) -> Result<Self> {
-        let path = lock_path(ws, id);
         let lock = ws.store().write(Durability::Cache, |db| {
             for gone in rows(db)?.into_iter().filter(|seat| !is_held(ws, seat.id)) {
                 vacate(ws, db, gone.id)?;
             }
-            let lock = File::create(&path).while_trying("create", &path)?;
-            if lock.try_lock().is_err() {
-                refuse!(InvalidParams, "agent {id} is connected elsewhere; use your own agent_id");
-            }
-            let (now, focus) = (journal::now().as_millisecond(), Json(Focus::default()));
-            db.prepare_cached("INSERT INTO seats VALUES (?, ?, ?, NULL, ?)")?.execute(params![
-                id,
-                Json(actor),
-                now,
-                focus
-            ])?;
-            Ok(lock)
+            occupy(ws, db, id, actor)
         })?;
-        Ok(Self { id, ws: ws.clone(), lock })
+        Ok(Self { id, ws: ws.clone(), lock: Mutex::new(lock) })
+    }
+
+    /// Takes the seat again if the database has been replaced.
+    pub fn keep(&self, actor: &Actor) -> Result<()> {
+        let store = self.ws.store();
+        let mut lock = self.lock.lock().unwrap_or_else(PoisonError::into_inner);
+        store.follow_replacement()?;
+        if lock.0 != store.generation() {
+            let _ = lock.1.unlock();
+            *lock = store.write(Durability::Cache, |db| occupy(&self.ws, db, self.id, actor))?;
+        }
+        Ok(())
     }
 }
 
 impl Drop for Seat {
     fn drop(&mut self) {
         // Without its lock the row counts for nothing, and the next to join removes it.
-        let _ = self.lock.unlock();
+        let _ = self.lock.get_mut().unwrap_or_else(PoisonError::into_inner).1.unlock();
         let _ = self.ws.store().write(Durability::Cache, |db| vacate(&self.ws, db, self.id));
     }
 }

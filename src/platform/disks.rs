@@ -1,6 +1,46 @@
 //! File systems.
 
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::time::{Duration, UNIX_EPOCH};
+
+use serde::{Deserialize, Serialize};
+
+/// Tells a file or folder from another that has taken its name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileId {
+    inode: u64,
+    /// An inode's number is reused once its file is gone. Not every file system keeps this.
+    created: Option<Duration>,
+}
+
+impl FileId {
+    pub fn of(metadata: &Metadata) -> Self {
+        let created = metadata.created().ok().and_then(|at| at.duration_since(UNIX_EPOCH).ok());
+        Self { inode: metadata.ino(), created: created.filter(|since| !since.is_zero()) }
+    }
+
+    pub fn at(path: &Path) -> Option<Self> {
+        path.metadata().ok().as_ref().map(Self::of)
+    }
+
+    /// Also where nobody has held the file open in between.
+    pub fn is_same_for_sure(self, other: Option<Self>) -> bool {
+        self.created.is_some() && Some(self) == other
+    }
+
+    /// A text that no later file will have.
+    pub fn lasting_name(self) -> Option<String> {
+        Some(format!("{}-{}", self.inode, self.created?.as_nanos()))
+    }
+}
+
+/// The room that is left for this user.
+pub fn free_bytes(folder: &Path) -> Option<u64> {
+    let system = rustix::fs::statvfs(folder).ok().filter(|system| system.f_blocks > 0)?;
+    Some(system.f_bavail.saturating_mul(system.f_frsize))
+}
 
 /// By Linux's numbers for them: NFS, SMB, CIFS, SMB2, 9P (as on WSL's Windows drives), Ceph, AFS.
 #[cfg(target_os = "linux")]

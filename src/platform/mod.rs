@@ -5,7 +5,8 @@ compile_error!("testdeck runs on Linux and macOS; on Windows, use WSL");
 
 mod desktop;
 mod disks;
+pub mod interrupts;
 pub mod processes;
 
 pub use self::desktop::{SCREENSHOT_FOLDERS, open_outside};
-pub use self::disks::is_on_network;
+pub use self::disks::{FileId, free_bytes, is_on_network};

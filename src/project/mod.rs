@@ -20,7 +20,9 @@ use crate::text;
 pub const SETTINGS_FILE: &str = "testdeck.toml";
 pub const SPECTRA_CONFIG_FILE: &str = "spectra.config.json";
 pub const DEFAULT_CASES_DIR: &str = "test-cases";
-const STATE_DIR: &str = ".testdeck";
+pub const STATE_DIR: &str = ".testdeck";
+/// The file that marks the sample shop, whose history is made up.
+pub const DEMO_MARKER: &str = ".testdeck/demo";
 
 #[derive(Debug)]
 pub struct Project {
@@ -57,6 +59,10 @@ impl Project {
 
     pub fn state_dir(&self) -> PathBuf {
         self.root.join(STATE_DIR)
+    }
+
+    pub fn is_demo(&self) -> bool {
+        self.root.join(DEMO_MARKER).is_file()
     }
 
     /// Follows edits to the file. While it is broken, the last good settings hold.

@@ -134,6 +134,8 @@ pub struct UserSettings {
     pub theme: Option<String>,
     pub screenshots_folder: Option<PathBuf>,
     pub allowed_folders: Vec<PathBuf>,
+    /// The room for the second copies of all projects.
+    pub second_copy_mib: Option<u64>,
     pub model: Option<ModelSettings>,
 }
 
@@ -160,9 +162,17 @@ fn only_the_users<'de, D: serde::Deserializer<'de>>(_: D) -> Result<(), D::Error
 
 /// Where the user's `config.toml`, `keys.toml` and themes are.
 pub fn user_config_dir() -> Option<PathBuf> {
-    let configured = std::env::var_os("XDG_CONFIG_HOME").filter(|dir| !dir.is_empty());
-    let base =
-        configured.map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".config")));
+    user_dir("XDG_CONFIG_HOME", ".config")
+}
+
+/// Where the second copies of the user's projects are.
+pub fn user_data_dir() -> Option<PathBuf> {
+    user_dir("XDG_DATA_HOME", ".local/share").filter(|dir| dir.is_absolute())
+}
+
+fn user_dir(variable: &str, in_home: &str) -> Option<PathBuf> {
+    let configured = std::env::var_os(variable).filter(|dir| !dir.is_empty());
+    let base = configured.map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(in_home)));
     Some(base?.join("testdeck"))
 }
 

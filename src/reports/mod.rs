@@ -25,8 +25,9 @@ pub use self::bug::{bug_draft, save_bug};
 pub use self::compare::{Compared, Comparison, compare};
 pub use self::model::{CaseReport, Report};
 use crate::error::Result;
-use crate::project::{Project, files};
-use crate::runs::Run;
+use crate::project::Project;
+use crate::runs::{self, Run, RunId, RunStatus};
+use crate::store::batch::{Batch, Sequel};
 use crate::workspace::Workspace;
 
 const MAX_NAME_PART_BYTES: usize = 50;
@@ -75,21 +76,48 @@ pub fn render(ws: &Workspace, run: &Run, format: Format) -> Result<String> {
     format.render(ws, &Report::of(ws, run)?)
 }
 
-/// Writes every format. A run has one set of files, which a later call replaces.
+/// Writes every format, or none. A run has one set of files, which a later call replaces.
 pub fn write_all(ws: &Workspace, run: &Run) -> Result<ReportFiles> {
-    let (report, directory) = (Report::of(ws, run)?, directory(ws.project()));
-    let write = |format: Format| -> Result<PathBuf> {
+    let report = Report::of(ws, run)?;
+    let directory = directory(ws.project());
+    let mut batch = Batch::in_project(ws)?;
+    let mut write = |format: Format| -> Result<PathBuf> {
         let path = directory.join(format!("{}.{}", file_stem(run), format.extension()));
-        files::write_atomically(&path, format.render(ws, &report)?)?;
+        batch.write(&path, format.render(ws, &report)?.as_bytes())?;
         Ok(path)
     };
-    Ok(ReportFiles {
+    let files = ReportFiles {
         json: write(Format::Json)?,
         markdown: write(Format::Markdown)?,
         junit: write(Format::Junit)?,
         html: write(Format::Html)?,
         directory,
-    })
+    };
+    batch.apply(Sequel::WriteReports(run.id))?;
+    batch.keep();
+    Ok(files)
+}
+
+/// Hold this from before a run is finalized until its reports are written. If the process is
+/// killed in between, the next one writes them.
+pub fn promise(ws: &Workspace, run: RunId) -> Result<Batch> {
+    let mut batch = Batch::in_project(ws)?;
+    batch.apply(Sequel::WriteReports(run))?;
+    Ok(batch)
+}
+
+/// Writes the reports that killed processes had promised or begun.
+pub fn finish_interrupted(ws: &Workspace) {
+    let project = ws.project();
+    let is_of_reports = |sequel| matches!(sequel, Sequel::WriteReports(_));
+    for batch in Batch::abandoned(project.root(), &project.state_dir(), is_of_reports) {
+        let Sequel::WriteReports(id) = batch.sequel() else { continue };
+        let run = runs::load(ws, id).ok().filter(|run| run.status == RunStatus::Completed);
+        // A failure must not keep the project from opening; `testdeck report` names its cause.
+        if run.is_some_and(|run| write_all(ws, &run).is_ok()) {
+            batch.keep();
+        }
+    }
 }
 
 fn directory(project: &Project) -> PathBuf {

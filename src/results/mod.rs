@@ -25,4 +25,4 @@ pub use self::location::Location;
 pub use self::model::{Attempt, Counts, Status, TestResult, full_name, percent};
 pub use self::origin::Origin;
 pub use self::part::{Part, ShardOf};
-pub use self::store::{executions_before, find, recent, save, tests_of};
+pub use self::store::{executions_before, find, insert, recent, save, tests_of};

@@ -8,27 +8,24 @@ use crate::error::{Result, refuse};
 use crate::store::{Durability, Json};
 use crate::workspace::Workspace;
 
-pub fn save(ws: &Workspace, Execution { about, tests }: &Execution) -> Result<()> {
-    ws.store().write(Durability::Record, |db| {
-        db.prepare_cached("INSERT INTO executions VALUES (NULL, ?, ?, ?, ?)")?.execute(params![
-            about.id,
-            about.origin.build,
-            about.origin.commit,
-            Json(about)
-        ])?;
-        let execution = db.last_insert_rowid();
-        let mut insert = db.prepare_cached("INSERT INTO test_results VALUES (?, ?, ?, ?)")?;
-        for (place, test) in (0_i64..).zip(tests) {
-            let attempts: Vec<_> = test.attempts().collect();
-            insert.execute(params![
-                execution,
-                place,
-                learn(db, execution, test)?,
-                Json(attempts)
-            ])?;
-        }
-        Ok(())
-    })
+pub fn save(ws: &Workspace, execution: &Execution) -> Result<()> {
+    ws.store().write(Durability::Record, |db| insert(db, execution))
+}
+
+pub fn insert(db: &Connection, Execution { about, tests }: &Execution) -> Result<()> {
+    db.prepare_cached("INSERT INTO executions VALUES (NULL, ?, ?, ?, ?)")?.execute(params![
+        about.id,
+        about.origin.build,
+        about.origin.commit,
+        Json(about)
+    ])?;
+    let execution = db.last_insert_rowid();
+    let mut insert = db.prepare_cached("INSERT INTO test_results VALUES (?, ?, ?, ?)")?;
+    for (place, test) in (0_i64..).zip(tests) {
+        let attempts: Vec<_> = test.attempts().collect();
+        insert.execute(params![execution, place, learn(db, execution, test)?, Json(attempts)])?;
+    }
+    Ok(())
 }
 
 /// Returns the test's row.

@@ -43,7 +43,7 @@ fn events_after(db: &Connection, id: RunId, seq: Seq) -> Result<(Seq, Vec<Arc<Ru
 
 /// Spares a run that was committed up to `seq` its first load.
 pub(super) fn remember(ws: &Workspace, seq: Seq, run: &Run) {
-    ws.memory::<Cache>().put(seq, run);
+    ws.cache::<Cache>().put(seq, run);
 }
 
 pub fn load(ws: &Workspace, id: RunId) -> Result<Run> {
@@ -52,7 +52,7 @@ pub fn load(ws: &Workspace, id: RunId) -> Result<Run> {
 
 /// Inside a write, call this before appending to the run, so that only commits are cached.
 pub fn load_in(ws: &Workspace, db: &Connection, id: RunId) -> Result<Run> {
-    let cache = ws.memory::<Cache>();
+    let cache = ws.cache::<Cache>();
     let (seq, cached) = cache.get(id).unzip();
     let (seq, news) = events_after(db, id, seq.unwrap_or(0))?;
     let run = match cached {
@@ -116,7 +116,7 @@ pub fn transact<T>(
 ) -> Result<(Run, T)> {
     let policy = Policy::of(ws.project());
     // A first load can be slow, so it happens before the lock is taken.
-    if ws.memory::<Cache>().get(id).is_none() {
+    if ws.cache::<Cache>().get(id).is_none() {
         load(ws, id)?;
     }
     ws.store().write(durability, |db| {

@@ -2,31 +2,31 @@
 //!
 //! A writer touches a file that the others watch. A slow poll covers missed file events.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Write;
-use std::path::PathBuf;
-use std::sync::{OnceLock, mpsc};
+use std::path::{Path, PathBuf};
+use std::sync::{OnceLock, Weak, mpsc};
 use std::time::Duration;
 
 use notify::{EventKindMask, RecursiveMode, Watcher};
 use tokio::sync::watch;
 
-use crate::error::{IoContext, Result};
+use super::connections::Database;
+use crate::platform::FileId;
 
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct Feed {
     folder: PathBuf,
-    database: PathBuf,
+    database: Weak<Database>,
     sender: watch::Sender<()>,
     /// Started by the first subscriber. Dropping it ends the listening thread.
     listener: OnceLock<mpsc::Sender<()>>,
 }
 
 impl Feed {
-    pub fn new(folder: PathBuf, database: PathBuf) -> Result<Self> {
-        fs::create_dir_all(&folder).while_trying("create", &folder)?;
-        Ok(Self { folder, database, sender: watch::Sender::new(()), listener: OnceLock::new() })
+    pub fn new(folder: PathBuf, database: Weak<Database>) -> Self {
+        Self { folder, database, sender: watch::Sender::new(()), listener: OnceLock::new() }
     }
 
     pub fn announce(&self) {
@@ -45,33 +45,34 @@ impl Feed {
 
     fn listen(&self) -> mpsc::Sender<()> {
         let (stop, stopped) = mpsc::channel();
-        let watcher = self.watch_folder().ok();
-        let database = super::connect(&self.database).ok();
-        let data_version = move || {
-            let version = |row: &rusqlite::Row<'_>| row.get::<_, i64>(0);
-            database.as_ref()?.query_row("PRAGMA data_version", [], version).ok()
-        };
-        let mut seen = data_version();
+        let folder = self.folder.clone();
         let sender = self.sender.clone();
+        let database = self.database.clone();
+        let version = move || database.upgrade()?.version();
+
+        let mut watched = (FileId::at(&folder), watch_folder(&folder, &sender));
+        let mut seen = version();
         std::thread::spawn(move || {
-            let _watcher = watcher;
             while stopped.recv_timeout(POLL_INTERVAL) == Err(mpsc::RecvTimeoutError::Timeout) {
-                let version = data_version();
-                if version != seen || version.is_none() {
-                    seen = version;
+                if FileId::at(&folder) != watched.0 {
+                    watched = (FileId::at(&folder), watch_folder(&folder, &sender));
+                }
+                let now = version();
+                if now != seen || now.is_none() {
+                    seen = now;
                     sender.send_replace(());
                 }
             }
         });
         stop
     }
+}
 
-    fn watch_folder(&self) -> notify::Result<notify::RecommendedWatcher> {
-        let sender = self.sender.clone();
-        let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
-        let mut watcher =
-            notify::RecommendedWatcher::new(move |_| sender.send_replace(()), config)?;
-        watcher.watch(&self.folder, RecursiveMode::NonRecursive)?;
-        Ok(watcher)
-    }
+fn watch_folder(folder: &Path, sender: &watch::Sender<()>) -> Option<notify::RecommendedWatcher> {
+    let sender = sender.clone();
+    let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
+    let watcher = notify::RecommendedWatcher::new(move |_| sender.send_replace(()), config);
+    let mut watcher = watcher.ok()?;
+    watcher.watch(folder, RecursiveMode::NonRecursive).ok()?;
+    Some(watcher)
 }

@@ -43,7 +43,14 @@ pub fn is_current(db: &Connection) -> Result<bool> {
     Ok(version(db, MIGRATIONS.len())? == MIGRATIONS.len())
 }
 
+/// A backup is not, and without WAL a reader blocks every writer.
+pub fn is_in_wal_mode(db: &Connection) -> Result<bool> {
+    Ok(db.query_row("PRAGMA journal_mode", [], |row| row.get::<_, String>(0))? == "wal")
+}
+
+/// Brings the database to this build's format, in WAL mode.
 pub fn migrate(db: &mut Connection, path: &Path) -> Result<()> {
+    db.pragma_update(None, "journal_mode", "WAL")?;
     apply(db, path, MIGRATIONS)
 }
 
@@ -55,9 +62,8 @@ fn apply(db: &mut Connection, path: &Path, migrations: &[&str]) -> Result<()> {
     if found > 0 {
         let stamp = jiff::Timestamp::now().as_millisecond();
         let backup = path.with_file_name(format!("backup-format-{found}-{stamp}.db"));
-        db.execute("VACUUM INTO ?", [backup.to_string_lossy()])?;
+        super::upkeep::copy_to(db, &backup)?;
     }
-    db.pragma_update(None, "journal_mode", "WAL")?;
     let transaction = db.transaction()?;
     for migration in migrations.iter().skip(found) {
         transaction.execute_batch(migration)?;

@@ -1,9 +1,14 @@
 //! Checking and copying the database.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use rusqlite::Connection;
 
 use super::Store;
-use crate::error::{Result, refuse};
+use super::connections::{connect, index_path, log_path};
+use crate::error::{Code, IoContext, Result, refuse};
+use crate::project::files::DATABASE_FILE;
 
 impl Store {
     /// Reads every page.
@@ -25,7 +30,40 @@ impl Store {
         if to.symlink_metadata().is_ok() {
             refuse!(InvalidParams, "{} exists; name a new file", to.display());
         }
-        super::connect(&self.path)?.execute("VACUUM INTO ?", [to.to_string_lossy()])?;
-        Ok(())
+        self.follow_replacement()?;
+        copy_to(&connect(&self.database.path())?, to)
     }
+}
+
+/// The file appears whole or not at all.
+pub(super) fn copy_to(db: &Connection, to: &Path) -> Result<()> {
+    let folder = to.parent().filter(|folder| !folder.as_os_str().is_empty());
+    // SQLite may leave a journal beside a copy that fails, so the copy gets a folder of its own.
+    let scratch =
+        tempfile::tempdir_in(folder.unwrap_or(Path::new("."))).while_trying("write", to)?;
+    let copy = scratch.path().join("backup");
+    db.execute("VACUUM INTO ?", [copy.to_string_lossy()]).map_err(|cause| {
+        let advice = "if the disk is full, make room or name another place";
+        Code::IoError.error(format!("cannot write {}: {cause}; {advice}", to.display()))
+    })?;
+    let synced = fs::File::open(&copy).and_then(|file| file.sync_all());
+    synced.and_then(|()| fs::rename(&copy, to)).while_trying("write", to)
+}
+
+/// Renames a damaged database with its log, so that a new one can begin. Returns its new path.
+pub fn set_aside(state_dir: &Path) -> Result<PathBuf> {
+    let database = state_dir.join(DATABASE_FILE);
+    let name = jiff::Timestamp::now().strftime("damaged-%Y%m%d-%H%M%S.db").to_string();
+    let aside = state_dir.join(name);
+    for (from, to) in [
+        (log_path(&database), log_path(&aside)),
+        (index_path(&database), index_path(&aside)),
+        (database, aside.clone()),
+    ] {
+        match fs::rename(&from, to) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
+            renamed => renamed.while_trying("move", &from)?,
+        }
+    }
+    Ok(aside)
 }

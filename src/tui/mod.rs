@@ -25,8 +25,8 @@ use self::theme::Theme;
 use self::worker::Message;
 use crate::error::{Code, Error, Result, refuse};
 use crate::project::Project;
-use crate::workspace::Workspace;
-use crate::{cases, mcp};
+use crate::second_copy::Pace;
+use crate::{cases, mcp, recovery};
 
 /// A flood of messages still lets a frame through.
 const MESSAGES_PER_FRAME: usize = 512;
@@ -37,11 +37,12 @@ pub fn run(project: Project) -> Result<()> {
         refuse!(InvalidParams, "the console needs a terminal; see `testdeck --help` for commands");
     }
     let (keys, theme) = (Keymap::load()?, Theme::load(project.user_settings())?);
-    let ws = Workspace::open(project)?;
-    crate::runs::refold_outdated(&ws)?;
+    let opened = recovery::open(project, Pace::Console)?;
+    let ws = opened.ws.clone();
     let (sender, messages) = mpsc::unbounded_channel();
     let changes = ws.store().changes();
     let mut app = App::new(ws.clone(), keys, theme, sender.clone());
+    app.warn_later(opened.check());
 
     let files = sender.clone();
     let watch = cases::watch(&ws, move || drop(files.send(Message::FilesChanged)));
@@ -62,6 +63,8 @@ pub fn run(project: Project) -> Result<()> {
         })
     });
     crate::jobs::end_own(&ws);
+    // The second copy catches up before the process ends.
+    opened.check()();
     outcome.map_err(|cause| Code::IoError.error(format!("the terminal failed: {cause}")))?;
     app.unseen_refusal().map_or(Ok(()), Err)
 }

@@ -12,6 +12,7 @@ mod generation;
 mod healing;
 mod interface;
 mod limits;
+mod losses;
 mod mcp;
 mod migration;
 mod picture;

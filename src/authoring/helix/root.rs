@@ -53,7 +53,7 @@ impl Helix {
     }
 
     /// Where a path leads, after following links.
-    fn confine(&self, path: &str) -> Result<PathBuf> {
+    pub fn confine(&self, path: &str) -> Result<PathBuf> {
         let resolved = resolve(&self.root.join(path));
         let is_plain =
             |inside: &&Path| inside.components().all(|it| matches!(it, Component::Normal(_)));

@@ -121,6 +121,7 @@ pub fn migrate(options: &Options, ask: Ask<'_>) -> Result<Report> {
             options.helix.display()
         );
     }
+    writing::recover(&helix);
     let mut notes = Notes::default();
     let survey = &Survey::of(&source, &mut notes)?;
     let (modules, specs) = (&Modules::of(survey), &SpecFolders::of(survey));

@@ -92,7 +92,12 @@ impl Package {
             for pattern in default_steps(moves).iter().filter(|_| needs_steps && !named.steps) {
                 defaults += &format!(" --import {}", argument(pattern));
             }
-            let new = Patterns { moves, base: "" }.adapted_command(old, false);
+            let (new, doubts) =
+                Patterns { moves, base: "" }.adapted_command_with_doubts(old, false);
+            for flag in doubts {
+                let why = format!("the script `{name}` now has several paths for `{flag}`");
+                notes.add(PACKAGE, format!("{why}; check that it takes them"));
+            }
             let new = COMMANDS
                 .iter()
                 .fold(new, |new, it| new.replacen(it, &format!("{it}{defaults}"), 1));

@@ -14,6 +14,8 @@ use super::script::{Edits, Script};
 use crate::code::{self, Language};
 
 pub const LOADING_FLAGS: [&str; 4] = ["--require", "-r", "--import", "-i"];
+/// Flags of nodemon and its kin that take one path, and may be repeated.
+const WATCHING_FLAGS: [&str; 3] = ["-w", "--watch", "--ignore"];
 const SWITCHES: [&str; 8] =
     ["--", "--headed", "--debug", "--ui", "--list", "--dry-run", "--fail-fast", "--strict"];
 
@@ -125,9 +127,19 @@ impl Patterns<'_> {
         (differs && !picked.is_empty()).then_some(picked)
     }
 
+    pub fn adapted_command(&self, command: &str, is_runners: bool) -> String {
+        self.adapted_command_with_doubts(command, is_runners).0
+    }
+
+    /// Also returns the flags that now have several paths after them, and may take only one.
     /// A word without a slash or a dot is a path only among a test runner's own arguments.
-    pub fn adapted_command(&self, command: &str, mut is_runners: bool) -> String {
-        let Some(word) = WORD.as_ref() else { return command.into() };
+    pub fn adapted_command_with_doubts(
+        &self,
+        command: &str,
+        mut is_runners: bool,
+    ) -> (String, Vec<String>) {
+        let mut doubts = Vec::new();
+        let Some(word) = WORD.as_ref() else { return (command.into(), doubts) };
         let (mut previous, mut is_playwrights) = (String::new(), false);
         let adapt = |found: &Captures<'_>| {
             let text = (2..=4).find_map(|group| found.get(group)).map_or("", |it| it.as_str());
@@ -135,8 +147,11 @@ impl Patterns<'_> {
             let before = std::mem::replace(&mut previous, text.into());
             let flag =
                 if joined.is_empty() { before.as_str() } else { joined.trim_end_matches('=') };
-            let is_loaded = LOADING_FLAGS.contains(&flag);
-            let is_path = text.contains(['/', '.']) || (is_runners && !is_flags_value(flag, text));
+            let is_watched = WATCHING_FLAGS.contains(&flag);
+            let is_repeatable = is_watched || LOADING_FLAGS.contains(&flag);
+            let is_path = text.contains(['/', '.'])
+                || is_watched
+                || (is_runners && !is_flags_value(flag, text));
             let is_filter = is_playwrights
                 && !text.starts_with('-')
                 && (!flag.starts_with('-') || SWITCHES.contains(&flag));
@@ -148,11 +163,16 @@ impl Patterns<'_> {
             let Some(new) = new.or_else(|| self.picked_specs(text).filter(|_| is_filter)) else {
                 return found[0].to_owned();
             };
+            let follows_a_flag = flag.starts_with('-') && !SWITCHES.contains(&flag);
+            if new.len() > 1 && follows_a_flag && !is_repeatable && !is_runners {
+                doubts.push(flag.to_owned());
+            }
             let repeated =
-                if is_loaded && joined.is_empty() { format!(" {flag} ") } else { " ".into() };
+                if is_repeatable && joined.is_empty() { format!(" {flag} ") } else { " ".into() };
             Vec::from_iter(new.iter().map(|it| format!("{joined}{}", argument(it)))).join(&repeated)
         };
-        word.replace_all(command, adapt).into()
+        let adapted = word.replace_all(command, adapt).into();
+        (adapted, doubts)
     }
 
     /// Every string in a part of a file of settings.

@@ -280,6 +280,18 @@ fn scripts_select_the_same_tests_and_keep_their_other_words() {
 }
 
 #[test]
+fn each_watched_folder_gets_its_own_flag_and_an_unknown_flag_is_reported() {
+    let scripts = r#"{"scripts": {"a": "nodemon -w ./features -x cucumber-js",
+        "b": "nodemon --watch features", "c": "lint --in ./features"}}"#;
+    let trial = Trial::with_features(&[("package.json", scripts)]);
+    let report = trial.run();
+    trial.expect("package.json", &["-w ./src/test/features -w ./src/test/steps"]);
+    trial.expect("package.json", &["--watch src/test/features --watch src/test/steps"]);
+    let doubts = report.left_alone.iter().filter(|note| note.why.contains("several paths"));
+    assert_eq!(Vec::from_iter(doubts.map(|note| note.why.contains("`--in`"))), [true]);
+}
+
+#[test]
 fn conflicts_follow_the_option_and_only_untouched_leftovers_are_removed() {
     let mut trial = Trial::of(&[("A.ts", PAGE), ("B.ts", PAGE), ("C.ts", PAGE)]);
     trial.run();

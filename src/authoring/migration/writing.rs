@@ -1,7 +1,6 @@
 //! Putting a draft on disk. Every conflict is settled before the first file is written.
 
 use std::collections::BTreeMap;
-use std::fs;
 
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +12,7 @@ use crate::authoring::helix::{Helix, Outcome};
 use crate::error::{Error, IoContext, Result, refuse};
 use crate::hash::ContentHash;
 use crate::project::{self, files};
+use crate::store::batch::Batch;
 
 const RECORD: &str = "src/config/migration.json";
 const NAMED_CONFLICTS: usize = 5;
@@ -105,24 +105,30 @@ pub fn settle(files: &mut [Written], ask: Ask<'_>) -> Result<()> {
     Ok(())
 }
 
+/// Takes back what a killed migration has half written.
+pub fn recover(helix: &Helix) {
+    drop(Batch::abandoned(helix.root(), helix.root(), |_| true));
+}
+
+/// All of the files, or none.
 pub fn write(draft: &Draft<'_>, helix: &Helix, report: &Report) -> Result<()> {
     let mut record = Record::of(helix);
+    let mut batch = Batch::begin(helix.root(), helix.root())?;
     for Written { path, action, source, role, .. } in &report.files {
-        let location = helix.root().join(path);
         match (action, draft.files.get(path)) {
             (Action::Removed, _) => {
-                fs::remove_file(&location).while_trying("remove", &location)?;
+                batch.remove(&helix.confine(path)?)?;
                 record.files.remove(path);
             }
             (Action::Created | Action::Overwritten, Some(file)) => {
                 let bytes = draft.bytes(file)?;
-                helix.write(path, &bytes)?;
-                if let Some(source) = source.as_ref().map(|source| draft.survey.root.join(source)) {
-                    let mode = source.metadata().while_trying("read", &source)?.permissions();
-                    // A read-only source would give files that healing cannot write to.
-                    if !mode.readonly() || role.is_none() {
-                        fs::set_permissions(&location, mode).while_trying("write", &location)?;
-                    }
+                let source = source.as_ref().map(|source| draft.survey.root.join(source));
+                let metadata = source.map(|source| source.metadata().while_trying("read", &source));
+                let mode = metadata.transpose()?.map(|metadata| metadata.permissions());
+                // A read-only source would give files that healing cannot write to.
+                match mode.filter(|mode| !mode.readonly() || role.is_none()) {
+                    Some(mode) => batch.write_with(&helix.confine(path)?, &bytes, Some(mode))?,
+                    None => batch.write(&helix.confine(path)?, &bytes)?,
                 }
                 record.files.extend(role.map(|_| (path.clone(), ContentHash::of(bytes))));
             }
@@ -130,6 +136,10 @@ pub fn write(draft: &Draft<'_>, helix: &Helix, report: &Report) -> Result<()> {
         }
     }
     let record = serde_json::to_string_pretty(&record).map_err(Error::internal)? + "\n";
-    helix.write(RECORD, record.as_bytes())?;
-    helix.write(REPORT, report.markdown().as_bytes()).map(drop)
+    for (path, text) in [(RECORD, record), (REPORT, report.markdown())] {
+        if helix.foresee(path, text.as_bytes())? != Outcome::Unchanged {
+            batch.write(&helix.confine(path)?, text.as_bytes())?;
+        }
+    }
+    batch.commit()
 }

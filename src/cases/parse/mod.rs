@@ -48,6 +48,9 @@ fn fill(
     parsed: &mut Parsed,
     shared: &mut SharedSteps<'_>,
 ) -> Fatal<()> {
+    if let Some(conflict) = super::conflicts::finding(source) {
+        return Err(conflict.into());
+    }
     let mut lines = markdown::lines(source);
     let Some((front, body)) = markdown::split_front_matter(&mut lines) else {
         let finding = FindingCode::MissingFrontmatter.finding(

@@ -79,6 +79,10 @@ impl<'a> SharedSteps<'a> {
             return Err(format!("there are no shared steps called `{name}`"));
         }
         let source = layout::read(self.project, &location).map_err(|error| error.message)?;
+        if let Some(line) = crate::cases::conflict_marker(&source) {
+            let file = self.project.relative(&location);
+            return Err(format!("{file}:{line} has one of Git's conflict markers"));
+        }
         let mut lines = markdown::lines(&source);
         let count = lines.len();
         let front = markdown::split_front_matter(&mut lines).map_or(0, |(_, b)| count - b.len());

@@ -9,7 +9,6 @@ use crate::cli::{Context, Exit};
 use crate::error::{IoContext, Result};
 use crate::healing::Summary;
 use crate::healing::check::{self, Checked};
-use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,7 +34,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Exit> {
     let absolute = |path: &PathBuf| cx.dir.join(path).canonicalize().while_trying("read", path);
     let sources = args.sources.iter().map(absolute).collect::<Result<Vec<_>>>()?;
     let (old, new) = (absolute(&args.old)?, absolute(&args.new)?);
-    let checked = check::check(&Workspace::open(cx.project()?)?, &old, &new, &sources)?;
+    let checked = check::check(&cx.open(cx.project()?)?, &old, &new, &sources)?;
     let shown = Shown {
         checked: &checked,
         suggestions: checked.suggestions.iter().map(Summary::of).collect(),

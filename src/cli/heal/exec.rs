@@ -13,7 +13,6 @@ use crate::healing::Summary;
 use crate::healing::live::{self, Execution, Findings, Mode, SWITCH};
 use crate::project::files::MIB;
 use crate::text;
-use crate::workspace::Workspace;
 
 const MAX_QUESTION_BYTES: u64 = 64 * MIB;
 
@@ -47,7 +46,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Exit> {
             "name the test command, as in `testdeck heal exec -- npx playwright test`"
         );
     };
-    let ws = Workspace::open(cx.project()?)?;
+    let ws = cx.open(cx.project()?)?;
     let mut command = Command::new(program);
     command.args(words).current_dir(&cx.dir);
     if cx.out.json {

@@ -6,7 +6,6 @@ use crate::cli::Context;
 use crate::error::Result;
 use crate::healing::transfer::{self, Carried};
 use crate::text::counted;
-use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct ExportArgs {
@@ -38,6 +37,6 @@ pub fn export(cx: &Context, args: ExportArgs) -> Result<()> {
 }
 
 pub fn import(cx: &Context, args: ImportArgs) -> Result<()> {
-    let carried = transfer::import(&Workspace::open(cx.project()?)?, &cx.dir.join(args.file))?;
+    let carried = transfer::import(&cx.open(cx.project()?)?, &cx.dir.join(args.file))?;
     cx.out.show(&carried, || format!("New: {}", listed(&carried)))
 }

@@ -6,6 +6,7 @@ use super::status::{Overview, headline};
 use super::{RunArg, resolve};
 use crate::cli::{Context, actor, report};
 use crate::error::Result;
+use crate::platform::interrupts;
 use crate::reports::{self, ReportFiles};
 use crate::runs::{self, Change};
 use crate::workspace::Workspace;
@@ -28,6 +29,8 @@ struct Finalized {
 
 pub fn run(cx: &Context, ws: &Workspace, Args { run, force }: Args) -> Result<()> {
     let id = resolve(ws, run.run.as_deref())?;
+    interrupts::allow_deferring();
+    let _promise = reports::promise(ws, id)?;
     let run = runs::record(ws, id, &actor(ws), Change::Finalize { force })?;
     let reports = reports::write_all(ws, &run).map_err(|cause| {
         let retry = format!("testdeck report {} --all", id.short());

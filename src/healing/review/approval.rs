@@ -12,18 +12,21 @@ use crate::healing::store::{self, Baseline};
 use crate::healing::suggestion::{Break, State, Subject, Suggestion};
 use crate::project::Project;
 use crate::store::Durability;
+use crate::store::batch::{Batch, Sequel};
+use crate::store::journal::EventId;
 use crate::workspace::Workspace;
 
-/// The files that one act has rewritten, each as it was and as it is.
+/// The files that one act rewrites.
 pub(super) struct Files<'a> {
     project: &'a Project,
-    written: Vec<(Source, Source)>,
+    batch: Batch,
 }
 
 impl Files<'_> {
     /// Checks every edit before it writes any. Returns where each new expression stands.
+    /// Nothing changes before [`Self::go_with`].
     pub(super) fn rewrite(&mut self, edits: &[(Anchor, Wording)]) -> Result<Vec<Anchor>> {
-        let (mut planned, mut anchors) = (Vec::new(), Vec::new());
+        let mut anchors = Vec::new();
         for file in BTreeSet::from_iter(edits.iter().map(|(anchor, _)| &anchor.file)) {
             let own: Vec<_> =
                 edits.iter().enumerate().filter(|(_, edit)| edit.0.file == *file).collect();
@@ -33,14 +36,15 @@ impl Files<'_> {
             for (position, (anchor, wording)) in own {
                 anchors.push((position, anchor.after_rewording(&old, &new, wording)?));
             }
-            planned.push((old, new));
-        }
-        for (old, new) in planned {
-            new.save_over(&old)?;
-            self.written.push((old, new));
+            new.save_over(&old, &mut self.batch)?;
         }
         anchors.sort_by_key(|(position, _)| *position);
         Ok(anchors.into_iter().map(|(_, anchor)| anchor).collect())
+    }
+
+    /// Changes the files. They stay so only if this event is committed.
+    pub(super) fn go_with(&mut self, event: EventId) -> Result<()> {
+        self.batch.apply(Sequel::KeepWith(event))
     }
 }
 
@@ -49,12 +53,11 @@ pub(super) fn with_files<T>(
     ws: &Workspace,
     act: impl FnOnce(&Connection, &mut Files<'_>) -> Result<T>,
 ) -> Result<T> {
-    let mut files = Files { project: ws.project(), written: Vec::new() };
-    let result = ws.store().write(Durability::Record, |db| act(db, &mut files));
-    if result.is_err() {
-        files.written.iter().try_for_each(|(old, new)| old.save_over(new))?;
-    }
-    result
+    ws.recover_files()?;
+    let mut files = Files { project: ws.project(), batch: Batch::in_project(ws)? };
+    let value = ws.store().write(Durability::Record, |db| act(db, &mut files))?;
+    files.batch.keep();
+    Ok(value)
 }
 
 fn edit_of(db: &Connection, broken: &Break) -> Result<(Anchor, Wording)> {
@@ -121,6 +124,6 @@ pub fn approve(ws: &Workspace, actor: &Actor, shown: &[Suggestion]) -> Result<()
             }
             befores.push(before);
         }
-        decide(db, actor, Act::Approved(befores), State::Approved, &mut all)
+        files.go_with(decide(db, actor, Act::Approved(befores), State::Approved, &mut all)?)
     })
 }

@@ -99,7 +99,7 @@ fn decide(
     act: Act,
     state: State,
     all: &mut [Suggestion],
-) -> Result<()> {
+) -> Result<EventId> {
     let event = append(db, actor, act, Vec::new())?;
     lessons::learn(db, &event, all)?;
     for suggestion in all {
@@ -107,7 +107,7 @@ fn decide(
         suggestion.decided = Some((actor.clone(), event.at));
         store::put(db, suggestion)?;
     }
-    Ok(())
+    Ok(event.id)
 }
 
 pub fn reject(ws: &Workspace, actor: &Actor, ids: &[SuggestionId]) -> Result<()> {
@@ -121,6 +121,7 @@ pub fn reject(ws: &Workspace, actor: &Actor, ids: &[SuggestionId]) -> Result<()>
             State::Rejected,
             &mut all,
         )
+        .map(drop)
     })
 }
 
@@ -248,7 +249,9 @@ pub fn undo(
         let edits = befores.iter().filter_map(|before| before.edit.clone()).collect::<Vec<_>>();
         files.rewrite(&edits)?;
         let ids: Vec<_> = befores.iter().map(|before| before.id).collect();
-        lessons::learn(db, &append(db, actor, Act::Undone(ids.clone()), vec![event.id])?, &[])?;
+        let undone = append(db, actor, Act::Undone(ids.clone()), vec![event.id])?;
+        lessons::learn(db, &undone, &[])?;
+        files.go_with(undone.id)?;
         Ok((what, ids))
     })
 }

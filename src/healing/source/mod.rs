@@ -20,6 +20,7 @@ use crate::code::{self, MAX_BYTES, Parsed};
 use crate::error::{Code, Result, refuse};
 use crate::project::Project;
 use crate::project::files;
+use crate::store::batch::Batch;
 
 pub struct Source {
     /// From the project's root.
@@ -95,8 +96,8 @@ impl Source {
         Ok(reworded)
     }
 
-    /// Replaces the file, if it still holds `previous`.
-    pub fn save_over(&self, previous: &Self) -> Result<()> {
+    /// Has the batch replace the file, if it still holds `previous`.
+    pub fn save_over(&self, previous: &Self, batch: &mut Batch) -> Result<()> {
         let bytes = files::read(&self.path, MAX_BYTES)?;
         let Some(mark @ (b"" | b"\xef\xbb\xbf")) = bytes.strip_suffix(previous.text.as_bytes())
         else {
@@ -109,7 +110,7 @@ impl Source {
         if self.path.metadata().is_ok_and(|file| file.permissions().readonly()) {
             refuse!(NotAllowed, "{} is read-only; nothing was written", self.file);
         }
-        files::write_atomically(&self.path, [mark, self.text.as_bytes()].concat())
+        batch.write(&self.path, &[mark, self.text.as_bytes()].concat())
     }
 
     /// The sites that a site searches in, as far as they are written in the same expression.

@@ -1,11 +1,5 @@
 //! A sheet as rows of text, whatever file it came from.
 
-use crate::error::{Result, refuse};
-
-const MAX_ROWS: usize = 500_000;
-const MAX_COLUMNS: usize = 1000;
-const MAX_CELLS: usize = 20_000_000;
-
 #[derive(Debug, Default)]
 pub struct Row {
     /// As a spreadsheet shows it, from 1.
@@ -40,16 +34,6 @@ impl Tab {
     pub fn origin(&self, row: &Row) -> String {
         format!("{} {}", self.place, row.number)
     }
-}
-
-pub fn check_size(row: usize, column: usize, cells: usize) -> Result<()> {
-    if row > MAX_ROWS || column > MAX_COLUMNS || cells > MAX_CELLS {
-        refuse!(
-            LimitExceeded,
-            "a sheet has at most {MAX_ROWS} rows, {MAX_COLUMNS} columns and {MAX_CELLS} cells; split it"
-        );
-    }
-    Ok(())
 }
 
 pub fn tidy(cell: &str) -> String {

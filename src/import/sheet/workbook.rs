@@ -5,12 +5,10 @@ use std::io::Cursor;
 
 use calamine::{Data, Dimensions, Reader, SheetVisible, Sheets};
 
-use super::cells::{Row, Tab, check_size, tidy};
-use crate::error::{Code, Result, refuse};
-use crate::project::files::MIB;
+use super::cells::{Row, Tab, tidy};
+use crate::error::{Code, Result};
+use crate::import::size;
 use crate::xml::{self, Element};
-
-const MAX_UNPACKED: u64 = 512 * MIB;
 
 fn shown(data: &Data) -> String {
     match data {
@@ -32,13 +30,16 @@ fn shown(data: &Data) -> String {
 struct Grid {
     rows: BTreeMap<usize, Row>,
     cells: usize,
+    filled: usize,
 }
 
 impl Grid {
     fn put(&mut self, (row, column): (usize, usize), data: &Data) -> Result<()> {
         let text = shown(data);
         if !text.is_empty() {
-            check_size(self.rows.len(), column, self.cells)?;
+            self.filled += 1;
+            size::check_sheet(self.rows.len(), column, self.cells)?;
+            size::check_emptiness(self.cells, self.filled)?;
             let cells = &mut self
                 .rows
                 .entry(row)
@@ -57,7 +58,7 @@ impl Grid {
         let Some(text) = text.filter(|_| bottom > top) else { return Ok(()) };
         for (_, row) in self.rows.range_mut(top + 1..=bottom) {
             self.cells += 1 + text.len() / 24;
-            check_size(0, 0, self.cells)?;
+            size::check_sheet(0, 0, self.cells)?;
             row.merged.push((column, text.clone()));
         }
         Ok(())
@@ -66,11 +67,7 @@ impl Grid {
 
 /// xlsx, xls or ods, whatever the file is called.
 pub fn workbook(bytes: &[u8]) -> Result<Vec<Tab>> {
-    let unpacked =
-        zip::ZipArchive::new(Cursor::new(bytes)).ok().and_then(|zip| zip.decompressed_size());
-    if unpacked.is_some_and(|size| size > MAX_UNPACKED.into()) {
-        refuse!(LimitExceeded, "it unpacks to more than {} MiB, the limit", MAX_UNPACKED / MIB);
-    }
+    size::check_workbook(bytes)?;
     fn damaged(cause: impl std::fmt::Display) -> crate::error::Error {
         Code::InvalidParams.error(format!(
             "it cannot be read as a workbook ({cause}); open it and save it as .xlsx, without a password"

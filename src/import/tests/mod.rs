@@ -1,6 +1,8 @@
 mod documents;
 mod exports;
+mod identity;
 mod sheets;
+mod sizes;
 mod writing;
 
 use clap::Parser;
@@ -22,6 +24,7 @@ impl Bench {
 
     fn prepare(&self, file: &str, content: impl AsRef<[u8]>, options: &[&str]) -> Result<Import> {
         let path = self.dir.path().join(file);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(&path, content).unwrap();
         prepare(self.ws.project(), Some(&self.ws), &[path], &Options::parse_from(options))
     }

@@ -2,7 +2,7 @@ use std::fs;
 
 use super::*;
 
-fn fates(import: &Import) -> Vec<Fate> {
+pub fn fates(import: &Import) -> Vec<Fate> {
     import.cases.iter().map(|placed| placed.fate).collect()
 }
 
@@ -30,7 +30,7 @@ fn importing_again_updates_and_spares_what_was_edited_here() {
 fn another_files_cases_replace_nothing() {
     let bench = Bench::new();
     bench.import("a.csv", "No,Module,Title\n1,till,Pay\n", &[]);
-    assert_eq!(fates(&bench.import("b.csv", "No,Module,Title\n1,till,Void\n", &[])), [Fate::Kept]);
+    assert_eq!(fates(&bench.import("b.csv", "No,Module,Title\n1,till,Void\n", &[])), [Fate::New]);
     for file in ["login.csv", "signup.csv"] {
         assert_eq!(fates(&bench.import(file, "Title\nEmpty fields\n", &[])), [Fate::New]);
     }
@@ -54,7 +54,7 @@ fn no_name_leads_out_of_the_case_folder_and_no_text_breaks_a_case() {
 #[test]
 fn a_failed_import_writes_nothing() {
     let bench = Bench::new();
-    bench.import("s.csv", "ID,Module,Title\n1,old,Pay\n", &[]);
+    bench.import("s.csv", "ID,Module,Title\n1,old,Changed here\n", &[]);
     let folder = bench.dir.path().join("test-cases");
     let before = fs::read(folder.join("old/1.md")).unwrap();
     fs::write(folder.join("taken"), "a file where a folder is needed").unwrap();

@@ -238,6 +238,7 @@ struct Reports {
 }
 
 fn finalize(call: &Call, args: FinalizeArgs) -> Result<Envelope<Finalized>> {
+    let _promise = reports::promise(&call.ws, call.agent.run(args.run_id.as_deref())?.id)?;
     let (run, next) = change(call, args.run_id.as_deref(), Change::Finalize { force: args.force })?;
     let files = reports::write_all(&call.ws, &run).map_err(|cause| {
         let retry = format!("testdeck report {}", run.id.short());

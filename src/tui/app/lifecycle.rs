@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::pairing::Screen;
 use crate::runs::history::RunSummary;
 use crate::runs::{self, Change, Run, RunId, Source};
+use crate::store::batch::Batch;
 use crate::tui::action::Action;
 use crate::tui::worker::Lane;
 use crate::workspace::Workspace;
@@ -93,11 +94,11 @@ impl App {
     }
 
     /// On finalizing, and again after each later change, so that they are never out of date.
-    pub(super) fn write_reports(&mut self, run: Run) {
+    pub(super) fn write_reports(&mut self, run: Run, promise: Option<Batch>) {
         // In order, so that an older state never overwrites a newer.
         self.spawn(
             Lane::Ordered,
-            move |ws| reports::write_all(ws, &run),
+            move |ws| reports::write_all(ws, &run).inspect(|_| drop(promise)),
             |app, files| {
                 let (path, open) =
                     (app.ws.project().relative(&files.html), app.keys.hint(Action::Report));

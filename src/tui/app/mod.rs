@@ -277,6 +277,14 @@ impl App {
         (self.notice, self.needs_draw) = (Some(text.into()), true);
     }
 
+    /// Shows what a slow check finds, if anything.
+    pub fn warn_later(&mut self, check: impl FnOnce() -> Option<String> + Send + 'static) {
+        let show = |app: &mut Self, found: Option<String>| {
+            found.into_iter().for_each(|text| app.warn(text))
+        };
+        self.spawn(Lane::Browsing, |_| Ok(check()), show);
+    }
+
     pub fn warn(&mut self, text: impl Into<String>) {
         self.refusal = Some(Refusal { text: text.into(), since: Instant::now() });
         (self.notice, self.needs_draw) = (None, true);

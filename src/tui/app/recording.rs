@@ -35,15 +35,20 @@ impl App {
         }
         let (id, change) = (request.id, request.change.clone());
         let commit = move |ws: &Workspace| {
-            Ok(runs::transact(ws, run, Durability::Record, |tx| tx.submit(request))?.0)
+            let is_finalizing = matches!(request.change, Change::Finalize { .. });
+            let promise = is_finalizing.then(|| crate::reports::promise(ws, run)).transpose()?;
+            Ok((runs::transact(ws, run, Durability::Record, |tx| tx.submit(request))?.0, promise))
         };
         self.workers.spawn(Lane::Ordered, commit, move |app, result| {
             if let Some(session) = app.session_of(run) {
-                app.needs_draw |= session.reconcile(Some(id), result.as_ref().ok().cloned());
+                app.needs_draw |=
+                    session.reconcile(Some(id), result.as_ref().ok().map(|(run, _)| run.clone()));
             }
             app.sync.is_wanted = true;
             match result {
-                Ok(run) if run.status == RunStatus::Completed => app.write_reports(run),
+                Ok((run, promise)) if run.status == RunStatus::Completed => {
+                    app.write_reports(run, promise)
+                }
                 Ok(_) => {}
                 Err(error) => {
                     app.refuse_change(run, &change, &error);

@@ -75,6 +75,7 @@ impl Project {
         let home = self.home.path().display().to_string();
         let own = [
             ("XDG_CONFIG_HOME", format!("{home}/config")),
+            ("XDG_DATA_HOME", format!("{home}/data")),
             ("HOME", home),
             ("TESTDECK_USER", USER.into()),
             ("TZ", "UTC".into()),
