@@ -6,6 +6,7 @@ use rusqlite::{OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
+use crate::project::secrets::Secrets;
 use crate::runs::{AttemptRef, EventId, RunId, history};
 use crate::store::{Durability, Json, journal};
 use crate::workspace::Workspace;
@@ -34,6 +35,8 @@ pub enum Subject {
     Message,
     NewCase,
     Charter,
+    /// Typed after a refused key, where no case was on screen.
+    Unplaced,
 }
 
 pub type Drafts = HashMap<Subject, String>;
@@ -68,30 +71,58 @@ pub fn run_to_resume(ws: &Workspace, user: &str) -> Result<Option<RunId>> {
     })
 }
 
-/// An empty draft is removed.
-pub fn save(
-    ws: &Workspace,
-    user: &str,
-    place: Option<(RunId, Place)>,
-    drafts: &Drafts,
-) -> Result<()> {
-    if place.is_none() && drafts.is_empty() {
-        return Ok(());
-    }
+pub fn save_place(ws: &Workspace, user: &str, run: RunId, place: Place) -> Result<()> {
     ws.store().write(Durability::Cache, |db| {
-        if let Some((run, place)) = place {
-            db.prepare_cached("INSERT OR REPLACE INTO places VALUES (?, ?, ?, ?)")?
-                .execute(params![user, run, journal::now().as_millisecond(), Json(place)])?;
-        }
-        for (subject, text) in drafts {
-            if text.trim().is_empty() {
-                db.prepare_cached("DELETE FROM drafts WHERE user = ? AND subject = ?")?
-                    .execute(params![user, Json(subject)])?;
-            } else {
-                db.prepare_cached("INSERT OR REPLACE INTO drafts VALUES (?, ?, ?)")?
-                    .execute(params![user, Json(subject), text])?;
+        db.prepare_cached("INSERT OR REPLACE INTO places VALUES (?, ?, ?, ?)")?
+            .execute(params![user, run, journal::now().as_millisecond(), Json(place)])?;
+        Ok(())
+    })
+}
+
+/// What one console did to a draft since it last read or saved it.
+pub struct DraftEdit {
+    pub subject: Subject,
+    pub before: String,
+    pub after: String,
+}
+
+/// A console replaces only its own lines, so what another console of the same user has typed
+/// stays. An empty draft is removed.
+pub fn save_drafts(ws: &Workspace, user: &str, edits: &[DraftEdit]) -> Result<()> {
+    let secrets = Secrets::of(ws.project());
+    ws.store().write(Durability::Cache, |db| {
+        for DraftEdit { subject, before, after } in edits {
+            let stored: Option<String> = db
+                .prepare_cached("DELETE FROM drafts WHERE user = ? AND subject = ? RETURNING text")?
+                .query_row(params![user, Json(subject)], |row| row.get(0))
+                .optional()?;
+            let stored = stored.unwrap_or_default();
+            let text = with_lines_replaced(
+                &secrets.hide(&stored),
+                &secrets.hide(before),
+                &secrets.hide(after),
+            );
+            if !text.trim().is_empty() {
+                db.prepare_cached("INSERT INTO drafts VALUES (?, ?, ?)")?.execute(params![
+                    user,
+                    Json(subject),
+                    text
+                ])?;
             }
         }
         Ok(())
     })
+}
+
+/// Where the old lines are no longer there, the new ones go at the end.
+fn with_lines_replaced(text: &str, old: &str, new: &str) -> String {
+    fn lines(text: &str) -> Vec<&str> {
+        if text.is_empty() { Vec::new() } else { text.split('\n').collect() }
+    }
+    let mut all = lines(text);
+    let old = lines(old);
+    let start = (0..all.len()).rfind(|&start| !old.is_empty() && all[start..].starts_with(&old));
+    let place = start.map_or(all.len()..all.len(), |start| start..start + old.len());
+    all.splice(place, lines(new));
+    all.join("\n")
 }

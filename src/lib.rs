@@ -37,6 +37,7 @@ mod mutation;
 mod pairing;
 mod platform;
 mod project;
+mod purge;
 mod quality;
 mod recovery;
 mod reports;

@@ -7,7 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::criteria::{self, Criterion};
 use super::hints::{self, CaseRange, Hint};
 use crate::error::{Code, Result, refuse};
-use crate::jobs::Secrets;
+use crate::project::secrets::Secrets;
 use crate::trackers::{self, ItemKind, ItemRef, RemoteCase, Service, Tracker, WorkItem};
 use crate::workspace::Workspace;
 

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::hash::ContentHash;
 use crate::project::files::MIB;
-use crate::runs::{Evidence, Run};
+use crate::runs::{Attachment, Evidence, Run};
 
 /// Rises with any new kind of event or field, which an older reader would drop.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 pub const MANIFEST: &str = "testdeck-run.json";
 /// One event a line.
 pub const EVENTS: &str = "events.jsonl";
@@ -37,9 +37,13 @@ pub fn snapshots_of(run: &Run) -> BTreeSet<ContentHash> {
 }
 
 /// What is attached now. Evidence that was removed, perhaps for what it shows, does not travel.
-pub fn evidence_of(run: &Run) -> Vec<&Evidence> {
+pub fn attachments_of(run: &Run) -> impl Iterator<Item = &Attachment> {
     let attempts = run.ids().flat_map(|id| run.state(id).attempts());
-    let attached = attempts.flat_map(|attempt| &attempt.attachments).map(|a| &a.evidence);
+    attempts.flat_map(|attempt| &attempt.attachments)
+}
+
+pub fn evidence_of(run: &Run) -> Vec<&Evidence> {
+    let attached = attachments_of(run).map(|attachment| &attachment.evidence);
     // The same content is kept once for each type that it was attached as.
     let distinct: BTreeMap<_, _> = attached.map(|e| ((e.hash, &e.media_type), e)).collect();
     distinct.into_values().collect()

@@ -11,12 +11,14 @@ use serde::Deserialize;
 use zip::ZipArchive;
 
 use super::format::{self, MAX_BUNDLE_BYTES, MAX_EVENTS_BYTES, Manifest};
+use crate::actor::Actor;
 use crate::cases::Case;
 use crate::error::{Code, Error, IoContext, Result};
 use crate::evidence;
 use crate::hash::ContentHash;
 use crate::project::files::{self, MIB};
-use crate::runs::{self, Change, Evidence, Run, RunEvent, snapshots};
+use crate::runs::redaction::{self, Erasure};
+use crate::runs::{self, Change, EventId, Evidence, Run, RunEvent, RunId, snapshots};
 use crate::store::Durability;
 use crate::workspace::Workspace;
 
@@ -52,35 +54,89 @@ impl Bundle {
             archive.evidence(file)?;
             archive.spend(file.size)?;
         }
-        match runs::load(ws, run.id) {
-            Ok(ours) if !agree(&ours, &run) => {
-                Err(invalid(path, "it tells another history of a run that is already here"))
-            }
-            Err(error) if error.code != Code::RunNotFound => Err(error),
-            _ => Ok(Self { archive, run, snapshots }),
+        if known_run(ws, run.id)?.is_some_and(|ours| !agree(&ours, &run)) {
+            return Err(invalid(path, "it tells another history of a run that is already here"));
         }
+        Ok(Self { archive, run, snapshots })
+    }
+
+    /// Whether it has events that the run lacks.
+    pub fn adds_to(&self, run: &Run) -> bool {
+        let known: HashSet<_> = run.events().map(|event| event.id).collect();
+        self.run.events().any(|event| !known.contains(&event.id))
     }
 
     /// Events come last, so that none ever refers to something that is not here yet.
     pub fn merge(mut self, ws: &Workspace) -> Result<Merged> {
-        for file in format::evidence_of(&self.run) {
+        let id = self.run.id;
+        let wanted = self.wanted_evidence(ws)?;
+        for file in wanted.values() {
             if evidence::read(ws.project(), file).is_err() {
                 evidence::keep(ws.project(), file, &self.archive.evidence(file)?)?;
             }
         }
         snapshots::save(ws, &self.snapshots)?;
+
         let events = self.run.events().map(|event| RunEvent::clone(event)).collect();
-        let (run, new_events) =
-            ws.store().write(Durability::Record, |db| runs::adopt(db, self.run.id, events))?;
-        Ok(Merged { run, new_events })
+        let actor = Actor::cli(ws.project().user_name());
+        ws.store().write(Durability::Record, |db| {
+            let (adopted, new_events) = runs::adopt(db, id, events)?;
+            let run = adopted.edited(|event, change| {
+                if let (Change::Attach { evidence, .. }, Some(file)) = (change, wanted.get(&event))
+                    && (evidence.erasure().is_some() || evidence.hash != file.hash)
+                {
+                    evidence.clone_from(file);
+                }
+                Ok(())
+            })?;
+            if run != adopted {
+                redaction::rewrite(db, &actor, &run)?;
+            }
+            Ok(Merged { run, new_events })
+        })
+    }
+
+    /// The bundle's evidence that this machine lacks, by the event that attached it. What was
+    /// purged here returns only if its removal has been undone.
+    fn wanted_evidence(&self, ws: &Workspace) -> Result<HashMap<EventId, Evidence>> {
+        let attachments = format::attachments_of(&self.run);
+        let mut wanted: HashMap<_, _> =
+            attachments.map(|attached| (attached.event, attached.evidence.clone())).collect();
+        let Some(ours) = known_run(ws, self.run.id)? else { return Ok(wanted) };
+
+        let union: HashMap<_, _> =
+            self.run.events().chain(ours.events()).map(|event| (event.id, event.clone())).collect();
+        let withdrawn = Run::from_events(union.into_values().collect())?.withdrawn();
+        for event in ours.events() {
+            let Change::Attach { evidence: file, .. } = &event.body else { continue };
+            let is_settled = || match file.erasure() {
+                Some(Erasure::Purged) => withdrawn.contains(&event.id),
+                Some(Erasure::LeftOut) => false,
+                None => evidence::read(ws.project(), file).is_ok(),
+            };
+            if wanted.contains_key(&event.id) && is_settled() {
+                wanted.remove(&event.id);
+            }
+        }
+        Ok(wanted)
+    }
+}
+
+fn known_run(ws: &Workspace, id: RunId) -> Result<Option<Run>> {
+    match runs::load(ws, id) {
+        Err(error) if error.code == Code::RunNotFound => Ok(None),
+        loaded => loaded.map(Some),
     }
 }
 
 /// Whether both have the same start, and an id means the same event in both.
 fn agree(ours: &Run, theirs: &Run) -> bool {
     let known: HashMap<_, _> = ours.events().map(|event| (event.id, event)).collect();
-    ours.events().next() == theirs.events().next()
-        && theirs.events().all(|event| known.get(&event.id).is_none_or(|ours| *ours == event))
+    let start = |run: &Run| run.events().next().map(|event| event.id);
+    let agrees = |event: &Arc<RunEvent>| {
+        known.get(&event.id).is_none_or(|ours| redaction::are_twins(ours, event))
+    };
+    start(ours) == start(theirs) && theirs.events().all(agrees)
 }
 
 /// Whether testdeck can have written these events.

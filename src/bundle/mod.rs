@@ -6,5 +6,5 @@ mod merge;
 #[cfg(test)]
 mod tests;
 
-pub use self::export::{default_path, export};
+pub use self::export::{default_path, directory, export};
 pub use self::merge::{Bundle, Merged, merge};

@@ -129,7 +129,8 @@ fn merging_in_any_order_and_any_number_of_times_gives_one_run() {
                 let results = run.ids().map(|id| history::results_of(db, &run.entry(id).key, 9));
                 Ok((history::resolve(db, Some(&id.short()))?, results.collect::<Vec<_>>()))
             });
-            (run, derived.unwrap())
+            // Only the machines that once had withdrawn evidence still know its name.
+            (run.without_withdrawn(runs::redaction::Erasure::LeftOut).unwrap(), derived.unwrap())
         });
         let outcomes: Vec<_> = outcomes.collect();
         assert!(outcomes.iter().all(|outcome| *outcome == outcomes[0]), "seed {seed}");
@@ -199,7 +200,7 @@ fn a_bad_bundle_is_refused_and_changes_nothing() {
         refuses(&altered(&good, |all| drop(all.remove(name))), name);
         refuses(&altered(&good, |all| all.get_mut(name).unwrap().push(b'x')), name);
     }
-    let newer = |all: &mut Members| drop(all.insert(MANIFEST.into(), br#"{"version":2}"#.into()));
+    let newer = |all: &mut Members| drop(all.insert(MANIFEST.into(), br#"{"version":3}"#.into()));
     refuses(&altered(&good, newer), "newer testdeck");
     for (from, to, why) in [
         ("evidence_added.v1", "evidence_added.v9", "unknown variant"),

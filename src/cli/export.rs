@@ -8,6 +8,7 @@ use super::{Context, output};
 use crate::error::{Result, refuse};
 use crate::export::{self, Format, Layout, Table};
 use crate::project::files;
+use crate::project::secrets::Secrets;
 use crate::workspace::Workspace;
 use crate::{cases, text};
 
@@ -63,7 +64,10 @@ pub fn run(cx: &Context, args: Args) -> Result<()> {
         if args.output.as_ref().is_some_and(is_workbook) { Format::Xlsx } else { Format::Csv };
     let format = args.format.unwrap_or(by_name);
     let table = match args.run {
-        Some(run) => export::results(&super::run::load_or_newest(ws, run.as_deref())?),
+        Some(run) => {
+            let run = super::run::load_or_newest(ws, run.as_deref())?;
+            export::results(&run.masked(&Secrets::of(ws.project()))?)
+        }
         None => cases_table(cx, ws, &args.suites, args.filter, args.layout)?,
     };
     table.warnings.iter().for_each(|warning| cx.out.remark(warning));

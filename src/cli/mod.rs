@@ -16,6 +16,7 @@ mod mcp;
 mod memory;
 mod migrate;
 mod output;
+mod purge;
 mod report;
 mod results;
 mod run;
@@ -75,6 +76,8 @@ enum Command {
     /// Start, record and inspect manual runs
     #[command(subcommand)]
     Run(run::Command),
+    /// Erase undone notes, removed evidence and known secrets from the disk, for good
+    Purge,
     /// Print or write a run's report
     Report(report::Args),
     /// Run the project's automated tests
@@ -139,7 +142,7 @@ struct Context {
 
 impl Context {
     fn project(&self) -> Result<Project> {
-        Project::discover(&self.dir)
+        Project::discover(&self.dir).inspect(|project| self.out.hide_secrets_of(project))
     }
 
     /// Where to write a file that an argument names. Writing replaces what is there, which
@@ -199,7 +202,7 @@ fn actor(ws: &Workspace) -> Actor {
 
 pub fn main() -> ExitCode {
     let Cli { dir, json, command } = Cli::parse();
-    let cx = Context { dir: dir.unwrap_or_else(|| ".".into()), out: Output { json } };
+    let cx = Context { dir: dir.unwrap_or_else(|| ".".into()), out: Output::new(json) };
     let exit = dispatch(&cx, command).unwrap_or_else(|error| {
         cx.out.error(&error);
         Exit::from(&error)
@@ -220,6 +223,7 @@ fn dispatch(cx: &Context, command: Option<Command>) -> Result<Exit> {
         Some(Command::List(args)) => list::run(cx, args),
         Some(Command::Validate(args)) => return validate::run(cx, args),
         Some(Command::Run(command)) => return run::run(cx, command),
+        Some(Command::Purge) => return purge::run(cx),
         Some(Command::Report(args)) => report::run(cx, args),
         Some(Command::Test(args)) => return test::run(cx, args),
         Some(Command::Results(command)) => return results::run(cx, command),

@@ -1,22 +1,48 @@
-//! Data to stdout and everything else to stderr, with no control sequence from users' text.
+//! Data to stdout and everything else to stderr, with no known secret and no control sequence
+//! from users' text.
 
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
+use std::sync::OnceLock;
 
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
 use crate::error::{Error, IoContext, Result};
+use crate::project::Project;
+use crate::project::secrets::Secrets;
 use crate::text;
 
 pub struct Output {
     pub json: bool,
+    /// Set once the command has found its project.
+    secrets: OnceLock<Secrets>,
 }
 
 impl Output {
+    /// It masks nothing until it is given a project's secrets.
+    pub fn new(json: bool) -> Self {
+        Self { json, secrets: OnceLock::new() }
+    }
+
+    pub fn hide_secrets_of(&self, project: &Project) {
+        self.secrets.get_or_init(|| Secrets::of(project));
+    }
+
+    fn text(&self, text: &str) -> String {
+        let secrets = self.secrets.get().cloned().unwrap_or_default();
+        text::printable(&secrets.hide_known(text)).into_owned()
+    }
+
+    fn json(&self, data: &impl Serialize) -> Result<String> {
+        let mut value = serde_json::to_value(data).map_err(Error::internal)?;
+        let is_masked = self.secrets.get().is_some_and(|secrets| secrets.hide_in_reply(&mut value));
+        if is_masked { json(&value) } else { json(data) }
+    }
+
     /// Prints the data as JSON if that was asked for, else the text for people.
     pub fn show(&self, data: &impl Serialize, for_people: impl FnOnce() -> String) -> Result<()> {
-        let shown = if self.json { json(data)? } else { text::printable(&for_people()).into() };
+        let shown = if self.json { self.json(data)? } else { self.text(&for_people()) };
         if shown.is_empty() { Ok(()) } else { write(format!("{}\n", shown.trim_end()).as_bytes()) }
     }
 
@@ -33,7 +59,7 @@ impl Output {
     /// A hint or a warning. JSON output has these among its data.
     pub fn remark(&self, remark: impl AsRef<str>) {
         if !self.json {
-            to_stderr(&text::printable(remark.as_ref()));
+            to_stderr(&self.text(remark.as_ref()));
         }
     }
 
@@ -42,9 +68,9 @@ impl Output {
         struct Refusal<'a> {
             error: &'a Error,
         }
-        match json(&Refusal { error }) {
+        match self.json(&Refusal { error }) {
             Ok(json) if self.json => to_stderr(&json),
-            _ => to_stderr(&format!("error: {}", text::printable(&error.message))),
+            _ => to_stderr(&format!("error: {}", self.text(&error.message))),
         }
     }
 }

@@ -108,7 +108,8 @@ pub fn run(cx: &Context, command: Command) -> Result<Exit> {
             let lines = input.trim_start_matches('\u{feff}').lines();
             let mut names: Vec<_> = lines.filter(|line| !line.trim().is_empty()).collect();
             Forecasts::load(ws)?.order(&mut names);
-            cx.out.show(&names, || names.join("\n"))
+            // The names came from the caller, and go on to a runner exactly as they are.
+            output::Output::new(cx.out.json).show(&names, || names.join("\n"))
         }
         Command::List => {
             let all = results::recent(ws, LISTED)?;
@@ -127,9 +128,7 @@ pub fn run(cx: &Context, command: Command) -> Result<Exit> {
                 None => output::write(&render(ws, execution, format)?),
             }
         }
-        Command::Durations => {
-            output::Output { json: true }.show(&history::durations(ws)?, String::new)
-        }
+        Command::Durations => output::Output::new(true).show(&history::durations(ws)?, String::new),
     }?;
     Ok(Exit::Done)
 }

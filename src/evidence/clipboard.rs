@@ -8,7 +8,13 @@ use crate::error::{Code, Error, Result};
 use crate::runs::Evidence;
 use crate::workspace::Workspace;
 
+pub(super) const NAME: &str = "clipboard.png";
+
 pub fn from_clipboard(ws: &Workspace) -> Result<Evidence> {
+    store::from_bytes(ws, NAME, &png()?)
+}
+
+pub(super) fn png() -> Result<Vec<u8>> {
     let mut clipboard = arboard::Clipboard::new().map_err(|_| {
         Code::NoClipboardImage.error(
             "no clipboard is in reach without a display, as over SSH; copy the file to this \
@@ -27,5 +33,5 @@ pub fn from_clipboard(ws: &Workspace) -> Result<Evidence> {
     PngEncoder::new(&mut png)
         .write_image(&image.bytes, width, height, ExtendedColorType::Rgba8)
         .map_err(Error::internal)?;
-    store::from_bytes(ws, "clipboard.png", &png)
+    Ok(png)
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::store;
 use crate::actor::Actor;
 use crate::error::{Result, refuse};
-use crate::jobs::{self, Command, Ending, Flow};
+use crate::jobs::{Command, Ending, Flow, Job, Kind, State};
 use crate::project::files::MIB;
 use crate::runs::Evidence;
 use crate::text;
@@ -24,7 +24,7 @@ pub fn from_command(ws: &Workspace, line: &str) -> Result<Evidence> {
     let mut command = Command::new(shell.as_deref().unwrap_or("/bin/sh"), ws.project().root());
     command.args(["-c", &line]).timeout = Some(TIMEOUT);
     let mut output = String::new();
-    let keep = |text: &str| {
+    let mut keep = |text: &str| {
         if output.len() > MAX_OUTPUT {
             return Flow::Stop;
         }
@@ -32,11 +32,21 @@ pub fn from_command(ws: &Workspace, line: &str) -> Result<Evidence> {
         Flow::Continue
     };
     let tester = Actor::human(ws.project().user_name());
-    let ending = match jobs::run(ws, &tester, &line, &command, keep)?.ending {
+    // The job keeps neither the line nor the output, which would outlive the evidence's removal.
+    let job = Job::create(ws, &tester, Kind::Command, "a command for evidence")?;
+    job.start()?;
+    let ending = job.run_unlogged(&command, &mut keep)?.ending;
+    let secrets = job.secrets().clone();
+    let state = if ending.is_success() { State::Completed } else { State::Failed };
+    job.finish(state, &ending.to_string())?;
+
+    let ending = match ending {
         Ending::NotStarted(cause) => refuse!(IoError, "{cause}; check $SHELL"),
         _ if output.len() > MAX_OUTPUT => format!("cut at {} MiB", MAX_OUTPUT as u64 / MIB),
         ending => ending.to_string(),
     };
+    let line = secrets.hide(&line);
+    let output = secrets.hide(&output);
     let output = output[..output.floor_char_boundary(MAX_OUTPUT)].replace('\0', "\u{fffd}");
     let transcript = format!("$ {line}\n{}\n[{ending}]\n", output.trim_end());
     let shown: String = text::one_line(&line).chars().take(MAX_CAPTION_CHARS).collect();

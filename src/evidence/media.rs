@@ -20,6 +20,12 @@ pub(super) struct Media {
     pub kind: Kind,
 }
 
+impl Media {
+    pub fn is_unknown(self) -> bool {
+        self.media_type == UNKNOWN.media_type
+    }
+}
+
 const fn media(extension: &'static str, media_type: &'static str, kind: Kind) -> Media {
     Media { extension, media_type, kind }
 }
@@ -53,6 +59,12 @@ pub(super) fn of(evidence: &Evidence) -> Media {
 
 pub fn kind(evidence: &Evidence) -> Kind {
     of(evidence).kind
+}
+
+/// A stray zero byte makes a log a file of unknown type.
+pub fn may_be_text(evidence: &Evidence) -> bool {
+    let media = of(evidence);
+    media.kind == Kind::Text || media.is_unknown()
 }
 
 pub(super) fn by_name(name: &Path) -> Option<Media> {

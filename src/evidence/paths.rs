@@ -1,4 +1,4 @@
-//! Evidence from a path, as a person or an agent gives it.
+//! Evidence from a path, as a person gives it.
 
 use std::path::{Path, PathBuf};
 
@@ -42,27 +42,7 @@ pub fn from_typed_path(ws: &Workspace, typed: &str) -> Result<Evidence> {
     if typed.trim().is_empty() {
         refuse!(InvalidParams, "type, paste or drop the path of a file");
     }
-    store::from_file(ws, &typed_path(ws.project(), typed))
-}
-
-/// An agent may attach only from the project and the allowed folders, and no secrets.
-pub fn from_agent_path(ws: &Workspace, path: impl AsRef<Path>) -> Result<Evidence> {
-    let (project, asked) = (ws.project(), path.as_ref());
-    let path = project.confine(&files::expand_home(asked))?;
-    if [asked, &path].into_iter().any(holds_secrets) {
-        refuse!(NotAllowed, "{} may hold secrets, so an agent cannot attach it", asked.display());
-    }
-    store::from_file(ws, &path)
-}
-
-fn holds_secrets(path: &Path) -> bool {
-    // Some file systems ignore letter case.
-    let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy().to_lowercase()).collect();
-    let name = parts.last().map_or("", String::as_str);
-    // The token, the database and its backups lie directly in the state folder.
-    let is_state = parts.iter().rev().nth(1).is_some_and(|folder| folder == ".testdeck");
-    is_state
-        || name.ends_with(".env")
-        || name.starts_with(".env")
-        || parts.iter().any(|part| part == ".git")
+    let path = typed_path(ws.project(), typed);
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    store::from_bytes(ws, &name, &files::read(&path, store::MAX_BYTES)?)
 }

@@ -1,6 +1,6 @@
 //! Evidence made small enough to show.
 
-use std::io::{BufReader, Read};
+use std::io::BufReader;
 
 use image::{DynamicImage, ImageError, ImageReader, Limits, Rgb, RgbImage};
 
@@ -13,7 +13,7 @@ use crate::runs::Evidence;
 use crate::text;
 
 const MAX_SIDE: u32 = 400;
-const MAX_TEXT_BYTES: u64 = 64 * 1024;
+const MAX_TEXT_BYTES: usize = 64 * 1024;
 const MAX_DECODED_BYTES: u64 = 256 * MIB;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -42,8 +42,9 @@ pub fn preview(project: &Project, evidence: &Evidence) -> Result<Preview> {
             }
         }
         Kind::Text => {
-            let mut bytes = Vec::new();
-            file.take(MAX_TEXT_BYTES).read_to_end(&mut bytes).while_trying("read", &path)?;
+            // Half a secret would no longer be recognized, so the cut comes after the masking.
+            let mut bytes = store::read_masked(project, evidence)?;
+            bytes.truncate(MAX_TEXT_BYTES);
             let plain = without_colours(&encoding_rs::UTF_8.decode(&bytes).0);
             Ok(Preview::Text(text::printable(&plain).into_owned()))
         }

@@ -1,15 +1,14 @@
 //! Keeping and finding files by their hash.
 
-use std::path::{Path, PathBuf};
+use std::borrow::Cow;
+use std::path::PathBuf;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
-
-use super::media;
+use super::media::{self, Kind, Media};
 use crate::error::{Code, Result, refuse};
 use crate::hash::ContentHash;
 use crate::project::Project;
 use crate::project::files::{self, MIB};
+use crate::project::secrets::Secrets;
 use crate::runs::Evidence;
 use crate::text;
 use crate::workspace::Workspace;
@@ -17,10 +16,14 @@ use crate::workspace::Workspace;
 pub const MAX_BYTES: u64 = 50 * MIB;
 const MAX_NAME_CHARS: usize = 120;
 
+pub fn directory(project: &Project) -> PathBuf {
+    project.state_dir().join("evidence")
+}
+
 /// Where the file is kept. Nothing but its hash and a known extension goes into the path.
 pub fn path(project: &Project, evidence: &Evidence) -> PathBuf {
     let name = format!("{}.{}", evidence.hash, media::of(evidence).extension);
-    project.state_dir().join("evidence").join(name)
+    directory(project).join(name)
 }
 
 /// The content, if it is still what was attached.
@@ -34,6 +37,15 @@ pub fn read(project: &Project, evidence: &Evidence) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// The content as it may leave: also without the secrets that became known after it was attached.
+pub fn read_masked(project: &Project, evidence: &Evidence) -> Result<Vec<u8>> {
+    let bytes = read(project, evidence)?;
+    Ok(match masked(&Secrets::of(project), media::of(evidence), &bytes) {
+        Cow::Owned(hidden) => hidden,
+        Cow::Borrowed(_) => bytes,
+    })
+}
+
 /// Writes content whose hash the caller has checked. A damaged copy is replaced.
 pub fn keep(project: &Project, evidence: &Evidence, bytes: &[u8]) -> Result<()> {
     files::write_atomically(&path(project, evidence), bytes)
@@ -41,46 +53,45 @@ pub fn keep(project: &Project, evidence: &Evidence, bytes: &[u8]) -> Result<()> 
 }
 
 pub fn from_bytes(ws: &Workspace, name: &str, bytes: &[u8]) -> Result<Evidence> {
-    let name = text::one_line(name.rsplit(['/', '\\']).next().unwrap_or_default());
+    let (evidence, content) = prepare(ws.project(), name, bytes)?;
+    keep(ws.project(), &evidence, &content)?;
+    Ok(evidence)
+}
+
+/// The evidence that these bytes would be, and its content without secrets.
+pub(super) fn prepare<'a>(
+    project: &Project,
+    name: &str,
+    bytes: &'a [u8],
+) -> Result<(Evidence, Cow<'a, [u8]>)> {
+    let secrets = Secrets::of(project);
+    let name = text::one_line(&secrets.hide(name.rsplit(['/', '\\']).next().unwrap_or_default()));
     check_size(bytes.len())?;
     if bytes.is_empty() {
         refuse!(InvalidParams, "{name} is empty, so there is nothing to attach");
     }
     let media = media::detect(&name, bytes);
+    let content = masked(&secrets, media, bytes);
+    check_size(content.len())?;
+
     let name = text::non_blank(name.chars().take(MAX_NAME_CHARS).collect::<String>());
     let evidence = Evidence {
-        hash: ContentHash::of(bytes),
+        hash: ContentHash::of(&content),
         name: name.unwrap_or_else(|| format!("evidence.{}", media.extension)),
         media_type: media.media_type.into(),
-        size: bytes.len() as u64,
+        size: content.len() as u64,
         caption: None,
     };
-    keep(ws.project(), &evidence, bytes)?;
-    Ok(evidence)
+    Ok((evidence, content))
 }
 
-pub(super) fn from_file(ws: &Workspace, path: &Path) -> Result<Evidence> {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    from_bytes(ws, &name, &files::read(path, MAX_BYTES)?)
+/// Only text is masked. Anything else would be damaged by it.
+fn masked<'a>(secrets: &Secrets, media: Media, bytes: &'a [u8]) -> Cow<'a, [u8]> {
+    let is_text = media.kind == Kind::Text || (media.is_unknown() && str::from_utf8(bytes).is_ok());
+    if is_text { secrets.hide_in_file(bytes) } else { bytes.into() }
 }
 
-/// `data` is base64, or a `data:` URL of it.
-pub fn from_image_data(ws: &Workspace, data: &str, filename: Option<&str>) -> Result<Evidence> {
-    let url = data.trim_start().strip_prefix("data:").and_then(|url| url.split_once(";base64,"));
-    let encoded = url.map_or(data, |(_, encoded)| encoded);
-    check_size(encoded.len() / 4 * 3)?;
-    let encoded: String = encoded.split_ascii_whitespace().collect();
-    let Ok(bytes) = STANDARD_PAD_INDIFFERENT.decode(encoded) else {
-        refuse!(InvalidImageData, "the image data is not base64; send base64 or a data: URL");
-    };
-    let Some(media) = media::of_image(&bytes) else {
-        refuse!(InvalidImageData, "the image data is not a PNG, JPEG, WebP or GIF image");
-    };
-    let name = filename.and_then(text::non_blank);
-    from_bytes(ws, &name.unwrap_or_else(|| format!("screenshot.{}", media.extension)), &bytes)
-}
-
-fn check_size(bytes: usize) -> Result<()> {
+pub(super) fn check_size(bytes: usize) -> Result<()> {
     if bytes as u64 > MAX_BYTES {
         refuse!(LimitExceeded, "evidence is limited to {} MiB a file", MAX_BYTES / MIB);
     }

@@ -165,3 +165,51 @@ fn a_command_that_floods_is_cut() {
     assert_eq!(evidence.caption.as_deref(), Some("$ yes [cut at 1 MiB]"));
     assert!(read(ws.project(), &evidence).unwrap().len() < (1 << 20) + 100);
 }
+
+#[test]
+fn an_agent_attaches_no_credentials_under_any_name() {
+    let by_name = ".npmrc .netrc id_rsa keys/id_ed25519.bak playwright/.auth/user.json tls.KEY \
+        .aws/config storageState.json gcp-credentials.json secrets.yml .env.production";
+    let by_content = [
+        "-----BEGIN OPENSSH PRIVATE KEY-----\nabc",
+        r#"{"cookies": [{"name": "sid", "value": "1"}], "origins": []}"#,
+        "[default]\naws_access_key_id = a\naws_secret_access_key = b",
+        r#"{"type": "service_account", "project_id": "shop"}"#,
+        "//registry.example/:_authToken=abc",
+        "machine example.com\n  login ann\n  password abc",
+        "# another project\nHOST=db\nDB_PASS=not-known-here",
+        "content of .npmrc",
+    ];
+    let (dir, ws) = workspace(&[]);
+    let refuses = |name: &str, content: &str| {
+        let path = dir.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+        from_agent_path(&ws, name).is_err_and(|error| error.code == Code::NotAllowed)
+    };
+    for name in by_name.split(' ') {
+        assert!(refuses(name, &format!("content of {name}")), "{name}");
+    }
+    for content in by_content {
+        assert!(refuses("notes.txt", content), "{content}");
+    }
+    for name in ["id_rsa.pub", "auth.log", "credentials-page.txt", "keyboard.txt", "cart.json"] {
+        assert!(!refuses(name, "STATUS=500\n"), "{name}");
+    }
+}
+
+#[test]
+fn text_is_masked_as_it_is_kept_and_a_command_leaves_no_log() {
+    let (dir, ws) = workspace(&[(".env", "SHOP_PASS=open-sesame")]);
+    for content in ["with open-sesame", "\0with open-sesame"] {
+        let evidence = from_bytes(&ws, "open-sesame.log", content.as_bytes()).unwrap();
+        assert!(read(ws.project(), &evidence).unwrap().ends_with(b"with [secret]"));
+        assert_eq!(evidence.name, "[secret].log");
+    }
+
+    let evidence = from_command(&ws, "echo open-sesame private").unwrap();
+    assert_eq!(evidence.caption.unwrap(), "$ echo [secret] private [exit status: 0]");
+    let job = crate::jobs::recent(&ws, 1).unwrap().remove(0);
+    assert!(!job.title.contains("private"));
+    assert_eq!(fs::read(dir.path().join(format!(".testdeck/logs/{}.log", job.id))).unwrap(), b"");
+}

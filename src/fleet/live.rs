@@ -98,16 +98,21 @@ impl Listener for Watcher<'_> {
         if self.counting == Counting::Nothing {
             return;
         }
-        self.live.tap.result(test);
+        // This copy is only shown.
+        let mut test = test.clone();
+        test.hide_secrets(self.live.job.secrets());
+        test.hide_secrets_in_names(self.live.job.secrets());
+        self.live.tap.result(&test);
         let Shared { progress, details, .. } = &mut *self.live.shared();
         progress.done += 1;
         progress.failed += usize::from(test.has_failed());
         if test.has_failed() && details.failures.len() < MAX_LIVE_FAILURES {
-            details.failures.push(test.clone());
+            details.failures.push(test);
         }
     }
 
     fn tick(&mut self, current: Option<String>, expected: Option<usize>, usage: &Usage) -> Flow {
+        let current = current.map(|name| self.live.job.secrets().hide_in_name(&name));
         {
             let progress = &mut self.live.shared().progress;
             progress.current = current.clone().or(progress.current.take());

@@ -18,6 +18,7 @@ use crate::error::{Code, Error, Result, refuse};
 use crate::evidence;
 use crate::hash::ContentHash;
 use crate::project::files::{self, MIB};
+use crate::project::secrets::Secrets;
 use crate::runs::Evidence;
 use crate::store::Durability;
 use crate::workspace::Workspace;
@@ -58,6 +59,19 @@ pub struct Carried {
 }
 
 impl File {
+    /// A page is known by its hash, so one that is masked gets a new hash throughout the file.
+    fn masked(self, secrets: &Secrets) -> Result<Self> {
+        let file = secrets.hide_in(self)?;
+        let mut json = serde_json::to_string(&file).map_err(Error::internal)?;
+        for (hash, snapshot) in &file.pages {
+            let new_hash = StoredPage::of(snapshot)?.hash;
+            if new_hash != *hash {
+                json = json.replace(&hash.to_string(), &new_hash.to_string());
+            }
+        }
+        serde_json::from_str(&json).map_err(Error::internal)
+    }
+
     fn images(&self) -> impl Iterator<Item = &Evidence> {
         let approved = self.baselines.values().filter_map(|baseline| match baseline {
             Baseline::Image(image) => Some(image),
@@ -97,6 +111,7 @@ pub fn export(ws: &Workspace, path: &Path) -> Result<Carried> {
             suggestions,
         })
     })?;
+    file = file.masked(&Secrets::of(ws.project()))?;
     let encoded = |image: &Evidence| {
         Some((image.hash, STANDARD.encode(evidence::read(ws.project(), image).ok()?)))
     };

@@ -34,7 +34,7 @@ pub fn analyse<T: Serialize + std::fmt::Display>(
         conclude(job, |job| {
             let answer = work(&ws, job);
             let mut stored = serde_json::to_value(&answer).map_err(Error::internal)?;
-            hide_secrets(job, &mut stored);
+            job.secrets().hide_in_json(&mut stored);
             ws.store().write(Durability::Cache, |db| {
                 Ok(db.execute("UPDATE jobs SET answer = ? WHERE id = ?", (Json(&stored), id))?)
             })?;
@@ -42,15 +42,6 @@ pub fn analyse<T: Serialize + std::fmt::Display>(
         })
     });
     Ok(id)
-}
-
-fn hide_secrets(job: &Job, value: &mut Value) {
-    match value {
-        Value::String(text) => *text = job.hide_secrets(text).into_owned(),
-        Value::Array(items) => items.iter_mut().for_each(|item| hide_secrets(job, item)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| hide_secrets(job, field)),
-        _ => {}
-    }
 }
 
 /// `None` while it runs, and if it was interrupted.

@@ -15,9 +15,9 @@ use super::command::{Command, Finished, Usage};
 use super::log::{Log, log_path};
 use super::process::{self, Flow, Observer};
 use super::record::{self, Kind, Progress, State};
-use super::secrets::Secrets;
 use crate::actor::Actor;
 use crate::error::{IoContext, Result};
+use crate::project::secrets::Secrets;
 use crate::store::{Durability, Json, journal, text_column};
 use crate::text;
 use crate::workspace::Workspace;
@@ -130,6 +130,10 @@ impl Job {
         fs::create_dir_all(&parent).and_then(|()| create()).while_trying("create", &parent)
     }
 
+    pub fn secrets(&self) -> &Secrets {
+        &self.secrets
+    }
+
     pub fn hide_secrets<'a>(&self, text: &'a str) -> std::borrow::Cow<'a, str> {
         self.secrets.hide(text)
     }
@@ -152,7 +156,7 @@ impl Job {
     pub fn log(&self, text: &str) {
         let mut log = self.log.lock().unwrap_or_else(PoisonError::into_inner);
         // A full disk must not end the tests.
-        let _ = log.append(&self.secrets.hide(text));
+        let _ = log.append(text, &self.secrets);
     }
 
     /// Waits for the command, and logs its output. Cancelling the job stops it.
@@ -160,7 +164,8 @@ impl Job {
         self.run_unlogged(command, &mut Logged { job: self, observer })
     }
 
-    /// Leaves it to the observer what to [`log`](Self::log).
+    /// Leaves it to the observer what to [`log`](Self::log). An observer gets the output with its
+    /// secrets, since masking could give two tests one name.
     pub fn run_unlogged(&self, command: &Command, observer: &mut dyn Observer) -> Result<Finished> {
         process::run(command, &mut Guarded { job: self, observer })
             .while_trying("run", Path::new(&command.program))
@@ -207,7 +212,7 @@ struct Guarded<'a> {
 
 impl Observer for Guarded<'_> {
     fn output(&mut self, text: &str) -> Flow {
-        self.observer.output(&self.job.secrets.hide(text))
+        self.observer.output(text)
     }
 
     fn tick(&mut self, usage: &Usage) -> Flow {

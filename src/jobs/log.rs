@@ -9,10 +9,13 @@ use super::JobId;
 use crate::error::{IoContext, Result};
 use crate::project::Project;
 use crate::project::files::MIB;
+use crate::project::secrets::Secrets;
 
 const CAP: u64 = 16 * MIB;
 /// Of each end.
 const KEPT: u64 = 2 * MIB;
+/// Longer than any secret on one line.
+const MAX_OPEN_LINE: usize = 16 * 1024;
 
 pub fn log_path(project: &Project, id: JobId) -> PathBuf {
     project.state_dir().join("logs").join(format!("{id}.log"))
@@ -22,16 +25,39 @@ pub struct Log {
     file: File,
     size: u64,
     written: u64,
+    /// The end of a last line that is not finished yet.
+    open_line: String,
 }
 
 impl Log {
     pub fn create(path: &Path) -> io::Result<Self> {
         path.parent().map(fs::create_dir_all).transpose()?;
         let file = File::options().read(true).append(true).create_new(true).open(path)?;
-        Ok(Self { file, size: 0, written: 0 })
+        Ok(Self { file, size: 0, written: 0, open_line: String::new() })
     }
 
-    pub fn append(&mut self, text: &str) -> io::Result<()> {
+    /// A secret may come in two pieces, so an unfinished line is masked again with its rest.
+    pub fn append(&mut self, text: &str, secrets: &Secrets) -> io::Result<()> {
+        let begun = std::mem::take(&mut self.open_line);
+        let joined = format!("{begun}{text}");
+        let hidden = secrets.hide(&joined);
+        match hidden.strip_prefix(&begun) {
+            Some(rest) => self.write(rest)?,
+            None => {
+                self.size -= begun.len() as u64;
+                self.written -= begun.len() as u64;
+                self.file.set_len(self.size)?;
+                self.write(&hidden)?;
+            }
+        }
+
+        let line = hidden.rsplit('\n').next().unwrap_or_default();
+        let start = line.ceil_char_boundary(line.len().saturating_sub(MAX_OPEN_LINE));
+        self.open_line = line[start..].to_owned();
+        Ok(())
+    }
+
+    fn write(&mut self, text: &str) -> io::Result<()> {
         self.file.write_all(text.as_bytes())?;
         self.size += text.len() as u64;
         self.written += text.len() as u64;
@@ -60,7 +86,8 @@ pub fn read_tail(project: &Project, id: JobId, limit: u64) -> Result<String> {
         file.take(limit).read_to_end(&mut bytes)?;
         let text = String::from_utf8_lossy(&bytes);
         let whole_lines = text.split_once('\n').filter(|(_, rest)| start > 0 && !rest.is_empty());
-        io::Result::Ok(whole_lines.map_or(&*text, |(_, rest)| rest).to_owned())
+        let tail = whole_lines.map_or(&*text, |(_, rest)| rest);
+        io::Result::Ok(Secrets::of(project).hide(tail).into_owned())
     };
     match read() {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(String::new()),

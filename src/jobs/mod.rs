@@ -9,7 +9,6 @@ mod job;
 mod log;
 mod process;
 mod record;
-mod secrets;
 pub mod supervisor;
 #[cfg(test)]
 mod tests;
@@ -23,8 +22,6 @@ pub use self::record::{
     Kind, Progress, Record, State, cancel, children, every, find, get, is_alive, recent,
     usual_duration,
 };
-pub use self::secrets::Secrets;
-pub use self::secrets::is_secret;
 use crate::actor::Actor;
 use crate::error::Result;
 use crate::workspace::Workspace;

@@ -92,3 +92,14 @@ fn limits_hold_for_all_that_a_command_starts() {
     counter.limits.cores = Some(1);
     assert_eq!(read_tail(ws.project(), finish(&ws, &counter).1.id, 9).unwrap(), "1\n");
 }
+
+#[test]
+fn a_secret_that_comes_in_two_pieces_is_not_logged() {
+    let (_dir, ws) = workspace(&[(".env", "SHOP_PASS=open-sesame")]);
+    let job = Job::create(&ws, &Actor::cli("ann"), Kind::Command, "a job").unwrap();
+    for piece in ["one\nwith op", "en-se", "same and", " more\n"] {
+        job.log(piece);
+    }
+    let log = std::fs::read_to_string(log_path(ws.project(), job.id)).unwrap();
+    assert_eq!(log, "one\nwith [secret] and more\n");
+}

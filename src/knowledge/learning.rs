@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 
 use super::{check_name, check_size};
 use crate::error::{Result, refuse};
+use crate::project::secrets::Secrets;
 use crate::store::{Durability, Json, journal};
 use crate::workspace::Workspace;
 
@@ -144,7 +145,8 @@ impl Content for Pattern {
 }
 
 pub fn learn<T: Content>(ws: &Workspace, lesson: Lesson<T>) -> Result<Stored<T>> {
-    ws.store().write(Durability::Cache, |db| learn_in(db, lesson))
+    let lesson = Secrets::of(ws.project()).hide_in(lesson)?;
+    ws.store().write(Durability::Record, |db| learn_in(db, lesson))
 }
 
 pub fn learn_in<T: Content>(db: &Connection, mut lesson: Lesson<T>) -> Result<Stored<T>> {

@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 use super::{check_name, check_size};
 use crate::actor::Actor;
 use crate::error::{Code, Result, refuse};
+use crate::project::secrets::Secrets;
 use crate::store::{Durability, Json, journal};
 use crate::workspace::Workspace;
 
@@ -124,7 +125,8 @@ pub(super) fn overwrite(db: &Connection, agent: &str, mut record: Record) -> Res
 }
 
 pub fn store(ws: &Workspace, agent: &str, record: Record) -> Result<()> {
-    ws.store().write(Durability::Cache, |db| {
+    let record = Secrets::of(ws.project()).hide_in(record)?;
+    ws.store().write(Durability::Record, |db| {
         db.prepare_cached("DELETE FROM memories WHERE expires_ms < ?")?
             .execute([record.stored_ms - EXPIRED_KEPT_MS])?;
         overwrite(db, agent, record)
@@ -259,7 +261,7 @@ pub fn share(
         others.map_or(Ok(()), |old| old.require(agent, Permission::Write))?;
         put(db, &copy).map(|()| copy)
     };
-    ws.store().write(Durability::Cache, |db| {
+    ws.store().write(Durability::Record, |db| {
         sharing.targets.iter().map(|target| copy(db, target)).collect()
     })
 }

@@ -15,6 +15,7 @@ use super::tool::{Call, Effect, Progress, Response, Tool, Wait};
 use super::{blocking, reply, tools};
 use crate::error::{Code, Error, Result};
 use crate::jobs::State;
+use crate::project::secrets::Secrets;
 use crate::project::tool_groups::Group;
 
 const GOES_ON: &str = "It goes on, and has no result yet. Make the same call again to get its \
@@ -117,6 +118,7 @@ impl ToolCall<'_> {
             let mut value = outcome.or_else(refusal)?;
             let image = value.as_object_mut().and_then(|fields| fields.remove("image_jpeg"));
             let image = image.as_ref().and_then(Value::as_str).map(String::from);
+            Secrets::of(ws.project()).hide_in_reply(&mut value);
             let mut value = reply::fit(value);
             if let Ok(caller) = caller {
                 add_agent_id(&mut value, &caller, gave_id);
@@ -185,6 +187,7 @@ impl ToolCall<'_> {
 
     async fn notify(&self, Progress { done, total, message }: Progress) {
         let Some(token) = self.cx.meta.get_progress_token() else { return };
+        let message = Secrets::of(self.connection.service.ws.project()).hide(&message).into_owned();
         let mut notice = ProgressNotificationParam::new(token, done as f64).with_message(message);
         notice.total = total.map(|total| total as f64);
         // A client that has gone is noticed by the wait.

@@ -12,6 +12,7 @@ use super::tools::shapes::{CaseRef, RunInfo};
 use crate::cases::{self, CaseKey, CaseSummary};
 use crate::error::{Result, refuse};
 use crate::pairing;
+use crate::project::secrets::Secrets;
 use crate::runs::{self, Status, history};
 use crate::workspace::Workspace;
 
@@ -65,7 +66,7 @@ pub fn templates() -> ListResourceTemplatesResult {
 }
 
 pub fn read(ws: &Workspace, uri: &str) -> Result<ReadResourceResult> {
-    let content = if let Some(offset) = offset_in_active_run(uri) {
+    let mut content = if let Some(offset) = offset_in_active_run(uri) {
         to_value(active_run(ws, offset)?)?
     } else {
         cases::refresh(ws)?;
@@ -76,6 +77,7 @@ pub fn read(ws: &Workspace, uri: &str) -> Result<ReadResourceResult> {
             None => refuse!(TestNotFound, "there is no such resource; resources/list has them all"),
         }
     };
+    Secrets::of(ws.project()).hide_in_reply(&mut content);
     let text = ResourceContents::text(reply::fit(content).to_string(), uri);
     Ok(ReadResourceResult::new(vec![text.with_mime_type(JSON)]))
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use crate::error::{Code, Result, refuse};
 use crate::http::{Method, Patience, Request};
-use crate::jobs::Secrets;
+use crate::project::secrets::Secrets;
 use crate::project::settings::ModelSettings;
 use crate::project::{Project, variables};
 use crate::text;

@@ -1,5 +1,8 @@
 //! The journal as a feed for agents: everything after a cursor, in order.
 
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
 use jiff::Timestamp;
 use rusqlite::Connection;
 use serde::Serialize;
@@ -7,6 +10,7 @@ use serde::Serialize;
 use super::messages::{self, Message, MessageKind, Said};
 use crate::actor::Actor;
 use crate::error::{Result, refuse};
+use crate::runs::redaction::Erasure;
 use crate::runs::{self, Change, EventId, Outcome, RunId};
 use crate::store::journal::{self, Seq};
 use crate::workspace::Workspace;
@@ -59,13 +63,20 @@ impl Feed {
 fn in_runs(ws: &Workspace, db: &Connection, after: Seq, until: Seq) -> Result<Vec<Activity>> {
     let tail = "WHERE seq > ? AND seq <= ? AND +run_id IS NOT NULL";
     let mut events = Vec::new();
+    let mut loaded = HashMap::new();
     for (cursor, event) in journal::select::<Change>(db, tail, [after, until])? {
         let Some(run_id) = event.run else { continue };
-        let run = runs::load_in(ws, db, run_id)?;
+        // An agent is not told the words that were undone or removed.
+        let run = match loaded.entry(run_id) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                new.insert(runs::load_in(ws, db, run_id)?.without_withdrawn(Erasure::LeftOut)?)
+            }
+        };
         events.push(Activity {
             cursor,
             kind: kind_of(&event.body),
-            text: run.describe(&event),
+            text: run.describe(run.event(event.id).map_or(&event, |shared| shared)),
             run_id: Some(run_id),
             test_id: match event.body.targets()[..] {
                 [only] => Some(run.name_of(only.entry)),

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::actor::Actor;
 use crate::error::{Result, refuse};
+use crate::project::secrets::Secrets;
 use crate::store::Durability;
 use crate::store::journal::{self, Event, EventId, Seq};
 use crate::text;
@@ -65,17 +66,17 @@ impl From<Event<Said>> for Message {
 }
 
 pub fn post_message(ws: &Workspace, actor: &Actor, text: &str) -> Result<EventId> {
-    let text = tidy(text, "a message", MAX_TEXT_CHARS)?;
+    let text = tidy(ws, text, "a message", MAX_TEXT_CHARS)?;
     ws.store().write(Durability::Record, |db| say(db, actor, Said::Message { text }))
 }
 
 /// Asking again what is still open gives the same question, so a retry does not nag.
 pub fn ask(ws: &Workspace, actor: &Actor, text: &str, options: Vec<String>) -> Result<EventId> {
-    let text = tidy(text, "a question", MAX_TEXT_CHARS)?;
+    let text = tidy(ws, text, "a question", MAX_TEXT_CHARS)?;
     if options.len() > MAX_OPTIONS {
         refuse!(LimitExceeded, "a question has at most {MAX_OPTIONS} options; offer fewer");
     }
-    let option = |option: String| tidy(&text::one_line(&option), "an option", MAX_OPTION_CHARS);
+    let option = |option: String| tidy(ws, &text::one_line(&option), "an option", MAX_OPTION_CHARS);
     let options: Vec<_> = options.into_iter().map(option).collect::<Result<_>>()?;
     ws.store().write(Durability::Record, |db| {
         let mut open = open_questions(db)?.into_iter();
@@ -88,7 +89,7 @@ pub fn ask(ws: &Workspace, actor: &Actor, text: &str, options: Vec<String>) -> R
 
 /// A bare number chooses that option, unless it is itself one of the options.
 pub fn answer(ws: &Workspace, actor: &Actor, question: EventId, text: &str) -> Result<EventId> {
-    let text = tidy(text, "an answer", MAX_TEXT_CHARS)?;
+    let text = tidy(ws, text, "an answer", MAX_TEXT_CHARS)?;
     ws.store().write(Durability::Record, |db| {
         let Some(asked) = open_questions(db)?.into_iter().find(|open| open.id == question) else {
             refuse!(InvalidParams, "that question is no longer open; write a message instead");
@@ -106,8 +107,8 @@ pub fn answer_to(ws: &Workspace, question: EventId) -> Result<Option<Message>> {
     Ok(answers.pop().map(|(_, event)| event.into()))
 }
 
-fn tidy(text: &str, what: &str, limit: usize) -> Result<String> {
-    match text::non_blank(text) {
+fn tidy(ws: &Workspace, text: &str, what: &str, limit: usize) -> Result<String> {
+    match text::non_blank(Secrets::of(ws.project()).hide(text)) {
         None => refuse!(InvalidParams, "{what} needs some text"),
         Some(text) if text.chars().count() > limit => {
             refuse!(LimitExceeded, "{what} is limited to {limit} characters; shorten it")

@@ -4,6 +4,7 @@ pub mod automation;
 pub mod files;
 pub mod gate_settings;
 mod git;
+pub mod secrets;
 pub mod settings;
 pub mod stamp;
 pub mod tool_groups;

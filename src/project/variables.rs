@@ -1,6 +1,7 @@
 //! Variables from the environment or the project's `.env`, and which of the two each came from.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -47,15 +48,37 @@ impl Variable {
 
 /// Those of the environment first. Empty ones count as unset.
 pub fn all(project: &Project) -> Vec<Variable> {
-    let environment = std::env::vars_os()
-        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    let bytes = files::read(&project.root().join(".env"), files::MIB).unwrap_or_default();
-    // One stray byte must not leave the file's secrets unmasked.
-    let (file, ..) = encoding_rs::UTF_8.decode(&bytes);
     let from = |source| move |(name, value)| Variable { name, value, source };
-    let (own, theirs) = (from(Source::User), from(Source::Project));
-    let both = environment.map(own).chain(parse(&file).into_iter().map(theirs));
-    both.filter(|variable| !variable.value.trim().is_empty()).collect()
+    let own = of_process().map(from(Source::User));
+    let theirs = of_file(&project.root().join(".env")).into_iter().map(from(Source::Project));
+    own.chain(theirs).filter(|variable| !variable.value.trim().is_empty()).collect()
+}
+
+/// Every variable that a test may be given, whichever environment it runs in.
+pub fn of_every_environment(project: &Project) -> Vec<(String, String)> {
+    let settings = project.settings();
+    let tests_dir = settings.tests.dir.iter().filter_map(|dir| project.confine(dir).ok());
+    let folders = [project.root().to_owned()].into_iter().chain(tests_dir);
+    let is_env_file = |entry: &std::fs::DirEntry| {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        name.starts_with(".env") || name.ends_with(".env")
+    };
+    let files = folders.flat_map(std::fs::read_dir).flatten().flatten().filter(is_env_file);
+
+    let in_files = files.flat_map(|file| of_file(&file.path()));
+    let in_settings = settings.environments.values().cloned().flatten();
+    of_process().chain(in_files).chain(in_settings).collect()
+}
+
+fn of_process() -> impl Iterator<Item = (String, String)> {
+    std::env::vars_os()
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
+}
+
+fn of_file(path: &Path) -> BTreeMap<String, String> {
+    let bytes = files::read(path, files::MIB).unwrap_or_default();
+    // One stray byte must not leave the file's secrets unmasked.
+    parse(&encoding_rs::UTF_8.decode(&bytes).0)
 }
 
 /// The environment wins over `.env`.

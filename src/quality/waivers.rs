@@ -8,6 +8,7 @@ use super::gate::{self, Gate, Request};
 use crate::actor::Actor;
 use crate::error::{Result, refuse};
 use crate::metric::Metric;
+use crate::project::secrets::Secrets;
 use crate::results::Build;
 use crate::store::Durability;
 use crate::store::journal::{self, Event, EventId};
@@ -101,7 +102,7 @@ pub fn waive(
     let Some(check) = gate.violations().find(|check| check.metric == rule) else {
         refuse!(InvalidParams, "there is no violation of {}: {}", rule.name(), gate.summary());
     };
-    let Some(reason) = text::non_blank(reason) else {
+    let Some(reason) = text::non_blank(Secrets::of(ws.project()).hide(reason)) else {
         refuse!(ReasonRequired, "say why the build may be released all the same");
     };
     if reason.chars().count() > MAX_REASON_CHARS {

@@ -9,6 +9,7 @@ use super::{directory, file_stem};
 use crate::actor::{Actor, ActorKind};
 use crate::error::{Error, Result};
 use crate::project::files;
+use crate::project::secrets::Secrets;
 use crate::runs::{EventId, Run};
 use crate::text;
 use crate::workspace::Workspace;
@@ -72,7 +73,8 @@ fn cell(value: &str) -> String {
 
 /// With a byte order mark, without which Excel does not read UTF-8.
 pub fn write_audit(ws: &Workspace, run: &Run) -> Result<PathBuf> {
-    let path = directory(ws.project()).join(format!("{}_audit.csv", file_stem(run)));
-    files::write_atomically(&path, format!("\u{feff}{}", audit_csv(run)?))?;
+    let run = run.masked(&Secrets::of(ws.project()))?;
+    let path = directory(ws.project()).join(format!("{}_audit.csv", file_stem(&run)));
+    files::write_atomically(&path, format!("\u{feff}{}", audit_csv(&run)?))?;
     Ok(path)
 }

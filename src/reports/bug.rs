@@ -8,7 +8,7 @@ use super::markdown::{document, inline, list, log_item, paragraph};
 use super::model::{About, AttemptReport, CaseReport, StepReport};
 use super::{directory, local_time, name_part};
 use crate::error::{Code, IoContext, Result, refuse};
-use crate::jobs::Secrets;
+use crate::project::secrets::Secrets;
 use crate::runs::{AttemptRef, EntryId, Run, snapshots};
 use crate::workspace::Workspace;
 
@@ -17,8 +17,10 @@ const MAX_SYMPTOM_CHARS: usize = 80;
 pub fn bug_draft(ws: &Workspace, run: &Run, target: AttemptRef) -> Result<String> {
     let missing = || Code::InvalidHandle.error("that attempt is not in the run, or was undone");
     run.attempt(target).ok_or_else(missing)?;
+    let secrets = Secrets::of(ws.project());
+    let run = &run.masked(&secrets)?;
     let case = ws.store().read(|db| snapshots::case(db, run.entry(target.entry)))?;
-    let case = CaseReport::of(ws, run, target.entry, case);
+    let case = CaseReport::of(ws, run, target.entry, secrets.hide_in(case)?);
     let attempt = case.attempts().find(|a| a.attempt == target.attempt).ok_or_else(missing)?;
     let about = &case.about;
 
@@ -43,17 +45,15 @@ pub fn bug_draft(ws: &Workspace, run: &Run, target: AttemptRef) -> Result<String
     ];
     let sections =
         sections.into_iter().filter_map(|(name, body)| Some([format!("## {name}"), body?]));
-    let title = format!("# {}", inline(&title(about, attempt, &Secrets::of(ws.project()))));
+    let title = format!("# {}", inline(&title(about, attempt)));
     Ok(document([title].into_iter().chain(sections.flatten()).collect()))
 }
 
 /// The case, and the first line of the last thing noted.
-fn title(about: &About, attempt: &AttemptReport, secrets: &Secrets) -> String {
+fn title(about: &About, attempt: &AttemptReport) -> String {
     let Some(symptom) = attempt.notes().next_back().and_then(|note| note.lines().next()) else {
         return about.title.clone();
     };
-    // Half a secret would no longer be recognized.
-    let symptom = secrets.hide(symptom);
     let more = if symptom.chars().count() > MAX_SYMPTOM_CHARS { "…" } else { "" };
     let symptom: String = symptom.chars().take(MAX_SYMPTOM_CHARS).collect();
     format!("{}: {symptom}{more}", about.title)
@@ -98,7 +98,7 @@ pub fn save_bug(ws: &Workspace, run: &Run, entry: EntryId, text: &str) -> Result
         }
         path = folder.join(format!("{stem}_{copy}.md"));
     };
-    writeln!(file, "{}", text.trim_end())
+    writeln!(file, "{}", Secrets::of(ws.project()).hide(text.trim_end()))
         .and_then(|()| file.sync_all())
         .while_trying("write", &path)?;
     Ok(path)

@@ -18,6 +18,7 @@ use crate::evidence::{self, Kind, Preview};
 use crate::hash::ContentHash;
 use crate::project::Project;
 use crate::project::files::MIB;
+use crate::project::secrets::Secrets;
 use crate::quality::overview::Overview;
 use crate::results::Build;
 use crate::runs::Evidence;
@@ -64,7 +65,9 @@ pub fn render(ws: &Workspace, report: &Report) -> Result<String> {
         version => env!("CARGO_PKG_VERSION"),
     };
     let page = environment().and_then(|env| env.get_template("page.html")?.render(context));
-    Ok(text::printable(&page.map_err(Error::internal)?).into_owned())
+    // The gate's part of the page quotes tests and waivers.
+    let page = page.map_err(Error::internal)?;
+    Ok(text::printable(&Secrets::of(project).hide_known(&page)).into_owned())
 }
 
 fn environment() -> Result<Environment<'static>, minijinja::Error> {

@@ -120,7 +120,7 @@ pub fn finish_interrupted(ws: &Workspace) {
     }
 }
 
-fn directory(project: &Project) -> PathBuf {
+pub fn directory(project: &Project) -> PathBuf {
     project.state_dir().join("reports")
 }
 

@@ -9,6 +9,7 @@ use crate::cases::{Case, Priority};
 use crate::error::Result;
 use crate::evidence;
 use crate::project::Project;
+use crate::project::secrets::Secrets;
 use crate::runs::{
     Attempt, AttemptRef, EntryId, Evidence, Outcome, Run, Status, Verdict, snapshots,
 };
@@ -22,8 +23,11 @@ pub struct Report {
 
 impl Report {
     pub fn of(ws: &Workspace, run: &Run) -> Result<Self> {
+        let secrets = Secrets::of(ws.project());
+        let run = &run.masked(&secrets)?;
         let cases: Vec<_> = ws.store().read(|db| {
-            let case = |id| Ok(CaseReport::of(ws, run, id, snapshots::case(db, run.entry(id))?));
+            let text = |id| secrets.hide_in(snapshots::case(db, run.entry(id))?);
+            let case = |id| Ok(CaseReport::of(ws, run, id, text(id)?));
             run.ids().map(case).collect::<Result<_>>()
         })?;
         Ok(Self { overview: Overview::of(run, &cases), cases })

@@ -7,6 +7,7 @@ use super::files::read_reports;
 use super::{About, Counts, Execution, ExecutionId, Origin, Outcome, Part};
 use crate::actor::Actor;
 use crate::error::Result;
+use crate::project::secrets::Secrets;
 use crate::workspace::Workspace;
 
 /// Saves the files as one execution, or nothing if one cannot be read.
@@ -42,7 +43,7 @@ pub fn import(
         Outcome::Passed | Outcome::NoTests if !about.problems.is_empty() => Outcome::Crashed,
         outcome => outcome,
     };
-    let execution = Execution { about, tests };
+    let execution = Execution { about, tests }.masked(&Secrets::of(ws.project()));
     super::save(ws, &execution)?;
     Ok(execution)
 }

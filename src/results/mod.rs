@@ -8,6 +8,7 @@ pub mod history;
 mod import;
 mod json;
 mod location;
+mod masking;
 mod model;
 mod origin;
 mod part;

@@ -5,11 +5,13 @@ use rusqlite::{Connection, Row, params};
 use super::history::{self, Track};
 use super::{About, Attempt, Execution, TestResult};
 use crate::error::{Result, refuse};
+use crate::project::secrets::Secrets;
 use crate::store::{Durability, Json};
 use crate::workspace::Workspace;
 
 pub fn save(ws: &Workspace, execution: &Execution) -> Result<()> {
-    ws.store().write(Durability::Record, |db| insert(db, execution))
+    let execution = execution.clone().masked(&Secrets::of(ws.project()));
+    ws.store().write(Durability::Record, |db| insert(db, &execution))
 }
 
 pub fn insert(db: &Connection, Execution { about, tests }: &Execution) -> Result<()> {
@@ -84,7 +86,7 @@ pub fn find(ws: &Workspace, id: Option<&str>) -> Result<Execution> {
                 None => refuse!(TaskNotFound, "there are no results yet; run or import some tests"),
             }
         };
-        Ok(Execution { about, tests: tests_of(db, seq)? })
+        Ok(Execution { about, tests: tests_of(db, seq)? }.masked(&Secrets::of(ws.project())))
     })
 }
 

@@ -288,12 +288,9 @@ impl Pass<'_> {
             )
         };
         test.file = test.file.as_deref().map(from_root);
-        test.name = self.job.hide_secrets(&test.name).into();
+        test.hide_secrets(self.job.secrets());
         for attempt in test.earlier.iter_mut().chain([&mut test.last]) {
             attempt.location.iter_mut().for_each(|place| place.file = from_root(&place.file));
-            for words in [&mut attempt.message, &mut attempt.detail].into_iter().flatten() {
-                *words = self.job.hide_secrets(words).into();
-            }
         }
     }
 

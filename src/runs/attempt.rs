@@ -225,6 +225,8 @@ impl Attempt {
                 }
             }
             Change::Note { step, text, .. } => note(*step, Some(text)),
+            // Its removal was undone on a machine that has yet to send the file.
+            Change::Attach { evidence, .. } if evidence.erasure().is_some() => {}
             Change::Attach { step, evidence, .. } => self.attachments.push(Attachment {
                 event: event.id,
                 actor: actor.clone(),

@@ -6,11 +6,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rusqlite::{Connection, params};
 
 use super::change::{Change, RunEvent};
-use super::history;
 use super::rules::{Policy, Request};
 use super::state::Run;
+use super::{history, redaction};
 use crate::actor::Actor;
 use crate::error::{Code, Result, refuse};
+use crate::project::Project;
+use crate::project::secrets::Secrets;
 use crate::store::Durability;
 use crate::store::journal::{self, RunId, Seq};
 use crate::workspace::Workspace;
@@ -53,7 +55,8 @@ pub fn load(ws: &Workspace, id: RunId) -> Result<Run> {
 /// Inside a write, call this before appending to the run, so that only commits are cached.
 pub fn load_in(ws: &Workspace, db: &Connection, id: RunId) -> Result<Run> {
     let cache = ws.cache::<Cache>();
-    let (seq, cached) = cache.get(id).unzip();
+    let rewritten = redaction::last_rewrite(db)?;
+    let (seq, cached) = cache.get(id).filter(|(seq, _)| *seq >= rewritten).unzip();
     let (seq, news) = events_after(db, id, seq.unwrap_or(0))?;
     let run = match cached {
         None if news.is_empty() => refuse!(RunNotFound, "there is no run {id}"),
@@ -70,7 +73,7 @@ pub fn load_in(ws: &Workspace, db: &Connection, id: RunId) -> Result<Run> {
             }
         }
     };
-    cache.put(seq, &run);
+    cache.put(seq.max(rewritten), &run);
     Ok(run)
 }
 
@@ -79,6 +82,7 @@ pub struct Transaction<'a> {
     pub db: &'a Connection,
     run: Run,
     policy: Policy,
+    project: &'a Project,
 }
 
 impl Transaction<'_> {
@@ -92,7 +96,8 @@ impl Transaction<'_> {
     }
 
     /// Returns the new event, or `None` for a repeat that changes nothing.
-    pub fn submit(&mut self, request: Request) -> Result<Option<Arc<RunEvent>>> {
+    pub fn submit(&mut self, mut request: Request) -> Result<Option<Arc<RunEvent>>> {
+        request.change.hide_secrets(|| Secrets::of(self.project));
         let Some(mut event) = self.run.decide(request, &self.policy)? else { return Ok(None) };
         let targets = event.body.targets();
         if let Change::Verdict(recording) = &mut event.body {
@@ -120,7 +125,8 @@ pub fn transact<T>(
         load(ws, id)?;
     }
     ws.store().write(durability, |db| {
-        let mut transaction = Transaction { db, run: load_in(ws, db, id)?, policy };
+        let run = load_in(ws, db, id)?;
+        let mut transaction = Transaction { db, run, policy, project: ws.project() };
         let value = operation(&mut transaction)?;
         Ok((transaction.run, value))
     })

@@ -10,6 +10,7 @@ mod ledger;
 mod plan;
 mod precedence;
 mod queue;
+pub mod redaction;
 pub mod renames;
 mod rules;
 pub mod snapshots;

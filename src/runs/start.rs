@@ -12,6 +12,7 @@ use super::{history, ledger, renames, snapshots};
 use crate::actor::Actor;
 use crate::cases::{self, Case, CaseKey, CaseSummary, Dependencies, Filter};
 use crate::error::{Code, Result, refuse};
+use crate::project::secrets::Secrets;
 use crate::store::Durability;
 use crate::store::journal::{self, RunId};
 use crate::text;
@@ -99,6 +100,7 @@ struct Draft<'a> {
 impl<'a> Draft<'a> {
     fn new(ws: &'a Workspace, options: StartOptions) -> Result<Self> {
         let StartOptions { name, environment, build, configurations } = options;
+        let name = name.map(|name| Secrets::of(ws.project()).hide(&name).into_owned());
         let owner = ws.project().user_name().to_owned();
         let mut plan = Plan { name, environment, build, owner, ..Plan::default() };
         for field in [&mut plan.name, &mut plan.environment, &mut plan.build] {
@@ -159,7 +161,8 @@ impl<'a> Draft<'a> {
             }
             Source::Rerun(id) => self.choose_rerun(&ledger::load(self.ws, id)?),
             Source::Exploration(charter) => {
-                let mut mission = Some(charter.mission);
+                let secrets = Secrets::of(self.ws.project());
+                let mut mission = Some(secrets.hide(&charter.mission).into_owned());
                 tidy_optional(&mut mission, MAX_CHARTER_CHARS)?;
                 let Some(mission) = mission else {
                     refuse!(InvalidParams, "a session needs a charter: say what to explore");

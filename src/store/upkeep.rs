@@ -25,6 +25,23 @@ impl Store {
         Ok(())
     }
 
+    /// Leaves nothing that was deleted or overwritten in the file's free pages or in its log.
+    pub fn compact(&self) -> Result<()> {
+        let _turn = self.turnstile.enter()?;
+        let db = super::connect(&self.path)?;
+        db.execute_batch("VACUUM")?;
+        let is_busy: bool =
+            db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
+        if is_busy {
+            refuse!(
+                DatabaseError,
+                "another program is reading the database, so its log still has the old text; \
+                 close that program, and purge again"
+            );
+        }
+        Ok(())
+    }
+
     /// One consistent copy, while others go on writing.
     pub fn back_up(&self, to: &Path) -> Result<()> {
         if to.symlink_metadata().is_ok() {

@@ -12,8 +12,8 @@ use serde_json::Value;
 use super::Service;
 use crate::error::{Code, Error, Result, refuse};
 use crate::http::{self, Method, Patience, Request, Response};
-use crate::jobs::Secrets;
 use crate::project::Project;
+use crate::project::secrets::Secrets;
 use crate::text;
 
 /// A list that goes on for longer is taken for a fault.

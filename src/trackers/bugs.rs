@@ -9,8 +9,8 @@ use super::once::{Mark, Outcome, Sent, take_turn};
 use super::{File, Link, MAX_TITLE_CHARS, Service, rich_text};
 use crate::actor::Actor;
 use crate::error::{Result, refuse};
-use crate::jobs::Secrets;
 use crate::project::Project;
+use crate::project::secrets::Secrets;
 use crate::runs::{self, AttemptRef, Change, Evidence, Run};
 use crate::workspace::Workspace;
 use crate::{evidence, reports, text};
@@ -49,12 +49,13 @@ pub fn files<'a>(
     attached: impl Iterator<Item = &'a Evidence>,
 ) -> (Vec<File>, Vec<String>) {
     let (mut files, mut warnings) = (Vec::<File>::new(), Vec::new());
+    let secrets = Secrets::of(project);
     for attached in attached {
-        let mut name = attached.name.replace(|c| r#"/\:*?"<>|"#.contains(c), "_");
+        let mut name = secrets.hide(&attached.name).replace(|c| r#"/\:*?"<>|"#.contains(c), "_");
         if files.iter().any(|file| file.name == name) {
             name = format!("{}-{name}", files.len() + 1);
         }
-        match evidence::read(project, attached) {
+        match evidence::read_masked(project, attached) {
             Ok(bytes) => files.push(File { name, bytes }),
             Err(error) => warnings.push(format!("{name} is not attached: {error}")),
         }
@@ -103,7 +104,7 @@ pub fn file_bug(
         refuse!(InvalidHandle, "that attempt is not in the run, or was undone");
     };
     let is_generated = reports::bug_draft(ws, run, target)?.trim() == draft.trim();
-    let draft = Secrets::of(ws.project()).hide_in_markdown(&text::printable(draft));
+    let draft = Secrets::of(ws.project()).hide(&text::printable(draft)).into_owned();
     let (title, body) = title_and_body(&draft)?;
     let tracker = connect(ws, service)?;
     let origin = format!("{} {} {}", run.id, run.entry(target.entry).address(), target.attempt);

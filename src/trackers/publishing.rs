@@ -9,7 +9,6 @@ use super::once::{Mark, Sent, take_turn};
 use super::{RemoteCase, Service};
 use crate::cases::Case;
 use crate::error::{Result, refuse};
-use crate::jobs::Secrets;
 use crate::reports::markdown::{document, inline, list};
 use crate::reports::{CaseReport, Report};
 use crate::runs::{Run, RunStatus, Status, Totals, snapshots};
@@ -102,7 +101,7 @@ pub fn publish(ws: &Workspace, run: &Run, destination: &Destination) -> Result<S
     check_finished(run)?;
     let report = Report::of(ws, run)?;
     let twins = cases(ws, run)?.iter().map(|it| RemoteCase::id_of(it).map(Into::into)).collect();
-    let summary = summary(&report, &Secrets::of(ws.project()));
+    let summary = summary(&report);
     let (it, _turn) = (Publication { report, twins, summary }, take_turn(ws)?);
     match destination {
         Destination::Azure { plan } => Azure::connect(ws)?.publish(&it, *plan),
@@ -110,9 +109,9 @@ pub fn publish(ws: &Workspace, run: &Run, destination: &Destination) -> Result<S
     }
 }
 
-fn summary(report: &Report, secrets: &Secrets) -> String {
+fn summary(report: &Report) -> String {
     let overview = &report.overview;
-    let safe = |text: &str| inline(&text::shortened(&secrets.hide(text), MAX_LINE_CHARS));
+    let safe = |text: &str| inline(&text::shortened(text, MAX_LINE_CHARS));
     let Totals { passed, failed, blocked, skipped, pending, .. } = overview.summary.totals;
     let line = |case: &&CaseReport| {
         let (about, attempt) = (&case.about, &case.latest);

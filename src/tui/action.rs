@@ -179,6 +179,8 @@ actions! {
         Merge "merge" "Merge a run bundle from another machine",
         Memory "memory" "Browse what agents have stored in their memory",
         Forget "delete" "Delete the stored item that is open",
+        Draft "draft" "Show what you typed after a refused key, away from a case",
+        Purge "purge" "Erase undone notes, removed evidence and known secrets from the disk",
         Connect "connect" "Show how to connect an agent",
         Palette "commands" "Find a command",
         Help "help" "Show keys and marks",
@@ -190,6 +192,37 @@ actions! {
 }
 
 impl Action {
+    /// Whether the tester goes on to type text after its key.
+    pub fn opens_editor(self) -> bool {
+        use Action::*;
+        matches!(
+            self,
+            Fail | Note
+                | Explain
+                | Attach
+                | Bug
+                | LinkBug
+                | Assign
+                | CaseFromNote
+                | NewCase
+                | Import
+                | ChangeSelector
+                | RunSomeTests
+                | Waive
+                | Cancel
+                | Publish
+                | RunOptions
+                | Filter
+                | Answer
+                | Message
+                | SearchDocs
+                | Explore
+                | Merge
+                | Memory
+                | Palette
+        )
+    }
+
     /// Whether it decides something about the case under the cursor.
     pub fn is_verdict(self) -> bool {
         use Action::{Accept, Block, Fail, Pass, Reject, Retest, Skip, Step};

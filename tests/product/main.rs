@@ -20,5 +20,6 @@ mod playwright;
 mod quality;
 mod report_page;
 mod reports;
+mod secrets;
 mod support;
 mod trackers;

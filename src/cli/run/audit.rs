@@ -5,6 +5,7 @@ use serde::Serialize;
 use crate::cli::Context;
 use crate::cli::output::{self, table};
 use crate::error::Result;
+use crate::project::secrets::Secrets;
 use crate::reports::{self, AuditRow};
 use crate::runs::RunId;
 use crate::workspace::Workspace;
@@ -26,6 +27,7 @@ struct Trail {
 
 pub fn run(cx: &Context, ws: &Workspace, args: Args) -> Result<()> {
     let run = super::load_or_newest(ws, args.run.as_deref())?;
+    let run = run.masked(&Secrets::of(ws.project()))?;
     if args.csv {
         return output::write(reports::audit_csv(&run)?.as_bytes());
     }

@@ -11,8 +11,8 @@ use crate::fleet::graph::{self, Action, Graph};
 use crate::fleet::recipes::{self, RecipeStep, Run};
 use crate::fleet::requirement::Requirement;
 use crate::fleet::{Fleet, StepState, Task, WorkerType, fleets, task};
-use crate::jobs;
 use crate::project::Project;
+use crate::project::secrets;
 use crate::text;
 use crate::workspace::Workspace;
 
@@ -152,7 +152,7 @@ impl Context {
                 variable.extend((before.is_lowercase() && c.is_uppercase()).then_some('_'));
                 variable.push(if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' });
             }
-            if jobs::is_secret(&variable, &value) {
+            if secrets::is_secret(&variable, &value) {
                 refuse!(
                     NotAllowed,
                     "`{name}` looks like a secret, and variables are stored; put it in testdeck's environment"

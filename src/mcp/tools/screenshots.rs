@@ -71,7 +71,9 @@ fn save(call: &Call, args: SaveArgs) -> Result<Envelope<Saved>> {
 }
 
 fn save_clipboard(call: &Call, args: ClipboardArgs) -> Result<Envelope<Saved>> {
-    attach(call, args.test_handle.as_deref(), args.caption, || evidence::from_clipboard(&call.ws))
+    attach(call, args.test_handle.as_deref(), args.caption, || {
+        evidence::from_agent_clipboard(&call.ws)
+    })
 }
 
 fn attach(

@@ -11,6 +11,7 @@ use serde::Serialize;
 use crate::actor::Actor;
 use crate::error::{Error, Result};
 use crate::project::files;
+use crate::project::secrets::Secrets;
 use crate::quality::overview::Overview;
 use crate::results::{self, About, Build, Counts, Execution, Suite, TestResult};
 use crate::text;
@@ -140,18 +141,34 @@ impl Report {
 
     /// A PDF is printed by a job, in the name of `actor`.
     pub fn render(&self, ws: &Workspace, actor: &Actor, format: Format) -> Result<Vec<u8>> {
+        let secrets = Secrets::of(ws.project());
+        let report = &self.clone().masked(&secrets);
+        // The gate's part of the page quotes tests and waivers.
+        let page = || for_people::html(report).map(|page| secrets.hide_known(&page).into_owned());
         let text = match format {
-            Format::Html => for_people::html(self)?,
-            Format::Pdf => return pdf::print(ws, actor, &for_people::html(self)?),
-            Format::Markdown => for_people::markdown(self),
-            Format::Junit => for_tools::junit(self),
-            Format::Tap => for_tools::tap(self),
+            Format::Html => page()?,
+            Format::Pdf => return pdf::print(ws, actor, &page()?),
+            Format::Markdown => for_people::markdown(report),
+            Format::Junit => for_tools::junit(report),
+            Format::Tap => for_tools::tap(report),
             Format::Json => {
-                text::defuse_json(&serde_json::to_string_pretty(self).map_err(Error::internal)?)
+                text::defuse_json(&serde_json::to_string_pretty(report).map_err(Error::internal)?)
                     + "\n"
             }
         };
         Ok(text.into_bytes())
+    }
+
+    fn masked(mut self, secrets: &Secrets) -> Self {
+        self.execution.iter_mut().for_each(|about| about.hide_secrets(secrets));
+        for suite in &mut self.suites {
+            suite.name = secrets.hide_in_name(&suite.name);
+        }
+        for test in &mut self.tests {
+            test.hide_secrets(secrets);
+            test.hide_secrets_in_names(secrets);
+        }
+        self
     }
 
     /// Writes what [`Self::render`] gave to `.testdeck/reports/`.

@@ -12,7 +12,7 @@ use super::once::{Mark, Outcome};
 use super::{File, Link, Service, required};
 use crate::error::{Result, refuse};
 use crate::http::Method;
-use crate::jobs::Secrets;
+use crate::project::secrets::Secrets;
 use crate::project::variables::{self, Source};
 use crate::reports::markdown::inline;
 use crate::text;

@@ -14,6 +14,7 @@ impl App {
             return self.back();
         }
         self.drop_read_notice();
+        self.expects_typing = action.opens_editor();
         if self.overlay.is_some() && self.perform_in_overlay(action) {
             return;
         }
@@ -47,6 +48,8 @@ impl App {
             Action::Merge => self.ask_bundle(),
             Action::Memory => self.ask_memory(),
             Action::Forget => self.forget(is_repeated),
+            Action::Draft => self.open_unplaced_draft(),
+            Action::Purge => self.purge(is_repeated),
             Action::Connect => self.read_connecting(),
             Action::Palette => self.ask_command(),
             Action::Help => self.read_help(),
@@ -58,7 +61,7 @@ impl App {
             Action::Quit if jobs::owns_any(&self.ws) && !is_repeated => {
                 self.ask_twice(action, "Jobs are still running", "cancels them and quits");
             }
-            Action::Quit => self.request(Effect::Quit),
+            Action::Quit => self.quit(is_repeated),
 
             Action::Step => self.pass_step(),
             Action::Pass => self.give_verdict(Outcome::Passed),

@@ -10,6 +10,7 @@ use crate::docs::Passage;
 use crate::knowledge::inventory::Item;
 use crate::metric::Metric;
 use crate::pairing::Question;
+use crate::project::secrets::Secrets;
 use crate::quality::gate::Gate;
 use crate::runs::{AttemptRef, EntryId, EventId, RunId};
 use crate::text;
@@ -41,6 +42,8 @@ pub enum Purpose {
     Destination(RunId),
     Evidence(Spot),
     Assignee(RunId, Vec<EntryId>),
+    /// Text that is only kept, since the key before it was refused.
+    Draft(Subject),
     Message,
     Answer(Question),
     Filter,
@@ -49,12 +52,16 @@ pub enum Purpose {
     Memory,
     NoteForCase,
     SuiteForCase,
-    Case { suite: String },
+    Case {
+        suite: String,
+    },
     Environment,
     Build,
     Configurations,
     Charter,
-    Minutes { mission: String },
+    Minutes {
+        mission: String,
+    },
     TestPattern,
     Bundle,
     Selector(crate::healing::SuggestionId),
@@ -71,6 +78,7 @@ impl Purpose {
             Self::Note(NoteFor { spot, .. }) => Subject::Note(spot.run, spot.target),
             Self::Failures(run, _) => Subject::Failures(*run),
             Self::Bug(spot) => Subject::Bug(spot.run, spot.target),
+            Self::Draft(subject) => *subject,
             Self::Message => Subject::Message,
             Self::Answer(question) => Subject::Answer(question.id),
             Self::Case { .. } => Subject::NewCase,
@@ -86,7 +94,7 @@ impl Purpose {
             Self::Failures(..) => "fail them",
             Self::Message | Self::Answer(_) => "send",
             Self::Evidence(_) => "attach",
-            Self::Filter => "keep",
+            Self::Filter | Self::Draft(_) => "keep",
             Self::Command | Self::Docs | Self::Memory | Self::NoteForCase => "choose",
             Self::SuiteForCase | Self::Environment | Self::Build | Self::Charter => "next",
             Self::Selector(_) => "check it",
@@ -161,6 +169,7 @@ impl App {
         if let Some(draft) = purpose.subject().and_then(|subject| self.drafts.get(&subject)) {
             area.insert_str(text::printable(draft));
         }
+        self.expects_typing = false;
         let (title, preface) = (title.into(), String::new());
         self.editor = Some(Editor { purpose, title, preface, area, offers: Vec::new(), chosen: 0 });
         self.renew_offers();
@@ -198,7 +207,7 @@ impl App {
             (KeyCode::Char('y'), KeyModifiers::CONTROL)
                 if matches!(editor.purpose, Purpose::Bug(_)) =>
             {
-                let text = editor.text();
+                let text = Secrets::of(self.ws.project()).hide(&editor.text()).into_owned();
                 self.request(Effect::Copy(text));
                 self.inform("Sent to the terminal's clipboard.");
             }
@@ -252,9 +261,8 @@ impl App {
         let Some(editor) = self.editor.take() else { return };
         if editor.purpose == Purpose::Filter {
             self.set_filter("");
-        } else if editor.purpose.subject().is_some_and(|subject| self.drafts.contains_key(&subject))
-        {
-            self.inform("The draft is kept.");
+        } else if let Some(subject) = editor.purpose.subject() {
+            self.tell_of_draft(subject);
         }
     }
 

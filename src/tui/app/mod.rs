@@ -9,6 +9,7 @@ mod healing;
 mod history;
 mod importing;
 mod input;
+mod keeping;
 mod lifecycle;
 mod mending;
 mod moving;
@@ -37,6 +38,7 @@ pub use self::editor::{Editor, Purpose};
 pub use self::fleet::{FleetScreen, Pane, Shown};
 use self::healing::Healing;
 pub use self::history::History;
+use self::keeping::Unsaved;
 pub use self::reading::{Pager, Paragraph};
 pub use self::session::{Session, Sheet};
 pub use self::suites::{GroupKind, Suites};
@@ -115,6 +117,9 @@ pub struct App {
 
     workers: Workers,
     sync: Sync,
+    unsaved: Unsaved,
+    /// Whether the last key was one that opens a field for text.
+    expects_typing: bool,
     /// Keys that wait for what an earlier key asked for, such as a run to start.
     held: VecDeque<Event>,
     holds: usize,
@@ -160,6 +165,8 @@ impl App {
             is_ready: false,
             is_delayed: false,
             sync: Sync::default(),
+            unsaved: Unsaved::default(),
+            expects_typing: false,
             held: VecDeque::new(),
             holds: 0,
             effect: None,
@@ -195,9 +202,9 @@ impl App {
     }
 
     fn take_input(&mut self) {
-        while !self.is_holding()
-            && let Some(event) = self.held.pop_front()
-        {
+        while !self.is_holding() {
+            self.catch_typing();
+            let Some(event) = self.held.pop_front() else { return };
             self.on_input(event);
         }
     }
@@ -225,7 +232,11 @@ impl App {
         self.load_quality();
         self.load_healing();
         self.load_fleet();
+        if !self.unsaved.is_saving_drafts() {
+            self.save_drafts();
+        }
         self.start_sync();
+        self.ask_before_losing();
         let is_delayed = self.workers.wait().is_some_and(|wait| wait >= LONG_WAIT);
         self.needs_draw |= std::mem::replace(&mut self.is_delayed, is_delayed) != is_delayed;
     }
@@ -302,19 +313,17 @@ impl App {
         self.refusal.take_if(|refusal| refusal.since.elapsed() > READING_TIME);
     }
 
-    /// A refusal that came after the tester had quit, for the shell to show.
-    pub fn unseen_refusal(&mut self) -> Option<Error> {
-        self.late_refusal.take()
-    }
-
     pub fn request(&mut self, effect: Effect) {
         if self.effect != Some(Effect::Quit) {
             self.effect = Some(effect);
             self.sync.save_time_spent();
+            self.unsaved.retry_drafts();
         }
     }
 
+    /// Quits where the tester cannot be asked anything.
     pub fn shut_down(&mut self) {
+        self.unsaved.give_up();
         self.request(Effect::Quit);
     }
 

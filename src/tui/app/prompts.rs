@@ -253,6 +253,7 @@ impl App {
                     self.finish_selection(&done);
                 }
             }
+            Purpose::Draft(subject) => self.tell_of_draft(subject),
             Purpose::Selector(id) => self.change_selector(id, text),
             Purpose::CancelReason(run) => {
                 return self.submit(run, Change::Cancel { reason: Some(text) });

@@ -105,6 +105,8 @@ impl App {
 
     pub(super) fn choose_rule(&mut self, gate: Box<Gate>, name: &str) {
         let Some(rule) = Metric::parse(name) else {
+            // The reason for the waiver may already be on its way.
+            self.expects_typing = true;
             return self.warn(format!("No violated rule is like `{name}`."));
         };
         if gate.violations().any(|check| check.metric == rule) {

@@ -45,6 +45,7 @@ impl App {
                     session.reconcile(Some(id), result.as_ref().ok().map(|(run, _)| run.clone()));
             }
             app.sync.is_wanted = true;
+            app.note_commit(run, &change, result.as_ref().err());
             match result {
                 Ok((run, promise)) if run.status == RunStatus::Completed => {
                     app.write_reports(run, promise)
@@ -289,6 +290,15 @@ impl App {
         }
         self.screen = Screen::Run;
         self.restore_text(id, &undone.body);
-        self.inform(format!("You {}", run.describe(undo)));
+        let is_gone = |attachment| {
+            let attached = run.event(attachment).map(|event| &event.body);
+            matches!(attached, Some(Change::Attach { evidence, .. }) if evidence.erasure().is_some())
+        };
+        match undone.body {
+            Change::Detach { attachment, .. } if is_gone(attachment) => {
+                self.warn("That evidence was purged, so it does not come back.");
+            }
+            _ => self.inform(format!("You {}", run.describe(undo))),
+        }
     }
 }

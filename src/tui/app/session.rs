@@ -202,8 +202,9 @@ impl Session {
         if let Some(committed) = committed {
             self.committed = committed;
         }
-        let is_as_shown =
-            self.committed.events().len() + self.pending.len() == self.run.events().len();
+        // A run that was purged has been loaded anew, with as many events.
+        let is_as_shown = Arc::ptr_eq(&self.committed.plan, &self.run.plan)
+            && self.committed.events().len() + self.pending.len() == self.run.events().len();
         if is_as_shown && (answered.is_none() || self.is_saving()) {
             return false;
         }

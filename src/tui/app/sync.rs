@@ -1,10 +1,10 @@
-//! Keeping the screen and the store in step: news comes in; place, drafts and focus go out.
+//! Keeping the screen and the store in step: news comes in; place and focus go out.
 
 use std::sync::Arc;
 
 use super::session::{Arrival, Session, Sheet};
 use super::{App, Purpose};
-use crate::desk::{self, Drafts, Place, Subject};
+use crate::desk::{self, Place};
 use crate::docs;
 use crate::error::Result;
 use crate::pairing::{Board, Console, Focus, Screen};
@@ -25,7 +25,6 @@ pub struct Sync {
     pub seat: Option<Arc<Console>>,
     focus: Focus,
     place: Option<(RunId, Place)>,
-    unsaved: Drafts,
     newest_run: Option<RunId>,
     /// The case that the tester was on when the board's reservation was made.
     pub reserved_from: Option<EntryId>,
@@ -45,7 +44,6 @@ struct Exchange {
     entry: Option<EntryId>,
     focus: Option<Focus>,
     place: Option<(RunId, Place)>,
-    drafts: Drafts,
     lists_runs: bool,
 }
 
@@ -60,8 +58,10 @@ struct News {
 
 impl Exchange {
     fn make(self, ws: &Workspace) -> Result<News> {
-        let Self { seat, user, run, entry, focus, place, drafts, lists_runs } = self;
-        desk::save(ws, &user, place, &drafts)?;
+        let Self { seat, user, run, entry, focus, place, lists_runs } = self;
+        if let Some((run, place)) = place {
+            desk::save_place(ws, &user, run, place)?;
+        }
         if let Some((seat, focus)) = seat.as_ref().zip(focus) {
             seat.focus(&focus)?;
         }
@@ -133,10 +133,9 @@ impl App {
 
     fn take_up(&mut self, Opened(run, place): Opened) {
         // The run that is being left keeps its place.
-        if let Some(place) = self.place() {
-            let save = move |ws: &Workspace| {
-                desk::save(ws, ws.project().user_name(), Some(place), &Drafts::new())
-            };
+        if let Some((left, place)) = self.place() {
+            let save =
+                move |ws: &Workspace| desk::save_place(ws, ws.project().user_name(), left, place);
             self.spawn(Lane::Ordered, save, |_, ()| {});
         }
         let (id, plan) = (run.id, run.clone());
@@ -167,15 +166,6 @@ impl App {
             Screen::Fleet => (self.fleet.is_loaded, self.fleet.is_wanted) = (false, true),
             Screen::History => (self.history.is_loaded, self.sync.is_wanted) = (false, true),
         }
-    }
-
-    pub(super) fn set_draft(&mut self, subject: Subject, text: String) {
-        if text.trim().is_empty() {
-            self.drafts.remove(&subject);
-        } else {
-            self.drafts.insert(subject, text.clone());
-        }
-        self.sync.unsaved.insert(subject, text);
     }
 
     fn place(&self) -> Option<(RunId, Place)> {
@@ -213,7 +203,6 @@ impl App {
             entry: focus.entry,
             focus: has_turned.then_some(focus),
             place: place.filter(|_| has_moved),
-            drafts: std::mem::take(&mut self.sync.unsaved),
             lists_runs: self.screen == Screen::History,
         }
     }
@@ -224,8 +213,7 @@ impl App {
             return;
         }
         let exchange = self.exchange();
-        let has_writes =
-            exchange.focus.is_some() || exchange.place.is_some() || !exchange.drafts.is_empty();
+        let has_writes = exchange.focus.is_some() || exchange.place.is_some();
         // Busy agents must not keep the console from closing.
         if !(has_writes || self.sync.is_wanted && self.effect.is_none()) {
             return;

@@ -3,6 +3,7 @@
 mod day;
 mod fleet;
 mod healing;
+mod keeping;
 mod pairing;
 mod quality;
 mod running;
