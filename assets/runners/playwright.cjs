@@ -1,18 +1,65 @@
-// A reporter for Playwright Test.
+// Playwright Test: its options, and a reporter.
+const { createRequire } = require("node:module");
 const { emit } = require("./events.cjs");
+const { plan, chosen, addOptions } = require("./plan.cjs");
 
 /**
  * @typedef {{message?: string, stack?: string, location?: {file: string, line: number}}} Failure
- * @typedef {{location: {file: string}, expectedStatus: string, titlePath(): string[]}} Test
+ * @typedef {{type: string, location: {file: string}, parent?: Suite}} Suite
+ * @typedef {{location: {file: string}, parent: Suite, expectedStatus: string, titlePath(): string[]}} Test
  */
+
+/** The file that Playwright loaded, which is not the test's own where a helper declares it. @param {Test} test */
+function unitOf(test) {
+  let suite = test.parent;
+  while (suite.parent && suite.type !== "file") suite = suite.parent;
+  return (suite.location ?? test.location).file;
+}
+
+/**
+ * Playwright runs the files that match any of its filters, so ours is made part of each of the script's.
+ * @param {string[]} filters
+ */
+function narrowed(filters) {
+  const paths = chosen.map((path) => path.replace(/[^\w/]/g, "\\$&"));
+  const ours = `^(?=(?:${paths.join("|")})(?:/|$))`;
+  if (filters.length === 0) return [`/${ours}/`];
+  return filters.map((filter) => {
+    const [, theirs, line] = /^(.*?)((?::\d+){0,2})$/s.exec(filter) ?? [];
+    const [, source, flags] = /^\/(.*)\/([gi]*)$/.exec(theirs) ?? ["", theirs, "i"];
+    return `/${ours}.*(?:${source})/${flags}${line}`;
+  });
+}
 
 /** @param {Test} test */
 function about(test) {
   const [, project, , ...titles] = test.titlePath();
-  return { file: test.location.file, name: titles.join(" › ") + (project ? ` [${project}]` : "") };
+  const name = titles.join(" › ") + (project ? ` [${project}]` : "");
+  return { file: unitOf(test), name };
 }
 
 module.exports = class {
+  /** @param {string} main */
+  static start(main) {
+    if (process.argv[2] !== "test") return;
+    emit("joined");
+    addOptions([
+      ...plan.args,
+      plan.pattern && `--grep=${plan.pattern}`,
+      plan.isListing ? "--list" : plan.parallel && "--fully-parallel",
+      (plan.isPart || plan.isListing) && "--pass-with-no-tests",
+      `--reporter=list,${__filename}`,
+    ]);
+    if (chosen.length === 0) return;
+    // Its own parser knows which of the script's words are filters.
+    const { program } = createRequire(main)("playwright/lib/program");
+    /** @type {(program: object, command: {processedArgs: string[][]}) => void} */
+    const narrow = (_, command) => {
+      command.processedArgs[0] = narrowed(command.processedArgs[0]);
+    };
+    program.hook("preAction", narrow);
+  }
+
   printsToStdio() {
     return false;
   }
@@ -20,7 +67,8 @@ module.exports = class {
   /** @param {object} _ @param {{allTests(): Test[]}} suite */
   onBegin(_, suite) {
     const tests = suite.allTests();
-    emit("collected", { total: tests.length, units: [...new Set(tests.map((test) => test.location.file))] });
+    if (plan.isListing) emit("listed", { units: [...new Set(tests.map(unitOf))] });
+    else emit("collected", { total: tests.length });
   }
 
   /** @param {Test} test */
@@ -38,6 +86,6 @@ module.exports = class {
 
   /** @param {Failure} error */
   onError(error) {
-    if (error.location) emit("broken", { message: error.stack ?? error.message });
+    emit(error.location ? "broken" : "problem", { message: error.stack ?? error.message });
   }
 };

@@ -25,6 +25,11 @@ def clip(text: str) -> str:
     return text[-MAX_TEXT:].encode("utf-8", "replace").decode()
 
 
+def is_among(item: pytest.Item, places: set[Path]) -> bool:
+    file = Path(getattr(item, "path", None) or item.fspath).resolve()
+    return not places.isdisjoint([file, *file.parents])
+
+
 class Upcoming:
     """The next test, claimed only when pytest asks which fixtures to keep for it."""
 
@@ -51,6 +56,7 @@ class Plugin:
         self.open: dict[str, dict[str, Any]] = {}
         self.seen: set[str] = set()
         self.claimed = 0
+        self.is_idle = False
 
     def unit(self, nodeid: str) -> str:
         """The id from the folder that testdeck chose, wherever pytest puts its root."""
@@ -61,6 +67,10 @@ class Plugin:
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         wanted = set(self.plan["units"])
+        if self.plan["paths"]:
+            # `addopts` may name more files than those that were asked for.
+            named = {Path(path.partition("::")[0]).resolve() for path in self.plan["paths"]}
+            items[:] = [item for item in items if is_among(item, named)]
         if wanted:
             items[:] = [item for item in items if self.unit(item.nodeid) in wanted]
         places = {name: place for place, name in enumerate(self.plan["first"])}
@@ -72,24 +82,45 @@ class Plugin:
         items.sort(key=place)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        is_listing = self.config.option.collectonly
-        units = [self.unit(item.nodeid) for item in session.items if is_listing]
+        if self.config.option.collectonly:
+            emit("listed", units=[self.unit(item.nodeid) for item in session.items])
         if not hasattr(self.config, "workerinput"):
-            emit("collected", total=len(session.items), units=units)
+            emit("collected", total=len(session.items))
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionstart(self) -> None:
+        """A threshold of coverage judges all the tests in one process, and never a part."""
+        coverage = self.config.pluginmanager.get_plugin("_cov")
+        if not (coverage and coverage.cov_controller and coverage.options.cov_fail_under):
+            return
+        emit("threshold")
+        if self.plan["isPart"] or self.plan["isListing"]:
+            coverage.options.cov_fail_under = 0
+        elif self.plan["claims"] and self.claim("the whole"):
+            emit("undivided", reason="a threshold of coverage judges them together")
+            self.plan["claims"] = None
+        elif self.plan["claims"]:
+            coverage.options.cov_fail_under = 0
+            coverage.options.cov_report.clear()
+            self.is_idle = True
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             emit("broken", message=clip(f"{report.nodeid}\n{report.longreprtext}"))
 
+    def claim(self, name: str) -> bool:
+        """Whether this worker is the first to ask for it."""
+        try:
+            os.mkdir(os.path.join(self.plan["claims"], hashlib.sha256(name.encode()).hexdigest()))
+        except FileExistsError:
+            return False
+        return True
+
     def claims(self, items: list[pytest.Item]) -> Iterator[pytest.Item]:
         for item in items:
-            name = hashlib.sha256(item.nodeid.encode()).hexdigest()
-            try:
-                os.mkdir(os.path.join(self.plan["claims"], name))
-            except FileExistsError:
-                continue
-            self.claimed += 1
-            yield item
+            if not self.is_idle and self.claim(item.nodeid):
+                self.claimed += 1
+                yield item
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
@@ -103,7 +134,7 @@ class Plugin:
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=upcoming)
             item = upcoming.claim()
         # A test that was claimed and then not run is lost to the other workers too.
-        emit("collected", total=self.claimed, units=[])
+        emit("collected", total=self.claimed)
         return True
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
@@ -178,9 +209,6 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
     sources = [source for source in getattr(options, "cov_source", []) if source is not True]
     if sources:
         options.cov_source = sources
-    # In a scratch copy, only the tests themselves may fail the run.
-    if "TESTDECK_COPY" in os.environ and hasattr(options, "cov_fail_under"):
-        options.cov_fail_under = 0
     yield
 
 

@@ -62,12 +62,13 @@ pub fn rerun_failed(ws: &Workspace, job: JobId) -> Result<Request> {
     if execution.about.outcome == Outcome::Passed {
         refuse!(NoTestsMatch, "nothing failed in that job");
     }
-    let is_known =
-        text::parse_name::<Framework>(&execution.about.source).is_some_and(Framework::is_known);
-    // After a fault, tests that never ran are in doubt too.
-    let units = pool::units_of(&failed).filter(|units| {
-        is_known && !units.is_empty() && execution.about.outcome == Outcome::Failed
-    });
+    let can_list =
+        text::parse_name::<Framework>(&execution.about.source).is_some_and(Framework::can_list);
+    // After a fault or a failure outside the tests, those that did not fail are in doubt too.
+    let is_by_tests =
+        execution.about.outcome == Outcome::Failed && execution.about.problems.is_empty();
+    let units =
+        pool::units_of(&failed).filter(|units| can_list && is_by_tests && !units.is_empty());
     let origin =
         results::Origin { environment: request.origin.environment.clone(), ..Default::default() };
     Ok(match units {

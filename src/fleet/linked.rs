@@ -10,7 +10,7 @@ use crate::error::{Result, refuse};
 use crate::jobs::{Job, JobId, Kind, State};
 use crate::results::history;
 use crate::results::{About, Counts, Outcome, TestResult};
-use crate::runners::{Framework, files};
+use crate::runners::files;
 use crate::runs::{self, AttemptRef, Change, EntryId, Recording, Run, RunId, snapshots};
 use crate::workspace::Workspace;
 
@@ -76,7 +76,7 @@ fn request(ws: &Workspace, references: &[String]) -> Result<Request> {
     if let Some(paths) = references.iter().map(as_id).collect() {
         let exact = Request { paths, ..whole.clone() };
         let runner = exact.clone().prepare(ws).ok().and_then(|prepared| prepared.runner);
-        if runner.is_some_and(|runner| runner.framework == Framework::Pytest) {
+        if runner.is_some_and(|runner| runner.framework.runs_ids()) {
             return Ok(exact);
         }
     }

@@ -16,6 +16,7 @@ use crate::runners::{self, Defaults, Framework, Options, Runner, files};
 use crate::workspace::Workspace;
 
 const WORKERS: RangeInclusive<usize> = 1..=16;
+const ALL_RAN: &str = "All tests ran, since a failure in one of the command's runners may keep the next from starting.";
 const MAX_RETRIES: u8 = 5;
 const MAX_TIMEOUT: Duration = Duration::from_secs(7 * 24 * 3600);
 
@@ -55,6 +56,9 @@ pub struct Request {
     pub worker_type: WorkerType,
 }
 
+/// Each file, folder or glob that was named, with the paths that it stands for.
+type Named = Vec<(String, Vec<String>)>;
+
 /// A request that was found sound.
 pub struct Prepared {
     pub request: Request,
@@ -63,6 +67,8 @@ pub struct Prepared {
     pub runner: Option<Runner>,
     pub options: Options,
     pub paths: Vec<String>,
+    pub named: Named,
+    pub units: Vec<String>,
     pub env: Vec<(String, String)>,
     pub timeout: Duration,
     pub retries: u8,
@@ -131,20 +137,20 @@ impl Request {
         if retries > MAX_RETRIES {
             refuse!(InvalidParams, "a test is retried at most {MAX_RETRIES} times");
         }
-        let (runner, advice) =
+        let (runner, mut advice) =
             self.choose(runners::detect(project, &dir, self.runner.or(defaults.runner))?);
         let framework = runner.as_ref().map(|runner| runner.framework);
-        let (mut paths, mut pattern) = (self.paths.clone(), self.pattern.clone());
-        if let Some(files) =
-            pattern.as_deref().and_then(|pattern| as_paths(&dir, framework, pattern))
-        {
-            (paths, pattern) = ([paths, files].concat(), None);
+        let (named, pattern) = self.named(project, &dir, framework)?;
+        let paths = files::distinct(named.iter().flat_map(|(_, paths)| paths.clone()).collect());
+        let mut units = self.units.clone();
+        if !units.is_empty() && runner.as_ref().is_some_and(Runner::may_stop_at_a_failure) {
+            units.clear();
+            advice.push(ALL_RAN.into());
         }
-        let paths = files::resolve(project, &dir, &paths)?;
         let parallel = self.parallel.unwrap_or(defaults.parallel);
         // The other runners spread one selection over the cores by themselves.
         let needs_workers =
-            parallel && (framework == Some(Framework::Pytest) || self.paths.len() > 1);
+            parallel && (framework.is_some_and(Framework::runs_ids) || self.paths.len() > 1);
         let workers = self.workers.unwrap_or(if needs_workers {
             super::fleets::cores().min(*WORKERS.end())
         } else {
@@ -162,6 +168,7 @@ impl Request {
                 coverage: self.coverage.unwrap_or(defaults.coverage),
                 parallel: parallel && workers == 1,
                 verbose: self.verbose,
+                ..Options::default()
             },
             env: environment(project, self.origin.environment.as_deref())?,
             timeout: self.timeout.unwrap_or(defaults.timeout),
@@ -175,6 +182,8 @@ impl Request {
             request: self,
             runner,
             paths,
+            named,
+            units,
             retries,
             advice,
         };
@@ -187,11 +196,34 @@ impl Request {
         Ok(prepared)
     }
 
-    /// `make test` cannot be asked for some of its tests, but the runner behind it can.
+    /// The paths for each name, and the pattern if that is one for the names of tests.
+    fn named(
+        &self,
+        project: &Project,
+        dir: &Path,
+        framework: Option<Framework>,
+    ) -> Result<(Named, Option<String>)> {
+        let mut named = Vec::new();
+        for name in &self.paths {
+            named.push((name.clone(), files::resolve(project, dir, std::slice::from_ref(name))?));
+        }
+        let Some(pattern) = &self.pattern else { return Ok((named, None)) };
+        let Some(paths) = as_paths(dir, framework, pattern) else {
+            return Ok((named, Some(pattern.clone())));
+        };
+        named.push((pattern.clone(), files::resolve(project, dir, &paths)?));
+        Ok((named, None))
+    }
+
+    /// `make test` cannot be asked for some of its tests, but the runner behind it can. Workers and
+    /// shards stand for the whole command, which that runner may be only a part of.
     fn choose(&self, mut runners: Vec<Runner>) -> (Option<Runner>, Vec<String>) {
-        let selects = self.pattern.is_some() || self.shard.is_some() || self.workers > Some(1);
-        let selects = selects || !self.paths.is_empty() || !self.units.is_empty();
-        match runners.iter().position(|runner| !selects || runner.framework.is_known()) {
+        let selects = self.pattern.is_some() || !self.paths.is_empty() || !self.units.is_empty();
+        let can_pick = |runner: &Runner| {
+            let options = Options { pattern: Some("name".into()), ..Options::default() };
+            runner.check_selection(&options, &[], false).is_ok()
+        };
+        match runners.iter().position(|runner| !selects || can_pick(runner)) {
             None | Some(0) => (runners.into_iter().next(), Vec::new()),
             Some(index) => {
                 let (usual, chosen) =
@@ -235,7 +267,7 @@ fn as_paths(dir: &Path, framework: Option<Framework>, pattern: &str) -> Option<V
     } else {
         Vec::new()
     };
-    if !found.is_empty() || !framework.is_some_and(Framework::is_javascript) {
+    if !found.is_empty() || !framework.is_some_and(Framework::runs_files) {
         return Some(found).filter(|found| !found.is_empty());
     }
     let mut found = files::test_files(dir, framework);

@@ -125,9 +125,15 @@ impl Job {
 
     /// A folder that goes when it is dropped, or after a kill, when the job is forgotten.
     pub fn scratch(&self) -> Result<tempfile::TempDir> {
-        let parent = record::scratch_path(&self.ws, self.id);
+        let parent = record::scratch_path(self.id);
         let create = || tempfile::Builder::new().prefix("pass").tempdir_in(&parent);
-        fs::create_dir_all(&parent).and_then(|()| create()).while_trying("create", &parent)
+        let created = crate::platform::create_private_folder(&parent);
+        created.and_then(|()| create()).while_trying("create", &parent)
+    }
+
+    /// Whether this path, however it begins, leads into one of those folders.
+    pub fn is_in_scratch(&self, path: &str) -> bool {
+        path.contains(&record::scratch_name(self.id))
     }
 
     pub fn secrets(&self) -> &Secrets {
@@ -174,7 +180,7 @@ impl Job {
 
 impl Drop for Job {
     fn drop(&mut self) {
-        let _ = fs::remove_dir_all(record::scratch_path(&self.ws, self.id));
+        let _ = fs::remove_dir_all(record::scratch_path(self.id));
         let _ = fs::remove_file(record::lock_path(&self.ws, self.id));
         self.ws.memory::<Owned>().ids().remove(&self.id);
     }

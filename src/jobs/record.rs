@@ -133,8 +133,15 @@ pub(super) fn lock_path(ws: &Workspace, id: JobId) -> PathBuf {
     ws.project().state_dir().join("locks").join(format!("job-{id}"))
 }
 
-pub(super) fn scratch_path(ws: &Workspace, id: JobId) -> PathBuf {
-    ws.project().state_dir().join("scratch").join(id.short())
+pub(super) fn scratch_name(id: JobId) -> String {
+    format!("testdeck-job-{id}")
+}
+
+/// Outside the project, where its linter would find our scripts.
+pub(super) fn scratch_path(id: JobId) -> PathBuf {
+    // Node.js knows a script by its real path.
+    let temporary = std::env::temp_dir();
+    temporary.canonicalize().unwrap_or(temporary).join(scratch_name(id))
 }
 
 pub fn is_alive(ws: &Workspace, id: JobId) -> bool {
@@ -251,7 +258,7 @@ pub(super) fn forget_old(ws: &Workspace, db: &Connection) -> Result<()> {
         db.prepare_cached("DELETE FROM jobs WHERE id = ?")?.execute([id])?;
         // Files that stay behind do no harm.
         let _ = fs::remove_file(log_path(ws.project(), id));
-        let _ = fs::remove_dir_all(scratch_path(ws, id));
+        let _ = fs::remove_dir_all(scratch_path(id));
         let _ = fs::remove_file(lock_path(ws, id));
     }
     Ok(())

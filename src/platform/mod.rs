@@ -7,6 +7,8 @@ mod desktop;
 mod disks;
 pub mod interrupts;
 pub mod processes;
+mod programs;
 
 pub use self::desktop::{SCREENSHOT_FOLDERS, open_outside};
 pub use self::disks::{FileId, free_bytes, is_on_network};
+pub use self::programs::{create_private_folder, is_executable, write_executable};

@@ -60,6 +60,9 @@ pub enum Framework {
     Go,
     Cargo,
     Nextest,
+    Maven,
+    Gradle,
+    Dotnet,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]

@@ -2,177 +2,135 @@
 
 use std::path::{Path, PathBuf};
 
-use super::files::{self, text_of};
-use super::{Framework, node};
+use super::{Framework, Options, files};
 use crate::error::{Result, refuse};
 use crate::jobs::{Command, is_installed};
 use crate::project::Project;
+
+/// In the order of preference. The adapter for `Npm` finds out which runner a package uses.
+const DETECTED: [Framework; 9] = [
+    Framework::Make,
+    Framework::Npm,
+    Framework::Pytest,
+    Framework::Go,
+    Framework::Nextest,
+    Framework::Cargo,
+    Framework::Maven,
+    Framework::Gradle,
+    Framework::Dotnet,
+];
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Runner {
     pub framework: Framework,
     /// What starts it, before any argument of ours.
     pub(super) launcher: Command,
+    /// The folders of a workspace's packages or modules, where its root has no command for all.
+    pub(super) members: Vec<PathBuf>,
+    pub(super) work: Work,
+    /// Why its tests cannot be shared out among workers.
+    pub(super) undivided: Option<&'static str>,
+    /// A program that the launcher will start, and that is not installed.
+    pub(super) missing: Option<&'static str>,
+    pub(super) has_manifest: bool,
 }
 
-impl Framework {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Command => "command",
-            Self::Make => "make",
-            Self::Npm => "npm",
-            Self::Jest => "jest",
-            Self::Vitest => "vitest",
-            Self::Mocha => "mocha",
-            Self::Playwright => "playwright",
-            Self::Node => "node",
-            Self::Pytest => "pytest",
-            Self::Go => "go",
-            Self::Cargo => "cargo",
-            Self::Nextest => "nextest",
-        }
-    }
-
-    /// Whether testdeck knows what it runs, and so can list its tests and pick among them.
-    pub fn is_known(self) -> bool {
-        !matches!(self, Self::Command | Self::Make | Self::Npm)
-    }
-
-    pub fn is_javascript(self) -> bool {
-        matches!(self, Self::Jest | Self::Vitest | Self::Mocha | Self::Playwright | Self::Node)
-    }
-
-    pub(super) fn how_to_install(self) -> &'static str {
-        match self {
-            Self::Command => {
-                "Install the program, or correct `command` under [tests] in testdeck.toml."
-            }
-            Self::Make => "Install make, and the programs that the `test` target calls.",
-            Self::Npm | Self::Node => "Install Node.js, then run `npm install`.",
-            Self::Jest => "Run `npm install`, or `npm install --save-dev jest`.",
-            Self::Vitest => "Run `npm install`, or `npm install --save-dev vitest`.",
-            Self::Mocha => "Run `npm install`, or `npm install --save-dev mocha`.",
-            Self::Playwright => "Run `npm install`, or `npm install --save-dev @playwright/test`.",
-            Self::Pytest => "Run `pip install pytest`, or activate the project's environment.",
-            Self::Go => "Install Go from https://go.dev/dl, and put it on the PATH.",
-            Self::Cargo => "Install Rust from https://rustup.rs, and put it on the PATH.",
-            Self::Nextest => "Run `cargo install cargo-nextest`, or use the runner `cargo`.",
-        }
-    }
-
-    pub(super) fn where_tests_go(self) -> &'static str {
-        match self {
-            Self::Command | Self::Make | Self::Npm => "See what the command runs.",
-            Self::Pytest => "pytest looks for test_*.py and *_test.py.",
-            Self::Go => "Go looks for Test… functions in *_test.go.",
-            Self::Cargo | Self::Nextest => "Cargo looks for #[test] functions, in src/ and tests/.",
-            _ => "Test files are named *.test.js or *.spec.js.",
-        }
-    }
+/// What the project's command does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Work {
+    OneRunner,
+    /// It may also lint, build or check coverage.
+    OneRunnerAndMore,
+    /// A failure in one runner may keep the next from starting.
+    SeveralRunners,
 }
 
 impl Runner {
-    pub(super) fn new<'a>(
-        framework: Framework,
-        dir: &Path,
-        words: impl IntoIterator<Item = &'a str>,
-    ) -> Self {
-        let mut words = words.into_iter();
+    pub(super) fn new(framework: Framework, dir: &Path, words: &[impl AsRef<str>]) -> Self {
+        let mut words = words.iter().map(AsRef::as_ref);
         let mut launcher = Command::new(words.next().unwrap_or_default(), dir);
         launcher.args(words);
-        Self { framework, launcher }
+        Self {
+            framework,
+            launcher,
+            members: Vec::new(),
+            work: if framework.can_list() { Work::OneRunner } else { Work::SeveralRunners },
+            undivided: None,
+            missing: None,
+            has_manifest: true,
+        }
     }
 
     /// Whether its folder is a project's own, and not only one that holds test files.
     pub fn has_manifest(&self) -> bool {
-        let manifests = ["pyproject.toml", "pytest.ini", "setup.cfg", "setup.py"];
-        self.framework != Framework::Pytest
-            || manifests.iter().any(|name| self.dir().join(name).is_file())
+        self.has_manifest
     }
 
     pub fn dir(&self) -> &Path {
         &self.launcher.dir
     }
+
+    /// Why its tests cannot be shared out among workers.
+    pub fn why_undivided(&self) -> Option<&'static str> {
+        self.undivided
+    }
+
+    /// Whether a failure may have kept tests from running, of which the results then say nothing.
+    pub fn may_stop_at_a_failure(&self) -> bool {
+        self.work == Work::SeveralRunners
+    }
+
+    /// Refuses a choice of tests that the command cannot be given.
+    pub fn check_selection(
+        &self,
+        options: &Options,
+        paths: &[String],
+        must_list: bool,
+    ) -> Result<()> {
+        if must_list && !self.framework.can_list() {
+            refuse!(
+                InvalidParams,
+                "testdeck cannot list the tests that `{}` runs, so it cannot cut them into shards; \
+                 if one runner behind it runs them all, name that with --runner",
+                self.launcher
+            );
+        }
+        self.framework.adapter().check_choice(self, options.pattern.as_deref(), paths)
+    }
+
+    /// The program that is missing for it to start.
+    pub(super) fn missing_program(&self) -> Option<&str> {
+        let program = &self.launcher.program;
+        let is_there = is_installed(program) || self.dir().join(program).is_file();
+        if is_there { self.missing } else { Some(program) }
+    }
 }
 
 /// The runners that could run this folder's tests, the preferred one first.
 pub fn detect(project: &Project, dir: &Path, wanted: Option<Framework>) -> Result<Vec<Runner>> {
-    let has = |file: &str| dir.join(file).is_file();
-    let rust = if is_installed("cargo-nextest") { Framework::Nextest } else { Framework::Cargo };
-    let candidates = match wanted {
-        Some(framework) => vec![framework],
-        None => {
-            let others =
-                [("go.mod", Framework::Go), ("go.work", Framework::Go), ("Cargo.toml", rust)];
-            let others: Vec<_> =
-                others.into_iter().filter(|(file, _)| has(file)).map(|o| o.1).collect();
-            let first = [
-                (has_make_target(dir), Framework::Make),
-                (node::has_tests(dir)?, Framework::Npm),
-                (uses_pytest(dir, others.is_empty()), Framework::Pytest),
-            ];
-            first
-                .into_iter()
-                .filter_map(|(is_used, it)| is_used.then_some(it))
-                .chain(others)
-                .collect()
+    let mut frameworks = Vec::from_iter(wanted);
+    if wanted.is_none() {
+        for framework in DETECTED {
+            if framework.adapter().is_used(dir)? {
+                frameworks.push(framework);
+            }
         }
-    };
-    candidates.into_iter().map(|framework| runner(project, dir, framework)).collect()
+        // Loose Python tests count only where no other language claims the folder.
+        let is_claimed = frameworks
+            .iter()
+            .any(|framework| ![Framework::Make, Framework::Npm].contains(framework));
+        if !is_claimed && !files::test_files(dir, Some(Framework::Pytest)).is_empty() {
+            frameworks.push(Framework::Pytest);
+        }
+    }
+    frameworks.into_iter().map(|framework| framework.adapter().runner(project, dir)).collect()
 }
 
-fn runner(project: &Project, dir: &Path, framework: Framework) -> Result<Runner> {
-    let plain = |words: &[&str]| Runner::new(framework, dir, words.iter().copied());
-    Ok(match framework {
-        Framework::Command => {
-            let command = &project.settings().tests.command;
-            if command.is_empty() {
-                refuse!(
-                    InvalidConfig,
-                    "set `command` under [tests] in testdeck.toml, or pick a runner"
-                );
-            }
-            Runner::new(framework, dir, command.iter().map(String::as_str))
-        }
-        Framework::Make => plain(&["make", "test"]),
-        Framework::Pytest => {
-            match in_folders_above(dir, &[".venv/bin/pytest", "venv/bin/pytest"]) {
-                Some(own) if std::env::var_os("VIRTUAL_ENV").is_none() => {
-                    plain(&[&own.to_string_lossy()])
-                }
-                _ if is_installed("pytest") => plain(&["pytest"]),
-                _ => plain(&["python3", "-m", "pytest"]),
-            }
-        }
-        Framework::Go => plain(&["go", "test"]),
-        Framework::Cargo | Framework::Nextest => plain(&["cargo"]),
-        _ => node::runner(dir, framework)?,
-    })
+pub(super) fn has_any(dir: &Path, names: &[&str]) -> bool {
+    names.iter().any(|name| dir.join(name).is_file())
 }
 
 pub(super) fn in_folders_above(dir: &Path, names: &[&str]) -> Option<PathBuf> {
     let mut places = dir.ancestors().flat_map(|folder| names.iter().map(|name| folder.join(name)));
     places.find(|path| path.exists())
-}
-
-fn has_make_target(dir: &Path) -> bool {
-    let makefile = ["GNUmakefile", "makefile", "Makefile"].map(|name| dir.join(name));
-    let source = makefile.iter().find(|path| path.is_file()).map(|path| text_of(path));
-    source.unwrap_or_default().lines().filter(|line| !line.starts_with(['\t', '#'])).any(|line| {
-        line.split_once(':').is_some_and(|(targets, rest)| {
-            let is_variable =
-                targets.contains('=') || rest.trim_start_matches(':').starts_with('=');
-            !is_variable && targets.split_whitespace().any(|target| target == "test")
-        })
-    })
-}
-
-/// Loose Python tests count only where nothing else claims the folder.
-fn uses_pytest(dir: &Path, is_unclaimed: bool) -> bool {
-    let mentions = |file: &&str| text_of(&dir.join(file)).contains("pytest");
-    let is_package = ["pyproject.toml", "setup.py"].iter().any(|file| dir.join(file).is_file());
-    ["pytest.ini", "pytest.toml", "conftest.py"].iter().any(|file| dir.join(file).is_file())
-        || ["pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt"].iter().any(mentions)
-        || ((is_package || is_unclaimed)
-            && !files::test_files(dir, Some(Framework::Pytest)).is_empty())
 }

@@ -11,6 +11,12 @@ use crate::results::{Location, Status};
 #[derive(Deserialize)]
 #[serde(tag = "event", rename_all = "lowercase")]
 pub enum Event {
+    /// A reporter of ours is in a runner that the command has started.
+    Joined {
+        /// The runner may print its results as TAP too, which must not count again.
+        #[serde(default, rename = "printsTap")]
+        prints_tap: bool,
+    },
     /// A promise of `Ended`, from reporters that cannot announce a total.
     Began,
     /// The runner got through all its files.
@@ -19,9 +25,25 @@ pub enum Event {
     Problem {
         message: String,
     },
+    /// How many tests a process will run. It may correct itself.
     Collected {
         total: usize,
+        #[serde(default)]
+        process: u32,
+    },
+    Listed {
         units: Vec<String>,
+    },
+    /// The project has a threshold of coverage.
+    Threshold,
+    /// The runner's settings do not allow two of it at once.
+    Undivided {
+        reason: String,
+    },
+    /// The runner will write this report, whose paths start from `base`.
+    Coverage {
+        file: PathBuf,
+        base: PathBuf,
     },
     Started {
         file: Option<String>,
@@ -39,7 +61,11 @@ pub enum Event {
 pub struct Reported {
     pub file: String,
     pub name: String,
+    /// Unless it is given, the file.
     pub unit: Option<String>,
+    /// The runner cannot be told to run its file.
+    #[serde(rename = "hasNoUnit")]
+    pub has_no_unit: bool,
     pub status: Status,
     pub ms: Option<f64>,
     pub message: String,
@@ -58,6 +84,11 @@ pub struct Tail {
 impl Tail {
     pub fn new(path: PathBuf) -> Self {
         Self { path, file: None, line: Vec::new() }
+    }
+
+    /// The next command must not hear the same events.
+    pub fn remove(self) {
+        let _ = std::fs::remove_file(self.path);
     }
 
     /// The next event that has been written whole.

@@ -10,7 +10,7 @@ use crate::project::{Project, files};
 
 /// Left out also where no `.gitignore` says so.
 const GENERATED: [&str; 5] = ["node_modules", "target", "__pycache__", "venv", "vendor"];
-const SCRIPTS: [&str; 8] = ["js", "jsx", "cjs", "mjs", "ts", "tsx", "cts", "mts"];
+pub(super) const SCRIPTS: [&str; 8] = ["js", "jsx", "cjs", "mjs", "ts", "tsx", "cts", "mts"];
 
 /// Files and folders in order, without those that are hidden, ignored or generated.
 pub fn walk(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
@@ -30,21 +30,14 @@ pub(super) fn text_of(path: &Path) -> String {
 
 /// By each language's convention. Without a framework, that of any.
 pub fn test_files(dir: &Path, framework: Option<Framework>) -> Vec<String> {
-    use Framework::{Cargo, Command, Go, Make, Nextest, Pytest};
-    let is_for = |extension: &str| match framework {
-        None | Some(Make | Command) => true,
-        Some(Pytest) => extension == "py",
-        Some(Go) => extension == "go",
-        Some(Cargo | Nextest) => extension == "rs",
-        Some(_) => SCRIPTS.contains(&extension),
-    };
     let holds_tests = |file: &String| {
         let (folders, name) = file.rsplit_once('/').unwrap_or(("", file));
         let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
-        is_for(extension)
+        framework.is_none_or(|framework| framework.can_test(Path::new(file)))
             && match extension {
                 "py" => stem.starts_with("test_") || stem.ends_with("_test"),
                 "go" => stem.ends_with("_test"),
+                "java" | "kt" | "cs" => stem.ends_with("Test") || stem.ends_with("Tests"),
                 "rs" => ["#[test]", "::test]"]
                     .iter()
                     .any(|mark| text_of(&dir.join(file)).contains(mark)),
@@ -70,6 +63,24 @@ pub fn is_glob(text: &str) -> bool {
 
 /// The files that match, from `dir`. Ignored folders count if the glob begins with them.
 pub fn matching(dir: &Path, glob: &str) -> Result<Vec<String>> {
+    matching_in(dir, glob, walk)
+}
+
+/// As [`matching`], but also among ignored and generated files, which is where reports are written.
+pub(super) fn matching_generated(dir: &Path, glob: &str) -> Result<Vec<String>> {
+    matching_in(dir, glob, |folder| {
+        let mut walk = ignore::WalkBuilder::new(folder);
+        walk.standard_filters(false).hidden(true);
+        walk.filter_entry(|entry| entry.file_name() != "node_modules");
+        walk.build().flatten().map(ignore::DirEntry::into_path)
+    })
+}
+
+fn matching_in<Paths: Iterator<Item = PathBuf>>(
+    dir: &Path,
+    glob: &str,
+    walk: impl Fn(&Path) -> Paths,
+) -> Result<Vec<String>> {
     let glob = glob.trim_start_matches("./");
     let matcher = GlobBuilder::new(glob).literal_separator(true).build();
     let matcher =
@@ -101,13 +112,21 @@ pub fn resolve(project: &Project, dir: &Path, named: &[String]) -> Result<Vec<St
         }
         paths.extend(found);
     }
-    // A test that two of them cover must run only once.
+    Ok(distinct(paths))
+}
+
+/// A test that two of the paths cover must run only once.
+pub fn distinct(mut paths: Vec<String>) -> Vec<String> {
     let all: std::collections::HashSet<_> = paths.iter().map(PathBuf::from).collect();
     let mut seen = std::collections::HashSet::new();
-    let is_covered =
-        |path: &str| Path::new(path).ancestors().skip(1).any(|above| all.contains(above));
+    let is_covered = |path: &str| {
+        let file = path.split_once("::").map(|(file, _)| Path::new(file));
+        let whole = (path != ".").then_some(Path::new("."));
+        let mut above = Path::new(path).ancestors().skip(1).chain(file).chain(whole);
+        above.any(|above| all.contains(above))
+    };
     paths.retain(|path| !is_covered(path) && seen.insert(path.clone()));
-    Ok(paths)
+    paths
 }
 
 /// A relative path that no program takes for an option.

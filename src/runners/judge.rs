@@ -2,7 +2,7 @@
 
 use super::plan::Dialect;
 use super::reader::Heard;
-use super::{Findings, Framework, Pass};
+use super::{Findings, Pass};
 use crate::jobs::Ending;
 use crate::results::{Outcome, Status, TestResult};
 
@@ -25,7 +25,19 @@ const UNLOADABLE: [&str; 6] = [
     "failed to load manifest",
     "errors parsing go.mod",
 ];
-const EMPTY: [&str; 5] = [
+const UNCOMPILED: [&str; 5] =
+    ["[build failed]", "[setup failed]", "COMPILATION ERROR", "Compilation failed", ": error CS"];
+/// As Jest, Vitest, c8, nyc, Node and pytest-cov word it.
+const BELOW_THRESHOLD: [&str; 5] = [
+    "coverage threshold for",
+    "does not meet global threshold",
+    "does not meet threshold",
+    "does not meet \"",
+    "FAIL Required test coverage",
+];
+const FIX_BUILD: &str = "Fix this error first: no test of what does not build has run.";
+const EMPTY: [&str; 6] = [
+    "No tests found",
     "no tests to run",
     "No test files found",
     "no library targets found",
@@ -42,53 +54,51 @@ pub fn first_lines(text: &str) -> String {
     Vec::from_iter(lines.map(|line| &line[..line.floor_char_boundary(300)])).join("\n")
 }
 
-fn last_lines(text: &str) -> String {
+pub fn last_lines(text: &str) -> String {
     let start = text.trim_end().rmatch_indices('\n').nth(QUOTED_LINES - 1).map_or(0, |(at, _)| at);
     first_lines(&text[start..])
 }
 
-impl Pass<'_> {
-    /// For runners that do not say whether they left tests out after a failure.
-    fn is_told_to_stop(&self) -> bool {
-        let option = match self.runner.framework {
-            Framework::Go => "-failfast",
-            Framework::Vitest => "--bail",
-            _ => return false,
-        };
-        self.runner.launcher.args.iter().chain(&self.options.args).any(|arg| arg.contains(option))
+/// `, in a, b`, for the tests that had begun and not ended.
+fn stuck_in(heard: &Heard) -> String {
+    match &heard.unfinished[..] {
+        [] => String::new(),
+        tests => format!(", in {}", tests[..tests.len().min(5)].join(", ")),
+    }
+}
+
+impl Heard {
+    fn says(&self, marks: &[&str]) -> bool {
+        marks.iter().any(|mark| self.tail.contains(mark))
     }
 
-    pub(super) fn judge(&self, heard: Heard, ending: &Ending, dialect: Dialect) -> Findings {
-        let Heard {
-            tests,
-            units,
-            summary,
-            broken,
-            problems,
-            unfinished,
-            is_cut_short,
-            first_error,
-            tail,
-            expected,
-        } = heard;
-        let (framework, summary) = (self.runner.framework, summary.filter(|_| tests.is_empty()));
-        let has_failure =
-            tests.iter().any(TestResult::has_failed) || summary.is_some_and(|s| s.failed > 0);
-        let is_silent = tests.is_empty() && summary.is_none() && expected.is_none();
-        let says = |marks: &[&str]| marks.iter().any(|mark| tail.contains(mark));
-        let stuck = match &unfinished[..] {
-            [] => String::new(),
-            tests => format!(", in {}", tests[..tests.len().min(5)].join(", ")),
-        };
-        let mut found = Findings { tests, units, summary, ..Findings::default() };
-        let fix_build = "Fix this error first: no test of what does not build has run.";
-        let see_log = &format!("`testdeck jobs log {}` has all the output.", self.job.id.short());
+    fn has_failure(&self) -> bool {
+        self.tests.iter().any(TestResult::has_failed)
+            || self.summary.is_some_and(|counts| counts.failed > 0)
+    }
+
+    fn is_silent(&self) -> bool {
+        self.tests.is_empty() && self.summary.is_none() && self.expected.is_none()
+    }
+
+    /// Whether its exit code is all that can be known of its tests.
+    fn is_uncounted(&self) -> bool {
+        self.dialect == Dialect::Unknown && self.is_silent() && !self.has_reporter
+    }
+}
+
+impl Pass<'_> {
+    pub(super) fn judge(&self, mut heard: Heard, ending: &Ending) -> Findings {
+        heard.summary = heard.summary.filter(|_| heard.tests.is_empty());
+        let stuck = stuck_in(&heard);
+        let mut found = Findings::default();
         match ending {
             Ending::Stopped => {
                 found.verdict = Some(Outcome::Cancelled).filter(|_| self.job.is_cancelled())
             }
             Ending::NotStarted(cause) => {
-                found.fault(Outcome::RunnerMissing, cause.clone(), framework.how_to_install())
+                let remedy = self.adapter().facts().how_to_install;
+                found.fault(Outcome::RunnerMissing, cause.clone(), remedy)
             }
             Ending::TimedOut(_) => found.fault(
                 Outcome::TimedOut,
@@ -100,92 +110,106 @@ impl Pass<'_> {
                 format!("The tests were {ending}{stuck}."),
                 "Look for a test that leaks, or give the worker more memory.",
             ),
-            _ if !broken.is_empty() => {
-                let quote = if framework == Framework::Pytest { last_lines } else { first_lines };
-                broken
-                    .iter()
-                    .take(5)
-                    .for_each(|error| found.fault(Outcome::BuildFailed, quote(error), fix_build));
-            }
-            Ending::Exited(0) if is_cut_short => {
-                found.problems = problems;
-                found.fault(
-                    Outcome::Crashed,
-                    format!(
-                        "{} exited with 0 before its tests were done{stuck}.",
-                        framework.name()
-                    ),
-                    "Look for code that ends the process, such as a call of `exit`.",
-                );
-            }
-            Ending::Exited(0) if !problems.is_empty() => {
-                let outcome = if has_failure { Outcome::Failed } else { Outcome::Crashed };
-                problems.into_iter().for_each(|problem| found.fault(outcome, problem, see_log));
-            }
-            Ending::Exited(0) if dialect == Dialect::Unknown && is_silent => {
-                let ran_nothing = says(&[
-                    "Nothing to be done",
-                    "is up to date",
-                    "no tests ran",
-                    "No tests found",
-                ]) || (says(&["[no test files]", "[no tests to run]"])
-                    && !has_go_pass(&tail));
-                if !ran_nothing {
-                    found.verdict = Some(Outcome::Passed);
-                    found.advice.push(UNCOUNTED.into());
+            _ if !heard.broken.is_empty() => {
+                for error in heard.broken.iter().take(5) {
+                    found.fault(Outcome::BuildFailed, self.adapter().quote(error), FIX_BUILD);
                 }
             }
-            Ending::Exited(0) => {}
-            _ if is_silent && (says(&MISSING) || *ending == Ending::Exited(127)) => {
-                found.fault(Outcome::RunnerMissing, last_lines(&tail), framework.how_to_install());
+            Ending::Exited(0) => self.judge_success(&heard, &mut found),
+            _ => self.judge_failure(&heard, ending, &mut found),
+        }
+        Findings { tests: heard.tests, units: heard.units, summary: heard.summary, ..found }
+    }
+
+    fn see_log(&self) -> String {
+        format!("`testdeck jobs log {}` has all the output.", self.job.id.short())
+    }
+
+    /// The command exited with 0.
+    fn judge_success(&self, heard: &Heard, found: &mut Findings) {
+        if heard.is_cut_short {
+            let name = self.runner.framework.name();
+            found.problems.clone_from(&heard.problems);
+            found.fault(
+                Outcome::Crashed,
+                format!("{name} exited with 0 before its tests were done{}.", stuck_in(heard)),
+                "Look for code that ends the process, such as a call of `exit`.",
+            );
+        } else if !heard.problems.is_empty() {
+            let outcome = if heard.has_failure() { Outcome::Failed } else { Outcome::Crashed };
+            for problem in &heard.problems {
+                found.fault(outcome, problem.clone(), &self.see_log());
             }
-            _ if says(&["error: could not compile"])
-                || (is_silent && tail.contains(": error: ") && dialect == Dialect::Unknown) =>
-            {
-                found.fault(Outcome::BuildFailed, first_lines(&first_error), fix_build);
-            }
-            _ if says(&["[build failed]", "[setup failed]"])
-                || (is_silent && says(&UNLOADABLE)) =>
-            {
-                found.fault(Outcome::BuildFailed, last_lines(&tail), fix_build);
-            }
-            _ if found.tests.iter().all(|test| test.last.status == Status::Skipped)
-                && says(&EMPTY) => {}
-            Ending::Exited(5) if framework == Framework::Pytest => {}
-            Ending::Exited(_) if has_failure && unfinished.is_empty() && !says(&["(signal: "]) => {
-                // A retry of the failures must not pass for the tests that never ran.
-                let has_panicked = |test: &TestResult| {
-                    [&test.last.message, &test.last.detail]
-                        .into_iter()
-                        .flatten()
-                        .any(|text| text.contains("panic: "))
-                };
-                let is_short = is_cut_short
-                    || (dialect != Dialect::Events
-                        && expected > Some(found.tests.len())
-                        && summary.is_none())
-                    || self.is_told_to_stop()
-                    || (framework == Framework::Go && found.tests.iter().any(has_panicked));
-                found.problems = problems;
-                found.problems.extend(
-                    is_short
-                        .then(|| "The runner stopped at a failure, before its last test.".into()),
-                );
-                found.verdict = (!found.problems.is_empty()).then_some(Outcome::Failed);
-            }
-            Ending::Exited(_) if dialect == Dialect::Unknown && is_silent => {
-                found.fault(Outcome::Failed, last_lines(&tail), UNCOUNTED);
-            }
-            _ => {
-                found.problems = problems;
-                let problem = format!(
-                    "{} ended with {ending}{stuck}:\n{}",
-                    framework.name(),
-                    last_lines(&tail)
-                );
-                found.fault(Outcome::Crashed, problem, see_log);
+        } else if heard.is_uncounted() {
+            let ran_nothing = heard.says(&["Nothing to be done", "is up to date"])
+                || heard.says(&["no tests ran", "No tests found"])
+                || (heard.says(&["[no test files]", "[no tests to run]"])
+                    && !has_go_pass(&heard.tail));
+            if !ran_nothing {
+                found.verdict = Some(Outcome::Passed);
+                found.advice.push(UNCOUNTED.into());
             }
         }
-        found
     }
+
+    /// The command exited with another code, or was killed.
+    fn judge_failure(&self, heard: &Heard, ending: &Ending, found: &mut Findings) {
+        let facts = self.adapter().facts();
+        let is_silent = heard.is_silent();
+        let has_exited = matches!(ending, Ending::Exited(_));
+        let is_empty = heard.tests.iter().all(|test| test.last.status == Status::Skipped)
+            && heard.says(&EMPTY);
+        let has_empty_code =
+            self.adapter().exit_code_without_tests().map(Ending::Exited).as_ref() == Some(ending);
+        let is_by_tests =
+            heard.has_failure() && heard.unfinished.is_empty() && !heard.says(&["(signal: "]);
+        let tail = last_lines(&heard.tail);
+
+        if is_silent && (heard.says(&MISSING) || *ending == Ending::Exited(127)) {
+            found.fault(Outcome::RunnerMissing, tail, facts.how_to_install);
+        } else if heard.says(&["error: could not compile"])
+            || (heard.is_uncounted() && heard.says(&[": error: "]))
+        {
+            found.fault(Outcome::BuildFailed, first_lines(&heard.first_error), FIX_BUILD);
+        } else if heard.says(&UNCOMPILED) || (is_silent && heard.says(&UNLOADABLE)) {
+            found.fault(Outcome::BuildFailed, tail, FIX_BUILD);
+        } else if is_empty || has_empty_code {
+            // One package of a workspace that fails for want of tests fails the whole.
+            found.lacks_tests = self.runner.may_stop_at_a_failure();
+        } else if has_exited && is_by_tests {
+            found.problems.clone_from(&heard.problems);
+            // A retry of the failures must not pass for the tests that never ran.
+            if self.has_stopped_early(heard) {
+                found
+                    .problems
+                    .push("The runner stopped at a failure, before its last test.".into());
+            }
+            found.verdict = (!found.problems.is_empty()).then_some(Outcome::Failed);
+        } else if has_exited && heard.is_uncounted() {
+            let can_count = self.runner.framework.can_list();
+            found.fault(Outcome::Failed, tail, if can_count { "" } else { UNCOUNTED });
+        } else if let Some(line) = unmet_threshold(heard) {
+            found.fault(Outcome::Failed, line.trim().into(), "");
+        } else {
+            found.problems.clone_from(&heard.problems);
+            let problem = format!("{} ended with {ending}{}:\n{tail}", facts.name, stuck_in(heard));
+            found.fault(Outcome::Crashed, problem, &self.see_log());
+        }
+    }
+
+    fn has_stopped_early(&self, heard: &Heard) -> bool {
+        // A reporter of ours says so itself.
+        let lacks_announced = !heard.has_reporter
+            && heard.summary.is_none()
+            && heard.expected > Some(heard.tests.len());
+        heard.is_cut_short
+            || lacks_announced
+            || self.adapter().has_stopped_early(self.options, &heard.tests)
+    }
+}
+
+/// The line that says so, if nothing else went wrong.
+fn unmet_threshold(heard: &Heard) -> Option<&str> {
+    let is_unmet = |line: &&str| BELOW_THRESHOLD.iter().any(|mark| line.contains(mark));
+    heard.tail.lines().find(is_unmet).filter(|_| heard.problems.is_empty() && !heard.is_cut_short)
 }

@@ -1,18 +1,25 @@
 //! One pass of a runner over some tests: runs its commands, and judges what came of them.
 
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
+use super::adapter::Adapter;
+use super::detect::Work;
 use super::judge::first_lines;
-use super::plan::{COVERAGE_PREFIXES, Dialect, Planning, REPORT_PREFIX};
+use super::plan::{COVERAGE_PREFIXES, Plan, Planning, REPORT_PREFIX, Step};
 use super::reader::{Heard, Reader};
-use super::{Framework, Options, Runner, Slice, files, libtest, node, pytest};
-use crate::error::{IoContext, Result};
-use crate::jobs::{Flow, Job, Limits, Observer, Usage};
+use super::written::Snapshot;
+use super::{Findings, Options, Runner, Slice};
+use crate::error::Result;
+use crate::jobs::{Ending, Flow, Job, Limits, Observer, Usage};
 use crate::project::Project;
-use crate::results::coverage::{self, Coverage};
-use crate::results::{self, Counts, Outcome, Status, TestResult};
+use crate::results::coverage::Coverage;
+use crate::results::{self, Outcome, TestResult};
 use crate::text;
+
+const THRESHOLD_LIFTED: &str =
+    "The project's threshold of coverage was not judged, since only a part of the tests ran.";
 
 /// Hears of a pass as it goes.
 pub trait Listener {
@@ -33,65 +40,9 @@ pub struct Pass<'a> {
     pub timeout: Duration,
 }
 
-#[derive(Default)]
-pub struct Findings {
-    pub tests: Vec<TestResult>,
-    /// Of a listing.
-    pub units: Vec<String>,
-    /// Totals from runners that named no test.
-    pub summary: Option<Counts>,
-    /// What the tests' own results do not say: a fault, or the exit code of a silent command.
-    pub verdict: Option<Outcome>,
-    pub problems: Vec<String>,
-    pub advice: Vec<String>,
-    pub coverage: Option<Coverage>,
-}
-
-impl Findings {
-    pub fn counts(&self) -> Option<Counts> {
-        let is_silent = self.tests.is_empty()
-            && matches!(self.verdict, Some(Outcome::Passed | Outcome::Failed));
-        let counts = Counts::of(&self.tests).plus(self.summary.unwrap_or_default());
-        (!is_silent || self.summary.is_some()).then_some(counts)
-    }
-
-    pub fn outcome(&self) -> Outcome {
-        self.counts()
-            .map(|counts| Outcome::of(&counts))
-            .max(self.verdict)
-            .unwrap_or(Outcome::NoTests)
-    }
-
-    pub fn merge(&mut self, other: Self) {
-        self.tests.extend(other.tests);
-        self.units.extend(other.units);
-        self.summary = self.summary.into_iter().chain(other.summary).reduce(Counts::plus);
-        self.verdict = self.verdict.max(other.verdict);
-        other.problems.into_iter().for_each(|problem| add_once(&mut self.problems, problem));
-        other.advice.into_iter().for_each(|advice| add_once(&mut self.advice, advice));
-        other
-            .coverage
-            .into_iter()
-            .for_each(|other| self.coverage.get_or_insert_default().merge(other));
-    }
-
-    pub fn fault(&mut self, outcome: Outcome, problem: String, remedy: &str) {
-        self.verdict = self.verdict.max(Some(outcome));
-        add_once(&mut self.problems, problem);
-        add_once(&mut self.advice, remedy.into());
-    }
-}
-
-fn add_once(list: &mut Vec<String>, text: String) {
-    if !text.is_empty() && !list.contains(&text) {
-        list.push(text);
-    }
-}
-
 struct Following<'a> {
     pass: &'a Pass<'a>,
     slice: &'a Slice,
-    dialect: Dialect,
     reader: Reader<'a>,
     listener: &'a mut dyn Listener,
 }
@@ -103,11 +54,12 @@ impl Observer for Following<'_> {
     }
 
     fn tick(&mut self, usage: &Usage) -> Flow {
-        let mut news: Vec<_> = self.reader.news().into_iter().cloned().collect();
-        self.pass.drop_filtered(&mut news, self.dialect, self.slice);
-        for mut test in news {
-            self.pass.settle(&mut test);
-            self.listener.result(&test);
+        for test in self.reader.news() {
+            if self.pass.adapter().was_asked_for(test, self.pass.options, self.slice) {
+                let mut test = test.clone();
+                self.pass.settle(&mut test);
+                self.listener.result(&test);
+            }
         }
         self.listener.tick(self.reader.current(), self.reader.heard.expected, usage)
     }
@@ -116,32 +68,29 @@ impl Observer for Following<'_> {
 impl Pass<'_> {
     /// The units that [`Self::run`] would run, in order and each once.
     pub fn list(&self, slice: &Slice, listener: &mut dyn Listener) -> Result<Findings> {
-        let mut found = match self.runner.framework {
-            Framework::Node => Findings {
-                units: node::units_of_node(self.runner, &slice.paths)?,
-                ..Findings::default()
-            },
-            _ => self.go_through(slice, true, listener)?,
-        };
-        // Mocha lists by pretending to pass.
-        found
-            .units
-            .extend(std::mem::take(&mut found.tests).into_iter().filter_map(|test| test.unit));
+        let mut found = self.go_through(slice, true, listener)?;
+        // Tests that ran, instead of being listed, would run in every part.
+        found.has_unlisted_tests |= !std::mem::take(&mut found.tests).is_empty();
         found.units.sort();
         found.units.dedup();
         Ok(found)
     }
 
     pub fn run(&self, slice: &Slice, listener: &mut dyn Listener) -> Result<Findings> {
-        let mut found = self.go_through(slice, false, listener)?;
-        if self.options.coverage
-            && found.problems.iter().any(|problem| pytest::lacks_coverage(problem))
-        {
-            let options = &Options { coverage: false, ..self.options.clone() };
-            found = Pass { options, ..*self }.go_through(slice, false, listener)?;
-            found.advice.push("No coverage was measured: run `pip install pytest-cov`.".into());
-        }
+        let found = self.go_through(slice, false, listener)?;
+        let mut problems = found.problems.iter().filter(|_| self.options.coverage);
+        let Some(remedy) = problems.find_map(|problem| self.adapter().remedy_for_coverage(problem))
+        else {
+            return Ok(found);
+        };
+        let options = &Options { coverage: false, ..self.options.clone() };
+        let mut found = Pass { options, ..*self }.go_through(slice, false, listener)?;
+        found.advice.push(format!("No coverage was measured: {remedy}."));
         Ok(found)
+    }
+
+    pub(super) fn adapter(&self) -> &'static dyn Adapter {
+        self.runner.framework.adapter()
     }
 
     fn go_through(
@@ -150,82 +99,148 @@ impl Pass<'_> {
         is_listing: bool,
         listener: &mut dyn Listener,
     ) -> Result<Findings> {
-        let (runner, options) = (self.runner, self.options);
-        let scratch = self.job.scratch()?;
-        let (began, scratch) = (Instant::now(), scratch.path());
-        // The file system's own clock, by which the command's files will be dated.
-        let since =
-            scratch.metadata().and_then(|it| it.modified()).while_trying("read", scratch)?;
-        let plan = Planning { runner, options, slice, is_listing, scratch }.plan()?;
-        let mut found = Findings::default();
-        for (mut command, dialect) in plan.commands {
-            listener.output(&format!("$ {}\n", first_lines(&command.to_string())));
-            command.env.extend_from_slice(self.env);
-            (command.timeout, command.limits) =
-                (Some(self.timeout.saturating_sub(began.elapsed())), self.limits);
-            let mut following = Following {
-                pass: self,
-                slice,
-                dialect,
-                reader: Reader::new(dialect, runner.dir(), scratch),
-                listener,
-            };
-            let finished = self.job.run_unlogged(&command, &mut following)?;
-            following.tick(&finished.usage);
-            let mut heard = following.reader.finish();
-            listener.command_ended(&finished.usage);
+        let began = Instant::now();
+        let Self { runner, options, env, .. } = *self;
+        let folder = self.job.scratch()?;
+        let planning = Planning { runner, options, slice, is_listing, scratch: folder.path(), env };
+        let plan = planning.plan()?;
+        let coverage_files = planning.wants_coverage().then(|| self.coverage_snapshot(&plan));
+
+        let may_hide_failures = runner.work != Work::OneRunner;
+        let mut found = Findings { may_hide_failures, ..Findings::default() };
+        let mut measured = Vec::new();
+        for step in &plan.steps {
+            let reports = self.reports_snapshot(&plan);
+            let time_left = self.timeout.saturating_sub(began.elapsed());
+            let (mut heard, ending) = self.follow(step, &planning, time_left, listener)?;
             if !is_listing {
-                self.read_reports(&mut heard, dialect, scratch, since, slice);
-                self.drop_filtered(&mut heard.tests, dialect, slice);
+                self.read_reports(&mut heard, &reports, &planning);
+                heard.tests.retain(|test| self.adapter().was_asked_for(test, options, slice));
             }
-            found.merge(self.judge(heard, &finished.ending, dialect));
+            measured.append(&mut heard.coverage_files);
+            found.merge(self.conclude(step, &planning, heard, &ending));
             if found.verdict > Some(Outcome::Crashed) {
                 break;
             }
         }
-        found.tests.iter_mut().for_each(|test| self.settle(test));
-        found
-            .problems
-            .iter_mut()
-            .for_each(|problem| *problem = self.job.hide_secrets(problem).into());
-        if options.coverage && !is_listing {
-            self.read_coverage(&mut found, scratch, since, plan.no_coverage);
+
+        for problem in &mut found.problems {
+            *problem = self.job.hide_secrets(problem).into();
+        }
+        if let Some(coverage_files) = coverage_files {
+            let others = named_in(planning.scratch, &COVERAGE_PREFIXES).into_iter();
+            let others = others.chain(coverage_files.written());
+            measured.extend(others.map(|file| (file, runner.dir().to_owned())));
+            self.read_coverage(&mut found, &measured, plan.no_coverage);
         }
         Ok(found)
     }
 
-    /// Files that the project's settings name, if this pass wrote them.
-    fn fresh(&self, globs: &[String], since: SystemTime) -> Vec<PathBuf> {
-        let dir = self.runner.dir();
-        let names = globs.iter().flat_map(|glob| files::matching(dir, glob).unwrap_or_default());
-        let paths = names.filter_map(|name| self.project.confine(&dir.join(name)).ok());
-        paths
-            .filter(|path| path.metadata().and_then(|it| it.modified()).is_ok_and(|at| at >= since))
-            .collect()
+    /// Runs one command to its end.
+    fn follow(
+        &self,
+        step: &Step,
+        planning: &Planning<'_>,
+        time_left: Duration,
+        listener: &mut dyn Listener,
+    ) -> Result<(Heard, Ending)> {
+        let mut command = step.command.clone();
+        listener.output(&format!("$ {}\n", first_lines(&command.to_string())));
+        // The plan's variables come last, since they have the project's values in them.
+        command.env = [self.env, &command.env].concat();
+        command.timeout = Some(time_left);
+        command.limits = self.limits;
+
+        let reader = Reader::new(step.dialect, self.runner.dir(), planning.scratch);
+        let mut following = Following { pass: self, slice: planning.slice, reader, listener };
+        let finished = self.job.run_unlogged(&command, &mut following)?;
+        following.tick(&finished.usage);
+        let heard = following.reader.finish();
+        listener.command_ended(&finished.usage);
+        Ok((heard, finished.ending))
     }
 
-    fn read_reports(
+    /// What came of one command.
+    fn conclude(
         &self,
-        heard: &mut Heard,
-        dialect: Dialect,
-        scratch: &Path,
-        since: SystemTime,
-        slice: &Slice,
-    ) {
-        let ours = named_in(scratch, &[REPORT_PREFIX]);
-        let globs = if dialect == Dialect::Unknown {
-            self.project.settings().tests.results.clone()
-        } else {
-            vec![]
+        step: &Step,
+        planning: &Planning<'_>,
+        mut heard: Heard,
+        ending: &Ending,
+    ) -> Findings {
+        let has_threshold = heard.has_threshold;
+        let undivided = heard.undivided.take();
+        let mut found = Findings { undivided, ..self.judge(heard, ending) };
+        found.tests.iter_mut().for_each(|test| self.settle(test));
+
+        if has_threshold && !planning.is_part() {
+            found.may_hide_failures = true;
+            found.undivided = Some("a threshold of coverage judges them together".into());
+        } else if has_threshold && !planning.is_listing {
+            found.advice.push(THRESHOLD_LIFTED.into());
+        }
+        let is_uncounted = found.verdict == Some(Outcome::Passed);
+        let has_totals = found.summary.is_some_and(|counts| counts.total > 0);
+        found.has_unlisted_tests = is_uncounted || has_totals;
+        if found.has_unlisted_tests || !found.tests.is_empty() {
+            found.tested_paths = match &step.path {
+                Some(path) => [path.clone()].into(),
+                None => self.paths_with_tests(&planning.slice.paths, &found.tests),
+            };
+        }
+        found
+    }
+
+    /// All of them, where the runner does not say which file each test is from.
+    fn paths_with_tests(&self, paths: &[String], tests: &[TestResult]) -> BTreeSet<String> {
+        let file_of = |test: &TestResult| {
+            test.unit.as_ref()?;
+            self.project.root().join(test.file.as_ref()?).canonicalize().ok()
         };
-        let theirs = self.fresh(&globs, since);
+        let files: Option<HashSet<_>> = tests.iter().map(file_of).collect();
+        let Some(files) = files.filter(|files| !files.is_empty()) else {
+            return paths.iter().cloned().collect();
+        };
+        let places: HashSet<_> = files.iter().flat_map(|file| file.ancestors()).collect();
+        let has_tests = |path: &&String| {
+            let file = self.runner.dir().join(path.split("::").next().unwrap_or(path));
+            file.canonicalize().is_ok_and(|file| places.contains(&*file))
+        };
+        paths.iter().filter(has_tests).cloned().collect()
+    }
+
+    /// What `results` in the settings names. A runner that can list its tests reports them itself.
+    fn named_reports(&self) -> &[String] {
+        if self.runner.framework.can_list() { &[] } else { &self.project.settings().tests.results }
+    }
+
+    fn reports_snapshot(&self, plan: &Plan) -> Snapshot<'_> {
+        let globs = match self.named_reports() {
+            [] => plan.reports.iter().map(ToString::to_string).collect(),
+            named => named.to_vec(),
+        };
+        Snapshot::take(self.project, self.runner.dir(), globs)
+    }
+
+    fn coverage_snapshot(&self, plan: &Plan) -> Snapshot<'_> {
+        let globs = match &self.project.settings().tests.coverage_file {
+            Some(named) => vec![named.to_string_lossy().into_owned()],
+            None => plan.coverage_files.iter().map(ToString::to_string).collect(),
+        };
+        Snapshot::take(self.project, self.runner.dir(), globs)
+    }
+
+    fn read_reports(&self, heard: &mut Heard, reports: &Snapshot<'_>, planning: &Planning<'_>) {
+        let ours = named_in(planning.scratch, &[REPORT_PREFIX]);
+        let theirs = reports.written();
         // A choice of tests may well leave some of the files unwritten.
-        if theirs.is_empty() || (slice.paths.is_empty() && self.options.pattern.is_none()) {
-            let unwritten = globs.chunks(1).filter(|glob| self.fresh(glob, since).is_empty());
-            heard.problems.extend(unwritten.flatten().map(|glob| {
+        let is_whole = planning.slice.paths.is_empty() && self.options.pattern.is_none();
+        if !self.named_reports().is_empty() && (theirs.is_empty() || is_whole) {
+            heard.problems.extend(reports.unwritten_globs().map(|glob| {
                 format!("The command did not write {glob}, which `results` under [tests] names.")
             }));
         }
+
         let mut tests = Vec::new();
         for path in if theirs.is_empty() { &ours } else { &theirs } {
             match results::read_report(path) {
@@ -238,49 +253,18 @@ impl Pass<'_> {
         }
         // The next command of this pass must not find them again.
         ours.iter().for_each(|path| drop(std::fs::remove_file(path)));
-        if dialect == Dialect::Nextest && !tests.is_empty() {
-            for test in &mut tests {
-                (test.suite, test.unit) =
-                    (libtest::binary_name(&test.suite), Some(test.name.clone()));
-                for attempt in test.earlier.iter_mut().chain([&mut test.last]) {
-                    if let Some(output) = attempt.detail.clone() {
-                        *attempt = libtest::explained(attempt.clone(), &output);
-                    }
-                }
-            }
-            tests.retain(|test| test.last.status != Status::Skipped);
-            heard.tests.retain(|test| test.last.status == Status::Skipped);
-        } else if dialect == Dialect::Events {
-            tests
-                .iter_mut()
-                .for_each(|t| (t.file, t.unit) = (Some(t.suite.clone()), Some(t.suite.clone())));
-        } else if !theirs.is_empty() {
-            heard.tests.clear();
+        if theirs.is_empty() {
+            self.adapter().add_reported(heard, tests);
+        } else {
+            heard.tests = tests;
         }
-        heard.tests.extend(tests);
-    }
-
-    /// Some runners call the tests that were not asked for skipped.
-    fn drop_filtered(&self, tests: &mut Vec<TestResult>, dialect: Dialect, slice: &Slice) {
-        let pattern = self.options.pattern.as_deref();
-        let was_asked_for = |test: &TestResult| match dialect {
-            Dialect::Nextest if !slice.units.is_empty() => slice.units.contains(&test.name),
-            Dialect::Nextest => pattern
-                .map_or(slice.paths.iter().all(|p| !p.contains("src/")), |p| test.name.contains(p)),
-            _ => pattern.is_none() || !self.runner.framework.is_javascript(),
-        };
-        tests.retain(|test| test.last.status != Status::Skipped || was_asked_for(test));
     }
 
     /// Makes its paths start from the project's root, and hides secrets.
     fn settle(&self, test: &mut TestResult) {
-        let dir = self.runner.dir();
-        let module =
-            (self.runner.framework == Framework::Go).then(|| coverage::go_module(dir)).flatten();
-        let package = module
-            .and_then(|module| Some(dir.join(format!("{}/", test.suite).strip_prefix(&module)?)));
+        let own_folder = self.adapter().folder_of(self.runner, test);
         let from_root = |file: &str| {
-            let places = package.iter().map(PathBuf::as_path).chain(dir.ancestors());
+            let places = own_folder.as_deref().into_iter().chain(self.runner.dir().ancestors());
             let path = places.map(|place| place.join(file)).find(|path| path.is_file());
             path.map_or_else(
                 || file.into(),
@@ -294,22 +278,20 @@ impl Pass<'_> {
         }
     }
 
+    /// `files` has each report with the folder from which its paths start.
     fn read_coverage(
         &self,
         found: &mut Findings,
-        scratch: &Path,
-        since: SystemTime,
-        why_not: Option<String>,
+        files: &[(PathBuf, PathBuf)],
+        remedy: Option<String>,
     ) {
-        let named = self.project.settings().tests.coverage_file.clone();
-        let named = Vec::from_iter(named.map(|path| path.to_string_lossy().into_owned()));
-        let ours =
-            [scratch, &scratch.join("measured")].map(|folder| named_in(folder, &COVERAGE_PREFIXES));
-        let unwritten = named.first().map(|name| format!("the command did not write {name}"));
-        let mut why_not = unwritten.filter(|_| !self.runner.framework.is_known()).or(why_not);
+        let named = self.project.settings().tests.coverage_file.as_ref();
+        let named = named.filter(|_| !self.runner.framework.can_list());
+        let mut why_not =
+            named.map(|path| format!("the command did not write {}", path.display())).or(remedy);
         let mut coverage = Coverage::default();
-        for path in ours.concat().into_iter().chain(self.fresh(&named, since)) {
-            match coverage.add_file(self.project, &path, self.runner.dir()) {
+        for (path, base) in files.iter().filter(|(path, _)| path.is_file()) {
+            match coverage.add_file(self.project, path, base) {
                 Ok(warning) => {
                     found.advice.extend(warning);
                     why_not = Some("the report lists no lines".into());
@@ -318,9 +300,7 @@ impl Pass<'_> {
             }
         }
         // Our reporters run inside the measured process.
-        coverage.files.retain(|file, _| {
-            !self.project.root().join(file).starts_with(self.project.state_dir())
-        });
+        coverage.files.retain(|file, _| !self.job.is_in_scratch(file));
         if coverage.totals().lines == 0 {
             let why =
                 why_not.unwrap_or_else(|| format!("{} wrote none", self.runner.framework.name()));
@@ -334,7 +314,7 @@ impl Pass<'_> {
 fn named_in(folder: &Path, prefixes: &[&str]) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
     let is_named = |entry: &std::fs::DirEntry| {
-        prefixes.iter().any(|p| entry.file_name().to_string_lossy().starts_with(p))
+        prefixes.iter().any(|prefix| entry.file_name().to_string_lossy().starts_with(prefix))
     };
     entries.filter(is_named).map(|entry| entry.path()).collect()
 }

@@ -21,7 +21,7 @@ fn status(word: &str) -> Option<Status> {
     match word {
         "passed" | "passing" | "pass" => Some(Status::Passed),
         "failed" | "failing" | "fail" | "error" | "errors" | "failures" => Some(Status::Failed),
-        "skipped" | "pending" | "ignored" | "todo" | "xfailed" => Some(Status::Skipped),
+        "skipped" | "skip" | "pending" | "ignored" | "todo" | "xfailed" => Some(Status::Skipped),
         _ => None,
     }
 }
@@ -66,12 +66,18 @@ impl Plain {
                     .nth(1)
                     .is_some_and(|word| ["passing", "failing", "pending"].contains(&word))
         };
+        let is_bun = || {
+            line.split_once(' ').is_some_and(|(count, word)| {
+                count.parse::<usize>().is_ok() && ["pass", "fail", "skip", "todo"].contains(&word)
+            })
+        };
         let is_pytest = line.starts_with("==") && line.contains(" in ") && line.ends_with("==");
         self.is_in_pytest |= line.starts_with("==") && line.contains(" test session starts ");
         self.is_in_pytest &= !is_pytest;
         if ["Tests: ", "Tests  ", "test result: "].iter().any(|s| line.starts_with(s))
             || is_pytest
             || is_mocha()
+            || is_bun()
         {
             return counted(line, true);
         }

@@ -1,8 +1,8 @@
 //! Follows one command, and gathers what it says of its tests.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use super::events::{Event, Reported, Tail};
 use super::judge::first_lines;
@@ -26,11 +26,24 @@ pub struct Reader<'a> {
     plain: Plain,
     told: [usize; 5],
     running: BTreeSet<String>,
+    /// How many runners have begun and not ended.
+    unended: usize,
+    /// How many tests each process has announced.
+    announced: BTreeMap<u32, usize>,
+    reporter_prints_tap: bool,
     pub heard: Heard,
 }
 
 #[derive(Default)]
 pub struct Heard {
+    pub dialect: Dialect,
+    /// Whether our plugin or one of our reporters spoke.
+    pub has_reporter: bool,
+    pub has_threshold: bool,
+    /// Why two of the runner must not run at once.
+    pub undivided: Option<String>,
+    /// Each report, with the folder from which its paths start.
+    pub coverage_files: Vec<(PathBuf, PathBuf)>,
     pub tests: Vec<TestResult>,
     pub units: Vec<String>,
     pub expected: Option<usize>,
@@ -64,6 +77,9 @@ impl<'a> Reader<'a> {
             plain: Plain::default(),
             told: [0; 5],
             running: BTreeSet::new(),
+            unended: 0,
+            announced: BTreeMap::new(),
+            reporter_prints_tap: false,
             heard: Heard::default(),
         }
     }
@@ -102,14 +118,6 @@ impl<'a> Reader<'a> {
             error.extend([&line[..line.floor_char_boundary(KEPT_BYTES)], "\n"]);
         }
         match self.dialect {
-            Dialect::Files => {
-                let path = line
-                    .strip_prefix('[')
-                    .and_then(|rest| rest.split_once("] "))
-                    .map_or(line, |p| p.1);
-                let path = self.dir.join(path);
-                self.heard.units.extend(path.is_file().then(|| files::relative(self.dir, &path)));
-            }
             Dialect::GoJson
                 if go::is_test_name(line)
                     && self.go.tests.is_empty()
@@ -120,14 +128,14 @@ impl<'a> Reader<'a> {
             Dialect::Libtest => self.harness.line(line),
             Dialect::Nextest => drop(self.harness.nextest_line(line)),
             // Floods of short lines are common, and say nothing.
-            Dialect::Unknown if line.len() < 2 => {}
-            Dialect::Unknown => {
+            Dialect::Unknown | Dialect::Script if line.len() < 2 => {}
+            Dialect::Unknown | Dialect::Script => {
                 if !line.ends_with(": test") {
                     self.harness.line(line);
                 }
                 self.plain.line(line);
             }
-            Dialect::Events | Dialect::GoJson => {}
+            Dialect::Events | Dialect::GoJson | Dialect::Reports => {}
         }
     }
 
@@ -136,7 +144,9 @@ impl<'a> Reader<'a> {
         while let Some(event) = self.events.next() {
             self.event(event);
         }
-        self.heard.expected = self.harness.announced.or(self.heard.expected);
+        self.drop_echoes();
+        let announced = self.announced.values().copied().chain(self.harness.announced);
+        self.heard.expected = announced.reduce(usize::saturating_add);
         let go_text = if self.go.tests.is_empty() { &self.plain.go[..] } else { &[] };
         let sources = [
             &self.reported[..],
@@ -151,6 +161,18 @@ impl<'a> Reader<'a> {
             .collect()
     }
 
+    /// What a runner with a reporter of ours has also printed must not count again.
+    fn drop_echoes(&mut self) {
+        if self.heard.has_reporter && self.dialect == Dialect::Script {
+            self.dialect = Dialect::Events;
+            self.plain = Plain::default();
+            self.harness = Harness::default();
+        }
+        if self.reporter_prints_tap {
+            self.plain.tap = read::tap::Stream::default();
+        }
+    }
+
     pub fn current(&self) -> Option<String> {
         self.running.first().cloned().or_else(|| self.go.unfinished().next())
     }
@@ -160,47 +182,50 @@ impl<'a> Reader<'a> {
     }
 
     fn event(&mut self, event: Event) {
+        self.heard.has_reporter = true;
         match event {
-            Event::Began => self.heard.is_cut_short = true,
-            Event::Ended => self.heard.is_cut_short = false,
+            Event::Joined { prints_tap } => self.reporter_prints_tap |= prints_tap,
+            Event::Began => self.unended += 1,
+            Event::Ended => self.unended = self.unended.saturating_sub(1),
             Event::Problem { message } => {
                 self.heard.problems.push(first_lines(&text::without_escapes(&message)));
             }
-            Event::Collected { total, units } => {
-                self.heard.expected = Some(total);
-                self.heard.units = units.iter().map(|unit| self.relative(unit)).collect();
+            Event::Collected { total, process } => _ = self.announced.insert(process, total),
+            Event::Listed { units } => {
+                let units: Vec<_> = units.iter().map(|unit| self.relative(unit)).collect();
+                self.heard.units.extend(units);
             }
+            Event::Threshold => self.heard.has_threshold = true,
+            Event::Undivided { reason } => self.heard.undivided = Some(reason),
+            Event::Coverage { file, base } => self.heard.coverage_files.push((file, base)),
             Event::Started { file, name } => {
                 let file = file.map(|file| self.relative(&file) + "::").unwrap_or_default();
                 self.running.insert(file + name.trim());
             }
             Event::Broken { message } => self.heard.broken.push(text::without_escapes(&message)),
-            Event::Result(Reported {
-                file,
-                name,
-                unit,
-                status,
-                ms,
-                message,
-                detail,
-                location,
-                retry,
-            }) => {
-                let attempt =
-                    Attempt { location, ..Attempt::new(status, ms) }.explained(&message, &detail);
-                let file = self.relative(&file);
-                let test = TestResult::new(&file, &name, attempt);
-                self.running.remove(&test.full_name());
-                let is_same =
-                    |known: &&mut TestResult| known.suite == test.suite && known.name == test.name;
-                match retry.then(|| self.reported.iter_mut().rfind(is_same)).flatten() {
-                    Some(known) => known.add_attempt(test.last),
-                    None => self.reported.push(TestResult {
-                        unit: unit.or(Some(file.clone())),
-                        file: Some(file),
-                        ..test
-                    }),
-                }
+            Event::Result(result) => self.result(result),
+        }
+    }
+
+    fn result(&mut self, result: Reported) {
+        let attempt =
+            Attempt { location: result.location, ..Attempt::new(result.status, result.ms) };
+        let file = self.relative(&result.file);
+        let test = TestResult::new(
+            &file,
+            &result.name,
+            attempt.explained(&result.message, &result.detail),
+        );
+        self.running.remove(&test.full_name());
+
+        let is_same =
+            |known: &&mut TestResult| known.suite == test.suite && known.name == test.name;
+        match result.retry.then(|| self.reported.iter_mut().rfind(is_same)).flatten() {
+            Some(known) => known.add_attempt(test.last),
+            None => {
+                let file = text::non_blank(file);
+                let unit = result.unit.or(file.clone()).filter(|_| !result.has_no_unit);
+                self.reported.push(TestResult { unit, file, ..test });
             }
         }
     }
@@ -208,9 +233,14 @@ impl<'a> Reader<'a> {
     pub fn finish(mut self) -> Heard {
         self.news();
         self.harness.close_output();
+        self.events.remove();
         let mut heard = self.heard;
-        heard.is_cut_short |= !self.running.is_empty()
-            || (!self.reported.is_empty() && heard.expected > Some(self.reported.len()))
+        heard.dialect =
+            if self.dialect == Dialect::Script { Dialect::Unknown } else { self.dialect };
+        let announced: usize = self.announced.values().sum();
+        heard.is_cut_short = self.unended > 0
+            || !self.running.is_empty()
+            || (!self.reported.is_empty() && announced > self.reported.len())
             || self.harness.is_cut_short(self.dialect == Dialect::Libtest)
             || self.go.unfinished().next().is_some()
             || self.plain.is_in_pytest;
@@ -224,7 +254,7 @@ impl<'a> Reader<'a> {
             heard.broken.push(heard.tail.clone());
         }
         heard.units.extend(self.harness.listed);
-        heard.summary = self.plain.summary;
+        heard.summary = self.plain.summary.filter(|counts| counts.total > 0 || !heard.has_reporter);
         let go = self.go.finish();
         let go_text = if go.is_none() { self.plain.go } else { Vec::new() };
         heard.tests = [self.reported, self.harness.tests, go_text].concat();
@@ -232,7 +262,7 @@ impl<'a> Reader<'a> {
             // An empty plan still says that there are no tests.
             heard.expected = heard
                 .expected
-                .or(Some(parsed.tests.len()).filter(|_| self.dialect == Dialect::Unknown));
+                .or(Some(parsed.tests.len()).filter(|_| heard.dialect == Dialect::Unknown));
             heard.tests.extend(parsed.tests);
             heard
                 .problems

@@ -5,12 +5,11 @@ use std::path::Path;
 
 use super::{Defaults, Framework, detect, files};
 use crate::error::Result;
-use crate::jobs::is_installed;
 use crate::project::Project;
 use crate::text;
 
 /// The beginnings of their names.
-const CONFIG_FILES: [&str; 19] = [
+const CONFIG_FILES: [&str; 24] = [
     "testdeck.toml",
     ".mcp-devtools.json",
     "Makefile",
@@ -30,6 +29,11 @@ const CONFIG_FILES: [&str; 19] = [
     ".coveragerc",
     "go.mod",
     "Cargo.toml",
+    "go.work",
+    "pnpm-workspace.yaml",
+    "pom.xml",
+    "build.gradle",
+    "settings.gradle",
 ];
 
 #[derive(Debug, Clone, PartialEq)]
@@ -46,9 +50,9 @@ pub struct Setup {
 impl Framework {
     pub fn remedy_for_no_tests(framework: Option<Self>) -> String {
         match framework {
-            Some(framework) => format!("Check the pattern, and which tests are skipped. {}", framework.where_tests_go()),
-            None => "No runner was found: no `test` target in a Makefile, package.json, pytest files, go.mod or \
-                     Cargo.toml. Set `dir` or `command` under [tests] in testdeck.toml."
+            Some(framework) => format!("Check the pattern, and which tests are skipped. {}", framework.facts().where_tests_go),
+            None => "No runner was found: no `test` target in a Makefile, package.json, pytest files, go.mod, \
+                     Cargo.toml, pom.xml, build.gradle or .NET project. Set `dir` or `command` under [tests] in testdeck.toml."
                 .into(),
         }
     }
@@ -72,9 +76,8 @@ pub fn setup(project: &Project, dir: &Path) -> Result<Setup> {
     let mut lack = None;
     if let Some(runner) = runners.first() {
         recommendations.push(format!("Using {}: `{}`", runner.framework.name(), runner.launcher));
-        let program = &runner.launcher.program;
-        if !is_installed(program) && !dir.join(program).is_file() {
-            let remedy = runner.framework.how_to_install();
+        if let Some(program) = runner.missing_program() {
+            let remedy = runner.framework.facts().how_to_install;
             recommendations
                 .push(lack.insert(format!("`{program}` is not installed. {remedy}")).clone());
         }
@@ -84,12 +87,10 @@ pub fn setup(project: &Project, dir: &Path) -> Result<Setup> {
         format!("Also found {name}; `runner` under [tests] in testdeck.toml picks it")
     }));
     if test_files.is_empty() || framework.is_none() {
-        recommendations.push(
-            framework.map_or_else(
-                || Framework::remedy_for_no_tests(None),
-                |f| f.where_tests_go().into(),
-            ),
-        );
+        recommendations.push(framework.map_or_else(
+            || Framework::remedy_for_no_tests(None),
+            |framework| framework.facts().where_tests_go.into(),
+        ));
     }
     Ok(Setup { framework, test_files, test_directories, config_files, lack, recommendations })
 }

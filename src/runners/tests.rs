@@ -52,7 +52,7 @@ fn our_settings_come_before_those_of_devtools() {
 
 #[test]
 fn no_pattern_or_file_name_can_become_an_option() {
-    let (dir, ws) = workspace(&[
+    let (_dir, ws) = workspace(&[
         ("--evil/a.test.js", ""),
         ("testdeck.toml", "tests.command = ['x', '{pattern}', '{paths}']"),
     ]);
@@ -60,18 +60,81 @@ fn no_pattern_or_file_name_can_become_an_option() {
     let slice = &Slice { paths: vec!["--evil".into()], ..Slice::default() };
     for &framework in <Framework as clap::ValueEnum>::value_variants() {
         let runner = &detect(ws.project(), ws.project().root(), Some(framework)).unwrap()[0];
-        match (Planning { runner, options, slice, is_listing: false, scratch: dir.path() }).plan() {
+        let scratch = tempfile::tempdir().unwrap();
+        let scratch = scratch.path();
+        match (Planning { runner, options, slice, is_listing: false, scratch, env: &[] }).plan() {
             Ok(plan) => {
-                let args = &plan.commands[0].0.args;
+                let args = &plan.steps[0].command.args;
                 let as_option = args.iter().position(|arg| arg.starts_with("--evil"));
                 assert!(as_option.is_none_or(|at| args[at - 1] == "--"), "{args:?}");
-                assert!(args.iter().any(|arg| arg.contains("--evil")), "{args:?}");
+                let told = args.join(" ") + &files::text_of(&scratch.join("plan.json"));
+                assert!(told.contains("--evil"), "{told}");
             }
             Err(error) => {
-                assert_eq!((framework.is_known(), error.code), (false, Code::InvalidParams))
+                assert_eq!((framework.can_list(), error.code), (false, Code::InvalidParams))
             }
         }
     }
+}
+
+fn first_runner(files: &[(&str, &str)]) -> Runner {
+    let (_dir, ws) = workspace(files);
+    detect(ws.project(), ws.project().root(), None).unwrap().remove(0)
+}
+
+#[test]
+fn a_script_is_divided_only_if_it_just_starts_one_runner() {
+    use detect::Work::{OneRunner, OneRunnerAndMore, SeveralRunners};
+    for (test, name, work) in [
+        ("cross-env TZ=UTC NODE_OPTIONS='--a --b' jest --ci", "jest", OneRunner),
+        ("node --experimental-vm-modules node_modules/jest/bin/jest.js", "jest", OneRunner),
+        ("npm run -s test:unit -- --bail", "mocha", OneRunner),
+        ("yarn vitest run", "vitest", OneRunner),
+        ("tsx --test src/*.ts", "node", OneRunner),
+        ("eslint . && vitest run", "vitest", OneRunnerAndMore),
+        ("c8 --100 node --test", "node", OneRunnerAndMore),
+        ("npm run built", "jest", OneRunnerAndMore),
+        ("jest | tee log", "jest", OneRunnerAndMore),
+        ("run-s test:*", "mocha", SeveralRunners),
+        ("jest && TZ=UTC jest", "jest", SeveralRunners),
+        ("turbo run test && jest", "npm", SeveralRunners),
+        ("node scripts/jest.js", "npm", SeveralRunners),
+        ("npm test", "npm", SeveralRunners),
+    ] {
+        let package = serde_json::json!({"scripts": {
+            "test": test, "test:unit": "mocha", "test:web": "playwright test",
+            "prebuilt": "tsc", "built": "jest", "//": ["a comment"],
+        }});
+        let runner = first_runner(&[("package.json", &package.to_string())]);
+        assert_eq!((runner.framework.name(), runner.work), (name, work), "{test}");
+    }
+}
+
+#[test]
+fn a_workspace_without_a_script_runs_those_of_its_packages() {
+    let tested = r#"{"scripts": {"test": "jest"}}"#;
+    let packages = [
+        ("packages/a/package.json", tested),
+        ("packages/old/package.json", tested),
+        ("packages/docs/package.json", "{}"),
+    ];
+    for root in [
+        ("package.json", r#"{"workspaces": ["packages/*", "!packages/old"]}"#),
+        ("package.json", r#"{"workspaces": {"packages": ["./packages/a/"]}}"#),
+        ("pnpm-workspace.yaml", "\u{feff}packages:\r\n  - 'packages/**'\r\n  - '!**/old'\r\n"),
+    ] {
+        let runner = first_runner(&[&packages[..], &[root]].concat());
+        let members = runner.members.iter().map(|member| files::relative(runner.dir(), member));
+        assert_eq!(Vec::from_iter(members), ["packages/a"], "{root:?}");
+    }
+}
+
+#[test]
+fn the_modules_of_a_go_workspace_are_read() {
+    let work = "go 1.22\r\nuse ./a // first\r\nuse (\r\n\t\"./b c\"\r\n\t../out\r\n\t.\r\n)\r\nreplace x => ./y\r\n";
+    let runner = first_runner(&[("go.work", work)]);
+    let members = runner.members.iter().map(|member| files::relative(runner.dir(), member));
+    assert_eq!(Vec::from_iter(members), ["a", "b c", ""]);
 }
 
 #[test]
@@ -121,6 +184,7 @@ fn closing_lines_give_totals_and_stray_words_give_none() {
     for output in [
         "Test Suites: 1 failed, 1 total\nTests:       1 failed, 1 skipped, 2 passed, 4 total\n",
         " Test Files  1 failed (1)\n      Tests  1 failed | 2 passed | 1 skipped (4)\n",
+        " 2 pass\n 1 skip\n 1 fail\n 3 expect() calls\n",
         "  2 passing (4ms)\n  1 pending\n  1 failing\n",
         "Ran 4 tests in 0.1s\n\nFAILED (failures=1, skipped=1)\n",
         "==== 1 failed, 2 passed, 1 skipped in 0.03s ====\n",

@@ -15,23 +15,13 @@ pub enum Engine {
     Junit(PathBuf),
 }
 
-fn suits(framework: Framework, language: Language) -> bool {
-    match framework {
-        Framework::Command | Framework::Make => true,
-        Framework::Pytest => language == Language::Python,
-        Framework::Go => language == Language::Go,
-        Framework::Cargo | Framework::Nextest => language == Language::Rust,
-        _ => language.is_script(),
-    }
-}
-
 impl Engine {
     /// The runner of the settings, else the nearest one above the file. It only reads files.
     pub fn for_file(project: &Project, file: &str) -> Result<Self> {
         let (root, language) = (project.root(), Language::of_file(Path::new(file))?);
         let (named, usual) = (Defaults::of(project)?.runner, project.settings().tests.dir.clone());
         let (path, home) = (root.join(file), project.confine(&usual.unwrap_or_default())?);
-        if named.is_some_and(|framework| suits(framework, language)) {
+        if named.is_some_and(|framework| framework.can_test(&path)) {
             return Self::of(project, &home, named);
         }
         let folders = path.ancestors().skip(1).take_while(|folder| folder.starts_with(root));
@@ -42,8 +32,8 @@ impl Engine {
             }
             for runner in runners::detect(project, folder, None)? {
                 match runner.framework {
-                    framework if !suits(framework, language) => {}
-                    Framework::Make => others.push(runner),
+                    framework if !framework.can_test(&path) => {}
+                    framework if framework.is_for_any_language() => others.push(runner),
                     _ if runner.has_manifest() || folder == root || folder == home => {
                         return Ok(Self::Runner(runner.into()));
                     }
@@ -51,12 +41,11 @@ impl Engine {
                 }
             }
         }
-        let has_gradle =
-            ["build.gradle", "build.gradle.kts"].iter().any(|it| root.join(it).exists());
         match (others.into_iter().next(), language) {
             (Some(make), _) => Ok(Self::Runner(make.into())),
-            (None, Language::Java) if !has_gradle => Self::plain(project, language),
-            (None, Language::Python | Language::JavaScript) => Self::plain(project, language),
+            (None, Language::Java | Language::Python | Language::JavaScript) => {
+                Self::plain(project, language)
+            }
             _ => refuse!(
                 NoTestSuites,
                 "no runner was found for {file}; set `runner` or `command` under [tests] in testdeck.toml"

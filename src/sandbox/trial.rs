@@ -10,7 +10,7 @@ use crate::model::KEY_VARIABLE;
 use crate::project::files::MIB;
 use crate::results::coverage::FileCoverage;
 use crate::results::{Outcome, TestResult};
-use crate::runners::{Findings, Framework, Listener, Options, Pass, Slice, files};
+use crate::runners::{Findings, Listener, Options, Pass, Slice, Subject, files};
 use crate::text;
 
 const TAIL_BYTES: usize = 8000;
@@ -123,18 +123,6 @@ impl Listener for Watch<'_> {
     }
 }
 
-/// A threshold of coverage says nothing about a test or a mutant. The plugin for pytest drops its own.
-fn lenient_arguments(framework: Framework, is_mutant: bool) -> Vec<String> {
-    let measures = ["lines", "functions", "branches", "statements"];
-    match framework {
-        // Vet takes some mutants for mistakes, and would keep their tests from running.
-        Framework::Go if is_mutant => vec!["-vet=off".into()],
-        Framework::Jest => vec!["--coverageThreshold={}".into()],
-        Framework::Vitest => measures.map(|it| format!("--coverage.thresholds.{it}=0")).into(),
-        _ => Vec::new(),
-    }
-}
-
 impl Sandbox<'_> {
     pub fn run(&self, engine: &Engine, trial: Trial<'_>) -> Result<Ran> {
         if !trial.is_repeat {
@@ -156,8 +144,8 @@ impl Sandbox<'_> {
         let slice = Slice { paths: paths.collect(), ..Slice::default() };
         let found = match engine {
             Engine::Runner(runner) => {
-                let args = lenient_arguments(runner.framework, before.is_some());
-                let options = &Options { coverage: trial.coverage, args, ..Options::default() };
+                let subject = if before.is_some() { Subject::Mutant } else { Subject::Copy };
+                let options = &Options { coverage: trial.coverage, subject, ..Options::default() };
                 let (project, job, env) = (&self.copy, self.job, &self.environment());
                 Pass { project, job, runner, options, env, limits, timeout }
                     .run(&slice, &mut watch)?

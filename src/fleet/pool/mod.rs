@@ -1,13 +1,14 @@
 //! Runs a request's tests on workers: lists them, and shares them out.
 
+mod divide;
 mod retry;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::batches::Cutter;
+use self::divide::Division;
 use super::lease::{Claim, Lease};
 use super::live::{Counting, Live, Watcher};
 use super::policy::Queue;
@@ -15,9 +16,8 @@ use super::request::Prepared;
 use super::{Lane, Policy, adaptive};
 use crate::error::{Error, Result};
 use crate::jobs::Job;
-use crate::results::history::Forecasts;
 use crate::results::{Outcome, TestResult};
-use crate::runners::{Findings, Framework, Options, Pass, Runner, Slice};
+use crate::runners::{Findings, Options, Pass, Runner, Slice};
 use crate::text;
 use crate::workspace::Workspace;
 
@@ -64,12 +64,12 @@ pub fn run(
     let pool =
         Pool { ws, job, prepared, runner, live, began: Instant::now(), is_halted: false.into() };
     let mut found = pool.run(lease)?;
-    found.merge(Findings { advice: pool.empty_paths(&found), ..Findings::default() });
+    pool.note_empty_paths(&mut found);
+    if found.coverage.is_some() {
+        // That was said of a worker that got no test.
+        found.advice.retain(|advice| !advice.starts_with("No coverage was measured"));
+    }
     Ok((found, pool.began.elapsed()))
-}
-
-fn no_test_in(path: &str) -> String {
-    format!("No test ran in {path}.")
 }
 
 impl Pool<'_> {
@@ -77,22 +77,25 @@ impl Pool<'_> {
         self.prepared.timeout.saturating_sub(self.began.elapsed())
     }
 
-    /// What was named and gave no test, where the runner says which file each is from.
-    fn empty_paths(&self, found: &Findings) -> Vec<String> {
-        let Prepared { request, paths, .. } = self.prepared;
-        let root = self.ws.project().root();
-        let files: Option<HashSet<_>> =
-            found.tests.iter().map(|test| Some(root.join(test.file.as_ref()?))).collect();
-        let is_whole =
-            request.units.is_empty() && request.shard.is_none() && found.verdict.is_none();
-        let Some(files) = files.filter(|files| is_whole && !files.is_empty()) else {
-            return Vec::new();
-        };
-        let places: HashSet<_> = files.iter().flat_map(|file| file.ancestors()).collect();
-        let is_empty = |path: &&String| {
-            !path.contains("::") && !places.contains(&*self.runner.dir().join(path))
-        };
-        paths.iter().filter(is_empty).take(MAX_EMPTY_PATHS).map(|path| no_test_in(path)).collect()
+    /// A run is not green if something that was named gave no test.
+    fn note_empty_paths(&self, found: &mut Findings) {
+        let Prepared { request, named, units, options, .. } = self.prepared;
+        // These leave out tests on purpose.
+        let is_narrowed = !units.is_empty() || request.shard.is_some() || options.pattern.is_some();
+        if is_narrowed || found.verdict > Some(Outcome::Passed) || !self.goes_on() {
+            return;
+        }
+        let mut tested = found.tested_paths.clone();
+        // Of two paths that overlap, only the wider one was run.
+        let own: BTreeSet<_> = self.prepared.paths.iter().collect();
+        let others = named.iter().flat_map(|(_, paths)| paths).filter(|path| !own.contains(path));
+        tested.extend(others.cloned());
+        let empty =
+            named.iter().filter(|(_, paths)| !paths.iter().any(|path| tested.contains(path)));
+        for (name, _) in empty.take(MAX_EMPTY_PATHS) {
+            found.lacks_tests = true;
+            found.advice.push(format!("No test ran in {name}."));
+        }
     }
 
     fn goes_on(&self) -> bool {
@@ -116,64 +119,31 @@ impl Pool<'_> {
     }
 
     fn run(&self, mut lease: Lease) -> Result<Findings> {
-        let Prepared { request, paths, workers, options, durations, .. } = self.prepared;
-        let (framework, forecasts) = (self.runner.framework, Forecasts::load(self.ws)?);
-        let failures_first = self.ws.project().settings().tests.failures_first;
-        let cutter = Cutter { prepared: self.prepared, forecasts: &forecasts, failures_first };
-        let is_sized = request.batch_size.is_some() || request.batch_timeout.is_some();
-        let is_split = (*workers > 1 || is_sized) && (framework.is_known() || paths.len() > 1);
-        let choice =
-            adaptive::of_policy(&self.job.hide_secrets(&self.prepared.title), self.prepared);
-        let policy = match request.policy.or(Policy::of(self.prepared.fleet.topology)) {
+        let Prepared { request, fleet, title, .. } = self.prepared;
+        let choice = adaptive::of_policy(&self.job.hide_secrets(title), self.prepared);
+        let policy = match request.policy.or(Policy::of(fleet.topology)) {
             Some(policy) => policy,
             None => choice.pick(self.ws, adaptive::POLICIES, &mut fastrand::Rng::new())?,
         };
-        let is_shared = is_split
-            && framework == Framework::Pytest
-            && policy == Policy::LongestFirst
-            && !is_sized;
-        let is_one_file = paths.len() == 1 && request.batch_timeout.is_some();
-        let by_path =
-            (paths.len() > 1 || is_one_file) && request.shard.is_none() && request.units.is_empty();
-
-        let mut units = request.units.clone();
-        if units.is_empty() && (request.shard.is_some() || (is_split && !is_shared && !by_path)) {
-            let pass = Pass { timeout: self.time_left(), ..self.pass(&lease, options) };
-            let watcher = &mut Watcher {
-                live: self.live,
-                lease: &mut lease,
-                counting: Counting::Nothing,
-                is_one_of_many: false,
-            };
-            let mut listed = pass.list(&cutter.whole(Vec::new()), watcher)?;
-            let all = std::mem::take(&mut listed.units);
-            let count = all.len();
-            units = request.shard.iter().fold(all, |all, shard| shard.select(all, durations));
-            if units.is_empty() && count > 0 {
-                listed
-                    .advice
-                    .push(format!("This shard is empty: there are only {count} to share out."));
-            }
-            if units.is_empty() || listed.verdict.is_some() {
-                return Ok(listed);
-            }
-        }
-        if framework == Framework::Pytest && !units.is_empty() {
-            self.live.shared().progress.total = Some(units.len());
-        }
         let claims = self.job.scratch()?;
-        let (batches, counting) = match (is_split, is_shared, by_path) {
-            (false, ..) => (vec![cutter.whole(units)], Counting::Whole),
-            (_, true, _) => {
-                (vec![cutter.shared(units, claims.path().into()); *workers], Counting::Whole)
+        let (batches, counting, undivided) = match self.divide(&mut lease, policy, claims.path())? {
+            Division::Nothing(listed) => return Ok(*listed),
+            Division::Whole(slice, why) => (vec![slice], Counting::Whole, why),
+            Division::Batches(batches, counting) => {
+                self.live.shared().details.policy = Some(policy);
+                (batches, counting, None)
             }
-            (_, _, true) => (cutter.of_paths(policy), Counting::Part),
-            _ => (cutter.of_units(units, policy), Counting::Part),
         };
-        self.live.shared().details.policy = is_split.then_some(policy);
-        let workers = batches.len().min(*workers);
+
+        let workers = batches.len().min(self.prepared.workers);
         let queue = Mutex::new(Queue::new(policy, workers, batches));
-        let found = self.share_out(&Work { queue, workers, counting }, lease)?;
+        let mut found = self.share_out(&Work { queue, workers, counting }, lease)?;
+        // pytest's workers find that out only once they have started.
+        let undivided =
+            undivided.or(found.undivided.take().filter(|_| counting == Counting::Whole));
+        if let Some(why) = undivided.filter(|_| self.prepared.workers > 1) {
+            found.advice.push(format!("The tests ran on one worker, since {why}."));
+        }
         // A run that was cut short says nothing of its policy.
         if workers > 1 && found.verdict.is_none() && !found.tests.is_empty() && self.goes_on() {
             let (time, lanes) = (self.began.elapsed(), self.live.shared().details.lanes.clone());
@@ -233,12 +203,6 @@ impl Pool<'_> {
             watcher.counting = Counting::Nothing;
             self.retry(&slice, &mut found, watcher)?;
             let outcome = found.outcome();
-            if found.counts().is_some_and(|counts| counts.total == 0)
-                && outcome == Outcome::NoTests
-                && slice.paths.len() < self.prepared.paths.len()
-            {
-                found.advice.extend(slice.paths.iter().map(|path| no_test_in(path)));
-            }
             if outcome == Outcome::RunnerMissing
                 || (self.prepared.request.stop_on_failure && outcome > Outcome::Passed)
             {

@@ -8,7 +8,7 @@ use crate::support::mcp::McpClient;
 use crate::support::project::Project;
 
 #[track_caller]
-fn ends(project: &Project, arguments: &str, outcome: &str, words: &str) {
+pub fn ends(project: &Project, arguments: &str, outcome: &str, words: &str) {
     let result = test(project, arguments).1;
     let told = format!("{} {}", result["problems"], result["advice"]);
     assert!(result["outcome"] == outcome && told.contains(words), "{result:#}");
@@ -28,7 +28,7 @@ fn files_that_the_settings_name_must_be_written_anew() {
 #[test]
 fn what_is_empty_or_unchecked_is_named() {
     let project = &scripted(&[("a", "echo 'ok 1 - a'"), ("b", "echo 1..0")]);
-    ends(project, "t/a t/b -j 2", "passed", "No test ran in t/b");
+    ends(project, "t/a t/b -j 2", "no_tests", "No test ran in t/b");
     project.write("totals.info", "SF:a\nLF:10\nLH:5\nend_of_record\n");
     assert!(project.ok("coverage import totals.info").contains("only totals"));
     project.write("1.tap", "1..1\nok 1\n");
@@ -89,7 +89,7 @@ fn pytest_coverage_is_what_coverage_py_reports() {
     let project = &python("from shop import cart\ndef test_a(): assert cart.total(1)\n");
     project.write("shop/cart.py", "def total(n):\n    if n:\n        return 1\n    return 0\n");
     project.write("test_empty.py", "");
-    ends(project, "test_a.py test_empty.py", "passed", "No test ran in test_empty.py");
+    ends(project, "test_a.py test_empty.py", "no_tests", "No test ran in test_empty.py");
     for (settings, option) in [("", "--cov"), ("addopts = --cov=shop\n", "-q")] {
         project.write("pytest.ini", format!("[pytest]\npythonpath = .\n{settings}"));
         let mut bare = std::process::Command::new("pytest");
@@ -131,4 +131,52 @@ fn javascript_that_exits_halfway_or_fails_in_a_hook() {
         "describe('a', () => { before(() => process.exit(0)); it('b', () => {}) })",
     );
     ends(mocha, "", "crashed", "before its tests were done");
+}
+
+/// Fails the first time that it runs.
+const ONCE: &str =
+    "() => { if (!fs.existsSync('seen')) { fs.mkdirSync('seen'); throw Error('once') } }";
+
+#[test]
+#[ignore = "needs Vitest, Mocha and Node.js"]
+fn a_failure_outside_the_tests_outlasts_a_retry() {
+    let hook = |name| {
+        format!(
+            "describe('db', () => {{ {name}(() => {{ throw Error('no database') }}); it('saves', () => {{}}) }})"
+        )
+    };
+    let vitest = "import fs from 'node:fs'; import {describe, it, beforeAll} from 'vitest';";
+    let node = "const fs = require('fs'), {describe, it, after} = require('node:test');";
+    let mocha = "const fs = require('fs');";
+    let stray = "it('a', async () => { Promise.reject(Error('no database')); await new Promise(go => setTimeout(go, 50)) })";
+    for (runner, pattern, opening, failure) in [
+        ("vitest", "*.test.mjs", vitest, hook("beforeAll")),
+        ("vitest", "*.test.mjs", vitest, stray.into()),
+        ("node", "test/*.test.js", node, hook("after")),
+        ("mocha", "test/*.test.js", mocha, hook("before")),
+    ] {
+        let project = &project(runner, runner);
+        project.write(&pattern.replace('*', "cart"), format!("{opening} it('once', {ONCE})"));
+        project.write(&pattern.replace('*', "pay"), format!("{opening} {failure}"));
+        for arguments in ["--retries 1", "--failed"] {
+            let (code, result) = test(project, arguments);
+            let told = result.to_string();
+            assert!(code != 0 && told.contains("no database"), "{runner} {arguments}: {result:#}");
+            assert!(told.contains("saves") || failure == stray, "{runner}: {result:#}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs Jest and Mocha"]
+fn a_script_with_tests_that_cannot_be_listed_is_not_sharded() {
+    let project = &project("jest", "jest");
+    project.write("pay.test.js", "test('pays', () => {})");
+    project.write("package.json", r#"{"scripts": {"test": "jest && echo ok 1 - shell"}}"#);
+    assert_eq!(test(project, "-j 2").1["passed"], 4);
+    let refused = project.run("test --shard 1/2");
+    assert!(refused.code == 2 && refused.stderr.contains("cannot list"), "{refused:?}");
+
+    project.write("package.json", r#"{"scripts": {"test": "jest --testPathIgnorePatterns pay"}}"#);
+    ends(project, "cart.test.js pay.test.js", "no_tests", "No test ran in pay.test.js");
 }

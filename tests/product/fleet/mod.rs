@@ -1,6 +1,8 @@
 //! Automated tests: real runners, the fleet, and the ways in which such tools fail their users.
 
+mod build_tools;
 mod console;
+mod differential;
 mod false_greens;
 mod pitfalls;
 mod runners;
