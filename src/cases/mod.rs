@@ -23,6 +23,7 @@ mod tests;
 mod untested;
 mod validate;
 mod watch;
+mod word_match;
 
 pub use self::catalogue::{
     CaseSummary, Suite, broken_files, exists, load, load_many, related_to, row_counts, suite,

@@ -2,15 +2,10 @@
 
 use std::cmp::Reverse;
 
-use frizbee::{Config, Matcher, Matching, Pattern, PatternConfig};
-
 use super::catalogue::CaseSummary;
 use super::filter::{Filter, allows};
+use super::word_match;
 
-/// What frizbee gives a character that matches in its own letter case.
-const CHARACTER_SCORE: usize = 16;
-const MAX_WORD_CHARS: usize = 64;
-const MIN_CHARS_FOR_A_TYPO: usize = 5;
 const FIELDS: [&str; 4] = ["tag", "priority", "component", "suite"];
 
 /// The positions of the cases that match every word, best first. `tag:x`, `priority:x`,
@@ -36,16 +31,15 @@ pub fn search(cases: &[CaseSummary], query: &str) -> Vec<usize> {
     }
 
     let texts: Vec<String> = found.iter().map(|&index| searchable(&cases[index])).collect();
-    let mut totals = vec![(0, 0); texts.len()];
+    let mut totals = vec![Some(0); texts.len()];
     for word in &words {
-        for hit in matches(word, &texts) {
-            let (hits, score) = &mut totals[hit.index as usize];
-            (*hits, *score) = (*hits + 1, *score + usize::from(hit.score));
+        for (total, score) in totals.iter_mut().zip(word_match::scores(word, &texts)) {
+            *total = total.zip(score).map(|(total, score)| total + u32::from(score));
         }
     }
-    let scored = found.into_iter().zip(totals).filter(|(_, (hits, _))| *hits == words.len());
+    let scored = found.into_iter().zip(totals).filter_map(|(index, total)| Some((index, total?)));
     let mut scored: Vec<_> = scored.collect();
-    scored.sort_by_key(|(_, (_, score))| Reverse(*score));
+    scored.sort_by_key(|(_, total)| Reverse(*total));
     scored.into_iter().map(|(index, _)| index).collect()
 }
 
@@ -77,27 +71,6 @@ fn searchable(case: &CaseSummary) -> String {
     text.extend([&case.title, " ", &case.key.suite, "/", &case.key.id]);
     text.extend(case.tags.iter().flat_map(|tag| [" ", tag]));
     text.to_lowercase()
-}
-
-/// A word that occurs anywhere as typed is taken at its word; only otherwise is it a guess.
-fn matches(word: &str, texts: &[String]) -> Vec<frizbee::Match> {
-    let word: String = word.chars().take(MAX_WORD_CHARS).collect();
-    let run = |config: Config| {
-        Matcher::new(Pattern::new(&word, PatternConfig::default()), &config).match_list(texts)
-    };
-    let exact = run(Config::default().matching(Matching::Substring));
-    if !exact.is_empty() {
-        return exact;
-    }
-    let length = word.chars().count();
-    // One wrong digit is another case, not a slip.
-    let may_slip = length >= MIN_CHARS_FOR_A_TYPO && !word.contains(|c: char| c.is_ascii_digit());
-    let slack = if may_slip { CHARACTER_SCORE + 10 } else { 6 };
-    let mut guesses = run(Config::default().max_typos(Some(may_slip.into())));
-    let best = guesses.iter().map(|guess| usize::from(guess.score)).max().unwrap_or(0);
-    let floor = (length * CHARACTER_SCORE).max(best + slack / 2).saturating_sub(slack);
-    guesses.retain(|guess| usize::from(guess.score) >= floor);
-    guesses
 }
 
 #[derive(Debug)]
