@@ -1,4 +1,4 @@
-//! What to do about one broken locator. Running tests and `heal check` both come here.
+//! Decides what to do about one broken locator. Running tests and `heal check` both come here.
 
 use rusqlite::Connection;
 use serde::Deserialize;
@@ -7,8 +7,8 @@ use super::element::{Element, Kind};
 use super::fingerprints::Fingerprint;
 use super::locator::Locator;
 use super::objection::{self, Objection};
-use super::page::{self, NodeId, Page};
-use super::rank::{self, Verdict};
+use super::page::{self, Candidates, NodeId, Page};
+use super::rank::{self, Ranking, Verdict};
 use super::source::{Anchor, Origin, Sources};
 use super::store::{self, StoredPage};
 use super::suggestion::{Break, Fix, State, Subject, Suggestion, Test};
@@ -24,9 +24,9 @@ pub enum Usage {
     Fill,
     Toggle,
     Frame,
-    /// Only that it is there.
+    /// The test asserts only that the element is there.
     Assert,
-    /// Its text or value, so that another one fails by itself.
+    /// The test compares its text or value, so another element would fail by itself.
     Compare,
     Other,
 }
@@ -53,7 +53,7 @@ pub struct Problem {
 
 pub struct Advice {
     pub broken: Break,
-    /// The element to go on with, and its locators, the best first.
+    /// This is the element to go on with, and its locators, the best first.
     pub choice: Option<(NodeId, Vec<Locator>)>,
     /// The test asserts a text that is no longer there, which may be the bug that it looks for.
     pub must_fail: bool,
@@ -62,7 +62,7 @@ pub struct Advice {
     page: StoredPage,
 }
 
-/// The suggestions about this locator in this place.
+/// Returns the suggestions about this locator in this place.
 pub fn earlier(
     db: &Connection,
     sources: &mut Sources<'_>,
@@ -83,10 +83,13 @@ pub fn advise(
     problem: Problem,
 ) -> Result<Advice> {
     let mut advice = rank_on(page, problem)?;
-    let unchecked = advice.broken.fix.as_ref().and(sources.absence_check(&advice.broken.locator));
-    if let Some((fix, place)) = advice.broken.fix.as_mut().zip(unchecked) {
+    let absence_check = sources.absence_check(&advice.broken.locator);
+    if let Some(fix) = &mut advice.broken.fix
+        && let Some(place) = absence_check
+    {
         fix.doubts.push(format!("{place} expects it to be absent, and would always pass"));
     }
+
     let known = earlier(db, sources, &advice.broken)?;
     let found_by = |suggestion: &Suggestion| {
         let found = page.find(&suggestion.fix()?.locator, &page.snapshot.marks).ok()?;
@@ -95,93 +98,120 @@ pub fn advise(
     let in_state = |state| known.iter().filter(move |known| known.state == state);
     let pending = in_state(State::Pending).find_map(|pending| found_by(pending).zip(pending.fix()));
     let ranked = advice.choice.as_ref().map(|(node, _)| *node);
-    if let Some((node, fix)) =
-        pending.filter(|(node, fix)| fix.by.is_some() || ranked != Some(*node))
+
+    if let Some((node, fix)) = pending
+        && (fix.by.is_some() || ranked != Some(node))
     {
         advice.choice = Some((node, vec![fix.locator.clone()]));
         advice.broken.fix = Some(Fix { element: page.element(node), ..fix.clone() });
     } else if in_state(State::Rejected)
         .any(|rejected| ranked.is_none() || found_by(rejected) == ranked)
     {
-        (advice.choice, advice.is_rejected) = (None, true);
+        advice.choice = None;
+        advice.is_rejected = true;
     }
     Ok(advice)
 }
 
+/// Ranks the page's elements by the fingerprint or, without one, by the words of the locator.
+fn rank_candidates(page: &Page, problem: &Problem) -> (Candidates, Ranking) {
+    let mut candidates = page.candidates(&page.snapshot.marks);
+    if let Some(Fingerprint { element, rivals }) = &problem.fingerprint {
+        let ranking = rank::rank(element, rivals, &candidates.elements);
+        return (candidates, ranking);
+    }
+
+    let mut hint = problem.locator.hint(problem.intent.as_deref());
+    if hint.kind != Some(Kind::Password) {
+        hint.kind = problem.usage.kind().or(hint.kind);
+    }
+    if problem.usage == Usage::Frame {
+        candidates.retain(|element| element.kind() == Kind::Frame);
+    }
+    let ranking = rank::rank_by_hint(&hint, &candidates.elements);
+    (candidates, ranking)
+}
+
+/// Says whether the test asserts a text that has changed, so that healing would hide the change.
+fn asserts_changed_text(
+    usage: Usage,
+    locator: &Locator,
+    old: Option<&Element>,
+    fix: Option<&Fix>,
+) -> bool {
+    let is_reworded =
+        old.zip(fix).is_some_and(|(old, fix)| objection::is_reworded(old, &fix.element));
+    match usage {
+        Usage::Assert => locator.seeks_wording() || is_reworded,
+        Usage::Compare => locator.seeks_wording(),
+        _ => false,
+    }
+}
+
 fn rank_on(page: &Page, problem: Problem) -> Result<Advice> {
+    let (candidates, ranking) = rank_candidates(page, &problem);
     let Problem { locator, intent, origin, address, usage, fingerprint } = problem;
-    let roots = &page.snapshot.marks;
-    let mut candidates = page.candidates(roots);
-    let ranking = match &fingerprint {
-        Some(Fingerprint { element, rivals }) => rank::rank(element, rivals, &candidates.elements),
-        None => {
-            let mut hint = locator.hint(intent.as_deref());
-            hint.kind = usage.kind().filter(|_| hint.kind != Some(Kind::Password)).or(hint.kind);
-            candidates
-                .retain(|element: &Element| usage != Usage::Frame || element.kind() == Kind::Frame);
-            rank::rank_by_hint(&hint, &candidates.elements)
-        }
-    };
+    let old = fingerprint.map(|fingerprint| fingerprint.element);
     let in_string = origin.anchor().is_some_and(Anchor::holds_string);
-    let offers = |index: usize| page.offers(candidates.nodes[index], roots, in_string);
-    let fix = |index: usize, locator: Locator, confidence| Fix {
+    let offers_for =
+        |index: usize| page.offers(candidates.nodes[index], &page.snapshot.marks, in_string);
+
+    let mut objection = None;
+    let mut choice = None;
+    let mut best = None;
+    if let Some(index) = ranking.proposal() {
+        let element = &candidates.elements[index];
+        objection = Objection::against(&locator, old.as_ref(), element);
+        let offers = if objection.is_none() { offers_for(index) } else { Vec::new() };
+        if let Some(offer) = offers.first() {
+            let mut fix = ranked_fix(offer.clone(), element, ranking.confidence);
+            fix.reasons = ranking.reasons.iter().copied().map(String::from).collect();
+            fix.doubts = ranking.doubts.iter().copied().map(String::from).collect();
+            best = Some(fix);
+            choice = Some((candidates.nodes[index], offers));
+        }
+    }
+
+    let must_fail = asserts_changed_text(usage, &locator, old.as_ref(), best.as_ref());
+    if must_fail && let Some(fix) = &mut best {
+        fix.doubts.insert(0, "the test asserts this text, so its change may be a bug".into());
+    }
+
+    let mut runners_up = Vec::new();
+    for other in ranking.ranking.iter().skip(usize::from(best.is_some())).take(RUNNERS_UP) {
+        if let Some(offer) = offers_for(other.index).into_iter().next() {
+            runners_up.push(ranked_fix(offer, &candidates.elements[other.index], other.score));
+        }
+    }
+
+    let stored = StoredPage::of(&page.snapshot)?;
+    let broken = Break {
+        locator,
+        intent,
+        origin,
+        address,
+        page: stored.hash,
+        test_id_attribute: page.snapshot.test_id_attribute.clone(),
+        old,
+        verdict: objection.map_or(ranking.verdict, Objection::verdict),
+        objection,
+        fix: best,
+        runners_up,
+        screenshot: None,
+    };
+    Ok(Advice { broken, choice, must_fail, is_rejected: false, page: stored })
+}
+
+fn ranked_fix(locator: Locator, element: &Element, confidence: f32) -> Fix {
+    Fix {
         stability: page::stability(&locator),
         locator,
-        element: candidates.elements[index].clone(),
+        element: element.clone(),
         confidence: Some(confidence),
         reasons: Vec::new(),
         doubts: Vec::new(),
         by: None,
-    };
-    let old = fingerprint.map(|fingerprint| fingerprint.element);
-    let objection = (ranking.proposal())
-        .and_then(|index| Objection::against(&locator, old.as_ref(), &candidates.elements[index]));
-    let proposal = ranking.proposal().filter(|_| objection.is_none());
-    let choice = proposal.map(|index| (index, offers(index)));
-    let words = |reasons: &[&str]| reasons.iter().map(|&reason| reason.into()).collect();
-    let mut best = choice.as_ref().and_then(|(index, offers)| {
-        let fix = fix(*index, offers.first()?.clone(), ranking.confidence);
-        Some(Fix { reasons: words(&ranking.reasons), doubts: words(&ranking.doubts), ..fix })
-    });
-    let is_reworded = (old.as_ref().zip(best.as_ref()))
-        .is_some_and(|(old, best)| objection::is_reworded(old, &best.element));
-    let must_fail = match usage {
-        Usage::Assert => locator.seeks_wording() || is_reworded,
-        Usage::Compare => locator.seeks_wording(),
-        _ => false,
-    };
-    if let Some(fix) = best.as_mut().filter(|_| must_fail) {
-        fix.doubts.insert(0, "the test asserts this text, so its change may be a bug".into());
     }
-    let others = ranking.ranking.iter().skip(usize::from(best.is_some())).take(RUNNERS_UP);
-    let runners_up = others
-        .filter_map(|other| {
-            Some(fix(other.index, offers(other.index).into_iter().next()?, other.score))
-        })
-        .collect();
-    let stored = StoredPage::of(&page.snapshot)?;
-    Ok(Advice {
-        choice: choice
-            .filter(|_| best.is_some())
-            .map(|(index, offers)| (candidates.nodes[index], offers)),
-        must_fail,
-        is_rejected: false,
-        broken: Break {
-            locator,
-            intent,
-            origin,
-            address,
-            page: stored.hash,
-            test_id_attribute: page.snapshot.test_id_attribute.clone(),
-            old,
-            verdict: objection.map_or(ranking.verdict, Objection::verdict),
-            objection,
-            fix: best,
-            runners_up,
-            screenshot: None,
-        },
-        page: stored,
-    })
 }
 
 impl Advice {
@@ -222,13 +252,15 @@ impl Advice {
         let known = earlier(db, sources, &self.broken)?;
         let subject = Subject::Locator(Box::new(self.broken));
         let pending = known.into_iter().find(|known| known.state == State::Pending);
-        let position =
-            filed.iter().position(|one| pending.as_ref().is_some_and(|p| p.id == one.id));
+        let pending_id = pending.as_ref().map(|pending| pending.id);
+        let position = filed.iter().position(|suggestion| Some(suggestion.id) == pending_id);
+
         let mut suggestion = match (pending, position) {
             (Some(pending), Some(_)) => pending,
             (Some(pending), None) => Suggestion { subject, seen_at: journal::now(), ..pending },
             (None, _) => Suggestion::new(subject),
         };
+
         if position.is_none() {
             self.page.put(db)?;
         }

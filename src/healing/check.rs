@@ -1,4 +1,4 @@
-//! Healing without a browser: the locators in source files, on saved old and new HTML.
+//! Checks the locators in source files against saved old and new HTML, without a browser.
 
 use std::cell::OnceCell;
 use std::fs;
@@ -15,7 +15,7 @@ use super::page::{NodeId, Page, Snapshot};
 use super::source::{self, Form, Source, Sources};
 use super::store;
 use super::suggestion::Suggestion;
-use crate::error::{Code, IoContext, Result, refuse};
+use crate::error::{IoContext, Result, refuse};
 use crate::project::files::{self, MIB};
 use crate::store::Durability;
 use crate::workspace::Workspace;
@@ -42,12 +42,12 @@ struct Pair {
     name: String,
     old: Page,
     new: Page,
-    /// What the locators found on the old page, once one of them is broken.
+    /// This is what the locators found on the old page, once one of them is broken.
     known: OnceCell<Vec<Element>>,
 }
 
 /// A locator in the code, with those that it searches in, outermost first.
-struct Use {
+struct UsedLocator {
     source: Rc<Source>,
     site: usize,
     locator: Locator,
@@ -63,20 +63,25 @@ fn read_page(path: &Path) -> Result<Page> {
     page.map_err(|cause| cause.code.error(format!("{}: {cause}", path.display())))
 }
 
-/// Two files, or the HTML files that have one name in two folders.
+/// Pairs two files, or the HTML files that have one name in two folders.
 fn pairs(old: &Path, new: &Path) -> Result<Vec<Pair>> {
     let pair = |old: &Path, new: &Path| {
         let name = new.file_name().unwrap_or_default().to_string_lossy().into_owned();
         Ok(Pair { name, old: read_page(old)?, new: read_page(new)?, known: OnceCell::new() })
     };
+
     if !old.is_dir() || !new.is_dir() {
         return Ok(vec![pair(old, new)?]);
     }
-    let mut names: Vec<_> =
-        fs::read_dir(old).while_trying("read", old)?.flatten().map(|e| e.file_name()).collect();
+    let mut names: Vec<_> = fs::read_dir(old)
+        .while_trying("read", old)?
+        .flatten()
+        .map(|entry| entry.file_name())
+        .collect();
     let is_html = |path: &Path| path.extension().is_some_and(|end| end == "html" || end == "htm");
     names.retain(|name| is_html(name.as_ref()) && new.join(name).is_file());
     names.sort();
+
     if names.is_empty() {
         refuse!(
             InvalidParams,
@@ -91,12 +96,14 @@ fn pairs(old: &Path, new: &Path) -> Result<Vec<Pair>> {
 /// `code` names source files, or folders of them.
 pub fn check(ws: &Workspace, old: &Path, new: &Path, code: &[PathBuf]) -> Result<Checked> {
     let mut pairs = pairs(old, new)?;
-    let (mut sources, mut checked) = (Sources::new(ws.project()), Checked::default());
-    let mut uses: Vec<Use> = Vec::new();
+    let mut sources = Sources::new(ws.project());
+    let mut checked = Checked::default();
+    let mut uses: Vec<UsedLocator> = Vec::new();
     for path in code {
-        for file in if path.is_dir() { source::files_in(path) } else { vec![path.clone()] } {
+        let files = if path.is_dir() { source::files_in(path) } else { vec![path.clone()] };
+        for file in files {
             match sources.get(&file) {
-                Ok(source) => gather(&mut sources, &source, &mut uses, &mut checked),
+                Ok(source) => collect_locators(&mut sources, &source, &mut uses, &mut checked),
                 Err(error) if file == *path => return Err(error),
                 Err(error) => checked
                     .skipped
@@ -104,15 +111,16 @@ pub fn check(ws: &Workspace, old: &Path, new: &Path, code: &[PathBuf]) -> Result
             }
         }
     }
+
     if uses.is_empty() && checked.skipped.is_empty() {
         refuse!(NoTestsMatch, "found no Playwright locator in the files that were named");
     }
-    for position in 0..uses.len() {
-        if let Err(error) = examine(ws, &mut sources, &mut pairs, (&uses, position), &mut checked) {
+    for used in &uses {
+        if let Err(error) = examine(ws, &mut sources, &mut pairs, &uses, used, &mut checked) {
             if !error.code.is_callers_fault() {
                 return Err(error);
             }
-            checked.skip(&uses[position].source, uses[position].site, &error.message);
+            checked.skip(&used.source, used.site, &error.message);
         }
     }
     ws.store().write(Durability::Cache, store::forget_unused_pages)?;
@@ -125,105 +133,138 @@ impl Checked {
     }
 }
 
-fn gather(
+fn collect_locators(
     sources: &mut Sources<'_>,
     source: &Rc<Source>,
-    uses: &mut Vec<Use>,
+    uses: &mut Vec<UsedLocator>,
     checked: &mut Checked,
 ) {
-    for (index, site) in
-        source.sites.iter().enumerate().filter(|(_, site)| site.form != Form::Constant)
-    {
+    for (index, site) in source.sites.iter().enumerate() {
+        if site.form == Form::Constant {
+            continue;
+        }
         let scopes: Vec<_> = source.scopes(site).collect();
-        let scope: Option<Vec<_>> =
+        if sources.only_checks_absence(source, site) {
+            checked.skip(source, index, "it is counted, or expected to be absent");
+            continue;
+        }
+        if scopes.iter().any(|scope| scope.is_frame) {
+            checked.skip(source, index, "it is inside a frame");
+            continue;
+        }
+
+        let links: Option<Vec<_>> =
             scopes.iter().rev().map(|scope| scope.locator.clone()).collect();
         let written = match site.locator {
             Some(_) => Some((source.clone(), index)),
             None if site.names.is_empty() => None,
             None => sources.definition(source, &site.names, "", |_| true),
         };
-        let why = match written.zip(scope) {
-            _ if sources.only_checks_absence(source, site) => {
-                "it is counted, or expected to be absent"
-            }
-            _ if scopes.iter().any(|scope| scope.is_frame) => "it is inside a frame",
-            None => source::UNREADABLE,
-            Some(((source, site), scope)) => {
-                let is_known = |known: &Use| known.source.file == source.file && known.site == site;
-                let locator =
-                    source.sites[site].locator.clone().filter(|_| !uses.iter().any(is_known));
-                let scope = Locator(scope.into_iter().flat_map(|link| link.0).collect());
-                uses.extend(locator.map(|locator| Use { source, site, locator, scope }));
-                continue;
-            }
+        let Some(((written_in, position), links)) = written.zip(links) else {
+            checked.skip(source, index, source::UNREADABLE);
+            continue;
         };
-        checked.skip(source, index, why);
+
+        let is_known =
+            uses.iter().any(|known| known.source.file == written_in.file && known.site == position);
+        let locator = written_in.sites[position].locator.clone();
+        if !is_known && let Some(locator) = locator {
+            let scope = Locator(links.into_iter().flat_map(|link| link.0).collect());
+            uses.push(UsedLocator { source: written_in, site: position, locator, scope });
+        }
     }
 }
 
-impl Use {
+impl UsedLocator {
     fn on(&self, page: &Page) -> Result<Vec<NodeId>> {
         page.find(&self.scope.then(&self.locator), &[])
     }
 }
 
+/// Counts the locator as working, or files a suggestion for the first page on which it is broken.
 fn examine(
     ws: &Workspace,
     sources: &mut Sources<'_>,
     pairs: &mut [Pair],
-    (uses, position): (&[Use], usize),
+    uses: &[UsedLocator],
+    used: &UsedLocator,
     checked: &mut Checked,
 ) -> Result<()> {
-    let it = &uses[position];
-    let mut verdict = Err(Code::InvalidSelector.error("it finds nothing on the old pages"));
-    for Pair { name, old, new, known } in pairs {
-        let was = it.on(old)?;
+    let mut has_worked = false;
+    for pair in pairs {
+        let was = used.on(&pair.old)?;
         if was.is_empty() {
             continue;
         }
-        if !it.on(new)?.is_empty() {
-            verdict = Ok(());
+        if !used.on(&pair.new)?.is_empty() {
+            has_worked = true;
             continue;
         }
-        let roots = new.find(&it.scope, &[])?;
-        if roots.is_empty() && !it.scope.0.is_empty() {
+        let roots = pair.new.find(&used.scope, &[])?;
+        if roots.is_empty() && !used.scope.0.is_empty() {
             refuse!(
                 InvalidSelector,
                 "what it searches in is broken; check again when that is fixed"
             );
         }
+
         checked.broken += 1;
-        let [node] = was[..] else {
-            refuse!(
-                InvalidSelector,
-                "it found {} elements on the old {name}, and finds none now",
-                was.len()
-            );
-        };
-        if let [list @ .., Step::Nth(_)] = &it.locator.0[..]
-            && !new.find(&Locator(list.into()), &roots)?.is_empty()
-        {
-            refuse!(InvalidSelector, "its list is shorter on the new {name}");
-        }
-        let mut fingerprint = Fingerprint::of(old, node);
-        let known = known.get_or_init(|| {
-            let found = uses.iter().filter_map(|other| other.on(old).ok());
-            found.filter(|found| found.len() == 1).map(|found| old.element(found[0])).collect()
-        });
-        fingerprint.add_rivals(known.iter().take(MAX_RIVALS as usize).cloned());
+        let node = pair.lost_element(used, &was, &roots)?;
         let problem = Problem {
-            locator: it.locator.clone(),
-            intent: it.source.sites[it.site].intent.clone(),
-            origin: sources.origin_at(&it.source, it.site),
-            address: name.clone(),
+            locator: used.locator.clone(),
+            intent: used.source.sites[used.site].intent.clone(),
+            origin: sources.origin_at(&used.source, used.site),
+            address: pair.name.clone(),
             usage: Usage::Other,
-            fingerprint: Some(fingerprint),
+            fingerprint: Some(pair.fingerprint(node, uses)),
         };
-        new.snapshot.marks = roots;
-        let advice = ws.store().read(|db| advice::advise(db, sources, new, problem))?;
+        pair.new.snapshot.marks = roots;
+        let advice = ws.store().read(|db| advice::advise(db, sources, &pair.new, problem))?;
         return ws.store().write(Durability::Cache, |db| {
             advice.file(db, sources, Vec::new(), &mut checked.suggestions)
         });
     }
-    verdict.map(|()| checked.working += 1)
+
+    if !has_worked {
+        refuse!(InvalidSelector, "it finds nothing on the old pages");
+    }
+    checked.working += 1;
+    Ok(())
+}
+
+impl Pair {
+    /// Returns the one element that the locator found on the old page. A list cannot be healed.
+    fn lost_element(
+        &self,
+        used: &UsedLocator,
+        found: &[NodeId],
+        roots: &[NodeId],
+    ) -> Result<NodeId> {
+        let name = &self.name;
+        let [node] = found[..] else {
+            refuse!(
+                InvalidSelector,
+                "it found {} elements on the old {name}, and finds none now",
+                found.len()
+            );
+        };
+        if let [list @ .., Step::Nth(_)] = &used.locator.0[..]
+            && !self.new.find(&Locator(list.into()), roots)?.is_empty()
+        {
+            refuse!(InvalidSelector, "its list is shorter on the new {name}");
+        }
+        Ok(node)
+    }
+
+    /// The elements that the other locators found on the old page become the fingerprint's rivals.
+    fn fingerprint(&self, node: NodeId, uses: &[UsedLocator]) -> Fingerprint {
+        let old = &self.old;
+        let known = self.known.get_or_init(|| {
+            let found = uses.iter().filter_map(|other| other.on(old).ok());
+            found.filter(|found| found.len() == 1).map(|found| old.element(found[0])).collect()
+        });
+        let mut fingerprint = Fingerprint::of(old, node);
+        fingerprint.add_rivals(known.iter().take(MAX_RIVALS as usize).cloned());
+        fingerprint
+    }
 }

@@ -1,8 +1,9 @@
-//! What is known of one element: the fingerprint of an old one, or a candidate on a new page.
+//! Describes what is known of one element: the fingerprint of an old one, or a candidate on a new
+//! page.
 
 use serde::{Deserialize, Serialize};
 
-/// Public interface: `heal rank` reads it. What is missing or unknown is empty.
+/// This is public interface, since `heal rank` reads it. What is missing or unknown is empty.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Element {
@@ -12,10 +13,10 @@ pub struct Element {
     pub class: String,
     pub alt: String,
     pub href: String,
-    /// With its descendants', or else its placeholder.
+    /// This includes the text of its descendants, or else is its placeholder.
     pub text: String,
     pub neighbour_text: String,
-    /// With an index on every step, so that a prefix names an ancestor.
+    /// It has an index on every step, so that a prefix names an ancestor.
     pub xpath: String,
     pub id_xpath: String,
     pub is_button: bool,
@@ -49,7 +50,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// Whether a test that used one of this kind could go on with one of that.
+    /// Says whether a test that used one of this kind could go on with one of that.
     pub fn may_become(self, new: Self) -> bool {
         use Kind::{Choice, Field, Frame, Password, Toggle};
         match (self, new) {
@@ -85,13 +86,13 @@ impl Element {
         }
     }
 
-    /// What a person would call it.
+    /// Returns what a person would call it.
     pub fn caption(&self) -> &str {
         let names = [&self.label, &self.text, &self.aria_label, &self.placeholder, &self.alt];
         names.into_iter().find(|name| !name.is_empty()).map_or("", String::as_str)
     }
 
-    /// `button “Save”`
+    /// Returns its role and caption, such as `button “Save”`.
     pub fn summary(&self) -> String {
         let sort = match self.kind() {
             Kind::Password => "password field",
@@ -104,7 +105,7 @@ impl Element {
         }
     }
 
-    /// By name, for people to compare.
+    /// Returns its properties by name, for people to compare.
     pub fn properties(&self) -> [(&'static str, String); 15] {
         let bounds = format!("{}×{} at {}, {}", self.width, self.height, self.x, self.y);
         let path = self.xpath.replace("[1]", "");
@@ -127,11 +128,16 @@ impl Element {
         ]
     }
 
+    /// Returns its left, top, width and height on the page, if the page had a layout.
+    pub fn bounds(&self) -> Option<[f32; 4]> {
+        self.has_box().then_some([self.x, self.y, self.width, self.height])
+    }
+
     pub fn has_box(&self) -> bool {
         self.width > 0.0 || self.height > 0.0
     }
 
-    /// Whether it is the other, or holds it.
+    /// Says whether it is the other, or holds it.
     pub fn holds(&self, other: &Self) -> bool {
         let rest = other.xpath.strip_prefix(&self.xpath).filter(|_| !self.xpath.is_empty());
         rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
@@ -141,8 +147,8 @@ impl Element {
         self.holds(other) || other.holds(self)
     }
 
-    /// Whether one is the other's parent.
-    pub fn is_next_of_kin(&self, other: &Self) -> bool {
+    /// Says whether one is the other's parent.
+    pub fn is_parent_or_child_of(&self, other: &Self) -> bool {
         let is_parent = |parent: &Self, child: &Self| {
             child.xpath.rsplit_once('/').is_some_and(|(path, _)| path == parent.xpath)
         };

@@ -1,4 +1,4 @@
-//! What each locator found while it still worked.
+//! Stores what each locator found while it still worked.
 
 use rusqlite::{Connection, Params, params};
 use serde::{Deserialize, Serialize};
@@ -15,7 +15,7 @@ pub const MAX_RIVALS: u32 = 60;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Fingerprint {
     pub element: Element,
-    /// Other elements of the page as it was then.
+    /// These are other elements of the page as it was then.
     pub rivals: Vec<Element>,
 }
 
@@ -23,7 +23,7 @@ pub struct Fingerprint {
 pub struct Record {
     pub locator: ContentHash,
     pub page: String,
-    /// The same for all that one run recorded.
+    /// All records of one run have the same time.
     pub seen_ms: i64,
     pub fingerprint: Fingerprint,
 }
@@ -51,7 +51,8 @@ impl Fingerprint {
 
 /// `selector` is a whole chain, and `file` made its last link.
 pub fn key(selector: &str, file: &str) -> ContentHash {
-    let locator = String::from(Locator::parse(selector).split_intent().0);
+    let (locator, _intent) = Locator::parse(selector).split_intent();
+    let locator = String::from(locator);
     ContentHash::of(format!("{file}\n{locator}"))
 }
 
@@ -83,8 +84,8 @@ pub fn put(db: &Connection, record: &Record) -> Result<bool> {
     Ok(upsert.execute(params![locator, page, seen_ms, Json(fingerprint)])? > 0)
 }
 
-/// With the page's other fingerprints as rivals. A page that has moved keeps its fingerprints
-/// where a locator was only ever seen on one.
+/// Returns the fingerprint, with the page's other fingerprints as rivals. A page that has moved
+/// keeps its fingerprints where a locator was only ever seen on one.
 pub fn find(db: &Connection, locator: ContentHash, page: &str) -> Result<Option<Fingerprint>> {
     let mut records =
         select(db, "WHERE locator = ? ORDER BY page = ? DESC LIMIT 2", params![locator, page])?;

@@ -1,10 +1,9 @@
-//! Why the element that looks most like the old one must not stand in for it. The ranking weighs
-//! likeness, and "Delete account" is very like "Export account".
+//! Says why the element that looks most like the old one must not stand in for it. The ranking
+//! weighs likeness, and "Delete account" is very like "Export account".
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use lazy_regex::regex;
 use serde::{Deserialize, Serialize};
 
 use super::element::{Element, Kind};
@@ -12,7 +11,7 @@ use super::locator::{Locator, Step};
 use super::rank::Verdict;
 
 /// Each line means one thing, which an element does not come to mean by a redesign.
-const TURNS: [&str; 7] = [
+const MEANINGS: [&str; 7] = [
     "delete remove erase destroy discard trash drop clear wipe",
     "cancel abort dismiss close",
     "reject decline deny refuse",
@@ -23,19 +22,6 @@ const TURNS: [&str; 7] = [
 ];
 /// Shorter numbers count things, or tell versions apart.
 const RECORD_DIGITS: usize = 3;
-
-static WORD: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r"(?i:(?:log|sign)[ _-]?out)|[A-Z]?[a-z]+|[A-Z]+|\d+|[^\W_]+").ok()
-});
-static STATE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let states = "checked|disabled|enabled|selected|pressed|expanded|invalid|valid|open|active";
-    let classes = "current|collapsed|completed|done|loading|error|success";
-    Regex::new(&format!(
-        r"(?x) (?: :(?:{states}|focus|empty) | \[\s*(?:aria-|data-)?(?:{states}|current|busy|state)
-             | \.(?:[\w-]+--|is-|has-)?(?:{states}|{classes}) ) (?:[^\w-]|$)"
-    ))
-    .ok()
-});
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -72,12 +58,13 @@ impl Objection {
         let sought = words(&[&locator.hint(None).selector]);
         let was = &sought | &old.map(own_words).unwrap_or_default();
         let is = own_words(new);
-        let means = |words: &Words, turn: &str| turn.split(' ').any(|word| words.contains(word));
+        let means =
+            |words: &Words, meaning: &str| meaning.split(' ').any(|word| words.contains(word));
         if asks_for_state(locator) {
             Some(Self::AsksForState)
         } else if is_other_record(&sought, old, new) {
             Some(Self::OtherRecord)
-        } else if TURNS.iter().any(|turn| means(&is, turn) && !means(&was, turn)) {
+        } else if MEANINGS.iter().any(|meaning| means(&is, meaning) && !means(&was, meaning)) {
             Some(Self::OtherMeaning)
         } else {
             old.filter(|old| is_renamed_twice(old, new)).map(|_| Self::OtherNames)
@@ -88,7 +75,8 @@ impl Objection {
 type Words = BTreeSet<String>;
 
 fn in_order(text: &str) -> impl Iterator<Item = String> {
-    let found = WORD.iter().flat_map(move |word| word.find_iter(text));
+    let word = regex!(r"(?i:(?:log|sign)[ _-]?out)|[A-Z]?[a-z]+|[A-Z]+|\d+|[^\W_]+");
+    let found = word.find_iter(text);
     found.map(|word| word.as_str().to_lowercase().replace([' ', '_', '-'], ""))
 }
 
@@ -111,7 +99,18 @@ fn own_words(element: &Element) -> Words {
 }
 
 fn asks_for_state(locator: &Locator) -> bool {
-    let is_state = |text: &str| STATE.as_ref().is_some_and(|state| state.is_match(text));
+    let state = regex!(
+        r"(?x)
+        (?: (?: : | \[\s*(?:aria-|data-)? | \.(?:[\w-]+--|is-|has-)? )
+            (?:checked|disabled|enabled|selected|pressed|expanded|invalid|valid|open|active)
+          | :(?:focus|empty)
+          | \[\s*(?:aria-|data-)?(?:current|busy|state)
+          | \.(?:[\w-]+--|is-|has-)?(?:current|collapsed|completed|done|loading|error|success)
+        )
+        (?:[^\w-]|$)"
+    );
+    let is_state = |text: &str| state.is_match(text);
+
     // What is quoted is a name, such as "report.open".
     let unquoted = |text: &str| Vec::from_iter(text.split(['"', '\'']).step_by(2)).join(" ");
     locator.0.iter().any(|step| match step {
@@ -142,9 +141,10 @@ fn is_other_record(sought: &Words, old: Option<&Element>, new: &Element) -> bool
     !now.is_empty() && sought.intersection(&known).any(is_lost)
 }
 
-/// A button that has lost its first word, which is its verb, and its name in the code too.
+/// Says whether a button has lost its first word, which is its verb, and its name in the code too.
 fn is_renamed_twice(old: &Element, new: &Element) -> bool {
-    let (was, is) = (code_names(old), code_names(new));
+    let was = code_names(old);
+    let is = code_names(new);
     let has_verb = |of: &Element, other: &Element| {
         in_order(of.caption()).next().is_none_or(|verb| own_words(other).contains(&verb))
     };
@@ -155,7 +155,7 @@ fn is_renamed_twice(old: &Element, new: &Element) -> bool {
         && !has_verb(new, old)
 }
 
-/// Whether a message now says something else, numbers aside.
+/// Says whether a message now says something else, numbers aside.
 pub fn is_reworded(old: &Element, new: &Element) -> bool {
     let said = |element: &Element| {
         Vec::from_iter(in_order(element.caption()).filter(|word| !is_number(word)))
@@ -178,7 +178,7 @@ mod tests {
 
     #[test]
     fn a_similar_control_with_another_meaning_is_not_the_old_one() {
-        for (old, new, expected) in [
+        for ((old_id, old_text), (new_id, new_text), expected) in [
             (("export", "Export account"), ("delete", "Delete account"), Some(OtherMeaning)),
             (("", "Log in"), ("", "Log out"), Some(OtherMeaning)),
             (("paymentSuccess", "Paid"), ("paymentError", "Not paid"), Some(OtherMeaning)),
@@ -190,7 +190,8 @@ mod tests {
             (("submit", "Send"), ("submit-form", "Continue"), None),
             (("add", "Add to cart"), ("basket", "Add to basket"), None),
         ] {
-            let (old, new) = (button(old.0, old.1), button(new.0, new.1));
+            let old = button(old_id, old_text);
+            let new = button(new_id, new_text);
             assert_eq!(against("button", &old, &new), expected, "{}", new.text);
         }
     }
@@ -199,13 +200,16 @@ mod tests {
     fn another_record_is_not_the_old_one_but_a_generated_id_may_change() {
         let row =
             |test_id: &str, text: &str| Element { test_id: test_id.into(), ..button("", text) };
-        let (selector, old) = ("data-testid=order-1002", row("order-1002", "Open"));
+        let selector = "data-testid=order-1002";
+        let old = row("order-1002", "Open");
         assert_eq!(against(selector, &old, &row("order-1003", "Open")), Some(OtherRecord));
         assert_eq!(against(selector, &old, &row("row-1002", "Open")), None);
         assert_eq!(against(selector, &old, &row("", "Open")), None);
-        let (old, new) = (button("", "Table 7"), button("", "Table 8"));
+        let old = button("", "Table 7");
+        let new = button("", "Table 8");
         assert_eq!(against("text=Table 7", &old, &new), Some(OtherRecord));
-        let (old, new) = (button("ember482", "Cart (2)"), button("ember517", "Cart (3)"));
+        let old = button("ember482", "Cart (2)");
+        let new = button("ember517", "Cart (3)");
         assert_eq!(against("#ember482", &old, &new), None);
     }
 

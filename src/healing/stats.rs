@@ -1,4 +1,4 @@
-//! Counts of what healing knows and what became of its suggestions.
+//! Counts what healing knows, and what became of its suggestions.
 
 use serde::Serialize;
 
@@ -15,11 +15,11 @@ pub struct Stats {
     locator: Counts,
     timing: Counts,
     visual: Counts,
-    /// Pending, with no replacement: gone or ambiguous.
+    /// These are pending with no replacement, because the element is gone or ambiguous.
     without_proposal: usize,
     verified: usize,
     not_verified: usize,
-    /// Of the decided ones; `None` before any decision.
+    /// This is the share of the decided ones, and `None` before any decision.
     approval_rate: Option<f64>,
     fingerprints: u32,
     timing_baselines: usize,
@@ -37,17 +37,26 @@ struct Counts {
 
 pub fn stats(ws: &Workspace) -> Result<Stats> {
     let suggestions = store::list(ws)?;
-    let (fingerprints, baselines) =
-        ws.store().read(|db| Ok((fingerprints::count(db)?, store::baselines(db)?)))?;
-    let count =
-        |holds: &dyn Fn(&Suggestion) -> bool| suggestions.iter().filter(|s| holds(s)).count();
+    let (fingerprints, baselines) = ws.store().read(|db| {
+        let fingerprints = fingerprints::count(db)?;
+        let baselines = store::baselines(db)?;
+        Ok((fingerprints, baselines))
+    })?;
+
+    let count = |holds: &dyn Fn(&Suggestion) -> bool| {
+        suggestions.iter().filter(|suggestion| holds(suggestion)).count()
+    };
     let counts = |layer: Option<Layer>| {
         let [pending, approved, rejected, obsolete] =
             [State::Pending, State::Approved, State::Rejected, State::Obsolete].map(|state| {
-                count(&|s| s.state == state && layer.is_none_or(|layer| s.layer() == layer))
+                count(&|suggestion| {
+                    suggestion.state == state
+                        && layer.is_none_or(|layer| suggestion.layer() == layer)
+                })
             });
         Counts { pending, approved, rejected, obsolete }
     };
+
     let all = counts(None);
     let decided = all.approved + all.rejected;
     let images = baselines.iter().filter(|(_, kept)| matches!(kept, Baseline::Image(_))).count();
@@ -55,11 +64,13 @@ pub fn stats(ws: &Workspace) -> Result<Stats> {
         locator: counts(Some(Layer::Locator)),
         timing: counts(Some(Layer::Timing)),
         visual: counts(Some(Layer::Visual)),
-        without_proposal: count(&|s| {
-            s.state == State::Pending && s.broken().is_some() && s.fix().is_none()
+        without_proposal: count(&|suggestion| suggestion.lacks_proposal()),
+        verified: count(&|suggestion| {
+            matches!(suggestion.verification, Some(Verification::Verified { .. }))
         }),
-        verified: count(&|s| matches!(s.verification, Some(Verification::Verified { .. }))),
-        not_verified: count(&|s| matches!(s.verification, Some(Verification::NotVerified { .. }))),
+        not_verified: count(&|suggestion| {
+            matches!(suggestion.verification, Some(Verification::NotVerified { .. }))
+        }),
         approval_rate: (decided > 0).then(|| all.approved as f64 / decided as f64),
         all,
         fingerprints,

@@ -1,10 +1,10 @@
-//! Suggestions, their pages and baselines in the database.
+//! Keeps suggestions, their pages and baselines in the database.
 
 use rusqlite::{Connection, OptionalExtension, Params, params};
 use serde::{Deserialize, Serialize};
 
 use super::page::{Page, Snapshot};
-use super::suggestion::{State, Suggestion, SuggestionId};
+use super::suggestion::{Layer, State, Suggestion, SuggestionId};
 use crate::error::{Code, Error, Result, refuse};
 use crate::hash::ContentHash;
 use crate::runs::Evidence;
@@ -34,7 +34,7 @@ pub fn in_state(db: &Connection, state: State) -> Result<Vec<Suggestion>> {
     select(db, "WHERE state = ? ORDER BY rowid", [state.name()])
 }
 
-/// Pending ones first, by confidence; then the others, the newest decision first.
+/// Lists the pending ones first, by confidence; then the others, the newest decision first.
 pub fn list(ws: &Workspace) -> Result<Vec<Suggestion>> {
     let mut all = ws.store().read(|db| select(db, "ORDER BY rowid", []))?;
     all.sort_by_key(|suggestion| {
@@ -47,6 +47,15 @@ pub fn list(ws: &Workspace) -> Result<Vec<Suggestion>> {
         (suggestion.state != State::Pending, decided_at, suggestion.layer(), -sureness)
     });
     Ok(all)
+}
+
+/// Lists the suggestions that are in one state and, if a layer is given, of that layer.
+pub fn list_in(ws: &Workspace, state: State, layer: Option<Layer>) -> Result<Vec<Suggestion>> {
+    let mut suggestions = list(ws)?;
+    suggestions.retain(|suggestion| {
+        suggestion.state == state && layer.is_none_or(|layer| suggestion.layer() == layer)
+    });
+    Ok(suggestions)
 }
 
 pub fn count_pending(ws: &Workspace) -> Result<usize> {
@@ -64,7 +73,7 @@ pub fn get(db: &Connection, id: SuggestionId) -> Result<Suggestion> {
     known(db, id)?.ok_or_else(|| Code::SuggestionNotFound.error(format!("no suggestion {id}")))
 }
 
-/// By its id, or the id's first digits.
+/// Finds a suggestion by its id, or by the id's first digits.
 pub fn find(ws: &Workspace, id: &str) -> Result<Suggestion> {
     let tail = "WHERE substr(id, 1, length(?1)) = ?1 LIMIT 2";
     let mut found = ws.store().read(|db| select(db, tail, [id]))?;
@@ -111,7 +120,8 @@ impl StoredPage {
 
 pub fn page(db: &Connection, hash: ContentHash) -> Result<Page> {
     let mut query = db.prepare_cached("SELECT body FROM broken_pages WHERE hash = ?")?;
-    Page::new(query.query_row([hash], |row| row.get::<_, Json<Snapshot>>(0))?.0)
+    let Json(snapshot) = query.query_row([hash], |row| row.get::<_, Json<Snapshot>>(0))?;
+    Page::new(snapshot)
 }
 
 pub fn forget_unused_pages(db: &Connection) -> Result<()> {

@@ -1,4 +1,4 @@
-//! What the board lists: a broken locator, a slower response or a changed look.
+//! Defines what the board lists: a broken locator, a slower response or a changed look.
 
 use std::fmt;
 
@@ -6,13 +6,13 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use super::drift::Drift;
 use super::element::Element;
 use super::locator::Locator;
+use super::look::Look;
 use super::objection::Objection;
 use super::rank::Verdict;
 use super::source::{Anchor, Origin, Wording};
-use super::timing::Drift;
-use super::visual::Look;
 use crate::actor::Actor;
 use crate::hash::ContentHash;
 use crate::runs::Evidence;
@@ -66,7 +66,7 @@ pub enum Layer {
 pub enum Runner {
     Playwright,
     Cucumber,
-    /// Browser work outside any test, which cannot be rerun by name.
+    /// This is browser work outside any test, which cannot be rerun by name.
     Script,
 }
 
@@ -74,10 +74,10 @@ pub enum Runner {
 pub struct Test {
     pub runner: Runner,
     pub file: String,
-    /// With its groups' titles.
+    /// This includes the titles of its groups.
     pub title: String,
     pub name: String,
-    /// Where the runner was started, and with which `--option=value` it found the test.
+    /// These say where the runner was started, and with which `--option=value` it found the test.
     pub dir: String,
     pub options: Vec<String>,
 }
@@ -98,7 +98,7 @@ pub struct Suggestion {
     pub seen_at: Timestamp,
     pub decided: Option<(Actor, Timestamp)>,
     pub verification: Option<Verification>,
-    /// The decision or change that it last took, which alone can be undone.
+    /// This is the decision or change that it last took, which alone can be undone.
     pub revision: Option<EventId>,
 }
 
@@ -123,13 +123,13 @@ pub struct Break {
     pub locator: Locator,
     pub intent: Option<String>,
     pub origin: Origin,
-    /// The page's path, or the name of its file.
+    /// This is the page's path, or the name of its file.
     pub address: String,
     pub page: ContentHash,
     pub test_id_attribute: String,
     pub old: Option<Element>,
     pub verdict: Verdict,
-    /// Why the first runner-up is not proposed, though the ranking would.
+    /// This says why the first runner-up is not proposed, though the ranking would.
     pub objection: Option<Objection>,
     pub fix: Option<Fix>,
     pub runners_up: Vec<Fix>,
@@ -141,11 +141,11 @@ pub struct Fix {
     pub locator: Locator,
     pub stability: u8,
     pub element: Element,
-    /// `None` where somebody chose an element that the ranking did not score.
+    /// This is `None` where somebody chose an element that the ranking did not score.
     pub confidence: Option<f32>,
     pub reasons: Vec<String>,
     pub doubts: Vec<String>,
-    /// `None` for the ranking's own.
+    /// This is `None` for a fix that the ranking made.
     pub by: Option<Actor>,
 }
 
@@ -158,7 +158,7 @@ pub struct Comparison {
 }
 
 impl Suggestion {
-    /// Whether one of its tests cannot pass until the other is decided.
+    /// Says whether one of its tests cannot pass until the other is decided.
     pub fn waits_for(&self, other: &Self) -> bool {
         let shares_a_test = other.tests.iter().any(|test| self.tests.contains(test));
         other.state == State::Pending && other.broken().is_some() && shares_a_test
@@ -195,10 +195,15 @@ impl Suggestion {
         self.broken()?.fix.as_ref()
     }
 
-    /// Whether approval would go through as it is.
+    /// Says whether approval would go through as it is.
     pub fn is_ready(&self) -> bool {
         let is_writable = |broken: &Break| broken.fix.is_some() && broken.origin.anchor().is_some();
         self.state == State::Pending && self.broken().is_none_or(is_writable)
+    }
+
+    /// Says whether it is a broken locator that waits for review, and nothing is proposed for it.
+    pub fn lacks_proposal(&self) -> bool {
+        self.state == State::Pending && self.broken().is_some() && self.fix().is_none()
     }
 
     pub fn layer(&self) -> Layer {
@@ -209,7 +214,7 @@ impl Suggestion {
         }
     }
 
-    /// What it is about.
+    /// Returns the locator or request that it is about.
     pub fn title(&self) -> String {
         match &self.subject {
             Subject::Locator(broken) => broken.locator.to_string(),
@@ -218,7 +223,7 @@ impl Suggestion {
         }
     }
 
-    /// What is proposed, or why nothing is.
+    /// Returns what is proposed, or why nothing is.
     pub fn proposal(&self) -> String {
         match &self.subject {
             Subject::Locator(broken) => match &broken.fix {
@@ -230,7 +235,7 @@ impl Suggestion {
         }
     }
 
-    /// A word for its place in a list: `97%`, `gone`, `timing`.
+    /// Returns a word for its place in a list: `97%`, `gone`, `timing`.
     pub fn grade(&self) -> String {
         let Some(broken) = self.broken() else {
             return if self.layer() == Layer::Timing { "timing" } else { "visual" }.into();
@@ -245,7 +250,7 @@ impl Suggestion {
         }
     }
 
-    /// `tests/cart.spec.ts:12`
+    /// Returns its file and line, such as `tests/cart.spec.ts:12`.
     pub fn place(&self) -> Option<String> {
         let (file, line) = self.broken()?.origin.place();
         Some(format!("{file}:{line}"))
@@ -253,7 +258,7 @@ impl Suggestion {
 }
 
 impl Subject {
-    /// Suggestions about one thing share it.
+    /// Suggestions about one thing share a key.
     pub fn key(&self) -> String {
         match self {
             Self::Locator(broken) => broken.locator.clone().into(),
@@ -278,14 +283,14 @@ impl Fix {
         self.confidence.map(|sure| (f64::from(sure) * 1000.0).floor().min(999.0) / 1000.0)
     }
 
-    /// Rounded down, and never a certainty.
+    /// The percentage is rounded down, and is never a certainty.
     pub fn percent(&self) -> String {
         self.confidence.map_or("–".into(), |sure| format!("{}%", ((sure * 100.0) as u8).min(99)))
     }
 }
 
 impl Break {
-    /// Why nothing is proposed.
+    /// Returns why nothing is proposed.
     pub fn refusal(&self) -> &'static str {
         if let Some(objection) = self.objection {
             return objection.explanation();
@@ -300,25 +305,30 @@ impl Break {
         if self.old.is_some() { Basis::Fingerprint } else { Basis::Selector }
     }
 
-    /// The expression as it is, and as approval would write it.
+    /// Returns the expression as it is, and as approval would write it.
     pub fn edit(&self) -> Option<(&Anchor, Wording)> {
         let (anchor, fix) = self.origin.anchor().zip(self.fix.as_ref())?;
         Some((anchor, anchor.wording_of(&fix.locator, &self.test_id_attribute)))
     }
 
-    /// The source line before and after.
+    /// Returns the source line before and after.
     pub fn diff(&self) -> Option<[String; 2]> {
         let (anchor, new) = self.edit()?;
         Some([anchor.line_with(&anchor.wording), anchor.line_with(&new)])
     }
 
-    /// The properties that the recorded element or its replacement has.
+    /// Returns the properties that the recorded element or its replacement has.
     pub fn comparison(&self) -> Vec<Comparison> {
         let blank = Element::default();
         let new = self.fix.as_ref().map_or(&blank, |fix| &fix.element);
-        let pairs =
-            self.old.as_ref().unwrap_or(&blank).properties().into_iter().zip(new.properties());
-        let compared = pairs.map(|((property, old), (_, new))| Comparison { property, old, new });
-        compared.filter(|row| !row.old.is_empty() || !row.new.is_empty()).collect()
+        let old = self.old.as_ref().unwrap_or(&blank);
+
+        let mut rows = Vec::new();
+        for ((property, old), (_, new)) in old.properties().into_iter().zip(new.properties()) {
+            if !old.is_empty() || !new.is_empty() {
+                rows.push(Comparison { property, old, new });
+            }
+        }
+        rows
     }
 }

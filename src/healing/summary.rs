@@ -1,4 +1,4 @@
-//! A suggestion in brief, as commands and tools list it.
+//! Sums up a suggestion, as commands and tools list it.
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -7,15 +7,15 @@ use super::rank::Verdict;
 use super::suggestion::{Basis, Layer, State, Suggestion, SuggestionId, Verification};
 use crate::actor::Actor;
 
-/// Public interface.
+/// This is public interface.
 #[derive(Serialize)]
 pub struct Summary {
     pub id: SuggestionId,
     pub layer: Layer,
     pub state: State,
-    /// The locator, or the request.
+    /// This is the locator, or the request.
     pub subject: String,
-    /// What is proposed or why nothing is, in words.
+    /// This says what is proposed or why nothing is, in words.
     pub proposal: String,
     pub file: Option<String>,
     pub line: Option<usize>,
@@ -35,7 +35,8 @@ pub struct Summary {
 
 impl Summary {
     pub fn of(suggestion: &Suggestion) -> Self {
-        let (broken, fix) = (suggestion.broken(), suggestion.fix());
+        let broken = suggestion.broken();
+        let fix = suggestion.fix();
         let (file, line) = broken.map(|broken| broken.origin.place()).unzip();
         Self {
             id: suggestion.id,

@@ -1,3 +1,5 @@
+//! Tests healing from a check of saved pages to approval, undo and export.
+
 use std::fs;
 
 use image::{Rgb, RgbImage};
@@ -29,7 +31,7 @@ impl Site {
         Self { dir, ws, ann: Actor::human("Ann") }
     }
 
-    /// In the order of the code.
+    /// Returns the suggestions in the order of the code.
     fn check(&self) -> Vec<Suggestion> {
         let [old, new, code] =
             ["old.html", "new.html", "a.ts"].map(|name| self.ws.project().root().join(name));
@@ -52,7 +54,7 @@ impl Site {
         self.ws.store().write(Durability::Cache, compare).unwrap()
     }
 
-    /// A white image of 10,000 pixels, of which some are black.
+    /// Compares a white image of 10,000 pixels, of which some are black.
     fn look(&self, black: u32) -> Option<Suggestion> {
         let image =
             RgbImage::from_fn(100, 100, |x, y| Rgb([if y * 100 + x < black { 0 } else { 255 }; 3]));
@@ -60,7 +62,9 @@ impl Site {
         image.write_to(&mut png, image::ImageFormat::Png).unwrap();
         visual::compare(
             &self.ws,
-            (Locator::parse("#logo"), "/", "here"),
+            Locator::parse("#logo"),
+            "/",
+            "here",
             &[(png.into_inner(), test())],
         )
         .unwrap()
@@ -97,7 +101,9 @@ fn approvals_in_any_order_are_undone_to_the_byte() {
              page.getByRole('button', { name: 'Save' }).click();\r\n"
         );
         assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o750);
-        batches.iter().for_each(|_| _ = review::undo(&site.ws, &site.ann, None).unwrap());
+        for _ in &batches {
+            review::undo(&site.ws, &site.ann, None).unwrap();
+        }
         assert_eq!((site.code().as_str(), count_pending(&site.ws).unwrap()), (CODE, 4));
         assert_eq!(review::undo(&site.ws, &site.ann, None).unwrap_err().code, Code::UndoRefused);
     }
@@ -116,7 +122,7 @@ fn one_changed_expression_stops_the_whole_approval() {
 #[test]
 fn a_place_has_one_suggestion_and_a_rejected_one_stays_away() {
     let site = Site::new();
-    let ids = |all: Vec<Suggestion>| Vec::from_iter(all.iter().map(|one| one.id));
+    let ids = |all: Vec<Suggestion>| Vec::from_iter(all.iter().map(|suggestion| suggestion.id));
     let first = ids(site.check());
     review::reject(&site.ws, &site.ann, &first[1..2]).unwrap();
     fs::write(site.dir.path().join("a.ts"), CODE.replace("\r\n", "\r\n\r\n")).unwrap();
@@ -125,7 +131,8 @@ fn a_place_has_one_suggestion_and_a_rejected_one_stays_away() {
 
 #[test]
 fn an_agent_proposes_what_the_page_confirms_and_decides_nothing() {
-    let (site, bot) = (Site::new(), Actor::agent("bot", None));
+    let site = Site::new();
+    let bot = Actor::agent("bot", None);
     let shown = site.check().swap_remove(1);
     let propose = |actor, selector| review::propose(&site.ws, actor, shown.id, selector, None);
     for wrong in ["#save", "button", "[type=password]", "getByText(/Save/)", "a["] {
@@ -149,11 +156,10 @@ fn each_decision_that_stands_is_an_experience() {
     let all = site.check();
     let lessons = || {
         let found = recall::<Experience>(&site.ws, &Query::default(), 0..9).unwrap().lessons;
-        let contents = found.into_iter().rev().map(|it| it.lesson.content);
-        Vec::from_iter(
-            contents
-                .map(|it| format!("{} {}", it.outcome["decision"].as_str().unwrap(), it.reward)),
-        )
+        let contents = found.into_iter().rev().map(|stored| stored.lesson.content);
+        Vec::from_iter(contents.map(|experience| {
+            format!("{} {}", experience.outcome["decision"].as_str().unwrap(), experience.reward)
+        }))
     };
     review::reject(&site.ws, &site.ann, &[all[0].id]).unwrap();
     review::propose(&site.ws, &site.ann, all[1].id, "text=Undo", None).unwrap();
@@ -200,14 +206,15 @@ fn a_look_changes_past_half_a_percent_of_an_approved_image() {
 
 #[test]
 fn decisions_and_baselines_travel_and_an_old_file_undoes_none() {
-    let (ci, desk) = (Site::new(), Site::new());
+    let ci = Site::new();
+    let desk = Site::new();
     ci.check();
     ci.time("GET /a", 1000);
     ci.time("GET /a", 2000);
     ci.look(0);
     assert_eq!(ci.carry_to(&desk).suggestions, 6);
     let (mut locators, layers): (Vec<_>, Vec<_>) =
-        list(&desk.ws).unwrap().into_iter().partition(|one| one.broken().is_some());
+        list(&desk.ws).unwrap().into_iter().partition(|suggestion| suggestion.broken().is_some());
     review::reject(&desk.ws, &desk.ann, &[locators.pop().unwrap().id]).unwrap();
     review::approve(&desk.ws, &desk.ann, &[locators, layers].concat()).unwrap();
     assert_eq!(ci.carry_to(&desk), transfer::Carried::default());
@@ -220,7 +227,8 @@ fn decisions_and_baselines_travel_and_an_old_file_undoes_none() {
 
 #[test]
 fn an_imported_suggestion_brings_no_code_to_run() {
-    let (ci, desk) = (Site::new(), Site::new());
+    let ci = Site::new();
+    let desk = Site::new();
     let mut suggestion = ci.check().remove(0);
     let options =
         ["--import=data:text/javascript,1", "--config=../x.js", "--output=a", "--project=web"];
@@ -236,7 +244,7 @@ fn an_imported_suggestion_brings_no_code_to_run() {
     );
 }
 
-/// What `heal check` makes of some files, with the pages above unless they bring their own.
+/// Returns what `heal check` makes of some files, with the pages above unless they bring their own.
 fn checked(files: &[(&str, &str)]) -> check::Checked {
     let (_dir, ws) = testing::workspace(&[&[("old.html", OLD), ("new.html", NEW)], files].concat());
     let root = ws.project().root();
@@ -289,7 +297,7 @@ fn a_constant_that_another_selector_is_built_from_is_not_rewritten() {
         ("b.ts", "page.locator(`${SAVE} > svg`).click(); page.fill('#a', `${UNDO}!`);"),
     ]);
     let origins: Vec<_> =
-        found.suggestions.iter().map(|one| &one.broken().unwrap().origin).collect();
+        found.suggestions.iter().map(|suggestion| &suggestion.broken().unwrap().origin).collect();
     assert!(
         matches!(origins[0], Origin::Elsewhere { why, .. } if why.starts_with("b.ts:1 builds"))
     );

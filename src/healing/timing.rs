@@ -1,10 +1,8 @@
-//! The timing layer: responses that have become slower than their baseline.
-
-use std::fmt;
+//! Finds responses that have become slower than their baseline.
 
 use rusqlite::Connection;
-use serde::{Deserialize, Serialize};
 
+use super::drift::Drift;
 use super::store::{self, Baseline};
 use super::suggestion::{State, Subject, Suggestion, Test};
 use crate::error::Result;
@@ -12,27 +10,6 @@ use crate::project::settings::HealingSettings;
 
 const DRIFT_PERCENT: u64 = 20;
 const HEADROOM_PERCENT: u64 = 50;
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Drift {
-    /// `GET /api/cart`
-    pub request: String,
-    pub baseline_ms: u32,
-    /// The median of the run's samples.
-    pub observed_ms: u32,
-    pub samples: usize,
-    pub timeout_ms: u32,
-    /// The headroom would have taken it past `max_timeout_ms`.
-    pub is_capped: bool,
-}
-
-impl fmt::Display for Drift {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { baseline_ms, observed_ms, timeout_ms, .. } = self;
-        let cap = if self.is_capped { ", the cap" } else { "" };
-        write!(f, "{baseline_ms} ms → {observed_ms} ms; allow {timeout_ms} ms{cap}")
-    }
-}
 
 fn raised(ms: u32, percent: u64) -> u64 {
     (u64::from(ms) * (100 + percent)).div_ceil(100)
@@ -49,20 +26,25 @@ pub fn compare(
     let Some(&(observed_ms, _)) = samples.get(samples.len().saturating_sub(1) / 2) else {
         return Ok(None);
     };
+
     let Some(Baseline::ResponseMs(baseline_ms)) = store::baseline(db, request)? else {
         store::set_baseline(db, request, Some(&Baseline::ResponseMs(observed_ms)))?;
         return Ok(None);
     };
+
     let exceeds = |known: u32| {
         u64::from(observed_ms) > raised(known, DRIFT_PERCENT)
             && observed_ms - known >= settings.min_drift_ms
     };
+
     let is_rejected = store::about(db, request)?.iter().any(|known| {
         matches!(&known.subject, Subject::Timing(drift)
             if known.state == State::Rejected && !exceeds(drift.observed_ms))
     });
+
     let suggestion = (exceeds(baseline_ms) && !is_rejected).then(|| {
-        let (wanted, cap) = (raised(observed_ms, HEADROOM_PERCENT), settings.max_timeout_ms.into());
+        let wanted = raised(observed_ms, HEADROOM_PERCENT);
+        let cap: u64 = settings.max_timeout_ms.into();
         let mut suggestion = Suggestion::new(Subject::Timing(Drift {
             request: request.into(),
             baseline_ms,

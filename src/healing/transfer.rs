@@ -1,4 +1,4 @@
-//! Carrying fingerprints, baselines, suggestions and rejections between checkouts, in one file.
+//! Carries fingerprints, baselines, suggestions and rejections between checkouts, in one file.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -41,12 +41,14 @@ struct File {
     version: u32,
     fingerprints: Vec<Record>,
     baselines: BTreeMap<String, Baseline>,
-    /// The pending and the rejected. An approval travels as a change of code, or as a baseline.
+    /// These are the pending and the rejected. An approval travels as a change of code, or as a
+    /// baseline.
     suggestions: Vec<Suggestion>,
-    /// The baselines that people have replaced, so that an older file cannot bring them back.
+    /// These are the baselines that people have replaced, so that an older file cannot bring them
+    /// back.
     superseded: Vec<(String, Baseline)>,
     pages: BTreeMap<ContentHash, Snapshot>,
-    /// In base64.
+    /// The images are in base64.
     images: BTreeMap<ContentHash, String>,
 }
 
@@ -124,8 +126,10 @@ pub fn export(ws: &Workspace, path: &Path) -> Result<Carried> {
             MAX_BYTES / MIB
         );
     }
+
     files::write_atomically(path, json)?;
-    let rejections = file.suggestions.iter().filter(|one| one.state == State::Rejected).count();
+    let rejections =
+        file.suggestions.iter().filter(|suggestion| suggestion.state == State::Rejected).count();
     Ok(Carried {
         fingerprints: file.fingerprints.len(),
         baselines: file.baselines.len(),
@@ -142,6 +146,7 @@ fn read(path: &Path) -> Result<File> {
             path.display()
         ))
     };
+
     let Heading { format, version } = serde_json::from_str(&text).map_err(invalid)?;
     if format != FORMAT || version != VERSION {
         refuse!(
@@ -154,38 +159,50 @@ fn read(path: &Path) -> Result<File> {
     serde_json::from_str(&text).map_err(invalid)
 }
 
+fn damaged(path: &Path, what: &str) -> Error {
+    Code::InvalidBundle.error(format!("{} has a damaged {what}; export it again", path.display()))
+}
+
+/// Returns the page of each broken locator, after checking it against its hash.
+fn checked_pages(file: &File, path: &Path) -> Result<Vec<StoredPage>> {
+    let mut pages = Vec::new();
+    for broken in file.suggestions.iter().filter_map(Suggestion::broken) {
+        let snapshot = file.pages.get(&broken.page).ok_or_else(|| damaged(path, "page"))?;
+        let page = Page::new(snapshot.clone())?;
+        let stored = StoredPage::of(&page.snapshot)?;
+        if stored.hash != broken.page {
+            return Err(damaged(path, "page"));
+        }
+        pages.push(stored);
+    }
+    Ok(pages)
+}
+
+/// Returns each image that the file holds, after checking that it is a PNG with the right hash.
+fn checked_images<'a>(file: &'a File, path: &Path) -> Result<Vec<(&'a Evidence, Vec<u8>)>> {
+    let mut images = Vec::new();
+    for image in file.images() {
+        let Some(encoded) = file.images.get(&image.hash) else { continue };
+        let png = STANDARD.decode(encoded).map_err(|_| damaged(path, "image"))?;
+        let is_png = png.starts_with(b"\x89PNG") && image.media_type == "image/png";
+        if !is_png || ContentHash::of(&png) != image.hash {
+            return Err(damaged(path, "image"));
+        }
+        images.push((image, png));
+    }
+    Ok(images)
+}
+
 /// Returns what was new. A damaged file changes nothing, and no file changes a test's code.
 pub fn import(ws: &Workspace, path: &Path) -> Result<Carried> {
     let file = read(path)?;
-    let damaged = |what: &str| {
-        Code::InvalidBundle
-            .error(format!("{} has a damaged {what}; export it again", path.display()))
-    };
-    let mut pages = Vec::new();
-    for broken in file.suggestions.iter().filter_map(Suggestion::broken) {
-        let page = Page::new(file.pages.get(&broken.page).ok_or_else(|| damaged("page"))?.clone())?;
-        let stored = StoredPage::of(&page.snapshot)?;
-        pages.push(
-            Some(stored)
-                .filter(|stored| stored.hash == broken.page)
-                .ok_or_else(|| damaged("page"))?,
-        );
+    let pages = checked_pages(&file, path)?;
+    for (image, png) in checked_images(&file, path)? {
+        evidence::keep(ws.project(), image, &png)?;
     }
-    let mut images = Vec::new();
-    for (image, encoded) in
-        file.images().filter_map(|image| Some((image, file.images.get(&image.hash)?)))
-    {
-        let is_whole =
-            |png: &Vec<u8>| ContentHash::of(png) == image.hash && png.starts_with(b"\x89PNG");
-        let png = STANDARD
-            .decode(encoded)
-            .ok()
-            .filter(|png| is_whole(png) && image.media_type == "image/png");
-        images.push((image, png.ok_or_else(|| damaged("image"))?));
-    }
-    images.iter().try_for_each(|(image, png)| evidence::keep(ws.project(), image, png))?;
 
-    let (mut carried, mut sources) = (Carried::default(), Sources::new(ws.project()));
+    let mut carried = Carried::default();
+    let mut sources = Sources::new(ws.project());
     ws.store().write(Durability::Record, |db| {
         for record in &file.fingerprints {
             carried.fingerprints += usize::from(fingerprints::put(db, record)?);
@@ -200,7 +217,7 @@ pub fn import(ws: &Workspace, path: &Path) -> Result<Carried> {
         }
         pages.iter().try_for_each(|page| page.put(db))?;
         for theirs in &file.suggestions {
-            match merge(db, &mut sources, distrusted(ws, theirs.clone()))? {
+            match merge(db, &mut sources, without_unsafe_options(ws, theirs.clone()))? {
                 Some(State::Pending) => carried.suggestions += 1,
                 Some(_) => carried.rejections += 1,
                 None => {}
@@ -211,7 +228,7 @@ pub fn import(ws: &Workspace, path: &Path) -> Result<Carried> {
     Ok(carried)
 }
 
-fn distrusted(ws: &Workspace, mut suggestion: Suggestion) -> Suggestion {
+fn without_unsafe_options(ws: &Workspace, mut suggestion: Suggestion) -> Suggestion {
     for test in &mut suggestion.tests {
         let is_own = |path: &str| {
             ws.project().confine(&Path::new(&test.dir).join(path)).is_ok() && !path.contains(':')
@@ -235,6 +252,7 @@ fn merge(
         Some(broken) => advice::earlier(db, sources, broken)?,
         None => store::about(db, &theirs.subject.key())?,
     };
+
     known.extend(store::known(db, theirs.id)?);
     let is_same = |ours: &Suggestion| ours.id == theirs.id || ours.proposal() == theirs.proposal();
     let is_settled = |ours: &Suggestion| match ours.state {
@@ -244,12 +262,14 @@ fn merge(
             is_same(ours) && (ours.id == theirs.id || ours.seen_at >= theirs.seen_at)
         }
     };
+
     if !matches!(theirs.state, State::Pending | State::Rejected) || known.iter().any(is_settled) {
         return Ok(None);
     }
     let is_rejection = theirs.state == State::Rejected;
     let replaced =
         known.iter().find(|ours| ours.state == State::Pending && (!is_rejection || is_same(ours)));
+
     if let Some(ours) = replaced {
         let is_chosen_here = ours.fix().is_some_and(|fix| fix.by.is_some());
         if !is_rejection && (is_chosen_here || ours.seen_at >= theirs.seen_at) {

@@ -3,7 +3,8 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Break, Suggestion, review};
+use super::suggestion::{Break, State, Suggestion};
+use super::{review, store};
 use crate::actor::Actor;
 use crate::error::{Result, refuse};
 use crate::model::{self, Model, Prompt};
@@ -28,13 +29,22 @@ struct Choice {
 
 pub enum Answer {
     Proposed(Box<Suggestion>),
-    /// Why not: the model's own reason, or what is wrong with its selector.
+    /// This holds the model's own reason, or what is wrong with its selector.
     Nothing(String),
 }
 
+/// Returns the suggestions with these ids or, without any, each that lacks a proposal.
+pub fn to_ask_about(ws: &Workspace, ids: &[String]) -> Result<Vec<Suggestion>> {
+    if !ids.is_empty() {
+        return ids.iter().map(|id| store::find(ws, id)).collect();
+    }
+    let mut suggestions = store::list(ws)?;
+    suggestions.retain(Suggestion::lacks_proposal);
+    Ok(suggestions)
+}
+
 pub fn ask(ws: &Workspace, model: &Model, suggestion: &Suggestion) -> Result<Answer> {
-    let Some(broken) = suggestion.broken().filter(|_| suggestion.state == super::State::Pending)
-    else {
+    let Some(broken) = suggestion.broken().filter(|_| suggestion.state == State::Pending) else {
         refuse!(
             InvalidParams,
             "{} is not a broken locator that waits for review",
@@ -49,18 +59,12 @@ pub fn ask(ws: &Workspace, model: &Model, suggestion: &Suggestion) -> Result<Ans
         return Ok(Answer::Nothing("the model's answer names no selector".into()));
     };
     let Some(selector) = selector else {
-        return Ok(Answer::Nothing(text::shortened(
-            reason.as_deref().unwrap_or("it is gone"),
-            200,
-        )));
+        let why = reason.as_deref().unwrap_or("it is gone");
+        return Ok(Answer::Nothing(text::shortened(why, 200)));
     };
-    match review::propose(
-        ws,
-        &Actor::agent(model.name(), None),
-        suggestion.id,
-        &selector,
-        reason.as_deref(),
-    ) {
+
+    let actor = Actor::agent(model.name(), None);
+    match review::propose(ws, &actor, suggestion.id, &selector, reason.as_deref()) {
         Ok(proposed) => Ok(Answer::Proposed(proposed.into())),
         Err(error) if error.code.is_callers_fault() => {
             Ok(Answer::Nothing(format!("its selector was refused: {error}")))
@@ -71,9 +75,8 @@ pub fn ask(ws: &Workspace, model: &Model, suggestion: &Suggestion) -> Result<Ans
 
 fn prompt(ws: &Workspace, suggestion: &Suggestion, broken: &Break) -> Result<Prompt> {
     let (choices, _) = review::choices(ws, suggestion, 0, CANDIDATES)?;
-    let candidates = choices.iter().map(|(it, selector)| {
-        let bounds = it.has_box().then_some([it.x, it.y, it.width, it.height]);
-        json!({"selector": selector, "element": it.summary(), "box": bounds})
+    let candidates = choices.iter().map(|(element, selector)| {
+        json!({"selector": selector, "element": element.summary(), "box": element.bounds()})
     });
     let question = json!({
         "locator": broken.locator.to_string(),

@@ -1,15 +1,14 @@
-//! The visual layer: marked elements against their approved images.
+//! Compares marked elements with their approved images.
 
-use std::fmt;
 use std::io::Cursor;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use image::codecs::jpeg::JpegEncoder;
 use image::{ImageFormat, Rgb, RgbImage};
-use serde::{Deserialize, Serialize};
 
 use super::locator::Locator;
+use super::look::{self, Look};
 use super::store::{self, Baseline};
 use super::suggestion::{State, Subject, Suggestion, Test};
 use crate::error::{Code, Error, Result};
@@ -22,39 +21,9 @@ const THRESHOLD_PERCENT: f32 = 0.5;
 /// A channel may differ by this much, as smoothed edges do between runs.
 const TOLERANCE: u8 = 16;
 const MARK: Rgb<u8> = Rgb([230, 0, 90]);
-/// What is kept of the page around a healed element.
-const SURROUNDINGS: (u32, u32) = (480, 240);
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Look {
-    pub locator: Locator,
-    pub address: String,
-    /// The browser or project and the system, each of which draws differently.
-    pub setup: String,
-    pub baseline: Option<Evidence>,
-    pub current: Evidence,
-    pub difference: Option<Evidence>,
-    pub changed_percent: Option<f32>,
-}
-
-impl Look {
-    pub fn key(&self) -> String {
-        key(&self.locator, &self.address, &self.setup)
-    }
-}
-
-impl fmt::Display for Look {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.changed_percent {
-            Some(percent) => write!(f, "{percent:.1}% of its pixels have changed"),
-            None => f.write_str("its first image, to approve as the baseline"),
-        }
-    }
-}
-
-fn key(locator: &Locator, address: &str, setup: &str) -> String {
-    format!("{locator} at {address} in {setup}")
-}
+/// This much of the page is kept around a healed element.
+const SURROUNDING_WIDTH: u32 = 480;
+const SURROUNDING_HEIGHT: u32 = 240;
 
 fn decode(png: &[u8]) -> Result<RgbImage> {
     let image = image::load_from_memory_with_format(png, ImageFormat::Png);
@@ -69,11 +38,12 @@ fn keep(ws: &Workspace, name: &str, image: &RgbImage) -> Result<Evidence> {
     evidence::from_bytes(ws, name, png.get_ref())
 }
 
-/// The share of pixels that differ, and the new image, faded, with those marked. Where the sizes
-/// differ, what only one of them covers has changed.
+/// Returns the share of pixels that differ, and the new image, faded, with those marked. Where the
+/// sizes differ, what only one of them covers has changed.
 pub fn difference(old: &RgbImage, new: &RgbImage) -> (f32, RgbImage) {
     let mut changed = 0_u32;
-    let (width, height) = (old.width().max(new.width()), old.height().max(new.height()));
+    let width = old.width().max(new.width());
+    let height = old.height().max(new.height());
     let marked = RgbImage::from_fn(width, height, |x, y| {
         match old.get_pixel_checked(x, y).zip(new.get_pixel_checked(x, y)) {
             Some((a, b)) if a.0.iter().zip(b.0).all(|(a, b)| a.abs_diff(b) <= TOLERANCE) => {
@@ -92,29 +62,38 @@ pub fn difference(old: &RgbImage, new: &RgbImage) -> (f32, RgbImage) {
 /// differs and has not been rejected.
 pub fn compare(
     ws: &Workspace,
-    (locator, address, setup): (Locator, &str, &str),
+    locator: Locator,
+    address: &str,
+    setup: &str,
     shots: &[(Vec<u8>, Test)],
 ) -> Result<Option<Suggestion>> {
-    let key = key(&locator, address, setup);
+    let key = look::key(&locator, address, setup);
     let (baseline, known) =
         ws.store().read(|db| Ok((store::baseline(db, &key)?, store::about(db, &key)?)))?;
     let load = |image: &Evidence| decode(&evidence::read(ws.project(), image)?);
+
     // Without its file, a baseline has to be approved anew.
     let baseline = match baseline {
         Some(Baseline::Image(image)) => load(&image).ok().map(|pixels| (image, pixels)),
         _ => None,
     };
+
     let rejected = known.iter().filter(|known| known.state == State::Rejected);
     let rejected = rejected.filter_map(|known| match &known.subject {
         Subject::Visual(look) => load(&look.current).ok(),
         _ => None,
     });
+
     let settled: Vec<_> =
         rejected.chain(baseline.iter().map(|(_, pixels)| pixels.clone())).collect();
     let mut suggestion: Option<Suggestion> = None;
     for (png, test) in shots {
         let image = decode(png)?;
-        if settled.iter().any(|known| difference(known, &image).0 <= THRESHOLD_PERCENT) {
+        let looks_the_same = |known: &RgbImage| {
+            let (changed_percent, _) = difference(known, &image);
+            changed_percent <= THRESHOLD_PERCENT
+        };
+        if settled.iter().any(looks_the_same) {
             continue;
         }
         if suggestion.is_none() {
@@ -131,7 +110,9 @@ pub fn compare(
                     .transpose()?,
             }))));
         }
-        suggestion.iter_mut().for_each(|suggestion| suggestion.add_tests([test.clone()]));
+        if let Some(suggestion) = &mut suggestion {
+            suggestion.add_tests([test.clone()]);
+        }
     }
     ws.store().write(Durability::Cache, |db| store::keep_current(db, &key, suggestion))
 }
@@ -145,21 +126,24 @@ pub fn keep_screenshot(ws: &Workspace, png: &[u8], outline: Option<[f32; 4]>) ->
         (left - margin..left + width + margin).contains(&x)
             && (top - margin..top + height + margin).contains(&y)
     };
+
     for (x, y, pixel) in image.enumerate_pixels_mut() {
         if is_within(x.into(), y.into(), 7) && !is_within(x.into(), y.into(), 3) {
             *pixel = MARK;
         }
     }
+
     let span = |start: i64, length: i64, least: u32, whole: u32| {
         let kept = (length + 40).max(least.into()).min(whole.into());
         ((start + length / 2 - kept / 2).clamp(0, i64::from(whole) - kept) as u32, kept as u32)
     };
-    let (x, width) = span(left, width, SURROUNDINGS.0, image.width());
-    let (y, height) = span(top, height, SURROUNDINGS.1, image.height());
+
+    let (x, width) = span(left, width, SURROUNDING_WIDTH, image.width());
+    let (y, height) = span(top, height, SURROUNDING_HEIGHT, image.height());
     keep(ws, "element.png", &image::imageops::crop_imm(&image, x, y, width, height).to_image())
 }
 
-/// In base64, made smaller until it fits.
+/// Returns the image in base64, made smaller until it fits.
 pub fn small_jpeg(ws: &Workspace, image: &Evidence, max_bytes: usize) -> Result<String> {
     let mut image = decode(&evidence::read(ws.project(), image)?)?;
     loop {

@@ -1,4 +1,4 @@
-//! `testdeck heal ask`
+//! `testdeck heal ask` has the configured model propose selectors.
 
 use serde::Serialize;
 
@@ -6,7 +6,7 @@ use super::list;
 use crate::cli::Context;
 use crate::error::Result;
 use crate::healing::vision::{self, Answer};
-use crate::healing::{self, State, SuggestionId, Summary};
+use crate::healing::{SuggestionId, Summary};
 use crate::model::Model;
 use crate::text::one_line;
 
@@ -30,32 +30,32 @@ struct Declined {
     why: String,
 }
 
+impl Asked {
+    fn text(&self) -> String {
+        let mut lines = vec![list::text(&self.proposed)];
+        for Declined { subject, why, .. } in &self.declined {
+            lines.push(format!("{:>7}  {subject}\n{:7}  → {}", "none", "", one_line(why)));
+        }
+        lines.join("\n").trim_matches('\n').into()
+    }
+}
+
 pub fn run(cx: &Context, Args { ids }: Args) -> Result<()> {
     let ws = cx.existing_workspace()?;
-    let (model, mut asked) = (Model::required(ws.project())?, Asked::default());
-    let mut open = ids.iter().map(|id| healing::find(&ws, id)).collect::<Result<Vec<_>>>()?;
-    if ids.is_empty() {
-        open = healing::list(&ws)?;
-        open.retain(|it| it.state == State::Pending && it.broken().is_some() && it.fix().is_none());
-    }
+    let model = Model::required(ws.project())?;
+    let mut asked = Asked::default();
+    let open = vision::to_ask_about(&ws, &ids)?;
     for suggestion in &open {
-        let (id, subject) = (suggestion.id, one_line(&suggestion.title()));
+        let id = suggestion.id;
+        let subject = one_line(&suggestion.title());
         cx.out.remark(format!("Asking {} about {subject}", model.name()));
         match vision::ask(&ws, &model, suggestion)? {
             Answer::Proposed(proposed) => asked.proposed.push(Summary::of(&proposed)),
             Answer::Nothing(why) => asked.declined.push(Declined { id, subject, why }),
         }
     }
-    cx.out.show(&asked, || {
-        let declined = asked
-            .declined
-            .iter()
-            .map(|it| format!("{:>7}  {}\n{:7}  → {}", "none", it.subject, "", one_line(&it.why)));
-        Vec::from_iter([list::text(&asked.proposed)].into_iter().chain(declined))
-            .join("\n")
-            .trim_matches('\n')
-            .into()
-    })?;
+
+    cx.out.show(&asked, || asked.text())?;
     if open.is_empty() {
         cx.out.remark("No broken locator lacks a proposal, so nothing was sent.");
     } else if !asked.proposed.is_empty() {

@@ -1,4 +1,4 @@
-//! `testdeck heal check`
+//! `testdeck heal check` checks locators against saved pages.
 
 use std::path::PathBuf;
 
@@ -33,20 +33,25 @@ struct Shown<'a> {
 pub fn run(cx: &Context, args: Args) -> Result<Exit> {
     let absolute = |path: &PathBuf| cx.dir.join(path).canonicalize().while_trying("read", path);
     let sources = args.sources.iter().map(absolute).collect::<Result<Vec<_>>>()?;
-    let (old, new) = (absolute(&args.old)?, absolute(&args.new)?);
+    let old = absolute(&args.old)?;
+    let new = absolute(&args.new)?;
     let checked = check::check(&cx.open(cx.project()?)?, &old, &new, &sources)?;
     let shown = Shown {
         checked: &checked,
         suggestions: checked.suggestions.iter().map(Summary::of).collect(),
     };
+
     cx.out.show(&shown, || {
         let Checked { working, broken, skipped, .. } = &checked;
         let mut lines =
             vec![format!("{working} working, {broken} broken, {} skipped", skipped.len())];
-        lines.extend((!shown.suggestions.is_empty()).then(|| list::text(&shown.suggestions)));
+        if !shown.suggestions.is_empty() {
+            lines.push(list::text(&shown.suggestions));
+        }
         lines.extend(skipped.iter().map(|skip| format!("skipped  {}: {}", skip.place, skip.why)));
         lines.join("\n")
     })?;
+
     if !shown.suggestions.is_empty() {
         cx.out.remark(list::WHERE_TO_REVIEW);
     }

@@ -1,4 +1,4 @@
-//! `testdeck heal exec`, and the runtime's way back to testdeck.
+//! `testdeck heal exec` runs tests with healing, and `heal answer` replies to their runtime.
 
 use std::ffi::OsString;
 use std::io::{self, Read};
@@ -10,7 +10,7 @@ use super::list;
 use crate::cli::{Context, Exit, output};
 use crate::error::{Code, Error, Result, refuse};
 use crate::healing::Summary;
-use crate::healing::live::{self, Execution, Findings, Mode, SWITCH};
+use crate::healing::live::{self, Conclusion, Execution, Findings, Mode, SWITCH};
 use crate::project::files::MIB;
 use crate::text;
 
@@ -52,8 +52,10 @@ pub fn run(cx: &Context, args: Args) -> Result<Exit> {
     if cx.out.json {
         command.stdout(io::stderr());
     }
+
     let mode = if args.suggest_only { Mode::Suggest } else { Mode::Heal };
-    let Execution { status, findings } = live::exec(&ws, command, mode)?;
+    let execution = live::exec(&ws, command, mode)?;
+    let Execution { status, findings } = &execution;
     let suggestions: Vec<_> =
         findings.iter().flat_map(|found| &found.suggestions).map(Summary::of).collect();
     let shown = Shown {
@@ -62,18 +64,16 @@ pub fn run(cx: &Context, args: Args) -> Result<Exit> {
         findings: findings.as_ref(),
         suggestions,
     };
+
     // Standard output belongs to the command, whose reporter may be piped.
     cx.out.show(&shown, String::new)?;
     cx.out.remark(shown.text());
-    Ok(match &findings {
-        _ if !status.success() => Exit::Failed,
-        Some(found) if found.healed > 0 && !args.allow_healed => Exit::Healed,
-        Some(found)
-            if found.passed + found.healed + found.failed == 0 && found.notices.is_empty() =>
-        {
-            Exit::NoTests
-        }
-        _ => Exit::Done,
+    Ok(match execution.conclusion() {
+        Conclusion::Passed => Exit::Done,
+        Conclusion::Healed if args.allow_healed => Exit::Done,
+        Conclusion::Healed => Exit::Healed,
+        Conclusion::Failed => Exit::Failed,
+        Conclusion::NoTests => Exit::NoTests,
     })
 }
 
@@ -84,6 +84,7 @@ impl Shown<'_> {
         else {
             return format!("testdeck: healing is off ({SWITCH})");
         };
+
         let mut lines: Vec<_> =
             notices.iter().map(|notice| format!("testdeck: {notice}")).collect();
         lines.push(match passed + healed + failed + skipped {
@@ -93,6 +94,7 @@ impl Shown<'_> {
                 text::counted(*fingerprints, "fingerprint")
             ),
         });
+
         if !self.suggestions.is_empty() {
             lines.extend([list::text(&self.suggestions), list::WHERE_TO_REVIEW.into()]);
         }

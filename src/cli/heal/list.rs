@@ -1,4 +1,4 @@
-//! `testdeck heal list`
+//! `testdeck heal list` prints the suggestions.
 
 use serde::Serialize;
 
@@ -22,8 +22,9 @@ struct Shown {
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<()> {
-    let mut all = healing::list(&cx.existing_workspace()?)?;
-    all.retain(|suggestion| args.all || suggestion.state == State::Pending);
+    let ws = cx.existing_workspace()?;
+    let all =
+        if args.all { healing::list(&ws)? } else { healing::list_in(&ws, State::Pending, None)? };
     let shown = Shown { suggestions: all.iter().map(Summary::of).collect() };
     cx.out.show(&shown, || text(&shown.suggestions))?;
     if all.is_empty() {
@@ -43,7 +44,8 @@ pub fn text(suggestions: &[Summary]) -> String {
             (_, Some(Verification::NotVerified { .. })) => "  (approved, not verified)".into(),
             (state, None) => format!("  ({})", state.name()),
         };
-        let (subject, proposal) = (one_line(&summary.subject), one_line(&summary.proposal));
+        let subject = one_line(&summary.subject);
+        let proposal = one_line(&summary.proposal);
         format!(
             "{:>7}  {subject}{}{state}\n{:7}  → {proposal}",
             summary.grade,

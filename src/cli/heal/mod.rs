@@ -1,8 +1,10 @@
-//! `testdeck heal …`
+//! Dispatches the subcommands of `testdeck heal`.
 
 mod ask;
 mod check;
 mod exec;
+mod fit;
+mod json_lines;
 mod list;
 mod rank;
 mod transfer;
@@ -30,7 +32,7 @@ pub enum Command {
     Import(transfer::ImportArgs),
     /// Fit the ranking's weights to labelled pages, and cross-validate them
     #[command(hide = true)]
-    Fit(rank::FitArgs),
+    Fit(fit::Args),
     /// Answer the runtime's question about a broken locator
     #[command(hide = true)]
     Answer,
@@ -45,7 +47,7 @@ pub fn run(cx: &Context, command: Command) -> Result<Exit> {
         Command::Rank => rank::run(),
         Command::Export(args) => transfer::export(cx, args),
         Command::Import(args) => transfer::import(cx, args),
-        Command::Fit(args) => rank::fit(cx, args),
+        Command::Fit(args) => fit::run(cx, args),
         Command::Answer => exec::answer(cx),
     }?;
     Ok(Exit::Done)

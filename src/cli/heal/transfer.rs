@@ -1,4 +1,4 @@
-//! `testdeck heal export` and `testdeck heal import`
+//! `testdeck heal export` and `testdeck heal import` carry healing data between checkouts.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! Running the user's test command with the runtime preloaded.
+//! Runs the user's test command with the runtime preloaded.
 
 use std::io;
 use std::process::{Command, ExitStatus};
@@ -15,8 +15,34 @@ pub const SWITCH: &str = "ENABLE_SELF_HEALING";
 
 pub struct Execution {
     pub status: ExitStatus,
-    /// `None` where healing is switched off.
+    /// This is `None` where healing is switched off.
     pub findings: Option<Findings>,
+}
+
+/// What a test command under healing amounts to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Conclusion {
+    Passed,
+    /// Some test passed only through healing.
+    Healed,
+    Failed,
+    NoTests,
+}
+
+impl Execution {
+    pub fn conclusion(&self) -> Conclusion {
+        if !self.status.success() {
+            return Conclusion::Failed;
+        }
+        let Some(findings) = &self.findings else { return Conclusion::Passed };
+        if findings.healed > 0 {
+            Conclusion::Healed
+        } else if findings.passed + findings.failed == 0 && findings.notices.is_empty() {
+            Conclusion::NoTests
+        } else {
+            Conclusion::Passed
+        }
+    }
 }
 
 fn is_switched_off() -> bool {
@@ -45,7 +71,7 @@ fn wait_for(command: &mut Command) -> io::Result<ExitStatus> {
             tokio::select! {
                 status = &mut ending => return status?,
                 // It may have ended by itself just now.
-                _ = terminations.recv() => drop(kill_process(pid, Signal::TERM)),
+                _ = terminations.recv() => { kill_process(pid, Signal::TERM).ok(); }
             }
         }
     })

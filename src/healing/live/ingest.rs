@@ -1,4 +1,4 @@
-//! Turning a run's reports into suggestions, fingerprints and baselines.
+//! Turns a run's reports into suggestions, fingerprints and baselines.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -18,14 +18,14 @@ use crate::healing::{store, timing, visual};
 use crate::store::{Durability, journal};
 use crate::workspace::Workspace;
 
-/// Rows in one transaction, so that a console never waits long.
+/// One transaction writes this many rows, so that a console never waits long.
 const BATCH: usize = 200;
 const STILL_WORKS: &str = "the old one still works elsewhere, where the new one may not";
 const STILL_FAILED: &str = "its test failed all the same";
 
 #[derive(Debug, Default, Serialize)]
 pub struct Findings {
-    /// Without any healing.
+    /// These passed without any healing.
     pub passed: usize,
     pub healed: usize,
     pub failed: usize,
@@ -43,74 +43,84 @@ struct Working {
     test: Test,
 }
 
-struct Gathered {
+/// How a test's last attempt ended.
+struct LastAttempt {
+    at_ms: i64,
+    outcome: Outcome,
+    was_healed: bool,
+}
+
+/// A locator that found nothing, with its test and how that attempt ended.
+struct MissInTest {
+    miss: Miss,
+    test: Test,
+    outcome: Outcome,
+}
+
+/// What the reports of one run say, sorted by subject.
+#[derive(Default)]
+struct Observations {
     seen_ms: i64,
-    /// Each test's last attempt: when, how it ended, and whether it was healed.
-    endings: BTreeMap<Test, (i64, Outcome, bool)>,
+    endings: BTreeMap<Test, LastAttempt>,
     records: Vec<Record>,
     working: Vec<Working>,
-    misses: Vec<(Miss, Test, Outcome)>,
+    misses: Vec<MissInTest>,
     responses: BTreeMap<String, Vec<(u32, Test)>>,
+    /// Screenshots are grouped by their selector, page and setup.
     shots: BTreeMap<[String; 3], Vec<(Vec<u8>, Test)>>,
 }
 
-impl Gathered {
-    fn take(&mut self, ws: &Workspace, report: Report) {
+impl Observations {
+    fn add(&mut self, ws: &Workspace, report: Report) {
         let Report { test, outcome, at_ms, sightings, misses, responses, looks } = report;
-        let ending = (at_ms, outcome, misses.iter().any(|miss| miss.was_used));
-        if self.endings.get(&test).is_none_or(|known| known.0 <= at_ms) {
-            self.endings.insert(test.clone(), ending);
+        if self.endings.get(&test).is_none_or(|known| known.at_ms <= at_ms) {
+            let was_healed = misses.iter().any(|miss| miss.was_used);
+            self.endings.insert(test.clone(), LastAttempt { at_ms, outcome, was_healed });
         }
-        sightings.into_iter().for_each(|sighting| self.record(ws, sighting, test.clone()));
-        self.misses.extend(misses.into_iter().map(|miss| (miss, test.clone(), outcome)));
+
+        for sighting in sightings {
+            self.record(ws, sighting, test.clone());
+        }
+        for miss in misses {
+            self.misses.push(MissInTest { miss, test: test.clone(), outcome });
+        }
         for response in responses {
             self.responses.entry(response.request).or_default().push((response.ms, test.clone()));
         }
         for Shot { selector, page, setup, image } in looks {
-            let selector = Locator::parse(&selector).split_intent().0.into();
-            let png = STANDARD.decode(image).ok().map(|png| (png, test.clone()));
-            self.shots.entry([selector, page, setup]).or_default().extend(png);
+            let (locator, _intent) = Locator::parse(&selector).split_intent();
+            let shots = self.shots.entry([String::from(locator), page, setup]).or_default();
+            if let Ok(png) = STANDARD.decode(image) {
+                shots.push((png, test.clone()));
+            }
         }
     }
 
     fn record(&mut self, ws: &Workspace, sighting: Sighting, test: Test) {
-        let locator = sighting.key(ws.project());
+        let key = sighting.key(ws.project());
         let Sighting { selector, call, page, snapshot } = sighting;
-        self.working.push(Working {
-            call,
-            locator: Locator::parse(&selector).split_intent().0,
-            test,
-        });
-        let Ok(excerpt) = Page::new(snapshot) else { return };
-        let fingerprint =
-            excerpt.snapshot.marks.first().map(|&node| Fingerprint::of(&excerpt, node));
-        let seen_ms = self.seen_ms;
-        self.records.extend(fingerprint.map(|fingerprint| Record {
-            locator,
-            page,
-            seen_ms,
-            fingerprint,
-        }));
+        let (locator, _intent) = Locator::parse(&selector).split_intent();
+        self.working.push(Working { call, locator, test });
+
+        if let Ok(excerpt) = Page::new(snapshot)
+            && let Some(&node) = excerpt.snapshot.marks.first()
+        {
+            let fingerprint = Fingerprint::of(&excerpt, node);
+            self.records.push(Record { locator: key, page, seen_ms: self.seen_ms, fingerprint });
+        }
     }
 }
 
 pub fn ingest(ws: &Workspace, runtime: &Runtime) -> Result<Findings> {
-    let mut run = Gathered {
-        seen_ms: journal::now().as_millisecond(),
-        endings: BTreeMap::new(),
-        records: Vec::new(),
-        working: Vec::new(),
-        misses: Vec::new(),
-        responses: BTreeMap::new(),
-        shots: BTreeMap::new(),
-    };
-    let notices = runtime.read(ws.project(), |report| run.take(ws, report))?;
+    let seen_ms = journal::now().as_millisecond();
+    let mut run = Observations { seen_ms, ..Observations::default() };
+    let notices = runtime.read(ws.project(), |report| run.add(ws, report))?;
     let mut findings = Findings { notices, ..Findings::default() };
     findings.count(&run.endings);
 
     // Breaks come first, to be judged by the same fingerprints as they were in the run.
     let mut sources = Sources::new(ws.project());
-    run.misses.sort_by_cached_key(|(miss, test, outcome)| {
+    run.misses.sort_by_cached_key(|MissInTest { miss, test, outcome }| {
         (miss.chosen.is_none(), *outcome != Outcome::Passed, test.clone())
     });
     for miss in run.misses {
@@ -119,6 +129,7 @@ pub fn ingest(ws: &Workspace, runtime: &Runtime) -> Result<Findings> {
         }
     }
     retire(ws, &mut sources, &run.working, &run.endings, &findings.suggestions)?;
+
     for records in run.records.chunks(BATCH) {
         ws.store().write(Durability::Cache, |db| {
             for record in records {
@@ -127,6 +138,7 @@ pub fn ingest(ws: &Workspace, runtime: &Runtime) -> Result<Findings> {
             Ok(())
         })?;
     }
+
     let settings = &ws.project().settings().healing;
     ws.store().write(Durability::Cache, |db| {
         for (request, samples) in &run.responses {
@@ -135,31 +147,29 @@ pub fn ingest(ws: &Workspace, runtime: &Runtime) -> Result<Findings> {
         }
         store::forget_unused_pages(db)
     })?;
+
     for ([selector, page, setup], mut shots) in run.shots {
-        shots.sort_by(|a, b| a.1.cmp(&b.1));
-        findings.suggestions.extend(visual::compare(
-            ws,
-            (Locator::parse(&selector), &page, &setup),
-            &shots,
-        )?);
+        shots.sort_by(|(_, a), (_, b)| a.cmp(b));
+        let changed = visual::compare(ws, Locator::parse(&selector), &page, &setup, &shots)?;
+        findings.suggestions.extend(changed);
     }
     Ok(findings)
 }
 
 impl Findings {
-    fn count(&mut self, endings: &BTreeMap<Test, (i64, Outcome, bool)>) {
+    fn count(&mut self, endings: &BTreeMap<Test, LastAttempt>) {
         let has_tests = endings.keys().any(|test| test.runner != Runner::Script);
-        for (test, &(_, outcome, was_healed)) in endings {
+        for (test, &LastAttempt { outcome, was_healed, .. }) in endings {
             // A setup script is no test, but its heal must not go unnoticed.
             if has_tests && test.runner == Runner::Script && !was_healed {
                 continue;
             }
-            *match outcome {
-                Outcome::Passed if was_healed => &mut self.healed,
-                Outcome::Passed => &mut self.passed,
-                Outcome::Failed => &mut self.failed,
-                Outcome::Skipped => &mut self.skipped,
-            } += 1;
+            match outcome {
+                Outcome::Passed if was_healed => self.healed += 1,
+                Outcome::Passed => self.passed += 1,
+                Outcome::Failed => self.failed += 1,
+                Outcome::Skipped => self.skipped += 1,
+            }
         }
     }
 }
@@ -167,7 +177,7 @@ impl Findings {
 fn file(
     ws: &Workspace,
     sources: &mut Sources<'_>,
-    (miss, test, outcome): (Miss, Test, Outcome),
+    MissInTest { miss, test, outcome }: MissInTest,
     working: &[Working],
     filed: &mut Vec<Suggestion>,
 ) -> Result<()> {
@@ -178,19 +188,27 @@ fn file(
     let mut tests = vec![test];
     for seen in working.iter().filter(|seen| seen.locator.0.ends_with(&locator.0)) {
         let (seen_at, _) = sources.origin(&seen.call, locator);
-        tests.extend((seen_at == *origin).then(|| seen.test.clone()));
+        if seen_at == *origin {
+            tests.push(seen.test.clone());
+        }
     }
+
     if let Some(fix) = &mut advice.broken.fix {
         fix.doubts.retain(|doubt| doubt != STILL_FAILED && doubt != STILL_WORKS);
-        fix.doubts.extend((tests.len() > 1).then(|| STILL_WORKS.into()));
-        fix.doubts
-            .extend((miss.was_used && outcome == Outcome::Failed).then(|| STILL_FAILED.into()));
+        if tests.len() > 1 {
+            fix.doubts.push(STILL_WORKS.into());
+        }
+        if miss.was_used && outcome == Outcome::Failed {
+            fix.doubts.push(STILL_FAILED.into());
+        }
     }
+
     let is_filed = |known: &Suggestion| {
-        known
-            .broken()
-            .is_some_and(|b| b.origin == advice.broken.origin && b.locator == advice.broken.locator)
+        known.broken().is_some_and(|other| {
+            other.origin == advice.broken.origin && other.locator == advice.broken.locator
+        })
     };
+
     if let Some(png) = miss.screenshot.and_then(|image| STANDARD.decode(image).ok())
         && !advice.is_rejected
         && !filed.iter().any(is_filed)
@@ -205,19 +223,21 @@ fn retire(
     ws: &Workspace,
     sources: &mut Sources<'_>,
     working: &[Working],
-    endings: &BTreeMap<Test, (i64, Outcome, bool)>,
+    endings: &BTreeMap<Test, LastAttempt>,
     filed: &[Suggestion],
 ) -> Result<()> {
     let filed: HashSet<_> = filed.iter().map(|suggestion| suggestion.id).collect();
-    let passes = |test: &Test| matches!(endings.get(test), Some((_, Outcome::Passed, _)));
+    let passes =
+        |test: &Test| endings.get(test).is_some_and(|last| last.outcome == Outcome::Passed);
     let mut pending = ws.store().read(|db| store::in_state(db, State::Pending))?;
     pending.retain(|suggestion| {
         let Some(broken) = suggestion.broken().filter(|_| !filed.contains(&suggestion.id)) else {
             return false;
         };
+        let (file, _) = broken.origin.place();
         let works = |seen: &Working| {
             seen.locator.0.ends_with(&broken.locator.0)
-                && ws.project().relative(&seen.call.file) == broken.origin.place().0
+                && ws.project().relative(&seen.call.file) == file
         };
         let is_rewritten = broken.origin.anchor().is_some_and(|anchor| {
             sources.get(anchor.file.as_ref()).is_ok_and(|source| anchor.find(&source).is_err())
@@ -227,6 +247,7 @@ fn retire(
             tests => is_rewritten || tests.iter().all(passes),
         }
     });
+
     ws.store().write(Durability::Cache, |db| {
         for stale in pending {
             if store::get(db, stale.id)?.state == State::Pending {

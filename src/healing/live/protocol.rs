@@ -1,4 +1,4 @@
-//! What the runtime sends, as assets/healing/runtime/types.d.ts declares it.
+//! Reads what the runtime sends, as assets/healing/runtime/types.d.ts declares it.
 
 use std::path::Path;
 
@@ -38,7 +38,7 @@ pub struct Report {
 
 #[derive(Deserialize)]
 pub(super) struct Sighting {
-    /// Of the whole chain.
+    /// This is the selector of the whole chain.
     pub selector: String,
     pub call: Frame,
     pub page: String,
@@ -49,7 +49,7 @@ pub(super) struct Sighting {
 pub struct Question {
     #[serde(flatten)]
     at: Sighting,
-    /// The link that finds nothing.
+    /// This is the link that finds nothing.
     own: String,
     usage: Usage,
 }
@@ -85,7 +85,7 @@ pub(super) struct Shot {
 }
 
 impl Report {
-    /// With paths from the project's root, so that they hold in another checkout.
+    /// Makes its paths start from the project's root, so that they hold in another checkout.
     pub(super) fn within(mut self, project: &Project) -> Self {
         for path in [&mut self.test.file, &mut self.test.dir] {
             *path = project.relative(Path::new(path));
@@ -110,13 +110,14 @@ impl Question {
         let (locator, described) = Locator::parse(&self.own).split_intent();
         let (origin, written) = sources.origin(&self.at.call, &locator);
         let fingerprint = fingerprints::find(db, self.at.key(project), &self.at.page)?;
-        let (intent, address) = (described.or(written), self.at.page);
+        let intent = described.or(written);
+        let address = self.at.page;
         let problem = Problem { locator, intent, origin, address, usage: self.usage, fingerprint };
         advice::advise(db, sources, &Page::new(self.at.snapshot)?, problem)
     }
 }
 
-/// What a waiting test should try. It changes nothing: the test's report comes later.
+/// Returns what a waiting test should try. It changes nothing: the test's report comes later.
 pub fn answer(ws: &Workspace, question: Question) -> Result<Answer> {
     let project = ws.project();
     let advice = ws.store().read(|db| question.advice(db, project, &mut Sources::new(project)))?;

@@ -1,4 +1,4 @@
-//! The runtime's files, in a private folder for the length of one run.
+//! Keeps the runtime's files in a private folder for the length of one run.
 
 use std::fs;
 use std::io::{BufRead, BufReader};
@@ -36,7 +36,7 @@ pub enum Mode {
     Heal,
     /// A broken locator gets a suggestion, and fails its test.
     Suggest,
-    /// Only reports how tests end.
+    /// The runtime only reports how tests end.
     Observe,
 }
 
@@ -57,7 +57,9 @@ enum Message {
     Report(Box<Report>),
 }
 
-pub struct Runtime(tempfile::TempDir);
+pub struct Runtime {
+    folder: tempfile::TempDir,
+}
 
 impl Runtime {
     pub fn install(project: &Project, mode: Mode) -> Result<Self> {
@@ -71,25 +73,28 @@ impl Runtime {
             wait_ms: project.settings().healing.wait_ms,
             visual: if mode == Mode::Observe { Vec::new() } else { marked_selectors(project)? },
         };
+
         let write = |name: &str, content: &str| {
             let path = folder.path().join(name);
             fs::write(&path, content).while_trying("write", &path)
         };
+
         write("plan.json", &serde_json::to_string(&plan).map_err(Error::internal)?)?;
         SCRIPTS.iter().try_for_each(|(name, script)| write(name, script))?;
-        Ok(Self(folder))
+        Ok(Self { folder })
     }
 
-    /// The variable that makes Node load it.
+    /// Returns the variable that makes Node load it.
     pub fn environment(&self) -> (String, String) {
-        let preload = quoted(&self.0.path().join(SCRIPTS[0].0).to_string_lossy());
+        let (first_script, _) = SCRIPTS[0];
+        let preload = quoted(&self.folder.path().join(first_script).to_string_lossy());
         let inherited = std::env::var("NODE_OPTIONS").unwrap_or_default();
         ("NODE_OPTIONS".into(), format!("{inherited} --require {preload}").trim().into())
     }
 
     /// Passes on each test's report, and returns what the runtime had to tell the user.
     pub fn read(&self, project: &Project, mut take: impl FnMut(Report)) -> Result<Vec<String>> {
-        let folder = self.0.path();
+        let folder = self.folder.path();
         let entries = fs::read_dir(folder).while_trying("read", folder)?.flatten();
         let mut notices = Vec::new();
         for path in entries.map(|entry| entry.path()) {
@@ -105,13 +110,14 @@ impl Runtime {
                 }
             }
         }
+
         notices.sort();
         notices.dedup();
         Ok(notices)
     }
 }
 
-/// Those that the settings list, and the entries with `visualIntent: true`.
+/// Returns the selectors that the settings list, and the entries with `visualIntent: true`.
 fn marked_selectors(project: &Project) -> Result<Vec<String>> {
     let mut selectors = Vec::new();
     for typed in &project.settings().healing.visual {

@@ -1,4 +1,4 @@
-//! Writing a locator as source code, in the manner of the code that it replaces.
+//! Writes a locator as source code, in the manner of the code that it replaces.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +8,7 @@ use crate::text::is_unprintable;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Language {
-    /// With TypeScript.
+    /// This includes TypeScript.
     #[default]
     JavaScript,
     Python,
@@ -27,7 +27,7 @@ impl Default for Style {
 }
 
 impl Style {
-    /// A literal whose value is the text, whatever a page has put into it.
+    /// Returns a literal whose value is the text, whatever a page has put into it.
     pub fn string(self, text: &str) -> String {
         let mut literal = String::from(self.quote);
         for letter in text.chars() {
@@ -45,9 +45,12 @@ impl Style {
     }
 
     fn name(self, camel_case: &str) -> String {
-        let snake = |letter: char| match letter.is_ascii_uppercase() {
-            true => format!("_{}", letter.to_ascii_lowercase()),
-            false => letter.into(),
+        let snake = |letter: char| {
+            if letter.is_ascii_uppercase() {
+                format!("_{}", letter.to_ascii_lowercase())
+            } else {
+                letter.to_string()
+            }
         };
         match self.language {
             Language::JavaScript => camel_case.into(),
@@ -68,13 +71,12 @@ impl Style {
             format!("{}{}{value}", self.name(name), if is_python { "=" } else { ": " })
         };
         let listed = Vec::from_iter(options.iter().map(option)).join(", ");
-        let options = (!listed.is_empty())
-            .then(|| if is_python { listed } else { format!("{{ {listed} }}") });
-        format!(
-            "{}({})",
-            self.name(method),
-            Vec::from_iter(first.into_iter().chain(options)).join(", ")
-        )
+
+        let mut arguments = Vec::from_iter(first);
+        if !listed.is_empty() {
+            arguments.push(if is_python { listed } else { format!("{{ {listed} }}") });
+        }
+        format!("{}({})", self.name(method), arguments.join(", "))
     }
 
     fn exact(self, text: &Text) -> Option<(&'static str, String)> {
@@ -120,13 +122,13 @@ impl Style {
 }
 
 impl Locator {
-    /// `getByRole('button', { name: 'Save' })`
+    /// Writes it as calls, such as `getByRole('button', { name: 'Save' })`.
     pub fn calls(&self, style: Style) -> String {
         Vec::from_iter(self.0.iter().map(|step| style.step(step))).join(".")
     }
 
-    /// For code that holds a selector in a string: in Playwright's public syntax where that has
-    /// the same meaning.
+    /// Writes it for code that holds a selector in a string, in Playwright's public syntax where
+    /// that has the same meaning.
     pub fn public_selector(&self, test_id: &str) -> String {
         let part = |step: &Step| match step {
             Step::TestId(id) => format!("[{test_id}={}]", quoted(id)),

@@ -1,4 +1,4 @@
-//! A Playwright locator: read from a selector or from source code, and written as either.
+//! Models a Playwright locator, which is read from a selector or from code, and written as either.
 
 mod code;
 mod parse;
@@ -15,7 +15,7 @@ use super::rank::Hint;
 
 pub const DEFAULT_TEST_ID: &str = "data-testid";
 
-/// Stored as its selector.
+/// A locator is stored as its selector.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "String", into = "String")]
 pub struct Locator(pub Vec<Step>);
@@ -36,7 +36,7 @@ pub enum Step {
     HasText(Text),
     Nth(i32),
     Describe(String),
-    /// What only a browser can evaluate, as it was written.
+    /// Only a browser can evaluate this, so it is kept as it was written.
     Other(String),
 }
 
@@ -49,10 +49,10 @@ pub enum Attribute {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Text {
-    /// A part of the text, in any case.
+    /// It matches a part of the text, in any case.
     Loose(String),
     Exact(String),
-    /// `/source/flags`
+    /// It is a regular expression, written as `/source/flags`.
     Pattern(String),
 }
 
@@ -79,7 +79,8 @@ impl Text {
     }
 }
 
-/// In double quotes, as both CSS and Playwright read a string without control characters.
+/// Puts the text in double quotes, as both CSS and Playwright read a string without control
+/// characters.
 pub fn quoted(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace(['\n', '\r'], " "))
 }
@@ -95,7 +96,7 @@ impl fmt::Display for Text {
 }
 
 impl Step {
-    /// Whether it narrows what was found, rather than searching inside it.
+    /// Says whether it narrows what was found, rather than searching inside it.
     pub fn is_refinement(&self) -> bool {
         matches!(self, Self::HasText(_) | Self::Nth(_) | Self::Describe(_))
     }
@@ -121,7 +122,7 @@ impl Step {
 }
 
 impl Locator {
-    /// What Playwright evaluates. `test_id` names the attribute that holds test ids.
+    /// Returns what Playwright evaluates. `test_id` names the attribute that holds test ids.
     pub fn selector(&self, test_id: &str) -> String {
         Vec::from_iter(self.0.iter().map(|step| step.selector(test_id))).join(" >> ")
     }
@@ -149,7 +150,7 @@ impl Locator {
         plain(self) == plain(other)
     }
 
-    /// Whether it finds a message by its words, rather than a control by its name.
+    /// Says whether it finds a message by its words, rather than a control by its name.
     pub fn seeks_wording(&self) -> bool {
         let names_control =
             |role: &str| Element { role: role.into(), ..Element::default() }.kind().is_control();
@@ -157,13 +158,13 @@ impl Locator {
             Step::Text(_) | Step::HasText(_) => true,
             Step::Role { role, name, .. } => name.is_some() && !names_control(role),
             Step::XPath(text) | Step::Css(text) => {
-                ["text()", ":text", "-text("].iter().any(|t| text.contains(t))
+                ["text()", ":text", "-text("].iter().any(|marker| text.contains(marker))
             }
             _ => false,
         })
     }
 
-    /// What the last thing that it searches for says about the element.
+    /// Returns what the last thing that it searches for says about the element.
     pub fn hint(&self, intent: Option<&str>) -> Hint {
         let last = self.0.iter().rposition(|step| !step.is_refinement()).unwrap_or(0);
         let mut sort = Element::default();
@@ -187,6 +188,7 @@ impl Locator {
                 Step::Nth(_) | Step::Describe(_) => {}
             }
         }
+
         Hint {
             selector: words.join(" "),
             intent: intent.unwrap_or_default().to_owned(),
@@ -207,7 +209,7 @@ impl From<Locator> for String {
     }
 }
 
-/// As a JavaScript test would write it.
+/// Shows it as a JavaScript test would write it.
 impl fmt::Display for Locator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.calls(Style::default()))

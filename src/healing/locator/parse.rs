@@ -1,4 +1,4 @@
-//! Reading Playwright's selector syntax. What is not understood is kept as it was written.
+//! Reads Playwright's selector syntax. What is not understood is kept as it was written.
 
 use super::{Attribute, Locator, Step, Text};
 use crate::healing::element::Element;
@@ -11,14 +11,20 @@ impl Locator {
 
 /// Splits at each separator that stands outside quotes and brackets.
 fn split<'a>(text: &'a str, separator: &str) -> Vec<&'a str> {
-    let (mut parts, mut start, mut quote, mut depth) = (Vec::new(), 0, None, 0_usize);
+    let mut parts = Vec::new();
+    let mut start = 0;
+    let mut quote = None;
+    let mut depth = 0_usize;
     let mut letters = text.char_indices();
     while let Some((at, letter)) = letters.next() {
         // In `text=it's`, the quote is only a letter.
-        let is_bare_text =
-            || text[start..at].trim_start().strip_prefix("text=").is_some_and(|t| !t.is_empty());
+        let is_bare_text = || {
+            text[start..at].trim_start().strip_prefix("text=").is_some_and(|rest| !rest.is_empty())
+        };
         match (letter, quote) {
-            ('\\', _) => drop(letters.next()),
+            ('\\', _) => {
+                letters.next();
+            }
             (_, Some(open)) => quote = (letter != open).then_some(open),
             ('"' | '\'' | '`', None) if !is_bare_text() => quote = Some(letter),
             ('[' | '(', None) => depth += 1,
@@ -77,11 +83,21 @@ fn by_engine(engine: &str, body: &str) -> Option<Step> {
         "internal:text" => Step::Text(text(body)?),
         "internal:label" => Step::Label(text(body)?),
         "internal:has-text" => Step::HasText(text(body)?),
-        "internal:describe" => Step::Describe(string(body)?.0),
-        "internal:testid" => Step::TestId(string(bracketed()?.1)?.0),
+        "internal:describe" => {
+            let (intent, _) = string(body)?;
+            Step::Describe(intent)
+        }
+        "internal:testid" => {
+            let (_attribute, value) = bracketed()?;
+            let (id, _) = string(value)?;
+            Step::TestId(id)
+        }
         "internal:attr" => {
             let (name, value) = bracketed()?;
-            Step::Attribute(Attribute::ALL.into_iter().find(|a| a.name() == name)?, text(value)?)
+            Step::Attribute(
+                Attribute::ALL.into_iter().find(|known| known.name() == name)?,
+                text(value)?,
+            )
         }
         "role" | "internal:role" => role(body)?,
         _ => return None,
@@ -91,8 +107,11 @@ fn by_engine(engine: &str, body: &str) -> Option<Step> {
 fn role(body: &str) -> Option<Step> {
     let (role, mut rest) = body.split_at(body.find('[').unwrap_or(body.len()));
     let mut level = None;
-    if let Some((number, after)) = rest.strip_prefix("[level=").and_then(|r| r.split_once(']')) {
-        (level, rest) = (Some(number.parse().ok()?), after);
+    if let Some((number, after)) =
+        rest.strip_prefix("[level=").and_then(|inside| inside.split_once(']'))
+    {
+        level = Some(number.parse().ok()?);
+        rest = after;
     }
     let name = match rest {
         "" => None,
@@ -110,7 +129,7 @@ fn text(body: &str) -> Option<Text> {
     matches!(suffix, "" | "s" | "i").then(|| Text::new(text, suffix != "i"))
 }
 
-/// The quoted string at the start, and what follows it.
+/// Returns the quoted string at the start, and what follows it.
 fn string(source: &str) -> Option<(String, &str)> {
     let mut letters = source.chars();
     let quote = letters.next().filter(|quote| matches!(quote, '"' | '\''))?;
@@ -124,8 +143,8 @@ fn string(source: &str) -> Option<(String, &str)> {
     }
 }
 
-/// The ids, classes and values in the last part of a CSS selector or XPath. Its tag and type go
-/// into `sort`.
+/// Returns the ids, classes and values in the last part of a CSS selector or XPath. Its tag and
+/// type go into `sort`.
 pub fn names_in(selector: &str, sort: &mut Element) -> Vec<String> {
     let last = [" ", ">", "/"]
         .into_iter()
@@ -134,6 +153,7 @@ pub fn names_in(selector: &str, sort: &mut Element) -> Vec<String> {
     let mut rest = last.trim_start_matches(is_name);
     sort.tag = last[..last.len() - rest.len()].to_lowercase();
     let mut names = Vec::new();
+
     while let Some(at) = rest.find(['#', '.', '=', '"', '\'']) {
         let value = rest[at..].trim_start_matches(['#', '.', '=']);
         let (name, after) = string(value).unwrap_or_else(|| {

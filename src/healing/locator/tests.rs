@@ -1,3 +1,5 @@
+//! Tests reading and writing locators.
+
 use super::*;
 use crate::healing::source::typed_locator;
 

@@ -1,6 +1,6 @@
-//! Roles, labels and accessible names, after WAI-ARIA and as far as tests rely on them.
+//! Computes roles, labels and accessible names, after WAI-ARIA and as far as tests rely on them.
 
-use super::{NodeId, Page, folded};
+use super::{NodeId, Page, Reading, folded};
 
 const MAX_NAME_BYTES: usize = 400;
 const NAMED_BY_CONTENT: [&str; 17] = [
@@ -24,17 +24,19 @@ const NAMED_BY_CONTENT: [&str; 17] = [
 ];
 
 impl Page {
-    /// Empty if it has none.
+    /// The role is empty if the element has none.
     pub(super) fn role(&self, id: NodeId) -> &str {
         let node = self.node(id);
         if let Some(role) = node.get("role").split_whitespace().next() {
             return role;
         }
+
         let has = |name| node.attribute(name).is_some();
         let is_in_section = || {
             let sections = ["article", "aside", "main", "nav", "section"];
             self.ancestors(id).any(|above| sections.contains(&self.node(above).tag.as_str()))
         };
+
         match node.tag.as_str() {
             "a" | "area" if has("href") => "link",
             "input" => match node.input_type().as_str() {
@@ -79,7 +81,7 @@ impl Page {
         node.attribute("aria-level").or(node.tag.strip_prefix('h'))?.parse().ok()
     }
 
-    /// The text of the elements that label it.
+    /// Returns the text of the elements that label it.
     pub(super) fn label(&self, id: NodeId) -> String {
         let node = self.node(id);
         let named = node.get("aria-labelledby").split_whitespace();
@@ -90,20 +92,24 @@ impl Page {
             let wrapper = self.ancestors(id).find(|&above| self.node(above).tag == "label");
             labels.extend(wrapper.filter(|&label| self.node(label).attribute("for").is_none()));
         }
-        let own = self.text(id, true, MAX_NAME_BYTES);
-        let text = |label: NodeId| match self.inside(label).contains(&id) {
-            true => self.text(label, true, 2 * MAX_NAME_BYTES).replacen(&own, "", 1),
-            false => self.text(label, true, MAX_NAME_BYTES),
+
+        let own = self.text(id, Reading::AsShown, MAX_NAME_BYTES);
+        let text = |label: NodeId| {
+            if self.inside(label).contains(&id) {
+                self.text(label, Reading::AsShown, 2 * MAX_NAME_BYTES).replacen(&own, "", 1)
+            } else {
+                self.text(label, Reading::AsShown, MAX_NAME_BYTES)
+            }
         };
         folded(&Vec::from_iter(labels.into_iter().map(text)).join(" "))
     }
 
-    /// What it shows: its content, or for an `<input>` that is a button its value.
+    /// Returns what it shows: its content, or for an `<input>` that is a button its value.
     pub(super) fn content(&self, id: NodeId) -> String {
         let node = self.node(id);
         match (node.tag.as_str(), node.input_type().as_str()) {
             ("input", "submit" | "button" | "reset") => folded(node.get("value")),
-            _ => self.text(id, true, MAX_NAME_BYTES),
+            _ => self.text(id, Reading::AsShown, MAX_NAME_BYTES),
         }
     }
 

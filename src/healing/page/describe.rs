@@ -1,10 +1,10 @@
-//! A page's nodes as the elements that the ranking compares.
+//! Describes a page's nodes as the elements that the ranking compares.
 
 use super::{NodeId, Page, folded};
 use crate::healing::element::Element;
 
 const NEIGHBOUR_WORDS: usize = 12;
-/// How far from an element its neighbours' text is looked for, in nodes.
+/// The neighbours' text is looked for within this many nodes of an element.
 const NEIGHBOURHOOD: usize = 60;
 const PEERS: usize = 8;
 const MAX_FIELD_BYTES: usize = 200;
@@ -17,9 +17,14 @@ pub struct Candidates {
 
 impl Candidates {
     pub fn retain(&mut self, is_kept: impl Fn(&Element) -> bool) {
-        let all =
-            std::mem::take(&mut self.nodes).into_iter().zip(std::mem::take(&mut self.elements));
-        (self.nodes, self.elements) = all.filter(|(_, element)| is_kept(element)).unzip();
+        let nodes = std::mem::take(&mut self.nodes);
+        let elements = std::mem::take(&mut self.elements);
+        for (node, element) in nodes.into_iter().zip(elements) {
+            if is_kept(&element) {
+                self.nodes.push(node);
+                self.elements.push(element);
+            }
+        }
     }
 }
 
@@ -28,7 +33,7 @@ fn clipped(text: &str) -> String {
 }
 
 impl Page {
-    /// The elements inside the roots that a test could use.
+    /// Returns the elements inside the roots that a test could use.
     pub fn candidates(&self, roots: &[NodeId]) -> Candidates {
         let mut nodes = self.elements_in(roots);
         nodes.retain(|&id| self.is_usable(id));
@@ -44,25 +49,30 @@ impl Page {
         !is_structure && (!self.links[id].is_hidden || node.input_type() == "file")
     }
 
-    /// The element, and the nearest others of its sort: those that could be mistaken for it later.
+    /// Returns the element, and the nearest others of its sort: those that could be mistaken for it
+    /// later.
     pub fn with_peers(&self, id: NodeId) -> (Element, Vec<Element>) {
         let is_alike = |&other: &NodeId| {
-            let (role, tag) = (self.role(id), &self.node(id).tag);
-            let is_kin = self.inside(id).contains(&other) || self.inside(other).contains(&id);
+            let role = self.role(id);
+            let tag = &self.node(id).tag;
+            let is_nested = self.inside(id).contains(&other) || self.inside(other).contains(&id);
             let is_alike =
                 self.node(other).tag == *tag || (!role.is_empty() && self.role(other) == role);
-            other != id && is_alike && !is_kin && self.is_usable(other)
+            other != id && is_alike && !is_nested && self.is_usable(other)
         };
+
         let mut nearest: Vec<_> = (0..self.links.len()).filter(is_alike).collect();
         nearest.sort_by_key(|other| other.abs_diff(id));
         let mut element = self.element(id);
         let mut peers: Vec<_> =
             nearest.iter().take(4 * PEERS).map(|&id| self.element(id)).collect();
         let caption = element.caption().to_owned();
+
         for peer in &mut peers {
             let shares_test_id = !peer.test_id.is_empty() && peer.test_id == element.test_id;
             peer.is_repeated = shares_test_id || (!caption.is_empty() && peer.caption() == caption);
         }
+
         element.is_repeated = peers.iter().any(|peer| peer.is_repeated);
         peers.sort_by_key(|peer| !peer.is_repeated);
         peers.truncate(PEERS);
@@ -73,8 +83,10 @@ impl Page {
         let node = self.node(id);
         let get = |name: &str| clipped(node.get(name));
         let [x, y, width, height] = node.bounds.unwrap_or_default();
-        let (role, class) = (self.role(id).to_owned(), get("class"));
+        let role = self.role(id).to_owned();
+        let class = get("class");
         let (xpath, id_xpath) = self.paths(id);
+
         Element {
             tag: node.tag.clone(),
             id: get("id"),
@@ -101,7 +113,7 @@ impl Page {
         }
     }
 
-    /// From the root, and from the nearest id.
+    /// Returns its XPath from the root, and that from the nearest id.
     fn paths(&self, id: NodeId) -> (String, String) {
         let lineage: Vec<_> = std::iter::once(id).chain(self.ancestors(id)).collect();
         let down = |nodes: &[NodeId]| -> String {
@@ -116,8 +128,8 @@ impl Page {
         (down(&lineage), from_anchor.unwrap_or_default())
     }
 
-    /// The words around it in the smallest part of the page that has any beside other buttons':
-    /// for a button in a table, its row.
+    /// Returns the words around it in the smallest part of the page that has any beside other
+    /// buttons': for a button in a table, its row.
     fn neighbour_text(&self, id: NodeId) -> String {
         let is_read = |&at: &NodeId| {
             let is_on_control = |above| matches!(self.role(above), "button" | "option");
@@ -125,6 +137,7 @@ impl Page {
                 && !self.links[at].is_hidden
                 && !self.ancestors(at).take(2).any(is_on_control)
         };
+
         let words = |at: NodeId| self.node(at).text.split_whitespace();
         let end = self.links[id].end;
         let around = |above: NodeId| {

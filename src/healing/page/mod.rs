@@ -1,4 +1,4 @@
-//! A stored page: its elements as the ranking sees them, and locators evaluated on it.
+//! Indexes a stored page, so that its elements can be ranked and locators evaluated on it.
 
 mod aria;
 mod describe;
@@ -14,6 +14,7 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::ops::Range;
 
+pub use self::describe::Candidates;
 pub use self::offers::stability;
 pub use self::snapshot::{Node, Snapshot};
 use crate::error::{Result, refuse};
@@ -30,7 +31,7 @@ pub struct Page {
     pub snapshot: Snapshot,
     links: Vec<Links>,
     ids: HashMap<String, NodeId>,
-    /// The `<label for>` elements, by the id that they name.
+    /// These are the `<label for>` elements, by the id that they name.
     labels: HashMap<String, Vec<NodeId>>,
     tree: OnceCell<query::Tree>,
 }
@@ -38,11 +39,20 @@ pub struct Page {
 #[derive(Clone, Copy)]
 struct Links {
     parent: Option<NodeId>,
-    /// After its last descendant.
+    /// This is the position after its last descendant.
     end: NodeId,
-    /// Among its parent's children of the same tag, from 1.
+    /// This counts among its parent's children of the same tag, from 1.
     position: usize,
     is_hidden: bool,
+}
+
+/// The ways in which an element's text can be read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reading {
+    /// Hidden parts are left out, images give their descriptions, and blocks are spaced apart.
+    AsShown,
+    /// The text is taken as it stands in the markup.
+    AsWritten,
 }
 
 impl Page {
@@ -51,18 +61,23 @@ impl Page {
         if count > MAX_NODES || snapshot.nodes.iter().any(|node| node.depth > MAX_DEPTH) {
             refuse!(LimitExceeded, "a page may have {MAX_NODES} nodes, nested {MAX_DEPTH} deep");
         }
+
         if snapshot.marks.iter().any(|&mark| mark >= count) {
             refuse!(InvalidParams, "the stored page is damaged; run its tests again");
         }
-        let (mut links, mut open) = (Vec::<Links>::new(), Vec::<NodeId>::new());
-        let (mut ids, mut labels) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
+        let mut links = Vec::<Links>::new();
+        let mut open = Vec::<NodeId>::new();
+        let mut ids = HashMap::new();
+        let mut labels = HashMap::<_, Vec<_>>::new();
         let mut seen = HashMap::new();
+
         for (id, node) in snapshot.nodes.iter().enumerate() {
             for closed in open.drain(node.depth.min(open.len())..) {
                 links[closed].end = id;
             }
             let parent = open.last().copied();
-            let position = *seen.entry((parent, &node.tag)).and_modify(|n| *n += 1).or_insert(1);
+            let position =
+                *seen.entry((parent, &node.tag)).and_modify(|count| *count += 1).or_insert(1);
             let is_hidden = node.is_hidden || parent.is_some_and(|parent| links[parent].is_hidden);
             links.push(Links { parent, end: count, position, is_hidden });
             open.push(id);
@@ -84,7 +99,7 @@ impl Page {
         !self.node(id).tag.is_empty()
     }
 
-    /// Nearest first.
+    /// The nearest comes first.
     fn ancestors(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
         std::iter::successors(self.links[id].parent, |&id| self.links[id].parent)
     }
@@ -93,7 +108,7 @@ impl Page {
         id + 1..self.links[id].end
     }
 
-    /// With texts. `None` is the document.
+    /// Texts count as children. `None` stands for the document.
     fn children(&self, parent: Option<NodeId>) -> impl Iterator<Item = NodeId> {
         let range = parent.map_or(0..self.links.len(), |parent| self.inside(parent));
         let within = move |id: NodeId| range.contains(&id).then_some(id);
@@ -101,24 +116,27 @@ impl Page {
         std::iter::successors(first, move |&id| within(self.links[id].end))
     }
 
-    /// The elements inside any of the roots, in order; without roots, all of them.
+    /// Returns the elements inside any of the roots, in order; without roots, all of them.
     fn elements_in(&self, roots: &[NodeId]) -> Vec<NodeId> {
         let mut is_inside = vec![roots.is_empty(); self.links.len()];
-        roots.iter().for_each(|&root| is_inside[self.inside(root)].fill(true));
+        for &root in roots {
+            is_inside[self.inside(root)].fill(true);
+        }
         (0..is_inside.len()).filter(|&id| is_inside[id] && self.is_element(id)).collect()
     }
 
-    /// The element's text, of about `limit` bytes at most. It is read as it is shown, with images'
-    /// descriptions and a space between blocks, or else as it stands in the markup.
-    fn text(&self, id: NodeId, is_as_shown: bool, limit: usize) -> String {
-        let (mut text, mut at, end) = (String::new(), id + 1, self.links[id].end);
+    /// Returns the element's text, of about `limit` bytes at most.
+    fn text(&self, id: NodeId, reading: Reading, limit: usize) -> String {
+        let mut text = String::new();
+        let mut at = id + 1;
+        let end = self.links[id].end;
         let mut block_ends = Vec::new();
         while at < end && text.len() < limit {
             let node = self.node(at);
             while block_ends.pop_if(|end| *end <= at).is_some() {
                 push_folded(&mut text, " ");
             }
-            if is_as_shown && self.is_element(at) {
+            if reading == Reading::AsShown && self.is_element(at) {
                 if node.is_hidden || node.get("aria-hidden") == "true" {
                     at = self.links[at].end;
                     continue;

@@ -1,16 +1,16 @@
-//! The locators that would find an element and nothing else, the most stable first.
+//! Finds the locators that would find an element and nothing else, the most stable first.
 
 use super::{NodeId, Page, folded};
 use crate::healing::locator::{Attribute, Locator, Step, Text, quoted};
 
 const MAX_TEXT_BYTES: usize = 80;
-/// Stands where the runtime has removed a typed value.
+/// This stands where the runtime has removed a typed value.
 const MASK: char = '\u{2588}';
-/// What searching inside another element costs.
+/// Searching inside another element costs this much stability.
 const NESTING_COST: u8 = 10;
 const BY_POSITION: u8 = 10;
 
-/// How likely a locator is to outlive the page's next change, from 0 to 100.
+/// Returns how likely a locator is to outlive the page's next change, from 0 to 100.
 pub fn stability(locator: &Locator) -> u8 {
     let searches = locator.0.iter().filter(|step| !step.is_refinement());
     let least = locator.0.iter().filter_map(|step| stability_of(step, locator)).min();
@@ -68,6 +68,7 @@ impl Page {
         let own = self.descriptions(id, in_string);
         let mut offers: Vec<_> = own.iter().filter(|offer| finds(offer, id)).cloned().collect();
         let best = offers.iter().map(stability).max().unwrap_or(0);
+
         // A control that is repeated in each row is found through its row.
         for above in self.ancestors(id).take_while(|above| !roots.contains(above)).take(6) {
             if best >= 50 {
@@ -79,14 +80,16 @@ impl Page {
             };
             offers.extend(own.iter().map(|own| container.then(own)).find(|offer| finds(offer, id)));
         }
+
         offers.extend(Some(self.by_position(id, roots)).filter(|offer| finds(offer, id)));
         offers.sort_by_key(|offer| std::cmp::Reverse(stability(offer)));
         offers
     }
 
-    /// What is true of it, whether or not of others too.
+    /// Returns locators that find the element, whether or not they find others too.
     fn descriptions(&self, id: NodeId, in_string: bool) -> Vec<Locator> {
-        let (node, role) = (self.node(id), self.role(id));
+        let node = self.node(id);
+        let role = self.role(id);
         let role = Some(role).filter(|role| {
             !["", "none", "presentation", "generic"].contains(role)
                 && role.chars().all(|c| c.is_ascii_lowercase())
@@ -141,7 +144,7 @@ impl Page {
         descriptions
     }
 
-    /// The last resort: a path from the nearest hand-written id.
+    /// Returns a path from the nearest hand-written id, which is the last resort.
     fn by_position(&self, id: NodeId, roots: &[NodeId]) -> Locator {
         let mut path = Vec::new();
         for at in std::iter::once(id).chain(self.ancestors(id)).take_while(|at| !roots.contains(at))

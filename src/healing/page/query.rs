@@ -1,4 +1,4 @@
-//! What a locator finds on a stored page, by Playwright's rules.
+//! Works out what a locator finds on a stored page, by Playwright's rules.
 
 use std::collections::HashSet;
 
@@ -6,7 +6,7 @@ use html5ever::{Attribute, QualName, ns};
 use regex::RegexBuilder;
 use scraper::{ElementRef, Html, Selector};
 
-use super::{NodeId, Page, folded};
+use super::{NodeId, Page, Reading, folded};
 use crate::error::{Code, Error, Result, refuse};
 use crate::healing::locator::{Locator, Step, Text};
 
@@ -16,7 +16,7 @@ const MAX_SELECTOR_BYTES: usize = 2000;
 /// The elements again, in the form that the CSS engine reads.
 pub struct Tree {
     html: Html,
-    /// The page's node for each of the tree's, in their common order.
+    /// This holds the page's node for each of the tree's, in their common order.
     nodes: Vec<NodeId>,
 }
 
@@ -54,9 +54,9 @@ pub(super) fn needs_browser(selector: &str) -> Error {
     ))
 }
 
-type Test<'a> = Box<dyn Fn(&str) -> bool + 'a>;
+type TextMatcher<'a> = Box<dyn Fn(&str) -> bool + 'a>;
 
-fn test(text: &Text) -> Result<Test<'_>> {
+fn text_matcher(text: &Text) -> Result<TextMatcher<'_>> {
     Ok(match text {
         Text::Exact(wanted) => {
             let wanted = folded(wanted);
@@ -77,12 +77,19 @@ fn test(text: &Text) -> Result<Test<'_>> {
     })
 }
 
+/// A negative index counts from the end.
+fn nth(nodes: &[NodeId], index: i32) -> Option<NodeId> {
+    let from_end = || nodes.len().checked_add_signed(index as isize);
+    let position = usize::try_from(index).ok().or_else(from_end)?;
+    nodes.get(position).copied()
+}
+
 impl Page {
-    /// In document order. Without roots, it searches the whole page.
+    /// Returns the elements in document order. Without roots, it searches the whole page.
     pub fn find(&self, locator: &Locator, roots: &[NodeId]) -> Result<Vec<NodeId>> {
         let mut found = roots.to_vec();
         for step in &locator.0 {
-            found = self.take(step, found)?;
+            found = self.apply(step, found)?;
             if found.is_empty() {
                 break;
             }
@@ -90,7 +97,7 @@ impl Page {
         Ok(found)
     }
 
-    /// The one element that a new selector finds where the broken one searched.
+    /// Returns the one element that a new selector finds where the broken one searched.
     pub fn only(&self, locator: &Locator) -> Result<NodeId> {
         if locator.has_pattern() {
             refuse!(InvalidSelector, "a regular expression cannot be written back; use plain text");
@@ -106,7 +113,7 @@ impl Page {
         }
     }
 
-    fn take(&self, step: &Step, mut found: Vec<NodeId>) -> Result<Vec<NodeId>> {
+    fn apply(&self, step: &Step, mut found: Vec<NodeId>) -> Result<Vec<NodeId>> {
         let search = |is_wanted: &dyn Fn(NodeId) -> bool| {
             self.elements_in(&found).into_iter().filter(|&id| is_wanted(id)).collect()
         };
@@ -115,8 +122,8 @@ impl Page {
                 refuse!(LimitExceeded, "a selector may have {MAX_SELECTOR_BYTES} characters")
             }
             Step::Css(css) => {
-                let (plain, must_show) =
-                    css.strip_suffix(":visible").map_or((&**css, false), |c| (c, true));
+                let must_show = css.ends_with(":visible");
+                let plain = css.strip_suffix(":visible").unwrap_or(css);
                 let selector = Selector::parse(plain).map_err(|_| needs_browser(css))?;
                 let matching = self.tree.get_or_init(|| Tree::of(self)).select(&selector);
                 search(&|id| matching.contains(&id) && !(must_show && self.links[id].is_hidden))
@@ -127,7 +134,7 @@ impl Page {
                 search(&|id| self.node(id).attribute(attribute) == Some(wanted))
             }
             Step::Role { role, name, level } => {
-                let name = name.as_ref().map(test).transpose()?;
+                let name = name.as_ref().map(text_matcher).transpose()?;
                 search(&|id| {
                     self.role(id) == role
                         && !self.is_hidden_from_aria(id)
@@ -136,33 +143,29 @@ impl Page {
                 })
             }
             Step::Text(text) => {
-                let fits = test(text)?;
+                let fits = text_matcher(text)?;
                 let has = |id: NodeId| self.is_element(id) && fits(&self.searched_text(id));
                 search(&|id| has(id) && !self.children(Some(id)).any(has))
             }
             Step::Label(text) => {
-                let fits = test(text)?;
+                let fits = text_matcher(text)?;
                 search(&|id| {
                     let labels = [self.label(id), folded(self.node(id).get("aria-label"))];
                     labels.iter().any(|label| !label.is_empty() && fits(label))
                 })
             }
             Step::Attribute(which, text) => {
-                let fits = test(text)?;
+                let fits = text_matcher(text)?;
                 search(&|id| {
-                    self.node(id).attribute(which.name()).is_some_and(|v| fits(&folded(v)))
+                    self.node(id).attribute(which.name()).is_some_and(|value| fits(&folded(value)))
                 })
             }
             Step::HasText(text) => {
-                let fits = test(text)?;
+                let fits = text_matcher(text)?;
                 found.retain(|&id| fits(&self.searched_text(id)));
                 found
             }
-            Step::Nth(index) => {
-                let from_end = || found.len().checked_add_signed(*index as isize);
-                let position = usize::try_from(*index).ok().or_else(from_end);
-                Vec::from_iter(position.and_then(|position| found.get(position).copied()))
-            }
+            Step::Nth(index) => Vec::from_iter(nth(&found, *index)),
             Step::Describe(_) => found,
             Step::Other(text) => return Err(needs_browser(text)),
         })
@@ -171,7 +174,7 @@ impl Page {
     pub(super) fn searched_text(&self, id: NodeId) -> String {
         match self.node(id).tag.as_str() {
             "input" => self.content(id),
-            _ => self.text(id, false, MAX_TEXT_BYTES),
+            _ => self.text(id, Reading::AsWritten, MAX_TEXT_BYTES),
         }
     }
 }

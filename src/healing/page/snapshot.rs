@@ -1,4 +1,4 @@
-//! A page as it is stored: its nodes in document order, from a browser or from saved HTML.
+//! Holds a page as it is stored: its nodes in document order, from a browser or from saved HTML.
 
 use scraper::Html;
 use serde::{Deserialize, Serialize};
@@ -8,7 +8,7 @@ use crate::healing::locator::DEFAULT_TEST_ID;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Snapshot {
     pub nodes: Vec<Node>,
-    /// The recorded element; or, where a locator broke, the elements that it searched in.
+    /// These are the recorded element; or, where a locator broke, the elements that it searched in.
     pub marks: Vec<usize>,
     pub test_id_attribute: String,
 }
@@ -24,7 +24,7 @@ pub struct Node {
     pub text: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub attributes: Vec<(String, String)>,
-    /// Left, top, width and height on the page.
+    /// These are its left, top, width and height on the page.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bounds: Option<[f32; 4]>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -36,7 +36,7 @@ impl Node {
         self.attributes.iter().find(|(known, _)| known == name).map(|(_, value)| value.as_str())
     }
 
-    /// Empty if it is missing.
+    /// Returns an attribute's value, which is empty if it is missing.
     pub fn get(&self, name: &str) -> &str {
         self.attribute(name).unwrap_or_default()
     }
@@ -49,8 +49,8 @@ impl Node {
     fn of(element: &scraper::node::Element, depth: usize) -> Self {
         let attributes = element.attrs().map(|(name, value)| (name.into(), value.into())).collect();
         let mut node = Self { depth, tag: element.name().into(), attributes, ..Self::default() };
-        let (style, input_type) =
-            (node.get("style").replace(' ', "").to_lowercase(), node.input_type());
+        let style = node.get("style").replace(' ', "").to_lowercase();
+        let input_type = node.input_type();
         node.is_hidden = node.attribute("hidden").is_some()
             || input_type == "hidden"
             || (node.tag == "dialog" && node.attribute("open").is_none())

@@ -1,5 +1,7 @@
+//! Tests what locators find on a page, and which are offered.
+
 use super::*;
-use crate::healing::locator::Locator;
+use crate::healing::locator::{Locator, Style};
 use crate::healing::source::typed_locator;
 
 fn page(html: &str) -> Page {
@@ -96,6 +98,8 @@ fn no_mangled_selector_or_call_panics() {
     ];
     crate::fuzz::never_panics(&samples, |text| {
         let Ok(locator) = typed_locator(text) else { return };
-        drop((page.find(&locator, &[]), locator.to_string(), locator.hint(None)));
+        page.find(&locator, &[]).ok();
+        locator.calls(Style::default());
+        locator.hint(None);
     });
 }

@@ -1,14 +1,16 @@
-//! The part of XPath that tests commonly use: paths of children, descendants and parents, with
-//! positions, `=`, `contains`, `starts-with`, `normalize-space` and `and`.
+//! Evaluates the part of XPath that tests commonly use: paths of children, descendants and parents,
+//! with positions, `=`, `contains`, `starts-with`, `normalize-space` and `and`.
 
 use super::{NodeId, Page, folded};
 
 /// `None` is the document.
 type Context = Option<NodeId>;
 
-/// The text up to the first `end` that stands outside quotes and brackets, and what follows that.
+/// Returns the text up to the first `end` that stands outside quotes and brackets, and what follows
+/// that.
 fn until<'a>(text: &'a str, end: &str) -> Option<(&'a str, &'a str)> {
-    let (mut quote, mut depth) = (None, 0_usize);
+    let mut quote = None;
+    let mut depth = 0_usize;
     for (at, letter) in text.char_indices() {
         match (letter, quote) {
             (_, Some(open)) => quote = (letter != open).then_some(open),
@@ -40,19 +42,22 @@ fn is_name(text: &str) -> bool {
 }
 
 impl Page {
-    /// `None` if the path is not understood.
+    /// Returns `None` if the path is not understood.
     pub(super) fn follow(&self, path: &str, roots: &[NodeId]) -> Option<Vec<NodeId>> {
         if let Some(grouped) = path.strip_prefix('(') {
             let (inner, predicates) = until(grouped, ")")?;
             return self.narrow(self.follow(inner, roots)?, predicates);
         }
+
         let mut contexts: Vec<Context> = roots.iter().copied().map(Some).collect();
         if contexts.is_empty() {
             contexts.push(None);
         }
+
         let mut rest = Some(path.strip_prefix('/').unwrap_or(path));
         while let Some(path) = rest {
-            let (step, after) = until(path, "/").map_or((path, None), |(a, b)| (a, Some(b)));
+            let (step, after) =
+                until(path, "/").map_or((path, None), |(step, after)| (step, Some(after)));
             let reached = contexts.iter().map(|&context| self.step(step.trim(), context));
             contexts = reached.collect::<Option<Vec<_>>>()?.concat();
             contexts.sort_unstable();
@@ -95,9 +100,12 @@ impl Page {
                     Ok(wanted) => position == wanted,
                     Err(_) => self.holds(predicate, id)?,
                 };
-                kept.extend(holds.then_some(id));
+                if holds {
+                    kept.push(id);
+                }
             }
-            (nodes, predicates) = (kept, rest);
+            nodes = kept;
+            predicates = rest;
         }
         Some(nodes)
     }
@@ -107,10 +115,12 @@ impl Page {
         if let Some((first, second)) = until(predicate, " and ") {
             return Some(self.holds(first, id)? & self.holds(second, id)?);
         }
-        let any = |operands: (&str, &str), test: fn(&str, &str) -> bool| {
-            let wanted = literal(operands.1)?;
-            Some(self.values(operands.0, id)?.iter().any(|value| test(value, wanted)))
+
+        let any = |(left, right): (&str, &str), test: fn(&str, &str) -> bool| {
+            let wanted = literal(right)?;
+            Some(self.values(left, id)?.iter().any(|value| test(value, wanted)))
         };
+
         if let Some(arguments) = argument(predicate, "contains") {
             any(until(arguments, ",")?, |value, wanted| value.contains(wanted))
         } else if let Some(arguments) = argument(predicate, "starts-with") {
@@ -127,6 +137,7 @@ impl Page {
         if let Some(inner) = argument(operand, "normalize-space") {
             return Some(self.values(inner, id)?.iter().map(|value| folded(value)).collect());
         }
+
         let children = self.children(Some(id));
         Some(match (operand, operand.strip_prefix('@')) {
             ("." | "", _) => vec![self.searched_text(id)],

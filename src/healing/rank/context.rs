@@ -1,24 +1,24 @@
-//! Each target's shortlist, with what the page's other targets say about it.
+//! Builds each target's shortlist, with what the page's other targets say about it.
 
-use super::profile::{Profile, distance, nearness, steps_between};
-use super::signals::{Signal, Signals, flag, glance};
+use super::profile::{Point, Profile, distance, nearness, steps_between};
+use super::signals::{Signal, Signals, flag, rough_score};
 use super::words::Rarity;
 use crate::healing::element::Element;
 
 const SHORTLIST: usize = 24;
-/// A first score from which a match is sure enough to guide others.
+/// From this first score, a match is sure enough to guide others.
 const ANCHOR_SCORE: f32 = 12.0;
 
 pub struct Contender {
     pub index: usize,
     pub signals: Signals,
-    /// By the priors, before the rest of the page is considered.
+    /// This is scored by the priors, before the rest of the page is considered.
     first_score: f32,
 }
 
 pub struct Shortlist {
     pub contenders: Vec<Contender>,
-    /// The evidence for none of them.
+    /// This is the evidence that the target is none of them.
     pub gone: Signals,
 }
 
@@ -30,7 +30,7 @@ struct Claim<'a> {
     sureness: f32,
 }
 
-/// Shortlists for the first `wanted` targets. The others only serve as rivals.
+/// Returns shortlists for the first `wanted` targets. The others only serve as rivals.
 pub fn shortlists(targets: &[Element], wanted: usize, candidates: &[Element]) -> Vec<Shortlist> {
     let olds: Vec<_> = targets.iter().map(Profile::of).collect();
     let news: Vec<_> = candidates.iter().map(Profile::of).collect();
@@ -38,6 +38,7 @@ pub fn shortlists(targets: &[Element], wanted: usize, candidates: &[Element]) ->
     let lists: Vec<_> = olds.iter().map(|old| contenders(old, &news, &rarity)).collect();
     let claims: Vec<_> =
         olds.iter().zip(&lists).filter_map(|(old, list)| Claim::of(old, list, &news)).collect();
+
     let shortlist = |(old, mut contenders): (&Profile<'_>, Vec<Contender>)| {
         // A record of the same element, its wrapper or its child is no rival.
         let is_rival = |claim: &&Claim<'_>| {
@@ -67,20 +68,25 @@ fn is_same_control(a: &Profile<'_>, b: &Profile<'_>) -> bool {
         && (is_blank || a.caption_words.overlap(&b.caption_words) == 1.0)
 }
 
-/// Best first.
+/// The best comes first.
 fn contenders(old: &Profile<'_>, news: &[Profile<'_>], rarity: &Rarity) -> Vec<Contender> {
     let fitting = news.iter().enumerate().filter(|(_, new)| old.kind.may_become(new.kind));
-    let mut glances: Vec<_> = fitting.map(|(at, new)| (glance(old, new, rarity), at)).collect();
-    if glances.len() > SHORTLIST {
-        glances.select_nth_unstable_by(SHORTLIST, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-        glances.truncate(SHORTLIST);
+    let mut rough_scores: Vec<_> =
+        fitting.map(|(at, new)| (rough_score(old, new, rarity), at)).collect();
+    if rough_scores.len() > SHORTLIST {
+        rough_scores.select_nth_unstable_by(SHORTLIST, |(a, a_index), (b, b_index)| {
+            b.total_cmp(a).then(a_index.cmp(b_index))
+        });
+        rough_scores.truncate(SHORTLIST);
     }
+
     let priors = Signals::priors();
     let compare = |(_, index): (f32, usize)| {
         let signals = Signals::between(old, &news[index], rarity);
         Contender { index, signals, first_score: signals.score(&priors) }
     };
-    let mut contenders: Vec<_> = glances.into_iter().map(compare).collect();
+
+    let mut contenders: Vec<_> = rough_scores.into_iter().map(compare).collect();
     contenders.sort_by(|a, b| b.first_score.total_cmp(&a.first_score).then(a.index.cmp(&b.index)));
     contenders
 }
@@ -96,13 +102,16 @@ impl<'a> Claim<'a> {
     }
 }
 
-/// From 0 at 0 to 1 at `full`.
+/// Rises from 0 at 0 to 1 at `full`.
 fn rising(value: f32, full: f32) -> f32 {
     (value / full).clamp(0.0, 1.0)
 }
 
 fn weigh_relatives(contenders: &mut [Contender], candidates: &[Element]) {
-    let scores: Vec<_> = contenders.iter().map(|c| (&candidates[c.index], c.first_score)).collect();
+    let scores: Vec<_> = contenders
+        .iter()
+        .map(|contender| (&candidates[contender.index], contender.first_score))
+        .collect();
     for (contender, &(element, score)) in contenders.iter_mut().zip(&scores) {
         let best = |is_related: bool| {
             let others = scores.iter().filter(|(other, _)| !std::ptr::eq(*other, element));
@@ -114,17 +123,18 @@ fn weigh_relatives(contenders: &mut [Contender], candidates: &[Element]) {
     }
 }
 
-/// The sure matches that were nearest to the target, and how far each is to be trusted.
+/// Returns the sure matches that were nearest to the target, and how far each is to be trusted.
 fn guides<'a>(old: &Profile<'_>, rivals: &[&'a Claim<'a>]) -> Vec<(&'a Claim<'a>, f32)> {
     let trust = |claim: &Claim<'_>| {
-        claim.sureness
-            * match old.element.has_box() {
-                true => nearness(distance(old.centre(), claim.old.centre()), 300.0),
-                false => nearness(steps_between(old.element, claim.old.element) as f32, 8.0),
-            }
+        let closeness = if old.element.has_box() {
+            nearness(distance(old.centre(), claim.old.centre()), 300.0)
+        } else {
+            nearness(steps_between(old.element, claim.old.element) as f32, 8.0)
+        };
+        claim.sureness * closeness
     };
     let mut guides: Vec<_> = rivals.iter().map(|&claim| (claim, trust(claim))).collect();
-    guides.sort_by(|a, b| b.1.total_cmp(&a.1));
+    guides.sort_by(|(_, a), (_, b)| b.total_cmp(a));
     guides.truncate(4);
     guides
 }
@@ -149,8 +159,10 @@ impl Contender {
                 continue;
             }
             if old.element.has_box() && new.element.has_box() {
-                let (from, to, was) = (guide.old.centre(), guide.new.centre(), old.centre());
-                let expected = (was.0 + to.0 - from.0, was.1 + to.1 - from.1);
+                let from = guide.old.centre();
+                let to = guide.new.centre();
+                let was = old.centre();
+                let expected = Point { x: was.x + to.x - from.x, y: was.y + to.y - from.y };
                 let along = trust * nearness(distance(expected, new.centre()), 60.0);
                 self.signals[Signal::MovedAlong] = self.signals[Signal::MovedAlong].max(along);
             }

@@ -1,4 +1,4 @@
-//! An element, prepared for comparison.
+//! Prepares an element for comparison.
 
 use std::cell::OnceCell;
 
@@ -11,7 +11,7 @@ pub struct Profile<'a> {
     pub kind: Kind,
     pub caption: Option<u32>,
     pub caption_words: Words,
-    /// From everything that names it, since a word often moves between attributes.
+    /// These come from everything that names it, since a word often moves between attributes.
     pub all_words: Words,
     pub address: &'a str,
     detail: OnceCell<Detail>,
@@ -23,14 +23,15 @@ pub struct Detail {
     pub class: Words,
     pub address: Words,
     pub neighbours: Words,
-    /// The tags from the root down.
+    /// These are the tags from the root down.
     pub lineage: Vec<u32>,
 }
 
 impl<'a> Profile<'a> {
     pub fn of(element: &'a Element) -> Self {
         let Element { id, name, class, test_id, aria_label, .. } = element;
-        let (caption, address) = (element.caption(), address(&element.href));
+        let caption = element.caption();
+        let address = address(&element.href);
         let short = &caption[..caption.floor_char_boundary(100)];
         Self {
             element,
@@ -56,12 +57,13 @@ impl<'a> Profile<'a> {
         })
     }
 
-    pub fn centre(&self) -> (f32, f32) {
-        (self.element.x + self.element.width / 2.0, self.element.y + self.element.height / 2.0)
+    pub fn centre(&self) -> Point {
+        let element = self.element;
+        Point { x: element.x + element.width / 2.0, y: element.y + element.height / 2.0 }
     }
 }
 
-/// A link without what changes for no reason: scheme, `www.`, query and a last slash.
+/// Returns a link without what changes for no reason: scheme, `www.`, query and a last slash.
 fn address(href: &str) -> &str {
     let bare = href.split_once("://").map_or(href, |(_, rest)| rest);
     let bare = bare.split('?').next().unwrap_or(bare);
@@ -72,17 +74,24 @@ fn path(address: &str) -> &str {
     address.split_once('/').map_or("", |(_, path)| path)
 }
 
-pub fn distance(a: (f32, f32), b: (f32, f32)) -> f32 {
-    ((a.0 - b.0).powi(2) + (a.1 - b.1).powi(2)).sqrt()
+#[derive(Clone, Copy)]
+pub struct Point {
+    pub x: f32,
+    pub y: f32,
 }
 
-/// 1 at no distance, a half at `scale`.
+pub fn distance(a: Point, b: Point) -> f32 {
+    ((a.x - b.x).powi(2) + (a.y - b.y).powi(2)).sqrt()
+}
+
+/// Returns 1 at no distance, and a half at `scale`.
 pub fn nearness(distance: f32, scale: f32) -> f32 {
     let nearness = scale / (scale + distance.abs());
     if nearness.is_finite() { nearness } else { 0.0 }
 }
 
-/// The steps from one element up to the ancestor that it shares with the other, and down again.
+/// Returns the steps from one element up to the ancestor that it shares with the other, and down
+/// again.
 pub fn steps_between(a: &Element, b: &Element) -> usize {
     let shared = a.xpath.split('/').zip(b.xpath.split('/')).take_while(|(a, b)| a == b).count();
     a.xpath.split('/').count() + b.xpath.split('/').count() - 2 * shared

@@ -1,4 +1,5 @@
-//! The evidence that a candidate is the recorded element. Each signal lies between 0 and 1.
+//! Measures the evidence that a candidate is the recorded element. Each signal lies between 0 and
+//! 1.
 
 use std::ops::{Index, IndexMut};
 
@@ -16,12 +17,13 @@ macro_rules! signals {
         impl Signal {
             pub const ALL: &[Self] = &[$(Self::$signal,)+];
 
-            /// Its weight by reasoning, which fitting departs from as far as the data demands.
+            /// Returns its weight by reasoning, which fitting departs from as far as the data
+            /// demands.
             pub fn prior(self) -> f32 {
                 match self { $(Self::$signal => $prior,)+ }
             }
 
-            /// How a person is told of it. Empty where that would not help.
+            /// Returns how a person is told of it, which is empty where that would not help.
             pub fn reason(self) -> &'static str {
                 match self { $(Self::$signal => $reason,)+ }
             }
@@ -81,7 +83,7 @@ signals! {
     GoneAmongAnchors 0.0 "",
 }
 
-/// What says that an element with another text is still the same one.
+/// These say that an element with another text is still the same one.
 const IDENTITY: [Signal; 8] = [
     Signal::SameId,
     Signal::SimilarId,
@@ -129,19 +131,23 @@ fn ratio(a: f32, b: f32) -> f32 {
     (a.min(b).max(0.0) / a.max(b).max(1.0)).min(1.0)
 }
 
-/// A cheap score, good enough to choose the candidates that are compared in full.
-pub fn glance(old: &Profile<'_>, new: &Profile<'_>, rarity: &Rarity) -> f32 {
-    let (a, b) = (old.element, new.element);
-    let has_boxes = flag(a.has_box() && b.has_box());
-    1.5 * same(&a.tag, &b.tag)
-        + 3.0 * (same(&a.id, &b.id) + same(&a.name, &b.name) + same(&a.test_id, &b.test_id))
+/// Returns a cheap score, good enough to choose the candidates that are compared in full.
+pub fn rough_score(old: &Profile<'_>, new: &Profile<'_>, rarity: &Rarity) -> f32 {
+    let before = old.element;
+    let after = new.element;
+    let has_boxes = flag(before.has_box() && after.has_box());
+    1.5 * same(&before.tag, &after.tag)
+        + 3.0
+            * (same(&before.id, &after.id)
+                + same(&before.name, &after.name)
+                + same(&before.test_id, &after.test_id))
         + 2.0 * same(old.address, new.address)
-        + 1.0 * same(&a.xpath, &b.xpath)
+        + 1.0 * same(&before.xpath, &after.xpath)
         + 1.0 * flag(old.caption == new.caption)
         + 3.0 * old.caption_words.likeness(&new.caption_words)
         + 4.0 * rarity.likeness(&old.all_words, &new.all_words)
         + has_boxes * 3.0 * nearness(distance(old.centre(), new.centre()), 150.0)
-        + has_boxes * (ratio(a.width, b.width) + ratio(a.height, b.height)) / 2.0
+        + has_boxes * (ratio(before.width, after.width) + ratio(before.height, after.height)) / 2.0
 }
 
 impl Signals {
@@ -155,32 +161,36 @@ impl Signals {
         self.0.iter().zip(weights.0).map(|(signal, weight)| signal * weight).sum()
     }
 
-    /// It reads the same and nobody else claims it, but another fits as well.
+    /// Says whether it reads the same and nobody else claims it, but another fits as well.
     pub fn is_one_of_equals(&self) -> bool {
         let is_someone_elses = self[Signal::OtherItem].max(self[Signal::Taken]) > 0.5;
         self[Signal::SameText] == 1.0 && self[Signal::Lead] < 0.2 && !is_someone_elses
     }
 
-    /// What the two elements say, without regard to the rest of the page.
+    /// Returns what the two elements say, without regard to the rest of the page.
     pub fn between(old: &Profile<'_>, new: &Profile<'_>, rarity: &Rarity) -> Self {
         let mut signals = Self::NONE;
         signals.compare_attributes(old, new, rarity);
         signals.compare_text(old, new, rarity);
         signals.compare_place(old, new);
         signals.compare_semantics(old, new);
-        let kinship = IDENTITY.map(|signal| signals[signal]).into_iter().fold(0.0, f32::max);
-        signals[Signal::Stranger] = signals[Signal::OtherText] * (1.0 - 2.0 * kinship).max(0.0);
+        let identity = IDENTITY.map(|signal| signals[signal]).into_iter().fold(0.0, f32::max);
+        signals[Signal::Stranger] = signals[Signal::OtherText] * (1.0 - 2.0 * identity).max(0.0);
         signals
     }
 
     fn compare_attributes(&mut self, old: &Profile<'_>, new: &Profile<'_>, rarity: &Rarity) {
-        let (a, b, was, is) = (old.element, new.element, old.detail(), new.detail());
-        self[Signal::SameTag] = same(&a.tag, &b.tag);
-        self[Signal::SameKind] = flag(old.kind == new.kind || (a.is_button && b.is_button));
+        let before = old.element;
+        let after = new.element;
+        let was = old.detail();
+        let is = new.detail();
+        self[Signal::SameTag] = same(&before.tag, &after.tag);
+        self[Signal::SameKind] =
+            flag(old.kind == new.kind || (before.is_button && after.is_button));
         self[Signal::NoLongerControl] = flag(old.kind.is_control() && !new.kind.is_control());
-        self[Signal::SameId] = same(&a.id, &b.id);
+        self[Signal::SameId] = same(&before.id, &after.id);
         self[Signal::SimilarId] = rarity.likeness(&was.id, &is.id);
-        self[Signal::SameName] = same(&a.name, &b.name);
+        self[Signal::SameName] = same(&before.name, &after.name);
         self[Signal::SimilarClass] = rarity.likeness(&was.class, &is.class);
         self[Signal::SameAddress] = same(old.address, new.address);
         let likeness = rarity.likeness(&was.address, &is.address);
@@ -189,7 +199,8 @@ impl Signals {
     }
 
     fn compare_text(&mut self, old: &Profile<'_>, new: &Profile<'_>, rarity: &Rarity) {
-        let (was, is) = (old.detail(), new.detail());
+        let was = old.detail();
+        let is = new.detail();
         let has_both = old.caption.is_some() && new.caption.is_some();
         let is_same = flag(has_both && old.caption == new.caption);
         let spelling = was.spelling.likeness(&is.spelling).max(is_same);
@@ -207,47 +218,53 @@ impl Signals {
     }
 
     fn compare_place(&mut self, old: &Profile<'_>, new: &Profile<'_>) {
-        let (a, b) = (old.element, new.element);
+        let before = old.element;
+        let after = new.element;
         fn anchor(id_xpath: &str) -> &str {
             id_xpath.strip_prefix("//*[@id=").and_then(|id| id.split(']').next()).unwrap_or("")
         }
-        self[Signal::SamePath] = same(&a.xpath, &b.xpath);
+
+        self[Signal::SamePath] = same(&before.xpath, &after.xpath);
         self[Signal::SimilarPath] = in_common(&old.detail().lineage, &new.detail().lineage);
-        self[Signal::SameAnchor] = same(anchor(&a.id_xpath), anchor(&b.id_xpath));
-        if !a.has_box() || !b.has_box() {
+        self[Signal::SameAnchor] = same(anchor(&before.id_xpath), anchor(&after.id_xpath));
+        if !before.has_box() || !after.has_box() {
             // Saved HTML has no layout. The tree stands in for it.
-            (self[Signal::NoBox], self[Signal::NoBoxPath]) = (1.0, self[Signal::SimilarPath]);
+            self[Signal::NoBox] = 1.0;
+            self[Signal::NoBoxPath] = self[Signal::SimilarPath];
             return;
         }
+
         let apart = distance(old.centre(), new.centre());
         self[Signal::Near] = nearness(apart, 60.0);
-        self[Signal::SameRegion] = nearness(apart, 400.0 + a.y.abs() / 2.0);
-        self[Signal::SameHeight] = ratio(a.height, b.height);
-        self[Signal::SameWidth] = ratio(a.width, b.width);
+        self[Signal::SameRegion] = nearness(apart, 400.0 + before.y.abs() / 2.0);
+        self[Signal::SameHeight] = ratio(before.height, after.height);
+        self[Signal::SameWidth] = ratio(before.width, after.width);
     }
 
     /// The public data has none of these, so their weights stay at their priors.
     fn compare_semantics(&mut self, old: &Profile<'_>, new: &Profile<'_>) {
-        let (a, b) = (old.element, new.element);
-        let likeness = Words::of(&[&a.test_id]).likeness(&Words::of(&[&b.test_id]));
+        let before = old.element;
+        let after = new.element;
+        let likeness = Words::of(&[&before.test_id]).likeness(&Words::of(&[&after.test_id]));
         // One that each row of a list has says no more than a class.
-        self[Signal::SameTestId] = same(&a.test_id, &b.test_id) * flag(!a.is_repeated);
+        self[Signal::SameTestId] =
+            same(&before.test_id, &after.test_id) * flag(!before.is_repeated);
         self[Signal::SimilarTestId] = likeness;
-        self[Signal::OtherTestId] = other(&a.test_id, &b.test_id);
-        self[Signal::SameAriaLabel] = same(&a.aria_label, &b.aria_label);
-        self[Signal::SamePlaceholder] = same(&a.placeholder, &b.placeholder);
-        let is_telling = !matches!(a.input_type.as_str(), "text" | "button");
-        self[Signal::SameType] = same(&a.input_type, &b.input_type) * flag(is_telling);
-        self[Signal::OtherType] = other(&a.input_type, &b.input_type) * flag(is_telling);
-        self[Signal::OtherRole] = other(&a.role, &b.role);
-        let is_told_apart = a.is_repeated && !a.neighbour_text.is_empty();
+        self[Signal::OtherTestId] = other(&before.test_id, &after.test_id);
+        self[Signal::SameAriaLabel] = same(&before.aria_label, &after.aria_label);
+        self[Signal::SamePlaceholder] = same(&before.placeholder, &after.placeholder);
+        let is_telling = !matches!(before.input_type.as_str(), "text" | "button");
+        self[Signal::SameType] = same(&before.input_type, &after.input_type) * flag(is_telling);
+        self[Signal::OtherType] = other(&before.input_type, &after.input_type) * flag(is_telling);
+        self[Signal::OtherRole] = other(&before.role, &after.role);
+        let is_told_apart = before.is_repeated && !before.neighbour_text.is_empty();
         let is_named = self[Signal::SameId].max(self[Signal::SameTestId]);
         let strangeness = ((0.9 - self[Signal::SameNeighbours]) / 0.3).clamp(0.0, 1.0);
         self[Signal::OtherItem] = flag(is_told_apart) * (1.0 - is_named) * strangeness;
     }
 }
 
-/// The share of two sequences that is their longest common subsequence.
+/// Returns the share of two sequences that is their longest common subsequence.
 fn in_common(a: &[u32], b: &[u32]) -> f32 {
     let mut row = vec![0_u8; b.len() + 1];
     for step in a {

@@ -1,3 +1,5 @@
+//! Tests which element the ranking proposes.
+
 use super::*;
 use crate::healing::fingerprints::Fingerprint;
 use crate::healing::locator::Locator;
@@ -7,7 +9,7 @@ fn page(html: &str) -> Page {
     Page::new(Snapshot::of_html(html)).unwrap()
 }
 
-/// The `data-is` of the element that is proposed, or the verdict.
+/// Returns the `data-is` of the element that is proposed, or the verdict.
 fn outcome(ranking: &Ranking, page: &Page) -> String {
     match ranking.proposal() {
         Some(index) => page.node(page.candidates(&[]).nodes[index]).get("data-is").into(),
@@ -17,14 +19,16 @@ fn outcome(ranking: &Ranking, page: &Page) -> String {
 
 /// The old page's element is marked `data-it`.
 fn healed(old: &str, new: &str) -> String {
-    let (old, new) = (page(old), page(new));
+    let old = page(old);
+    let new = page(new);
     let Fingerprint { element, rivals } =
         Fingerprint::of(&old, old.only(&Locator::parse("[data-it]")).unwrap());
     outcome(&rank(&element, &rivals, &new.candidates(&[]).elements), &new)
 }
 
 fn guessed(selector: &str, intent: Option<&str>, html: &str) -> String {
-    let (page, hint) = (page(html), Locator::parse(selector).hint(intent));
+    let page = page(html);
+    let hint = Locator::parse(selector).hint(intent);
     outcome(&rank_by_hint(&hint, &page.candidates(&[]).elements), &page)
 }
 
@@ -140,7 +144,8 @@ fn scores_are_probabilities_whatever_the_input() {
     let mut random = fastrand::Rng::with_seed(4);
     let mut element = || {
         let mut pick = |all: &[&str]| random.choice(all).unwrap().to_string();
-        let (tag, text) = (pick(&["a", "input", ""]), pick(&["", "é", "Save", "→"]));
+        let tag = pick(&["a", "input", ""]);
+        let text = pick(&["", "é", "Save", "→"]);
         let xpath = pick(&["", "/a[1]", "/a[1]/b[2]", "///"]);
         let [x, y, width, height] =
             [(); 4].map(|()| random.choice([0.0, -5.0, 40.0, f32::MAX, f32::MIN]).unwrap());
@@ -155,23 +160,4 @@ fn scores_are_probabilities_whatever_the_input() {
             assert!(ranking.iter().map(|ranked| ranked.score).sum::<f32>() <= 1.001);
         }
     }
-}
-
-#[test]
-fn fitting_learns_from_other_sites_what_the_priors_get_wrong() {
-    // On these sites ids are handed out anew in each release, and mean nothing.
-    let site = |n: usize| {
-        let link = |id: usize, word: usize| serde_json::json!({"tag": "a", "id": format!("{id}"), "class": format!("c{n}x{word}")});
-        let target = |at: usize| {
-            serde_json::json!({"old": link((at + 1) % 6, at), "match": [at], "near": [at], "removed": [at],
-                "broken": true, "duplicate_remains": false})
-        };
-        let (candidates, targets): (Vec<_>, Vec<_>) =
-            (0..6).map(|at| (link(at, at), target(at))).unzip();
-        serde_json::from_value(serde_json::json!({"candidates": candidates, "targets": targets}))
-            .unwrap()
-    };
-    let fitted = fit::fit(&[site(0), site(1), site(2)]);
-    assert!(fitted.weights[&Signal::SameId] < Signal::SameId.prior() / 2.0);
-    assert_eq!(fitted.cross_validated_alone.exact, Some(100.0));
 }

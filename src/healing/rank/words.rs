@@ -1,4 +1,4 @@
-//! Texts as sets of hashed words, which are quick to compare.
+//! Represents texts as sets of hashed words, which are quick to compare.
 
 /// A container's text can be a whole page, and its beginning tells as much.
 const MAX_BYTES: usize = 320;
@@ -17,18 +17,21 @@ fn is_letter(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || !byte.is_ascii()
 }
 
-/// Its letters and digits in lower case, as far as they are compared.
+/// Returns its letters and digits in lower case, as far as they are compared.
 fn letters(text: &str) -> impl Iterator<Item = u8> {
-    text.bytes().take(MAX_BYTES).filter(|&byte| is_letter(byte)).map(|b| b.to_ascii_lowercase())
+    text.bytes()
+        .take(MAX_BYTES)
+        .filter(|&byte| is_letter(byte))
+        .map(|byte| byte.to_ascii_lowercase())
 }
 
-/// The same for texts that differ only in case, spacing and punctuation.
+/// Returns a hash that is the same for texts that differ only in case, spacing and punctuation.
 pub fn gist(text: &str) -> Option<u32> {
     let gist = letters(text).fold(SEED, mix);
     (!text.is_empty()).then(|| if gist == SEED { hash(text) } else { gist })
 }
 
-/// Sorted, without repeats.
+/// The hashes are sorted, without repeats.
 #[derive(Debug, Default)]
 pub struct Words(Vec<u32>);
 
@@ -38,19 +41,26 @@ impl Words {
         let mut words = Vec::new();
         for text in texts.iter().filter(|text| !text.is_empty()) {
             words.reserve(text.len().min(MAX_BYTES) / 4 + 1);
-            let (mut word, mut stem, mut length, mut last) = (SEED, SEED, 0, b' ');
+            let mut word = SEED;
+            let mut stem = SEED;
+            let mut length = 0;
+            let mut last = b' ';
             for byte in text.bytes().take(MAX_BYTES).chain([b' ']) {
-                let is_hump = last.is_ascii_lowercase() && byte.is_ascii_uppercase();
-                if length > 0 && (is_hump || !is_letter(byte)) {
+                let starts_camel_word = last.is_ascii_lowercase() && byte.is_ascii_uppercase();
+                if length > 0 && (starts_camel_word || !is_letter(byte)) {
                     words.push(if length > 3 && last | 0x20 == b's' { stem } else { word });
-                    (word, length) = (SEED, 0);
+                    word = SEED;
+                    length = 0;
                 }
                 if is_letter(byte) {
-                    (stem, word, length) = (word, mix(word, byte.to_ascii_lowercase()), length + 1);
+                    stem = word;
+                    word = mix(word, byte.to_ascii_lowercase());
+                    length += 1;
                 }
                 last = byte;
             }
         }
+
         words.sort_unstable();
         words.dedup();
         Self(words)
@@ -77,12 +87,12 @@ impl Words {
         self.iter().filter(|&word| other.has(word))
     }
 
-    /// Dice's coefficient; 0 if both are empty.
+    /// Returns Dice's coefficient, or 0 if both are empty.
     pub fn likeness(&self, other: &Self) -> f32 {
         2.0 * self.shared(other).count() as f32 / (self.len() + other.len()).max(1) as f32
     }
 
-    /// The part of the smaller set that is in the larger.
+    /// Returns the part of the smaller set that is in the larger.
     pub fn overlap(&self, other: &Self) -> f32 {
         self.shared(other).count() as f32 / self.len().min(other.len()).max(1) as f32
     }
@@ -94,7 +104,8 @@ pub struct Spelling([u64; 8]);
 
 impl Spelling {
     pub fn of(text: &str) -> Self {
-        let (mut bits, mut last) = ([0; 8], b' ');
+        let mut bits = [0; 8];
+        let mut last = b' ';
         for letter in letters(text).take(80) {
             let place = (mix(mix(SEED, last), letter).wrapping_mul(0x9e37_79b1) >> 23) as usize;
             bits[place / 64] |= 1 << (place % 64);
@@ -104,7 +115,8 @@ impl Spelling {
     }
 
     pub fn likeness(&self, other: &Self) -> f32 {
-        let (mut shared, mut all) = (0, 0);
+        let mut shared = 0;
+        let mut all = 0;
         for (ours, theirs) in self.0.iter().zip(other.0) {
             shared += 2 * (ours & theirs).count_ones();
             all += ours.count_ones() + theirs.count_ones();
@@ -136,7 +148,7 @@ impl Rarity {
         (4.0 / f32::from(self.0[word as usize % Self::SLOTS].max(4))).sqrt()
     }
 
-    /// Like [`Words::likeness`], with rare words counting for more.
+    /// Works like [`Words::likeness`], with rare words counting for more.
     pub fn likeness(&self, a: &Words, b: &Words) -> f32 {
         let shared: f32 = a.shared(b).map(|word| self.weight(word)).sum();
         if shared == 0.0 {
@@ -145,7 +157,7 @@ impl Rarity {
         2.0 * shared / a.iter().chain(b.iter()).map(|word| self.weight(word)).sum::<f32>()
     }
 
-    /// The weight of the rarest word that both have.
+    /// Returns the weight of the rarest word that both have.
     pub fn rarest_shared(&self, a: &Words, b: &Words) -> f32 {
         a.shared(b).map(|word| self.weight(word)).fold(0.0, f32::max)
     }

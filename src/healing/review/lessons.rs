@@ -1,4 +1,5 @@
-//! Each decision as an experience. Its reward says whether the proposal was taken as it stood.
+//! Stores each decision as an experience. Its reward says whether the proposal was taken as it
+//! stood.
 
 use rusqlite::Connection;
 use serde::Serialize;
@@ -31,12 +32,13 @@ pub(super) fn learn(db: &Connection, event: &Event<Act>, judged: &[Suggestion]) 
         Act::Rejected(_) => ("rejected", 0.0),
         Act::Changed(_) => ("changed", 0.0),
         Act::Undone(_) => {
-            return event
-                .supersedes
-                .iter()
-                .try_for_each(|id| practice::retract(db, &id.to_string()));
+            for id in &event.supersedes {
+                practice::retract(db, &id.to_string())?;
+            }
+            return Ok(());
         }
     };
+
     let outcome = |suggestion: &Suggestion| Outcome {
         event: event.id.to_string(),
         suggestion: suggestion.id,
@@ -47,5 +49,10 @@ pub(super) fn learn(db: &Connection, event: &Event<Act>, judged: &[Suggestion]) 
         proposal: text::shortened(&suggestion.proposal(), MAX_TEXT_CHARS),
         confidence: suggestion.fix().and_then(|fix| fix.rounded_confidence()),
     };
-    practice::experience(db, "healing", judged.iter().map(|it| (outcome(it), reward)))
+
+    practice::experience(
+        db,
+        "healing",
+        judged.iter().map(|suggestion| (outcome(suggestion), reward)),
+    )
 }

@@ -1,4 +1,4 @@
-//! Rerunning the tests behind approved fixes, without healing.
+//! Reruns the tests behind approved fixes, without healing.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -28,66 +28,93 @@ pub fn has_rerun(suggestion: &Suggestion) -> bool {
     tests_of(suggestion).next().is_some()
 }
 
-/// As JavaScript reads it.
+/// Escapes the text for a regular expression of JavaScript.
 fn literal_pattern(text: &str) -> String {
-    let escape = |c: char| "\\^$.*+?()[]{}|/".contains(c).then_some('\\').into_iter().chain([c]);
-    text.chars().flat_map(escape).collect()
+    let mut pattern = String::new();
+    for c in text.chars() {
+        if "\\^$.*+?()[]{}|/".contains(c) {
+            pattern.push('\\');
+        }
+        pattern.push(c);
+    }
+    pattern
 }
 
-/// One command for the tests that share a runner, a folder and a configuration.
+/// Returns one command for the tests that share a runner, a folder and a configuration.
 fn commands(project: &Project, suggestions: &[Suggestion]) -> Result<Vec<Command>> {
     let mut groups = BTreeMap::<_, BTreeSet<&Test>>::new();
     for test in suggestions.iter().flat_map(tests_of) {
         groups.entry((test.runner, &test.dir, &test.options)).or_default().insert(test);
     }
-    let command =
-        |((runner, dir, options), tests): ((Runner, &String, &Vec<String>), BTreeSet<&Test>)| {
-            let is_cucumber = runner == Runner::Cucumber;
-            let default =
-                if is_cucumber { "npx --no -- cucumber-js" } else { "npx --no -- playwright test" };
-            let line = project.settings().healing.rerun.clone();
-            let words = shell_words::split(line.as_deref().unwrap_or(default));
-            let words = words
-                .map_err(|cause| Code::InvalidConfig.error(format!("healing.rerun: {cause}")))?;
-            let Some((program, words)) = words.split_first() else {
-                refuse!(InvalidConfig, "healing.rerun in testdeck.toml is empty");
-            };
-            let mut command = Command::new(program, &project.confine(Path::new(dir))?);
-            command.args(words).args(options.iter().filter(|_| line.is_none()));
-            for file in BTreeSet::from_iter(tests.iter().map(|test| &test.file)) {
-                let path = project.confine(Path::new(file))?;
-                let shown =
-                    path.strip_prefix(&command.dir).unwrap_or(&path).to_string_lossy().into_owned();
-                command.args([match (is_cucumber, shown.starts_with('-')) {
-                    (true, _) => Path::new(".").join(shown).to_string_lossy().into_owned(),
-                    (false, is_dashed) => format!(
-                        "{}{}",
-                        if is_dashed { "\\" } else { "" },
-                        literal_pattern(&shown).replace("\\/", "/")
-                    ),
-                }]);
-            }
-            let names = BTreeSet::from_iter(tests.iter().map(|test| literal_pattern(&test.name)));
-            let names = Vec::from_iter(names).join("|");
-            command.args([if is_cucumber {
-                format!("--name=^({names})$")
-            } else {
-                format!("--grep={names}")
-            }]);
-            Ok(command)
-        };
-    groups.into_iter().map(command).collect()
+
+    let mut commands = Vec::new();
+    for ((runner, dir, options), tests) in groups {
+        let mut command = runner_command(project, runner, dir, options)?;
+        for file in BTreeSet::from_iter(tests.iter().map(|test| &test.file)) {
+            let path = project.confine(Path::new(file))?;
+            let argument = file_argument(runner, path.strip_prefix(&command.dir).unwrap_or(&path));
+            command.args([argument]);
+        }
+        command.args([name_filter(runner, &tests)]);
+        commands.push(command);
+    }
+    Ok(commands)
 }
 
-/// What approving it would run, for a person to read first.
+/// A command from the settings takes the place of the runner's own, and of the tests' options.
+fn runner_command(
+    project: &Project,
+    runner: Runner,
+    dir: &str,
+    options: &[String],
+) -> Result<Command> {
+    let configured = project.settings().healing.rerun.as_deref();
+    let default = match runner {
+        Runner::Cucumber => "npx --no -- cucumber-js",
+        Runner::Playwright | Runner::Script => "npx --no -- playwright test",
+    };
+    let words = shell_words::split(configured.unwrap_or(default))
+        .map_err(|cause| Code::InvalidConfig.error(format!("healing.rerun: {cause}")))?;
+    let Some((program, arguments)) = words.split_first() else {
+        refuse!(InvalidConfig, "healing.rerun in testdeck.toml is empty");
+    };
+
+    let mut command = Command::new(program, &project.confine(Path::new(dir))?);
+    command.args(arguments);
+    if configured.is_none() {
+        command.args(options);
+    }
+    Ok(command)
+}
+
+/// Cucumber takes a path and Playwright a pattern. Neither may mistake it for an option.
+fn file_argument(runner: Runner, file: &Path) -> String {
+    if runner == Runner::Cucumber {
+        return Path::new(".").join(file).to_string_lossy().into_owned();
+    }
+    let pattern = literal_pattern(&file.to_string_lossy()).replace("\\/", "/");
+    if pattern.starts_with('-') { format!("\\{pattern}") } else { pattern }
+}
+
+fn name_filter(runner: Runner, tests: &BTreeSet<&Test>) -> String {
+    let names = BTreeSet::from_iter(tests.iter().map(|test| literal_pattern(&test.name)));
+    let names = Vec::from_iter(names).join("|");
+    if runner == Runner::Cucumber {
+        format!("--name=^({names})$")
+    } else {
+        format!("--grep={names}")
+    }
+}
+
+/// Returns what approving it would run, for a person to read first.
 pub fn rerun_commands(project: &Project, suggestion: &Suggestion) -> Result<Vec<String>> {
     let line =
         |command: &Command| shell_words::join([&command.program].into_iter().chain(&command.args));
     Ok(commands(project, std::slice::from_ref(suggestion))?.iter().map(line).collect())
 }
 
-/// One rerun for all of them, and for earlier approvals that failed in the same tests. Returns
-/// those that it judged.
+/// Makes one rerun for all of them, and for earlier approvals that failed in the same tests.
+/// Returns those that it judged.
 pub fn verify(ws: &Workspace, actor: &Actor, ids: &[SuggestionId]) -> Result<Vec<Suggestion>> {
     let mut approved = ws.store().read(|db| store::in_state(db, State::Approved))?;
     let asked = approved.iter().filter(|suggestion| ids.contains(&suggestion.id));
@@ -97,6 +124,7 @@ pub fn verify(ws: &Workspace, actor: &Actor, ids: &[SuggestionId]) -> Result<Vec
         let is_wanted = ids.contains(&suggestion.id) || is_open;
         is_wanted && tests_of(suggestion).any(|test| tests.contains(test))
     });
+
     if approved.is_empty() {
         return Ok(approved);
     }
@@ -118,7 +146,7 @@ pub fn verify(ws: &Workspace, actor: &Actor, ids: &[SuggestionId]) -> Result<Vec
 }
 
 struct Rerun {
-    /// By file and title. A test that failed in any project or attempt has failed.
+    /// These are kept by file and title. A test that failed in any project or attempt has failed.
     outcomes: BTreeMap<(String, String), Outcome>,
     ending: Ending,
     log: String,
@@ -139,6 +167,7 @@ impl Rerun {
                 ending = finished.ending;
             }
         }
+
         let state = if ending.is_success() { jobs::State::Completed } else { jobs::State::Failed };
         job.finish(state, &ending.to_string())?;
         let mut outcomes = BTreeMap::new();

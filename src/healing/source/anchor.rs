@@ -1,4 +1,4 @@
-//! Finding an expression again after its file has been edited.
+//! Finds an expression again after its file has been edited.
 
 use std::ops::Range;
 
@@ -26,13 +26,13 @@ pub struct Anchor {
     pub file: String,
     pub line: usize,
     pub wording: Wording,
-    /// The rest of its line.
+    /// `before` and `after` are the rest of its line.
     pub before: String,
     pub after: String,
     pub form: Form,
     style: Style,
-    /// The code beside it, and its place among the sites that have the same beside them. Neither
-    /// changes when lines move, or when a locator is replaced.
+    /// These are the code beside it, and its place among the sites that have the same beside them.
+    /// Neither changes when lines move, or when a locator is replaced.
     setting: ContentHash,
     place: (usize, usize),
     /// Another of those says the same, so only the place tells them apart.
@@ -40,10 +40,14 @@ pub struct Anchor {
 }
 
 fn without_strings(code: &str) -> String {
-    let (mut kept, mut quote, mut letters) = (String::new(), None, code.chars());
+    let mut kept = String::new();
+    let mut quote = None;
+    let mut letters = code.chars();
     while let Some(letter) = letters.next() {
         match quote {
-            Some(_) if letter == '\\' => _ = letters.next(),
+            Some(_) if letter == '\\' => {
+                letters.next();
+            }
             Some(open) if letter == open => {
                 kept.extend(['…', letter]);
                 quote = None;
@@ -59,7 +63,7 @@ fn without_strings(code: &str) -> String {
 }
 
 impl Source {
-    /// From the line's start or the last site, and to the line's end or the next site.
+    /// Hashes the code from the line's start or the last site to the line's end or the next site.
     fn setting(&self, index: usize) -> ContentHash {
         let range = &self.sites[index].range;
         let from = index.checked_sub(1).map_or(0, |last| self.sites[last].range.end);
@@ -75,8 +79,8 @@ impl Source {
         (0..self.sites.len()).filter(|&index| self.setting(index) == setting).collect()
     }
 
-    /// The text that is the expression: the site's, or that of a chain of sites from it. A checkout
-    /// on another system may have other line ends.
+    /// Returns the text that is the expression: the site's, or that of a chain of sites from it. A
+    /// checkout on another system may have other line ends.
     pub(super) fn extent(&self, index: usize, expression: &str) -> Option<Range<usize>> {
         let start = self.sites[index].range.start;
         let mut ranges = self.sites[index..].iter().take(3).map(|site| start..site.range.end);
@@ -92,16 +96,18 @@ impl Source {
     }
 
     pub fn anchor(&self, index: usize) -> Anchor {
-        let (site, setting) = (&self.sites[index], self.setting(index));
+        let site = &self.sites[index];
+        let setting = self.setting(index);
         let alike = self.sites_in(setting);
         let before = self.text[..site.range.start].rsplit('\n').next().unwrap_or_default();
         let after = self.text[site.range.end..].lines().next().unwrap_or_default();
         let from = before.ceil_char_boundary(before.len().saturating_sub(MAX_CONTEXT_BYTES));
-        let (before, after) =
-            (&before[from..], &after[..after.floor_char_boundary(MAX_CONTEXT_BYTES)]);
+        let before = &before[from..];
+        let after = &after[..after.floor_char_boundary(MAX_CONTEXT_BYTES)];
         let may_quote_input =
             INPUT_WORDS.iter().any(|word| before.contains(word) || after.contains(word));
         let shown = |code: &str| if may_quote_input { without_strings(code) } else { code.into() };
+
         Anchor {
             file: self.file.clone(),
             line: self.line_of(index),
@@ -123,25 +129,29 @@ impl Source {
 }
 
 impl Anchor {
-    /// Its position in the source's sites.
+    /// Returns its position in the source's sites.
     pub fn find(&self, source: &Source) -> Result<usize> {
         let is_same = |&index: &usize| {
             source.sites[index].form == self.form
                 && source.extent(index, &self.wording.expression).is_some()
         };
+
         let mut alike = source.sites_in(self.setting);
-        if alike.len() == self.place.1 {
-            alike = Vec::from_iter(alike.get(self.place.0).copied());
+        let (position, count) = self.place;
+        if alike.len() == count {
+            alike = Vec::from_iter(alike.get(position).copied());
         } else if self.has_twin {
             alike.clear();
         } else if !alike.iter().any(is_same) {
             // The rest of its line has been edited.
             alike = (0..source.sites.len()).filter(|&at| source.line_of(at) == self.line).collect();
         }
+
         alike.retain(is_same);
         if alike.len() > 1 {
             alike.retain(|&index| source.line_of(index) == self.line);
         }
+
         match alike[..] {
             [index] => Ok(index),
             _ => refuse!(
@@ -153,25 +163,27 @@ impl Anchor {
         }
     }
 
-    /// Where it stands in `new`, which is `old` with this expression and maybe others reworded.
+    /// Returns where it stands in `new`, which is `old` with this expression and maybe others
+    /// reworded.
     pub fn after_rewording(&self, old: &Source, new: &Source, wording: &Wording) -> Result<Self> {
         // One expression may have become several, each searching in the last.
         let firsts = |source: &Source| -> Vec<usize> {
             let is_first = |&at: &usize| source.scopes(&source.sites[at]).next().is_none();
             (0..source.sites.len()).filter(is_first).collect()
         };
-        let (index, old_firsts) = (self.find(old)?, firsts(old));
+        let index = self.find(old)?;
+        let old_firsts = firsts(old);
         let chain = old_firsts.iter().rposition(|&first| first <= index).unwrap_or(0);
         let from = firsts(new).get(chain).map_or(0, |first| first + index - old_firsts[chain]);
-        let is_it =
+        let has_wording =
             |&at: &usize| new.text[new.sites[at].range.start..].starts_with(&wording.expression);
-        let Some(at) = (from..new.sites.len()).find(is_it) else {
+        let Some(at) = (from..new.sites.len()).find(has_wording) else {
             refuse!(InvalidSelector, "`{}` cannot be written in {}", wording.expression, self.file);
         };
         Ok(Self { wording: wording.clone(), ..new.anchor(at) })
     }
 
-    /// Its line of code, with an expression in its place.
+    /// Returns its line of code, with an expression in its place.
     pub fn line_with(&self, wording: &Wording) -> String {
         let mut after = self.after.clone();
         if let Some((old, new)) = self.wording.stability.as_ref().zip(wording.stability.as_ref())
@@ -186,22 +198,19 @@ impl Anchor {
         self.form != Form::Calls
     }
 
-    /// How the locator would be written in this place.
+    /// Returns how the locator would be written in this place.
     pub fn wording_of(&self, locator: &Locator, test_id_attribute: &str) -> Wording {
         // An imported anchor could name any character.
         let quote =
             Some(self.style.quote).filter(|quote| matches!(quote, '"' | '`')).unwrap_or('\'');
         let style = Style { quote, ..self.style };
-        Wording {
-            expression: match self.holds_string() {
-                true => style.string(&locator.public_selector(test_id_attribute)),
-                false => locator.calls(style),
-            },
-            stability: self
-                .wording
-                .stability
-                .as_ref()
-                .map(|_| page::stability(locator).to_string()),
-        }
+        let expression = if self.holds_string() {
+            style.string(&locator.public_selector(test_id_attribute))
+        } else {
+            locator.calls(style)
+        };
+        let has_stability = self.wording.stability.is_some();
+        let stability = has_stability.then(|| page::stability(locator).to_string());
+        Wording { expression, stability }
     }
 }

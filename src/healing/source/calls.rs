@@ -1,4 +1,4 @@
-//! What Playwright's calls mean.
+//! Interprets what Playwright's calls mean.
 
 use tree_sitter::Node;
 
@@ -16,7 +16,7 @@ const SEARCHES: [&str; 9] = [
     "getbyalttext",
     "getbytitle",
 ];
-/// Methods of a page that take a selector first, and how many arguments they then need.
+/// These methods of a page take a selector first. Each is listed with the arguments that it needs.
 const SHORTCUTS: [(&str, usize); 18] = [
     ("click", 1),
     ("dblclick", 1),
@@ -67,9 +67,11 @@ impl Call<'_> {
 }
 
 impl<'a> Syntax<'a> {
-    /// The call that is made on this one's result.
+    /// Returns the call that is made on this one's result.
     pub fn next_call(self, node: Node<'a>) -> Option<Call<'a>> {
-        let access = node.parent().filter(|&parent| member(parent).is_some_and(|m| m.0 == node))?;
+        let access = node
+            .parent()
+            .filter(|&parent| member(parent).is_some_and(|(object, _)| object == node))?;
         let called =
             access.parent().filter(|call| call.child_by_field_name("function") == Some(access));
         self.call(called.unwrap_or(access))
@@ -82,14 +84,16 @@ impl<'a> Syntax<'a> {
         self.string(node).map(|text| Text::new(text, is_exact))
     }
 
-    /// `None` if an argument is computed, or of a kind that cannot be written back.
+    /// Returns `None` if an argument is computed, or of a kind that cannot be written back.
     pub fn steps(self, call: &Call<'a>) -> Option<Vec<Step>> {
         let options = call.options.as_ref()?;
         let is_known = |name: &str| matches!(name, "name" | "exact" | "level" | "hastext");
         if options.iter().any(|(name, _)| !is_known(name)) || call.arguments.len() > 1 {
             return None;
         }
-        let option = |wanted| options.iter().find(|(name, _)| name == wanted).map(|pair| pair.1);
+
+        let option =
+            |wanted| options.iter().find(|(name, _)| name == wanted).map(|(_, value)| *value);
         let is_exact = option("exact").is_some_and(|value| value.kind() == "true");
         let first = || call.arguments.first().copied();
         let text = || self.text_argument(first()?, is_exact);
@@ -98,8 +102,10 @@ impl<'a> Syntax<'a> {
             "getbytestid" => vec![Step::TestId(self.string(first()?)?)],
             "getbyrole" => vec![Step::Role {
                 role: self.string(first()?)?,
-                name: option("name")
-                    .map_or(Some(None), |n| self.text_argument(n, is_exact).map(Some))?,
+                name: match option("name") {
+                    Some(name) => Some(self.text_argument(name, is_exact)?),
+                    None => None,
+                },
                 level: option("level").map(|level| self.of(level).parse()).transpose().ok()?,
             }],
             "getbytext" => vec![Step::Text(text()?)],
@@ -112,20 +118,21 @@ impl<'a> Syntax<'a> {
             "nth" => vec![Step::Nth(self.of(first()?).parse().ok()?)],
             _ => Vec::new(),
         };
+
         if let Some(text) = option("hastext") {
             steps.push(Step::HasText(self.text_argument(text, false)?));
         }
         Some(steps)
     }
 
-    /// The subject of `expect(subject)` or `expect.soft(subject)`.
+    /// Returns the subject of `expect(subject)` or `expect.soft(subject)`.
     pub fn expected(self, call: Node<'a>) -> Option<Node<'a>> {
         let name = self.of(call.child_by_field_name("function")?);
         let arguments = call.child_by_field_name("arguments")?;
         parts(arguments).first().copied().filter(|_| matches!(name, "expect" | "expect.soft"))
     }
 
-    /// Whether the expression is only counted, or expected to be absent.
+    /// Says whether the expression is only counted, or expected to be absent.
     pub fn checks_absence(self, mut node: Node<'a>) -> bool {
         while let Some(next) =
             self.next_call(node).filter(|next| next.is_search() || next.is_refinement())

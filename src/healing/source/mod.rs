@@ -1,4 +1,4 @@
-//! Test code: finding the expression behind a locator by parsing, and replacing it.
+//! Finds the expression behind a locator in test code, and replaces it.
 
 mod anchor;
 mod calls;
@@ -23,17 +23,17 @@ use crate::project::files;
 use crate::store::batch::Batch;
 
 pub struct Source {
-    /// From the project's root.
+    /// The path starts from the project's root.
     pub file: String,
     path: PathBuf,
-    /// Without a byte order mark.
+    /// The byte order mark is left out.
     text: String,
     pub sites: Vec<Site>,
     mentions: Vec<Mention>,
     has_errors: bool,
 }
 
-/// The file's own, and that of Playwright's calls in it.
+/// Returns the file's own language, and that of Playwright's calls in it.
 fn languages(path: &Path) -> Option<(code::Language, Language)> {
     use code::Language::{Go, Java, Python, Rust};
     match code::Language::of(path)? {
@@ -44,7 +44,7 @@ fn languages(path: &Path) -> Option<(code::Language, Language)> {
 }
 
 impl Source {
-    /// Only the project's own code: no allowed folder, and no installed package.
+    /// Reads only the project's own code: no allowed folder, and no installed package.
     pub fn read(project: &Project, file: &Path) -> Result<Self> {
         let path = project.confine(file)?;
         let is_own = path.strip_prefix(project.root()).is_ok_and(|inside| {
@@ -61,12 +61,15 @@ impl Source {
             refuse!(InvalidParams, "{file} is not TypeScript, JavaScript or Python");
         };
         let Parsed { text, tree, .. } = Parsed::new(grammar, text)?;
-        let (syntax, root) = (Syntax { text: &text, language }, tree.root_node());
-        let (sites, mentions) = (sites::all(syntax, root), sites::mentions(syntax, root));
+        let syntax = Syntax { text: &text, language };
+        let root = tree.root_node();
+        let sites = sites::all(syntax, root);
+        let mentions = sites::mentions(syntax, root);
         Ok(Self { file, path, sites, mentions, has_errors: root.has_error(), text })
     }
 
-    /// The text with each expression reworded, in memory. It is refused whole if one has changed.
+    /// Returns the text with each expression reworded, in memory. It is refused whole if one has
+    /// changed.
     pub fn reworded(&self, changes: &[(&Anchor, &Wording)]) -> Result<Self> {
         let mut edits = Vec::new();
         for (anchor, new) in changes {
@@ -75,16 +78,22 @@ impl Source {
             edits.extend(self.extent(index, &anchor.wording.expression).zip(Some(&new.expression)));
             edits.extend(site.stability.clone().zip(new.stability.as_ref()));
         }
+
         edits.sort_by_key(|(range, _)| std::cmp::Reverse(range.start));
-        if edits.windows(2).any(|pair| pair[1].0.end > pair[0].0.start) {
+        let mut neighbours = edits.iter().zip(edits.iter().skip(1));
+        if neighbours.any(|((later, _), (earlier, _))| earlier.end > later.start) {
             refuse!(
                 SourceChanged,
                 "two suggestions change one expression in {}; approve one",
                 self.file
             );
         }
+
         let mut text = self.text.clone();
-        edits.into_iter().for_each(|(range, new)| text.replace_range(range, new));
+        for (range, new) in edits {
+            text.replace_range(range, new);
+        }
+
         let reworded = Self::parse(self.file.clone(), text, self.path.clone())?;
         if reworded.has_errors && !self.has_errors {
             refuse!(
@@ -113,7 +122,8 @@ impl Source {
         batch.write(&self.path, &[mark, self.text.as_bytes()].concat())
     }
 
-    /// The sites that a site searches in, as far as they are written in the same expression.
+    /// Returns the sites that a site searches in, as far as they are written in the same
+    /// expression.
     pub fn scopes<'a>(&'a self, site: &'a Site) -> impl Iterator<Item = &'a Site> {
         let scope = |site: &&'a Site| {
             let ends_there = |scope: &&Site| {
@@ -126,13 +136,13 @@ impl Source {
     }
 }
 
-/// The places where a script writes a locator.
+/// Returns the places where a script writes a locator.
 pub fn sites_in(script: &Parsed) -> Vec<Site> {
     let syntax = Syntax { text: &script.text, language: Language::JavaScript };
     sites::all(syntax, script.tree.root_node())
 }
 
-/// The value of a script's string literal into which nothing is interpolated.
+/// Returns the value of a script's string literal into which nothing is interpolated.
 pub fn string_value(script: &Parsed, node: tree_sitter::Node<'_>) -> Option<String> {
     Syntax { text: &script.text, language: Language::JavaScript }.string(node)
 }
@@ -144,6 +154,7 @@ pub fn typed_locator(typed: &str) -> Result<Locator> {
     if typed.is_empty() {
         refuse!(InvalidSelector, "the selector is empty");
     }
+
     if !["getBy", "get_by_", "locator("].iter().any(|start| calls.starts_with(start)) {
         return Ok(Locator::parse(typed));
     }
@@ -153,6 +164,7 @@ pub fn typed_locator(typed: &str) -> Result<Locator> {
         let links: Option<Vec<_>> = source.sites.into_iter().map(|site| site.locator).collect();
         Some(Locator(links?.into_iter().flat_map(|link| link.0).collect())).filter(|_| is_whole)
     };
+
     read(if calls.starts_with("get_by_") { "typed.py" } else { "typed.js" }).ok_or_else(|| {
         Code::InvalidSelector.error(format!(
             "cannot read `{typed}`; write calls with plain strings, such as \

@@ -1,4 +1,4 @@
-//! From a running test's call to the place where its selector is written.
+//! Leads from a running test's call to the place where its selector is written.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -49,14 +49,14 @@ impl Origin {
     }
 }
 
-/// The files in a folder that may hold locators.
+/// Returns the files in a folder that may hold locators.
 pub fn files_in(folder: &Path) -> Vec<PathBuf> {
     let mut files = code::files_in(folder);
     files.retain(|file| languages(file).is_some());
     files
 }
 
-/// Its longest word, by which the files worth parsing are found.
+/// Returns its longest word, by which the files worth parsing are found.
 fn rarest_word(locator: &Locator) -> String {
     let selector = locator.hint(None).selector;
     let words = selector.split(|c: char| !c.is_ascii_alphanumeric());
@@ -84,7 +84,7 @@ impl<'a> Sources<'a> {
         entry.or_insert_with(|| Source::read(project, file).map(Rc::new)).clone()
     }
 
-    /// The files that contain a word, in any case and with any underscores.
+    /// Returns the files that contain a word, in any case and with any underscores.
     fn with_word(&mut self, word: &str) -> Vec<Rc<Source>> {
         let word = plain(word);
         let read = |path: PathBuf| {
@@ -93,12 +93,15 @@ impl<'a> Sources<'a> {
         let root = self.project.root();
         let texts =
             self.texts.get_or_insert_with(|| files_in(root).into_iter().filter_map(read).collect());
-        let paths: Vec<_> =
-            texts.iter().filter(|(_, text)| text.contains(&word)).map(|t| t.0.clone()).collect();
+        let paths: Vec<_> = texts
+            .iter()
+            .filter(|(_, text)| text.contains(&word))
+            .map(|(path, _)| path.clone())
+            .collect();
         paths.iter().filter_map(|path| self.get(path).ok()).collect()
     }
 
-    /// The sites that pass a test, in the files that contain a word.
+    /// Returns the sites that pass a test, in the files that contain a word.
     pub fn sites(&mut self, word: &str, is_wanted: impl Fn(&Site) -> bool) -> Vec<Found> {
         let mut found = Vec::new();
         for source in self.with_word(word) {
@@ -108,25 +111,29 @@ impl<'a> Sources<'a> {
         found
     }
 
-    /// Whether it is only counted or expected to be absent, there or through its variable or field.
+    /// Says whether it is only counted or expected to be absent, there or through its variable or
+    /// field.
     pub fn only_checks_absence(&mut self, source: &Source, site: &Site) -> bool {
         let Some(name) = &site.held_as else { return site.checks_absence };
         let files = self.with_word(name);
         let mut uses = files.iter().flat_map(|file| {
             let is_here = file.file == source.file;
-            file.mentions.iter().filter(move |it| it.name == *name && (is_here || it.is_field))
+            file.mentions
+                .iter()
+                .filter(move |mention| mention.name == *name && (is_here || mention.is_field))
         });
-        uses.next().is_some_and(|first| first.checks_absence) && uses.all(|it| it.checks_absence)
+        uses.next().is_some_and(|first| first.checks_absence)
+            && uses.all(|mention| mention.checks_absence)
     }
 
-    /// A place that expects this locator to find nothing, which no heal would change.
+    /// Returns a place that expects this locator to find nothing, which no heal would change.
     pub fn absence_check(&mut self, locator: &Locator) -> Option<String> {
-        let is_it = |site: &Site| site.checks_absence && site.says(locator);
-        let (source, site) = self.sites(&rarest_word(locator), is_it).pop()?;
+        let expects_absence = |site: &Site| site.checks_absence && site.says(locator);
+        let (source, site) = self.sites(&rarest_word(locator), expects_absence).pop()?;
         Some(source.place_of(site))
     }
 
-    /// Where a site is written, unless another selector is put together from it.
+    /// Returns where a site is written, unless another selector is put together from it.
     pub fn origin_at(&mut self, source: &Source, site: usize) -> Origin {
         let Site { names, form, .. } = &source.sites[site];
         let builds_on_it =
@@ -143,7 +150,7 @@ impl<'a> Sources<'a> {
         }
     }
 
-    /// Whether both are one expression, as the file stands now.
+    /// Says whether both are one expression, as the file stands now.
     pub fn is_same_place(&mut self, a: &Origin, b: &Origin) -> bool {
         match (a, b) {
             (Origin::Written(a), Origin::Written(b)) if a.file == b.file && a != b => {
@@ -154,7 +161,7 @@ impl<'a> Sources<'a> {
         }
     }
 
-    /// Where the locator is written, and the intent that is written with it.
+    /// Returns where the locator is written, and the intent that is written with it.
     pub fn origin(&mut self, frame: &Frame, locator: &Locator) -> (Origin, Option<String>) {
         let why = match self.get(&frame.file).map(|source| self.site(source, frame, locator)) {
             Ok(Some((source, site))) => {
@@ -180,11 +187,12 @@ impl<'a> Sources<'a> {
         if let Some(&(index, _)) = here.iter().find(|(_, site)| says(site)) {
             return Some((source, index));
         }
-        let names = &here.iter().find(|(_, site)| !site.names.is_empty())?.1.names;
+        let (_, call) = here.iter().find(|(_, site)| !site.names.is_empty())?;
+        let names = &call.names;
         self.definition(&source, names, &rarest_word(locator), says)
     }
 
-    /// The one constant or entry that a call's argument names.
+    /// Returns the one constant or entry that a call's argument names.
     pub fn definition(
         &mut self,
         caller: &Source,
@@ -198,15 +206,14 @@ impl<'a> Sources<'a> {
                 && names.last().is_some_and(|name| site.names.contains(name))
         };
         let mut found = self.sites(word, |site| is_named(site) && says(site));
-        let preferences: [&dyn Fn(&Found) -> bool; 2] =
-            [&|(source, site)| source.sites[*site].names == names, &|(source, _)| {
-                source.file == caller.file
-            }];
+        let has_whole_name = |(source, site): &Found| source.sites[*site].names == names;
+        let is_in_same_file = |(source, _): &Found| source.file == caller.file;
+        let preferences: [&dyn Fn(&Found) -> bool; 2] = [&has_whole_name, &is_in_same_file];
         for is_preferred in preferences {
             if found.iter().any(is_preferred) {
                 found.retain(is_preferred);
             }
         }
-        found.pop().filter(|_| found.is_empty())
+        if found.len() == 1 { found.pop() } else { None }
     }
 }

@@ -1,4 +1,4 @@
-//! The places in a source file where a locator is written.
+//! Finds the places in a source file where a locator is written.
 
 use std::ops::{Range, RangeInclusive};
 
@@ -11,45 +11,46 @@ use crate::healing::locator::{Locator, Style};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Form {
-    /// `getByText('Save').first()`
+    /// It is a chain of calls, such as `getByText('Save').first()`.
     Calls,
-    /// The string in `page.click('#save')` or `frameLocator('#pay')`.
+    /// It is the string in `page.click('#save')` or `frameLocator('#pay')`.
     Argument,
-    /// The string in `{ selector: '#save', intent, stability }`.
+    /// It is the string in `{ selector: '#save', intent, stability }`.
     Entry,
-    /// A string with a name. It is a locator only if a call refers to it.
+    /// It is a string with a name. It is a locator only if a call refers to it.
     Constant,
 }
 
 #[derive(Debug, Clone)]
 pub struct Site {
     pub range: Range<usize>,
-    /// From 1: those of the whole expression, any of which a stack trace may name.
+    /// These are the lines of the whole expression, from 1. A stack trace may name any of them.
     pub lines: RangeInclusive<usize>,
     pub form: Form,
     pub style: Style,
-    /// `None` if it is computed.
+    /// This is `None` if it is computed.
     pub locator: Option<Locator>,
-    /// What a constant or an entry is called; or the names by which a call refers to one.
+    /// This is what a constant or an entry is called; or the names by which a call refers to one.
     pub names: Vec<String>,
-    /// The constants that a computed selector is put together from.
+    /// These are the constants that a computed selector is put together from.
     pub ingredients: Vec<Vec<String>>,
-    /// The variable or field that holds the locator.
+    /// This is the variable or field that holds the locator.
     pub held_as: Option<String>,
     pub intent: Option<String>,
-    /// Where the site that this one searches in ends.
+    /// This is where the site that this one searches in ends.
     pub scope_end: Option<usize>,
-    /// An entry's number.
+    /// This is where an entry's stability is written.
     pub stability: Option<Range<usize>>,
-    /// The selector of an entry with `visualIntent: true`.
+    /// This is the selector of an entry with `visualIntent: true`.
     pub visual_selector: Option<String>,
     pub checks_absence: bool,
     pub is_frame: bool,
 }
 
-/// In the order of the text.
+/// Returns the sites in the order of the text.
 pub fn all<'a>(syntax: Syntax<'a>, root: Node<'a>) -> Vec<Site> {
-    let (mut sites, mut waiting) = (Vec::new(), vec![root]);
+    let mut sites = Vec::new();
+    let mut waiting = vec![root];
     while let Some(node) = waiting.pop() {
         sites.extend(match syntax.call(node) {
             Some(call) if call.is_search() => Some(search(syntax, &call)),
@@ -72,16 +73,17 @@ pub struct Mention {
 }
 
 pub fn mentions<'a>(syntax: Syntax<'a>, root: Node<'a>) -> Vec<Mention> {
-    let (mut mentions, mut waiting) = (Vec::new(), vec![root]);
+    let mut mentions = Vec::new();
+    let mut waiting = vec![root];
     while let Some(node) = waiting.pop() {
         let subject = syntax.expected(node).or(syntax.call(node).map(|call| call.receiver));
-        mentions.extend(subject.and_then(|subject| {
-            Some(Mention {
-                name: syntax.path(subject).pop()?,
-                is_field: member(subject).is_some(),
-                checks_absence: syntax.checks_absence(subject),
-            })
-        }));
+        if let Some(subject) = subject
+            && let Some(name) = syntax.path(subject).pop()
+        {
+            let is_field = member(subject).is_some();
+            let checks_absence = syntax.checks_absence(subject);
+            mentions.push(Mention { name, is_field, checks_absence });
+        }
         waiting.extend(parts(node));
     }
     mentions
@@ -115,21 +117,25 @@ impl Site {
 }
 
 fn search<'a>(syntax: Syntax<'a>, call: &Call<'a>) -> Site {
-    let (mut steps, mut last) = (syntax.steps(call), call.node);
+    let mut steps = syntax.steps(call);
+    let mut last = call.node;
     let mut site = Site::of_string(syntax, call.arguments[0], call.node, Form::Argument);
     site.scope_end = Some(call.receiver.end_byte());
     if call.method == "framelocator" {
         return Site { is_frame: true, ..site };
     }
+
     while let Some(next) = syntax.next_call(last).filter(Call::is_refinement) {
         steps = steps.zip(syntax.steps(&next)).map(|(steps, more)| [steps, more].concat());
         last = next.node;
     }
+
     let described = syntax.next_call(last).filter(|next| next.method == "describe");
     let whole = described.as_ref().map_or(last, |call| call.node);
     if call.method != "locator" {
         site.names.clear();
     }
+
     Site {
         range: call.method_node.start_byte()..last.end_byte(),
         lines: *site.lines.start()..=last.end_position().row + 1,
@@ -162,6 +168,7 @@ fn named<'a>(syntax: Syntax<'a>, node: Node<'a>) -> Option<Site> {
     if name != "selector" || !matches!(holder.kind(), "object" | "dictionary") {
         return Some(Site { names: vec![name], ..site });
     }
+
     let fields: Vec<_> = parts(holder).into_iter().filter_map(|pair| syntax.pair(pair)).collect();
     let field = |wanted| fields.iter().find(|(name, _)| name == wanted).map(|(_, value)| *value);
     let is_number = |value: &Node<'_>| matches!(value.kind(), "number" | "integer");

@@ -1,4 +1,4 @@
-//! Calls, names and literals, alike in JavaScript, TypeScript and Python.
+//! Reads calls, names and literals alike in JavaScript, TypeScript and Python.
 
 use tree_sitter::Node;
 
@@ -15,10 +15,10 @@ pub struct Call<'a> {
     pub node: Node<'a>,
     pub receiver: Node<'a>,
     pub method_node: Node<'a>,
-    /// Without case and underscores, and so the same in each language.
+    /// It has no capitals or underscores, and so is the same in each language.
     pub method: String,
     pub arguments: Vec<Node<'a>>,
-    /// `None` if not all of them can be read.
+    /// This is `None` if not all of them can be read.
     pub options: Option<Vec<(String, Node<'a>)>>,
 }
 
@@ -30,7 +30,7 @@ pub fn parts(node: Node<'_>) -> Vec<Node<'_>> {
     node.named_children(&mut node.walk()).filter(|child| child.kind() != "comment").collect()
 }
 
-/// The object and the name of `object.name`.
+/// Returns the object and the name of `object.name`.
 pub fn member(node: Node<'_>) -> Option<(Node<'_>, Node<'_>)> {
     let name = match node.kind() {
         "member_expression" => "property",
@@ -62,7 +62,7 @@ impl<'a> Syntax<'a> {
         Some(Call { node, receiver, method_node, method, arguments, options })
     }
 
-    /// The plain name and the value in a property, a declaration or an assignment.
+    /// Returns the plain name and the value in a property, a declaration or an assignment.
     pub fn pair(self, node: Node<'a>) -> Option<(String, Node<'a>)> {
         let (name, value) = match node.kind() {
             "pair" => ("key", "value"),
@@ -81,7 +81,7 @@ impl<'a> Syntax<'a> {
         Some((self.path(name).pop()?, value))
     }
 
-    /// The plain names in `a.b['c']`. Empty for any other expression.
+    /// Returns the plain names in `a.b['c']`, and none for any other expression.
     pub fn path(self, node: Node<'a>) -> Vec<String> {
         let indexed = || match (node.kind(), &parts(node)[..]) {
             ("subscript_expression" | "subscript", &[object, index])
@@ -91,10 +91,15 @@ impl<'a> Syntax<'a> {
             }
             _ => None,
         };
-        let name = |node: Node<'a>| match node.kind().ends_with("identifier") {
-            true => Some(plain(self.of(node))),
-            false => self.string(node).map(|name| plain(&name)),
+
+        let name = |node: Node<'a>| {
+            if node.kind().ends_with("identifier") {
+                Some(plain(self.of(node)))
+            } else {
+                self.string(node).map(|name| plain(&name))
+            }
         };
+
         match member(node).or_else(indexed) {
             Some((object, last)) => {
                 let owner = member(object).map_or(object, |(_, owner)| owner);
@@ -104,20 +109,26 @@ impl<'a> Syntax<'a> {
         }
     }
 
-    /// The names in a template string or a concatenation.
+    /// Returns the names in a template string or a concatenation.
     pub fn ingredients(self, node: Node<'a>) -> Vec<Vec<String>> {
         let is_mixture = |node: Node<'_>| {
             let kinds = ["string", "template_substitution", "interpolation", "binary_"];
             kinds.iter().any(|kind| node.kind().contains(kind))
         };
-        let (mut names, mut waiting) =
-            (Vec::new(), Vec::from_iter(Some(node).filter(|&n| is_mixture(n))));
+        if !is_mixture(node) {
+            return Vec::new();
+        }
+
+        let mut names = Vec::new();
+        let mut waiting = vec![node];
         while let Some(node) = waiting.pop() {
-            match is_mixture(node) {
-                true => waiting.extend(parts(node)),
-                false => names.extend(Some(self.path(node)).filter(|path| !path.is_empty())),
+            if is_mixture(node) {
+                waiting.extend(parts(node));
+            } else {
+                names.push(self.path(node));
             }
         }
+        names.retain(|path| !path.is_empty());
         names
     }
 
@@ -126,7 +137,7 @@ impl<'a> Syntax<'a> {
         self.of(node).chars().find(|c| matches!(c, '"' | '\'' | '`')).filter(|_| is_string)
     }
 
-    /// The value of a string literal into which nothing is interpolated.
+    /// Returns the value of a string literal into which nothing is interpolated.
     pub fn string(self, node: Node<'_>) -> Option<String> {
         let quote = self.quote(node)?;
         let is_computed =
@@ -144,7 +155,8 @@ impl<'a> Syntax<'a> {
     }
 
     fn unescape(self, body: &str) -> Option<String> {
-        let (mut value, mut rest) = (String::new(), body);
+        let mut value = String::new();
+        let mut rest = body;
         while let Some((before, escape)) = rest.split_once('\\') {
             value.push_str(before);
             let letter = escape.chars().next()?;

@@ -1,3 +1,5 @@
+//! Tests finding and rewriting locators in source code.
+
 use super::*;
 use crate::workspace::testing::workspace;
 

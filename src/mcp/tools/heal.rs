@@ -9,11 +9,13 @@ use super::shapes::NoArgs;
 use crate::error::Result;
 use crate::evidence;
 use crate::healing::{
-    self, Comparison, Drift, Element, Fix, Layer, Origin, State, Stats, Subject, Summary, review,
+    self, Comparison, Drift, Element, Fix, Layer, Origin, State, Stats, Subject, Suggestion,
+    Summary, review,
 };
 use crate::mcp::reply::Page;
 use crate::mcp::tool::Effect::{Reads, Writes};
 use crate::mcp::tool::{Call, Tool};
+use crate::workspace::Workspace;
 
 const CANDIDATES: usize = 30;
 const LISTED_TESTS: usize = 20;
@@ -68,9 +70,7 @@ struct Listed {
 }
 
 fn list(Call { ws, .. }: &Call, args: ListArgs) -> Result<Listed> {
-    let mut all = healing::list(ws)?;
-    let state = args.state.unwrap_or(State::Pending);
-    all.retain(|one| one.state == state && args.layer.is_none_or(|layer| one.layer() == layer));
+    let all = healing::list_in(ws, args.state.unwrap_or(State::Pending), args.layer)?;
     let page = Page::of(all.iter().map(Summary::of), args.offset, args.limit.map(usize::from));
     Ok(Listed { suggestions: page.items, total: all.len(), next_offset: page.next_offset })
 }
@@ -135,40 +135,49 @@ struct Candidate {
 
 impl Candidate {
     fn new(element: &Element, selector: String, confidence: Option<f64>) -> Self {
-        let bounds =
-            element.has_box().then_some([element.x, element.y, element.width, element.height]);
-        Self { selector, element: element.summary(), bounds, confidence }
+        Self { selector, element: element.summary(), bounds: element.bounds(), confidence }
+    }
+}
+
+impl Broken {
+    /// Returns `None` for a suggestion about timing or a look.
+    fn of(ws: &Workspace, suggestion: &Suggestion, offset: usize) -> Result<Option<Self>> {
+        let Some(broken) = suggestion.broken() else { return Ok(None) };
+        let (choices, total) = review::choices(ws, suggestion, offset, CANDIDATES)?;
+        let ranked = |fix: &Fix| {
+            Candidate::new(&fix.element, fix.locator.to_string(), fix.rounded_confidence())
+        };
+
+        Ok(Some(Self {
+            intent: broken.intent.clone(),
+            page: broken.address.clone(),
+            reasons: broken.fix.iter().flat_map(|fix| fix.reasons.clone()).collect(),
+            doubts: broken.fix.iter().flat_map(|fix| fix.doubts.clone()).collect(),
+            element: broken.comparison(),
+            diff: broken.diff().map(|[old, new]| Diff { old, new }),
+            cannot_be_written: match &broken.origin {
+                Origin::Written(_) => None,
+                Origin::Elsewhere { why, .. } => Some(why.clone()),
+            },
+            runners_up: broken.runners_up.iter().map(ranked).collect(),
+            next_offset: Some(offset.saturating_add(CANDIDATES)).filter(|&next| next < total),
+            candidates: choices
+                .into_iter()
+                .map(|(element, selector)| Candidate::new(&element, selector, None))
+                .collect(),
+        }))
     }
 }
 
 fn get(Call { ws, .. }: &Call, args: GetArgs) -> Result<Detailed> {
     let suggestion = healing::find(ws, &args.id)?;
-    let (choices, total) = review::choices(ws, &suggestion, args.offset, CANDIDATES)?;
-    let ranked =
-        |fix: &Fix| Candidate::new(&fix.element, fix.locator.to_string(), fix.rounded_confidence());
-    let locator = suggestion.broken().map(|broken| Broken {
-        intent: broken.intent.clone(),
-        page: broken.address.clone(),
-        reasons: broken.fix.iter().flat_map(|fix| fix.reasons.clone()).collect(),
-        doubts: broken.fix.iter().flat_map(|fix| fix.doubts.clone()).collect(),
-        element: broken.comparison(),
-        diff: broken.diff().map(|[old, new]| Diff { old, new }),
-        cannot_be_written: match &broken.origin {
-            Origin::Written(_) => None,
-            Origin::Elsewhere { why, .. } => Some(why.clone()),
-        },
-        runners_up: broken.runners_up.iter().map(ranked).collect(),
-        next_offset: Some(args.offset.saturating_add(CANDIDATES)).filter(|&next| next < total),
-        candidates: choices
-            .into_iter()
-            .map(|(element, selector)| Candidate::new(&element, selector, None))
-            .collect(),
-    });
+    let locator = Broken::of(ws, &suggestion, args.offset)?;
     let (timing, changed_percent) = match &suggestion.subject {
         Subject::Locator(_) => (None, None),
         Subject::Timing(drift) => (Some(drift.clone()), None),
         Subject::Visual(look) => (None, look.changed_percent),
     };
+
     let images = suggestion.subject.images();
     let shown = images.last().filter(|_| args.include_screenshot);
     let tests = suggestion.tests.iter().take(LISTED_TESTS);

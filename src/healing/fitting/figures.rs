@@ -1,4 +1,4 @@
-//! How well a set of weights ranks.
+//! Measures how well a set of weights ranks.
 
 use serde::Serialize;
 
@@ -14,7 +14,7 @@ pub struct Trial {
     pub removed: Ranking,
 }
 
-/// In percent; `None` where there was no target to measure.
+/// The figures are percentages, and `None` where there was no target to measure.
 #[derive(Serialize)]
 pub struct Figures {
     pub targets: usize,
@@ -26,7 +26,7 @@ pub struct Figures {
     pub proposed_wrongly: Option<f64>,
     pub proposed_when_removed: Option<f64>,
     pub proposed_when_removed_without_duplicate: Option<f64>,
-    /// Over the trials with the element present and those with it removed.
+    /// This counts the trials with the element present and those with it removed.
     pub calibration: Vec<Band>,
 }
 
@@ -47,7 +47,10 @@ impl Figures {
     pub fn of(trials: &[Trial]) -> Self {
         let share = |holds: fn(&Trial) -> bool| percent(trials.iter().map(holds));
         let heals_removed = |trial: &Trial| trial.removed.proposal().is_some();
-        let both = |t: &Trial| [(t.present.confidence, t.is_near), (t.removed.confidence, false)];
+        let both = |trial: &Trial| {
+            [(trial.present.confidence, trial.is_near), (trial.removed.confidence, false)]
+        };
+
         let band = |range: &[f32]| {
             let within = || {
                 trials.iter().flat_map(both).filter(|(sure, _)| (range[0]..range[1]).contains(sure))
@@ -59,11 +62,14 @@ impl Figures {
                 right: percent(within().map(|(_, is_right)| is_right)),
             }
         };
+
         Self {
             targets: trials.len(),
             exact: share(|trial| trial.is_exact),
             near: share(|trial| trial.is_near),
-            near_among_broken: percent(trials.iter().filter(|t| t.is_broken).map(|t| t.is_near)),
+            near_among_broken: percent(
+                trials.iter().filter(|trial| trial.is_broken).map(|trial| trial.is_near),
+            ),
             top_three: share(|trial| trial.is_in_top_three),
             proposed_rightly: share(|trial| trial.present.proposal().is_some() && trial.is_near),
             proposed_wrongly: share(|trial| trial.present.proposal().is_some() && !trial.is_near),

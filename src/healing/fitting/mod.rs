@@ -1,7 +1,10 @@
-//! Fitting the weights to labelled pairs of pages, and measuring them on sites left out.
+//! Fits the ranking's weights to labelled pairs of pages, and measures them on sites left out. This
+//! is a maintainer's tool, which makes assets/healing/weights.json.
 
 mod figures;
 mod newton;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 
@@ -10,12 +13,12 @@ use serde::{Deserialize, Serialize};
 pub use self::figures::Figures;
 use self::figures::Trial;
 use self::newton::Choice;
-use super::context::{self, Shortlist};
-use super::judge;
-use super::signals::{Signal, Signals};
+use super::rank::context::{self, Shortlist};
+use super::rank::judge;
+use super::rank::signals::{Signal, Signals};
 use crate::healing::element::Element;
 
-const USURPER_WEIGHT: f64 = 0.5;
+const IMPOSTOR_WEIGHT: f64 = 0.5;
 
 /// An old and a new version of one site's page.
 #[derive(Deserialize)]
@@ -38,11 +41,11 @@ struct Target {
 
 #[derive(Serialize)]
 pub struct Fitted {
-    /// Each site, ranked with weights that were fitted on the others.
+    /// Each site is ranked with weights that were fitted on the others.
     pub cross_validated: Figures,
-    /// The same, with no other fingerprint of the page to serve as a rival.
+    /// Here no other fingerprint of the page serves as a rival.
     pub cross_validated_alone: Figures,
-    /// The same, with no positions or sizes, as in saved HTML.
+    /// Here there are no positions or sizes, as in saved HTML.
     pub cross_validated_without_layout: Figures,
     pub on_training_data: Figures,
     pub weights: BTreeMap<Signal, f32>,
@@ -71,19 +74,21 @@ pub fn fit(sites: &[Site]) -> Fitted {
     let cases: Vec<_> = sites
         .iter()
         .enumerate()
-        .flat_map(|(n, site)| site.cases(n, &sites[(n + 1) % sites.len()]))
+        .flat_map(|(index, site)| site.cases(index, &sites[(index + 1) % sites.len()]))
         .collect();
     let fit_without = |left_out: Option<usize>| {
         let cases = cases.iter().filter(|case| Some(case.site) != left_out);
         newton::fit(&Vec::from_iter(cases.flat_map(|case| &case.choices)))
     };
+
     let folds: Vec<_> = (0..sites.len()).map(|site| fit_without(Some(site))).collect();
     let weights = fit_without(None);
     let measure = |setting: Setting, is_held_out: bool| {
         let trial =
             |case: &Case<'_>| case.trial(if is_held_out { &folds[case.site] } else { &weights });
-        Figures::of(&Vec::from_iter(cases.iter().filter(|c| c.setting == setting).map(trial)))
+        Figures::of(&Vec::from_iter(cases.iter().filter(|case| case.setting == setting).map(trial)))
     };
+
     Fitted {
         cross_validated: measure(Setting::Whole, true),
         cross_validated_alone: measure(Setting::Alone, true),
@@ -94,11 +99,12 @@ pub fn fit(sites: &[Site]) -> Fitted {
 }
 
 impl Site {
-    /// Another control in the target's place and style. The data's removals leave a hole, which
-    /// would teach that whatever stands in the old place is the old element.
-    fn usurper(&self, target: &Target, other: &Self, position: usize) -> Option<Element> {
+    /// Makes another control in the target's place and style. The data's removals leave a hole,
+    /// which would teach that whatever stands in the old place is the old element.
+    fn impostor(&self, target: &Target, other: &Self, position: usize) -> Option<Element> {
         let place = self.candidates.get(*target.exact.first()?)?;
-        let is_alike = |one: &&Element| one.tag == place.tag && (1..40).contains(&one.text.len());
+        let is_alike =
+            |element: &&Element| element.tag == place.tag && (1..40).contains(&element.text.len());
         let Element { id, name, alt, href, text, .. } =
             other.candidates.iter().filter(is_alike).nth(position)?.clone();
         Some(Element { id, name, alt, href, text, ..place.clone() })
@@ -113,8 +119,8 @@ impl Site {
             let kept: Vec<_> =
                 (0..self.candidates.len()).filter(|at| !target.removed.contains(at)).collect();
             let rest: Vec<_> = kept.iter().map(|&at| self.candidates[at].clone()).collect();
-            let usurper = self.usurper(target, other, position);
-            let usurped = usurper.map(|usurper| [&rest[..], &[usurper]].concat());
+            let impostor = self.impostor(target, other, position);
+            let with_impostor = impostor.map(|impostor| [&rest[..], &[impostor]].concat());
             let unplaced = |old: &Element| Element { width: 0.0, height: 0.0, ..old.clone() };
             let unplaced: Vec<_> = olds.iter().map(unplaced).collect();
             for (setting, olds) in [
@@ -123,19 +129,20 @@ impl Site {
                 (Setting::WithoutLayout, &unplaced),
             ] {
                 let list = |candidates| context::shortlists(olds, 1, candidates).pop();
-                let (Some(present), Some(mut removed)) = (list(&self.candidates), list(&rest))
-                else {
-                    continue;
-                };
-                removed.contenders.iter_mut().for_each(|left| left.index = kept[left.index]);
+                let Some(present) = list(&self.candidates) else { continue };
+                let Some(mut removed) = list(&rest) else { continue };
+                for contender in &mut removed.contenders {
+                    contender.index = kept[contender.index];
+                }
                 let weight = if setting == Setting::Whole { 1.0 } else { 0.3 };
                 let mut choices = vec![choice(&present, &target.exact, weight)];
                 // Where a duplicate remains, proposing it is no mistake to learn from.
-                choices.extend((!target.duplicate_remains).then(|| choice(&removed, &[], weight)));
-                let replaced =
-                    usurped.as_deref().and_then(list).filter(|_| !target.duplicate_remains);
-                choices
-                    .extend(replaced.iter().map(|list| choice(list, &[], USURPER_WEIGHT * weight)));
+                if !target.duplicate_remains {
+                    choices.push(choice(&removed, &[], weight));
+                    if let Some(replaced) = with_impostor.as_deref().and_then(list) {
+                        choices.push(choice(&replaced, &[], IMPOSTOR_WEIGHT * weight));
+                    }
+                }
                 let candidates = &self.candidates;
                 cases.push(Case { site, setting, target, candidates, present, removed, choices });
             }
@@ -145,7 +152,10 @@ impl Site {
 }
 
 fn choice(list: &Shortlist, right: &[usize], weight: f64) -> Choice {
-    let contenders = list.contenders.iter().map(|c| (c.signals, right.contains(&c.index)));
+    let contenders = list
+        .contenders
+        .iter()
+        .map(|contender| (contender.signals, right.contains(&contender.index)));
     Choice { alternatives: contenders.chain([(list.gone, right.is_empty())]).collect(), weight }
 }
 

@@ -2,10 +2,10 @@
 
 use crate::healing::rank::signals::{COUNT, Signals};
 
-/// How strongly a weight is held to its prior.
+/// This says how strongly a weight is held to its prior.
 const RESTRAINT: f64 = 0.5;
 const ROUNDS: usize = 25;
-/// A curvature at which a weight does not move.
+/// At this curvature a weight does not move.
 const PINNED: f64 = 1e30;
 
 /// One choice among alternatives, of which some are right.
@@ -21,16 +21,18 @@ pub fn fit(choices: &[&Choice]) -> Signals {
     let mut weights = priors;
     for _ in 0..ROUNDS {
         let mut slope: Vector =
-            std::array::from_fn(|i| RESTRAINT * f64::from(priors.0[i] - weights.0[i]));
+            std::array::from_fn(|index| RESTRAINT * f64::from(priors.0[index] - weights.0[index]));
         let mut curvature = vec![[0.0; COUNT]; COUNT];
-        (0..COUNT).for_each(|i| curvature[i][i] = RESTRAINT);
+        for (index, row) in curvature.iter_mut().enumerate() {
+            row[index] = RESTRAINT;
+        }
         for choice in choices {
             choice.accumulate(&weights, &mut slope, &mut curvature);
         }
         // A likeness must never count against a candidate, whatever a small sample suggests.
-        for i in (0..COUNT).filter(|&i| weights.0[i] == 0.0) {
-            if slope[i] * f64::from(priors.0[i]) < 0.0 {
-                curvature[i][i] = PINNED;
+        for index in (0..COUNT).filter(|&index| weights.0[index] == 0.0) {
+            if slope[index] * f64::from(priors.0[index]) < 0.0 {
+                curvature[index][index] = PINNED;
             }
         }
         let step = solve(curvature, slope);
@@ -57,16 +59,19 @@ impl Choice {
         if right == 0.0 {
             return;
         }
+
         let mut mean = [0.0; COUNT];
         for ((signals, is_right), odds) in all() {
             let wanted = if *is_right { odds / right } else { 0.0 };
-            for (i, &signal) in signals.0.iter().enumerate() {
-                mean[i] += odds / total * f64::from(signal);
-                slope[i] += self.weight * (wanted - odds / total) * f64::from(signal);
+            for (index, &signal) in signals.0.iter().enumerate() {
+                mean[index] += odds / total * f64::from(signal);
+                slope[index] += self.weight * (wanted - odds / total) * f64::from(signal);
             }
         }
+
         for ((signals, _), odds) in all().filter(|(_, odds)| *odds / total > 1e-4) {
-            let centred: Vector = std::array::from_fn(|i| f64::from(signals.0[i]) - mean[i]);
+            let centred: Vector =
+                std::array::from_fn(|index| f64::from(signals.0[index]) - mean[index]);
             for (row, a) in curvature.iter_mut().zip(centred) {
                 let scale = self.weight * odds / total * a;
                 row.iter_mut().zip(centred).for_each(|(cell, b)| *cell += scale * b);
@@ -75,15 +80,16 @@ impl Choice {
     }
 }
 
-/// Gauss-Jordan elimination. The matrix is positive definite, so it needs no pivoting.
+/// Solves by Gauss-Jordan elimination. The matrix is positive definite, so it needs no pivoting.
 fn solve(mut matrix: Vec<Vector>, mut values: Vector) -> Vector {
     for pivot in 0..COUNT {
-        let (pivot_row, pivot_value) = (matrix[pivot], values[pivot]);
+        let pivot_row = matrix[pivot];
+        let pivot_value = values[pivot];
         for row in (0..COUNT).filter(|&row| row != pivot) {
             let factor = matrix[row][pivot] / pivot_row[pivot];
             matrix[row].iter_mut().zip(pivot_row).for_each(|(cell, by)| *cell -= factor * by);
             values[row] -= factor * pivot_value;
         }
     }
-    std::array::from_fn(|i| values[i] / matrix[i][i])
+    std::array::from_fn(|index| values[index] / matrix[index][index])
 }
