@@ -1,4 +1,4 @@
-//! The tests in a file, and what they assert.
+//! Finds the tests in a file, and what they assert.
 
 use std::collections::HashSet;
 
@@ -10,7 +10,7 @@ const CALLS: [&str; 3] = ["call_expression", "call", "method_invocation"];
 const SCRIPT_TESTS: [&str; 6] = ["it", "test", "specify", "xit", "xtest", "fit"];
 const TEST_MODIFIERS: [&str; 8] =
     ["only", "skip", "each", "for", "concurrent", "failing", "fixme", "prop"];
-/// What `node:assert` exports, and tests import by name.
+/// `node:assert` exports these, and tests import them by name.
 const BARE_ASSERTIONS: [&str; 11] = [
     "ok",
     "equal",
@@ -36,19 +36,25 @@ pub struct Test {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Asserts {
     Nothing,
-    /// As in `assert True`, or `expect(x).toBe(x)`.
+    /// It cannot fail, as in `assert True` or `expect(x).toBe(x)`.
     OnlyTheObvious,
     Something,
 }
 
 impl Parsed {
     pub fn tests(&self) -> Vec<Test> {
-        let (functions, mut helpers) = (self.functions(), HashSet::new());
+        let functions = self.functions();
+        let mut helpers = HashSet::new();
         // A helper may assert through another.
         for _ in 0..3 {
             let asserts = |node| self.asserts(node, &helpers) == Asserts::Something;
-            helpers = functions.iter().filter(|it| asserts(it.node)).map(|it| it.name).collect();
+            helpers = functions
+                .iter()
+                .filter(|function| asserts(function.node))
+                .map(|function| function.name)
+                .collect();
         }
+
         let test = |node| {
             let (name, marks) = self.as_test(node)?;
             let has = |words: &[&str]| marks.iter().any(|mark| words.contains(mark));
@@ -65,65 +71,76 @@ impl Parsed {
         walk(self.tree.root_node()).filter_map(test).collect()
     }
 
-    /// Whether anything in the file asserts, in a test or outside.
+    /// Says whether anything in the file asserts, in a test or outside.
     pub fn has_assertion(&self) -> bool {
         self.asserts(self.tree.root_node(), &HashSet::new()) == Asserts::Something
     }
 
-    /// Its name, and the words that mark it.
+    /// Returns the name of a test and the words that mark it, if the node is a test.
     fn as_test(&self, node: Node<'_>) -> Option<(String, Vec<&str>)> {
         let name = || self.field(node, "name");
-        let marks_of = |holder: Node<'_>| {
-            let marks = children(holder)
-                .filter(|it| matches!(it.kind(), "decorator" | "annotation" | "marker_annotation"));
-            let names =
-                marks.filter_map(|it| self.of(it).split('(').next()?.rsplit(['.', '@']).next());
-            Vec::from_iter(names)
-        };
-        let marks = match (self.language, node.kind()) {
+        let (marks, is_test) = match (self.language, node.kind()) {
             (Language::Python, "function_definition") if name()?.starts_with("test") => {
+                let marks = self.decorators(node.parent()?);
                 let mut around = std::iter::successors(node.parent(), Node::parent);
-                let is_inner = around.any(|it| it.kind() == "function_definition");
-                Some(marks_of(node.parent()?))
-                    .filter(|marks| !is_inner && !marks.contains(&"fixture"))?
+                let is_inner = around.any(|outer| outer.kind() == "function_definition");
+                let is_test = !is_inner && !marks.contains(&"fixture");
+                (marks, is_test)
             }
             (Language::Go, "function_declaration") => {
-                let name = name().filter(|name| *name != "TestMain")?;
-                ["Test", "Fuzz", "Example"]
-                    .iter()
-                    .any(|kind| name.starts_with(kind))
-                    .then(Vec::new)?
+                let name = name()?;
+                let has_prefix =
+                    ["Test", "Fuzz", "Example"].iter().any(|kind| name.starts_with(kind));
+                (Vec::new(), has_prefix && name != "TestMain")
             }
-            (Language::Java, "method_declaration") => Some(marks_of(node.child(0)?))
-                .filter(|marks| marks.iter().any(|it| it.ends_with("Test") || *it == "Property"))?,
+            (Language::Java, "method_declaration") => {
+                let marks = self.decorators(node.child(0)?);
+                let is_test =
+                    marks.iter().any(|mark| mark.ends_with("Test") || *mark == "Property");
+                (marks, is_test)
+            }
             (language, "call_expression") if language.is_script() => {
-                let marks = self.callee(node);
-                let (first, rest) = marks.split_first()?;
-                let arguments = Vec::from_iter(children(node.child_by_field_name("arguments")?));
-                let is_test = SCRIPT_TESTS.contains(first)
-                    && rest.iter().all(|word| TEST_MODIFIERS.contains(word))
-                    && arguments
-                        .iter()
-                        .skip(1)
-                        .any(|it| it.kind().contains("function") || it.kind() == "identifier");
-                let title = self.of(*arguments.first().filter(|_| is_test)?);
-                return Some((
-                    crate::text::shortened(title.trim_matches(['"', '\'', '`']), 80),
-                    marks,
-                ));
+                return self.as_script_test(node);
             }
             _ => return None,
         };
-        Some((name()?.into(), marks))
+        if is_test { Some((name()?.into(), marks)) } else { None }
     }
 
-    /// The names along a call: `expect`, `not` and `toBe` for `expect(a).not.toBe(b)`.
+    /// Reads a call such as `test.skip('title', () => {})`.
+    fn as_script_test(&self, call: Node<'_>) -> Option<(String, Vec<&str>)> {
+        let marks = self.callee(call);
+        let (first, rest) = marks.split_first()?;
+        let mut arguments = children(call.child_by_field_name("arguments")?);
+        let title = self.of(arguments.next()?).trim_matches(['"', '\'', '`']);
+
+        let is_test =
+            SCRIPT_TESTS.contains(first) && rest.iter().all(|word| TEST_MODIFIERS.contains(word));
+        let has_body = arguments.any(|argument| {
+            argument.kind().contains("function") || argument.kind() == "identifier"
+        });
+        if is_test && has_body { Some((crate::text::shortened(title, 80), marks)) } else { None }
+    }
+
+    /// Returns the last name of each decorator or annotation, such as `skip` for `@mark.skip()`.
+    pub fn decorators(&self, holder: Node<'_>) -> Vec<&str> {
+        let mut names = Vec::new();
+        for child in children(holder) {
+            if matches!(child.kind(), "decorator" | "annotation" | "marker_annotation") {
+                let path = self.of(child).split('(').next().unwrap_or_default();
+                names.extend(path.rsplit(['.', '@']).next());
+            }
+        }
+        names
+    }
+
+    /// Returns the names along a call: `expect`, `not` and `toBe` for `expect(a).not.toBe(b)`.
     pub fn callee(&self, call: Node<'_>) -> Vec<&str> {
         let name = |link: Node<'_>| match link.kind() {
             "identifier" => Some(self.of(link)),
-            _ => {
-                ["property", "attribute", "field", "name"].iter().find_map(|f| self.field(link, f))
-            }
+            _ => ["property", "attribute", "field", "name"]
+                .iter()
+                .find_map(|field| self.field(link, field)),
         };
         let mut names = Vec::from_iter(chain(call).filter_map(name));
         names.reverse();
@@ -136,42 +153,44 @@ impl Parsed {
     }
 
     fn assertion(&self, node: Node<'_>, helpers: &HashSet<&str>) -> Asserts {
-        let first = || children(node).next().map_or("", |it| self.of(it));
-        let is_argument = || node.parent().is_some_and(|it| it.kind() == "arguments");
-        match node.kind() {
-            // It stands where the code must not get to.
-            "assert_statement" if matches!(first(), "False" | "false") => {
-                return Asserts::Something;
-            }
+        let first = || children(node).next().map_or("", |child| self.of(child));
+        let is_argument = || node.parent().is_some_and(|parent| parent.kind() == "arguments");
+        let can_fail = match node.kind() {
+            // `assert False` stands where the code must not get to.
+            "assert_statement" if matches!(first(), "False" | "false") => true,
             "assert_statement" => return self.weigh(&Vec::from_iter(children(node).take(1))),
-            "raise_statement" | "throw_statement" if first().contains("AssertionError") => {
-                return Asserts::Something;
+            "raise_statement" | "throw_statement" => first().contains("AssertionError"),
+            "comment" => self.language == Language::Go && self.of(node).contains("utput:"),
+            "identifier" => helpers.contains(self.of(node)) && is_argument(),
+            "element_value_pair" => self.field(node, "key") == Some("expected"),
+            kind if is_call(node) || kind == "member_expression" => {
+                return self.chain_assertion(node, helpers);
             }
-            "comment" if self.language == Language::Go && self.of(node).contains("utput:") => {
-                return Asserts::Something;
-            }
-            "identifier" if helpers.contains(self.of(node)) && is_argument() => {
-                return Asserts::Something;
-            }
-            _ => {}
-        }
-        if node.kind() == "element_value_pair" && self.field(node, "key") == Some("expected") {
-            return Asserts::Something;
-        }
-        let is_continued = || node.parent().is_some_and(|it| chain(it).nth(1) == Some(node));
-        if !(is_call(node) || node.kind() == "member_expression") || is_continued() {
+            _ => false,
+        };
+        if can_fail { Asserts::Something } else { Asserts::Nothing }
+    }
+
+    /// Judges a chain of calls, such as `expect(a).toBe(b)`, at its last link.
+    fn chain_assertion(&self, node: Node<'_>, helpers: &HashSet<&str>) -> Asserts {
+        let is_continued = node.parent().is_some_and(|parent| chain(parent).nth(1) == Some(node));
+        if is_continued {
             return Asserts::Nothing;
         }
+
         let names = self.callee(node);
-        let [first, last] = [names.first(), names.last()].map(|it| it.copied().unwrap_or_default());
-        let is_go_failure = self.language == Language::Go
-            && ["Error", "Fatal", "Fail"].iter().any(|word| last.starts_with(word))
-            && names.len() == 2
-            && [" *testing.", " testing.TB"].iter().any(|of_type| {
-                ["(", " "]
-                    .iter()
-                    .any(|before| self.text.contains(&format!("{before}{first}{of_type}")))
-            });
+        let first = names.first().copied().unwrap_or_default();
+        let last = names.last().copied().unwrap_or_default();
+        if self.is_go_failure(&names)
+            || (is_call(node) && helpers.contains(last))
+            || last.starts_with("assert_")
+            || ["raises", "warns", "fail"].contains(&last)
+            || (first == "verify" && self.language == Language::Java)
+            || names.iter().skip(1).any(|name| ["should", "expect"].contains(name))
+        {
+            return Asserts::Something;
+        }
+
         let compares = match first {
             "console" => false,
             // Without a matcher, these check nothing.
@@ -184,28 +203,35 @@ impl Parsed {
                         && (names.len() == 1 || last.ends_with("Equal")))
             }
         };
-        if is_go_failure
-            || (is_call(node) && helpers.contains(last))
-            || last.starts_with("assert_")
-            || ["raises", "warns", "fail"].contains(&last)
-            || (first == "verify" && self.language == Language::Java)
-            || names.iter().skip(1).any(|name| ["should", "expect"].contains(name))
-        {
-            Asserts::Something
-        } else if compares {
-            let lists = chain(node).filter_map(|link| link.child_by_field_name("arguments"));
-            let operands = lists
-                .flat_map(children)
-                .filter(|it| self.language != Language::Go || self.of(*it) != "t");
-            self.weigh(&Vec::from_iter(operands))
-        } else {
-            Asserts::Nothing
+        if !compares {
+            return Asserts::Nothing;
         }
+
+        let lists = chain(node).filter_map(|link| link.child_by_field_name("arguments"));
+        let operands = lists
+            .flat_map(children)
+            .filter(|operand| self.language != Language::Go || self.of(*operand) != "t");
+        self.weigh(&Vec::from_iter(operands))
+    }
+
+    /// Says whether it is a call such as `t.Errorf`, on a parameter of a type from `testing`.
+    fn is_go_failure(&self, names: &[&str]) -> bool {
+        let [receiver, method] = names else { return false };
+        let is_declared_as = |of_type: &str| {
+            ["(", " "]
+                .iter()
+                .any(|before| self.text.contains(&format!("{before}{receiver} {of_type}")))
+        };
+        self.language == Language::Go
+            && ["Error", "Fatal", "Fail"].iter().any(|word| method.starts_with(word))
+            && (is_declared_as("*testing.") || is_declared_as("testing.TB"))
     }
 
     fn weigh(&self, operands: &[Node<'_>]) -> Asserts {
         let sides = match operands {
-            [one] if one.child(1).is_some_and(|it| ["==", "===", "is"].contains(&it.kind())) => {
+            [one]
+                if one.child(1).is_some_and(|sign| ["==", "===", "is"].contains(&sign.kind())) =>
+            {
                 children(*one).collect()
             }
             _ => operands.to_vec(),
@@ -224,7 +250,7 @@ pub fn is_call(node: Node<'_>) -> bool {
     CALLS.contains(&node.kind())
 }
 
-/// From the last link of `a.b(c).d()` to the first.
+/// Walks from the last link of `a.b(c).d()` to the first.
 fn chain(last: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     std::iter::successors(Some(last), |link| {
         ["function", "object", "operand"].iter().find_map(|field| link.child_by_field_name(field))

@@ -1,4 +1,4 @@
-//! Functions, and the decisions in them.
+//! Finds functions, and the decisions in them.
 
 use std::ops::RangeInclusive;
 
@@ -48,21 +48,23 @@ pub struct Function<'a> {
     pub node: Node<'a>,
     pub name: &'a str,
     pub lines: RangeInclusive<u32>,
-    /// Those of the unnamed functions inside it too.
+    /// These include the decisions of the unnamed functions inside it.
     pub decisions: Vec<Node<'a>>,
 }
 
 impl Function<'_> {
-    /// McCabe's.
+    /// Returns McCabe's cyclomatic complexity.
     pub fn complexity(&self) -> usize {
         self.decisions.len() + 1
     }
 }
 
 impl Parsed {
-    /// In the order of the text. One without a name is a part of the function around it, if any.
+    /// Returns them in the order of the text. One without a name is a part of the function around
+    /// it, if any.
     pub fn functions(&self) -> Vec<Function<'_>> {
-        let (mut functions, mut open) = (Vec::<Function<'_>>::new(), Vec::<usize>::new());
+        let mut functions = Vec::<Function<'_>>::new();
+        let mut open = Vec::<usize>::new();
         for node in walk(self.tree.root_node()).filter(Node::is_named) {
             while open.pop_if(|at| functions[*at].node.end_byte() <= node.start_byte()).is_some() {}
             if FUNCTIONS.contains(&node.kind()) {
@@ -80,12 +82,13 @@ impl Parsed {
         functions
     }
 
-    /// Its own, or that of the variable or property that holds it.
+    /// Returns its own name, or that of the variable or property that holds it.
     fn name_of(&self, function: Node<'_>) -> Option<&str> {
         let holder = || {
             let parent = function.parent()?;
             let holds = |field| parent.child_by_field_name(field) == Some(function);
-            let name = ["name", "key", "left"].iter().find_map(|f| parent.child_by_field_name(f));
+            let name =
+                ["name", "key", "left"].iter().find_map(|field| parent.child_by_field_name(field));
             name.filter(|_| holds("value") || holds("right"))
         };
         function.child_by_field_name("name").or_else(holder).map(|name| self.of(name))
@@ -127,7 +130,9 @@ mod tests {
             (Rust, "fn f() { for x in a { if x && y { match x { 1 => (), _ => () } } } }"),
         ] {
             let parsed = Parsed::new(language, text.into()).unwrap();
-            let found = Vec::from_iter(parsed.functions().iter().map(|f| (f.name, f.complexity())));
+            let found = Vec::from_iter(
+                parsed.functions().iter().map(|function| (function.name, function.complexity())),
+            );
             assert_eq!(found, [("f", 5)], "{language:?}");
         }
     }
@@ -136,7 +141,10 @@ mod tests {
     fn a_named_inner_function_keeps_its_decisions() {
         let text = "def f():\n  def g():\n    if a: pass\n  if b: pass\n  if c: pass\nif d: pass";
         let parsed = Parsed::new(Python, text.into()).unwrap();
-        let found = parsed.functions().into_iter().map(|f| (f.name, f.complexity(), f.lines));
+        let found = parsed
+            .functions()
+            .into_iter()
+            .map(|function| (function.name, function.complexity(), function.lines));
         assert_eq!(Vec::from_iter(found), [("f", 3, 1..=5), ("g", 2, 2..=3)]);
     }
 

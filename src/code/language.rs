@@ -1,4 +1,4 @@
-//! The languages that can be parsed.
+//! Lists the languages that can be parsed.
 
 use std::path::Path;
 
@@ -38,7 +38,7 @@ impl Language {
         Ok(language)
     }
 
-    /// One of those for which tests are generated and APIs compared.
+    /// Accepts only the languages for which tests are generated and APIs compared.
     pub fn named(name: &str) -> Result<Self> {
         Ok(match name.trim().to_lowercase().as_str() {
             "javascript" => Self::JavaScript,

@@ -1,4 +1,4 @@
-//! The project's own source code, parsed.
+//! Parses the project's own source code.
 
 mod checks;
 mod functions;
@@ -52,7 +52,7 @@ impl Parsed {
         Self::new(Language::of_file(file)?, files::read_text(&project.confine(file)?, MAX_BYTES)?)
     }
 
-    /// Code that came as text, in which TypeScript may hold JSX.
+    /// Parses code that came as text, in which TypeScript may hold JSX.
     pub fn pasted(language: Language, text: &str) -> Result<Self> {
         // Go's grammar wants its last line ended.
         let text = text.trim_start_matches('\u{feff}').trim_end().to_owned() + "\n";
@@ -71,7 +71,7 @@ impl Parsed {
         if let Some(line) = fault.map(line_of) {
             refuse!(
                 InvalidSourceCode,
-                "{what} has a syntax error in line {line}; correct it, or `language`"
+                "{what} has a syntax error in line {line}; correct it, or the language"
             );
         }
         Ok(parsed)
@@ -86,7 +86,7 @@ impl Parsed {
     }
 }
 
-/// The node and everything in it, in the order of the text. No nesting overflows the stack.
+/// Returns the node and everything in it, in the order of the text. No nesting overflows the stack.
 pub fn walk(root: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     let mut cursor = root.walk();
     std::iter::successors(Some(root), move |_| {
@@ -98,7 +98,7 @@ pub fn walk(root: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     })
 }
 
-/// Its words and signs, without comments.
+/// Returns its words and signs, without comments.
 pub fn tokens(root: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     let mut comment_end = 0;
     walk(root).filter(move |node| {
@@ -109,18 +109,19 @@ pub fn tokens(root: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     })
 }
 
-/// The named ones, without comments.
+/// Returns the named children, without comments.
 pub fn children(node: Node<'_>) -> std::vec::IntoIter<Node<'_>> {
-    Vec::from_iter(node.named_children(&mut node.walk()).filter(|it| !it.is_extra())).into_iter()
+    Vec::from_iter(node.named_children(&mut node.walk()).filter(|child| !child.is_extra()))
+        .into_iter()
 }
 
-/// From 1.
+/// Lines count from 1.
 pub fn line_of(node: Node<'_>) -> u32 {
     node.start_position().row as u32 + 1
 }
 
-/// The source files in a folder, without hidden, ignored, installed and built ones. Links are not
-/// followed.
+/// Returns the source files in a folder, without hidden, ignored, installed and built ones. Links
+/// are not followed.
 pub fn files_in(folder: &Path) -> Vec<PathBuf> {
     let is_own = |entry: &ignore::DirEntry| {
         let is_in_sources = entry.path().parent().is_some_and(|folder| folder.ends_with("src"));
@@ -147,7 +148,8 @@ pub fn untracked(project: &Project, is_wanted: impl Fn(&Path) -> bool) -> Vec<St
     paths.filter(|path| is_wanted(path.as_ref())).take(MAX_FILES).map(String::from).collect()
 }
 
-/// By the usual names of test files and their folders. The path starts from the project's root.
+/// Judges by the usual names of test files and their folders. The path starts from the project's
+/// root.
 pub fn is_test_file(path: &str) -> bool {
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
