@@ -1,17 +1,18 @@
-//! A Python module's public names: those in `__all__`, else those without an underscore.
+//! Reads a Python module's public names: those in `__all__`, else those without an underscore.
 
 use std::collections::HashSet;
 
 use tree_sitter::Node;
 
-use super::surface::{Element, Kind, MAX_DEPTH, Parameter, Passing, Reader, Signature};
+use super::reader::{MAX_DEPTH, Reader, full_name};
+use super::surface::{Element, Kind, Parameter, Passing, Signature};
 use crate::code::{children, walk};
 
 /// What the assignments in a block are.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Fields {
     Plain,
-    /// The constructor's parameters.
+    /// They are the constructor's parameters.
     Positional,
     Named,
     Cases,
@@ -33,7 +34,7 @@ fn is_public(name: &str) -> bool {
 }
 
 fn assignment(statement: Node<'_>) -> Option<Node<'_>> {
-    statement.child(0).filter(|it| matches!(it.kind(), "assignment" | "augmented_assignment"))
+    statement.child(0).filter(|child| matches!(child.kind(), "assignment" | "augmented_assignment"))
 }
 
 impl Reader<'_> {
@@ -43,15 +44,18 @@ impl Reader<'_> {
         self.passed_on(module);
         let lists = children(module)
             .filter_map(assignment)
-            .filter(|it| code.field(*it, "left") == Some("__all__"));
+            .filter(|list| code.field(*list, "left") == Some("__all__"));
         let lists = Vec::from_iter(lists);
-        let names =
-            lists.iter().flat_map(|list| walk(*list)).filter(|it| it.kind() == "string_content");
+        let names = lists
+            .iter()
+            .flat_map(|list| walk(*list))
+            .filter(|part| part.kind() == "string_content");
         let listed = Vec::from_iter(names.map(|name| code.of(name)));
         self.surface.retain(|name, _| {
             let top = name.split('.').next().unwrap_or_default();
             if lists.is_empty() { !top.starts_with('_') } else { listed.contains(&top) }
         });
+
         for name in listed {
             self.add(None, name, Element { shown: name.into(), ..Element::default() });
         }
@@ -59,10 +63,11 @@ impl Reader<'_> {
 
     /// A name that is imported and never used is there for others.
     fn passed_on(&mut self, module: Node<'_>) {
-        let (code, is_import) = (self.code, |it: &Node<'_>| it.kind() == "import_from_statement");
-        let words = children(module).filter(|it| !is_import(it)).flat_map(walk);
+        let code = self.code;
+        let is_import = |statement: &Node<'_>| statement.kind() == "import_from_statement";
+        let words = children(module).filter(|statement| !is_import(statement)).flat_map(walk);
         let used: HashSet<_> =
-            words.filter(|it| it.kind() == "identifier").map(|it| code.of(it)).collect();
+            words.filter(|word| word.kind() == "identifier").map(|word| code.of(word)).collect();
         for import in children(module).filter(is_import) {
             for imported in children(import).skip(1) {
                 let name = code.field(imported, "alias").unwrap_or(code.of(imported));
@@ -74,12 +79,14 @@ impl Reader<'_> {
     }
 
     fn block(&mut self, block: Node<'_>, owner: Option<&str>, fields: Fields) {
-        let (code, mut places) = (self.code, 0..);
+        let code = self.code;
+        let mut places = 0..;
         let mut waiting = Vec::from_iter(children(block).rev());
         while let Some(statement) = waiting.pop() {
             if BRANCHES.contains(&statement.kind()) {
-                let is_main =
-                    code.field(statement, "condition").is_some_and(|it| it.starts_with("__name__"));
+                let is_main = code
+                    .field(statement, "condition")
+                    .is_some_and(|condition| condition.starts_with("__name__"));
                 waiting.extend(children(statement).rev().filter(|_| !is_main));
                 continue;
             }
@@ -87,10 +94,7 @@ impl Reader<'_> {
                 .child_by_field_name("definition")
                 .or(assignment(statement))
                 .unwrap_or(statement);
-            let decorators = children(statement).filter(|it| it.kind() == "decorator");
-            let decorators = decorators
-                .filter_map(|it| code.of(it).split('(').next()?.rsplit(['@', '.']).next());
-            let decorators = Vec::from_iter(decorators.map(str::trim));
+            let decorators = Vec::from_iter(code.decorators(statement).into_iter().map(str::trim));
             let name = code.field(node, "name").or(code.field(node, "left"));
             let Some(name) = name.filter(|name| owner.is_none() || is_public(name)) else {
                 continue;
@@ -101,14 +105,16 @@ impl Reader<'_> {
                 "assignment" if !name.contains(['.', '[']) => {
                     let value = node.child_by_field_name("right");
                     for name in name.split(',').map(str::trim) {
-                        let element = self.value(node, self.type_in(node, "type"), value);
-                        let element = Element {
-                            kind: if fields == Fields::Cases { Kind::Case } else { element.kind },
-                            is_demanded: matches!(fields, Fields::Positional | Fields::Named)
-                                && value.is_none(),
-                            place: places.next().filter(|_| fields == Fields::Positional),
-                            ..element
-                        };
+                        let mut element = self.value(node, self.type_in(node, "type"), value);
+                        match fields {
+                            Fields::Plain => {}
+                            Fields::Cases => element.kind = Kind::Case,
+                            Fields::Named => element.is_demanded = value.is_none(),
+                            Fields::Positional => {
+                                element.is_demanded = value.is_none();
+                                element.place = places.next();
+                            }
+                        }
                         self.add(owner, name, element);
                     }
                 }
@@ -128,8 +134,11 @@ impl Reader<'_> {
         let is_one = |name: &str| {
             decorators.contains(&name) || class.bases.iter().any(|base| base.ends_with(name))
         };
-        let fields =
-            SPECIAL_CLASSES.iter().find(|it| is_one(it.0)).map_or(Fields::Plain, |it| it.1);
+
+        let fields = SPECIAL_CLASSES
+            .iter()
+            .find(|(base, _)| is_one(base))
+            .map_or(Fields::Plain, |(_, fields)| *fields);
         let is_plain = class.bases.is_empty() && fields == Fields::Plain;
         let full = self.add(owner, name, class);
         if let Some(body) =
@@ -137,71 +146,82 @@ impl Reader<'_> {
         {
             self.block(body, Some(&full), fields);
         }
+
         if is_plain {
             self.imply_constructor(&full, "__init__");
         }
     }
 
     fn def(&mut self, node: Node<'_>, owner: Option<&str>, name: &str, decorators: &[&str]) {
-        let (code, has) = (self.code, |word| decorators.contains(&word));
-        let full = owner.map_or(name.into(), |owner| format!("{owner}.{name}"));
+        let has = |word| decorators.contains(&word);
+        let full = full_name(owner, name);
         if has("setter") {
-            self.surface.entry(full).and_modify(|it| it.marks.clear());
+            self.surface.entry(full).and_modify(|property| property.marks.clear());
         } else if has("property") || has("cached_property") {
-            let property = self.value(node, self.type_in(node, "return_type"), None);
-            self.add(
-                owner,
-                name,
-                Element {
-                    marks: has("property").then_some("readonly").into_iter().collect(),
-                    ..property
-                },
-            );
+            let mut property = self.value(node, self.type_in(node, "return_type"), None);
+            if has("property") {
+                property.marks.insert("readonly");
+            }
+            self.add(owner, name, property);
         } else if has("overload") || !self.surface.contains_key(&full) {
-            let signature = Signature {
+            let mut function = self.function(Signature {
                 shown: self.head(node),
                 parameters: self.python_parameters(node, owner.is_some() && !has("staticmethod")),
                 returns: self.type_in(node, "return_type").filter(|_| name != "__init__"),
                 effects: self.marks(node, &["async"]).into_iter().map(String::from).collect(),
                 ..Signature::default()
-            };
-            let marks = [
-                (has("staticmethod") || has("classmethod"), "static"),
-                (has("abstractmethod"), "abstract"),
-            ];
-            let marks = marks.into_iter().filter_map(|(is, mark)| is.then_some(mark)).collect();
-            self.add(
-                owner,
-                name,
-                Element { marks, is_demanded: has("abstractmethod"), ..self.function(signature) },
-            );
+            });
+            if has("staticmethod") || has("classmethod") {
+                function.marks.insert("static");
+            }
+            if has("abstractmethod") {
+                function.marks.insert("abstract");
+                function.is_demanded = true;
+            }
+            self.add(owner, name, function);
         }
-        for set in walk(node).filter(|it| name == "__init__" && it.kind() == "assignment") {
-            let field = code.field(set, "left").and_then(|left| left.strip_prefix("self."));
-            if let Some(field) = field.filter(|it| is_public(it) && !it.contains(['.', '[', ','])) {
+
+        if name == "__init__" {
+            self.instance_fields(node, owner);
+        }
+    }
+
+    /// Adds the public fields that a constructor assigns to `self`.
+    fn instance_fields(&mut self, constructor: Node<'_>, owner: Option<&str>) {
+        let code = self.code;
+        for set in walk(constructor).filter(|node| node.kind() == "assignment") {
+            if let Some(field) = code.field(set, "left").and_then(|left| left.strip_prefix("self."))
+                && is_public(field)
+                && !field.contains(['.', '[', ','])
+            {
                 self.add(owner, field, self.value(set, self.type_in(set, "type"), None));
             }
         }
     }
 
     fn python_parameters(&self, function: Node<'_>, has_receiver: bool) -> Vec<Parameter> {
-        let (mut all, mut passing) = (Vec::<Parameter>::new(), Passing::PositionOrName);
-        for (at, node) in
-            function.child_by_field_name("parameters").into_iter().flat_map(children).enumerate()
-        {
-            let name = self.code.of(children(node)
-                .next()
-                .filter(|_| !node.kind().ends_with("pattern"))
-                .unwrap_or(node));
+        let mut all = Vec::<Parameter>::new();
+        let mut passing = Passing::PositionOrName;
+        let listed = function.child_by_field_name("parameters").into_iter().flat_map(children);
+        for (at, node) in listed.enumerate() {
+            let is_pattern = node.kind().ends_with("pattern");
+            let name_node = if is_pattern { node } else { children(node).next().unwrap_or(node) };
+            let name = self.code.of(name_node);
             let own = match name.len() - name.trim_start_matches('*').len() {
                 0 => passing,
                 1 => Passing::Rest,
                 _ => Passing::NamedRest,
             };
-            passing = if own == Passing::Rest { Passing::Name } else { passing };
+            if own == Passing::Rest {
+                passing = Passing::Name;
+            }
             let default = node.child_by_field_name("value").map(|value| self.key(value));
             match name {
-                "/" => all.iter_mut().for_each(|it| it.passing = Passing::Position),
+                "/" => {
+                    for earlier in &mut all {
+                        earlier.passing = Passing::Position;
+                    }
+                }
                 "*" => {}
                 _ if at == 0 && has_receiver && own != Passing::Rest => {}
                 _ => all.push(Parameter {

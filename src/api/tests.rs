@@ -1,3 +1,5 @@
+//! Tests the comparison of APIs, in each language.
+
 use super::*;
 use crate::code::Language::*;
 
@@ -7,16 +9,20 @@ fn check(language: Language, rows: &str) {
     let mut wrong = Vec::new();
     for row in rows.lines().map(str::trim).filter(|row| !row.is_empty()) {
         let parts = Vec::from_iter(row.split(" ==>").map(|part| part.trim().replace('¶', "\n")));
-        let brief = |it: &Change| {
-            let sign = ["+", "-", "(", ">", ":"][it.kind as usize];
-            format!("{}{sign}{}", if it.severity == Severity::Major { "!" } else { "" }, it.element)
+        let brief = |change: &Change| {
+            let sign = ["+", "-", "(", ">", ":"][change.kind as usize];
+            format!(
+                "{}{sign}{}",
+                if change.severity == Severity::Major { "!" } else { "" },
+                change.element
+            )
         };
         let found = changes(language, &parts[0], &parts[1])
             .unwrap_or_else(|error| panic!("{row}: {error}"));
         if Vec::from_iter(found.iter().map(brief)).join(" ") != parts[2] {
             wrong.push(format!(
                 "{row}\n    {:?}",
-                Vec::from_iter(found.iter().map(|it| &it.description))
+                Vec::from_iter(found.iter().map(|change| &change.description))
             ));
         }
     }
@@ -131,6 +137,6 @@ fn the_guide_has_only_what_breaks_and_a_syntax_error_is_refused() {
         changes(Python, "", "\ndef f(:")
             .unwrap_err()
             .message
-            .contains("newAPI has a syntax error in line 2")
+            .contains("the new API has a syntax error in line 2")
     );
 }
