@@ -1,9 +1,10 @@
-//! What a writer of tests needs to know of one source file.
+//! Gathers what a writer of tests needs to know of one source file.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::Serialize;
+use tree_sitter::Node;
 
 use super::smells;
 use super::style::{self, Neighbours};
@@ -26,11 +27,11 @@ const SIGNATURE_CHARS: usize = 160;
 pub struct Brief {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source_file: Option<String>,
-    /// A free name in the project's manner.
+    /// This is a free name in the project's manner.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub test_file: Option<String>,
     pub framework: String,
-    /// Of lines, in percent.
+    /// This is the percentage of lines that are covered.
     pub coverage: Option<f64>,
     pub uncovered_lines: Option<String>,
     functions: Vec<Outline>,
@@ -71,9 +72,11 @@ pub fn ranges(lines: impl Iterator<Item = u32>) -> String {
 
 impl Brief {
     fn new(source: &Parsed, framework: String, coverage: Option<&FileCoverage>) -> Self {
-        let mut functions =
-            Vec::from_iter(source.functions().iter().map(|it| Outline::of(source, it, coverage)));
-        functions.sort_by_key(|it| it.uncovered_lines.as_ref().is_some_and(String::is_empty));
+        let mut functions = Vec::from_iter(
+            source.functions().iter().map(|function| Outline::of(source, function, coverage)),
+        );
+        functions
+            .sort_by_key(|outline| outline.uncovered_lines.as_ref().is_some_and(String::is_empty));
         functions.truncate(LISTED_FUNCTIONS);
         Self {
             source_file: None,
@@ -99,30 +102,41 @@ impl Brief {
     ) -> Result<Self> {
         let source = Parsed::read(project, Path::new(file))?;
         let framework = Engine::for_file(project, file)
-            .map_or_else(|error| error.message, |it| it.name().into());
-        let (mut brief, example) =
-            (Self::new(&source, framework, coverage), neighbours.example(project, file));
-        brief.anti_patterns.iter_mut().for_each(|smell| *smell = format!("{file}, {smell}"));
+            .map_or_else(|error| error.message, |engine| engine.name().into());
+        let mut brief = Self::new(&source, framework, coverage);
+        let example = neighbours.example(project, file);
+        for smell in &mut brief.anti_patterns {
+            *smell = format!("{file}, {smell}");
+        }
+
         if let Some((path, test)) = example.as_ref().filter(|(path, _)| style::is_about(path, file))
         {
             let smells = smells::of(test).into_iter().take(LISTED_SMELLS);
             brief.anti_patterns.extend(smells.map(|smell| format!("{path}, {smell}")));
         }
+
         let example = example.map(|(path, test)| Example {
             path,
             beginning: test.text[..test.text.floor_char_boundary(EXAMPLE_BYTES)].into(),
         });
-        let test_file =
-            style::new_test_file(project, file, example.as_ref().map(|it| it.path.as_str()));
+
+        let test_file = style::new_test_file(
+            project,
+            file,
+            example.as_ref().map(|example| example.path.as_str()),
+        );
         Ok(Self { source_file: Some(file.into()), test_file: Some(test_file), example, ..brief })
     }
 
-    /// Where to begin, for each function that decides something or has not run.
+    /// Says where to begin, for each function that decides something or has not run.
     pub fn suggestions(&self) -> Vec<String> {
-        let suggest = |it: &Outline| match it.complexity {
-            1 => format!("Call `{}` with a usual input and an empty or extreme one.", it.name),
+        let suggest = |outline: &Outline| match outline.complexity {
+            1 => format!("Call `{}` with a usual input and an empty or extreme one.", outline.name),
             paths => {
-                format!("Take each of the {paths} paths through `{}`, and each boundary.", it.name)
+                format!(
+                    "Take each of the {paths} paths through `{}`, and each boundary.",
+                    outline.name
+                )
             }
         };
         self.functions.iter().map(suggest).collect()
@@ -131,21 +145,22 @@ impl Brief {
 
 impl Outline {
     fn of(source: &Parsed, function: &Function<'_>, coverage: Option<&FileCoverage>) -> Self {
-        let (node, lines) = (function.node, &function.lines);
+        let node = function.node;
+        let lines = &function.lines;
         let end =
             node.child_by_field_name("body").map_or(node.end_byte(), |body| body.start_byte());
+        let line_start = |node: Node<'_>| node.start_byte() - node.start_position().column;
         let decided = BTreeSet::from_iter(
-            function
-                .decisions
-                .iter()
-                .map(|it| (line_of(*it), it.start_byte() - it.start_position().column)),
+            function.decisions.iter().map(|&decision| (line_of(decision), line_start(decision))),
         );
+
         let branch = |(line, start): (u32, usize)| {
             format!(
                 "{line}: {}",
                 text::shortened(source.text[start..].lines().next().unwrap_or_default(), 100)
             )
         };
+
         Self {
             name: function.name.into(),
             signature: text::shortened(&source.text[node.start_byte()..end], SIGNATURE_CHARS),
@@ -158,7 +173,7 @@ impl Outline {
     }
 }
 
-/// What kinds of code are in it, which a writer must be ready for.
+/// Returns what kinds of code are in it, which a writer must be ready for.
 pub fn patterns(source: &Parsed) -> BTreeSet<&'static str> {
     let pattern = |kind: &str| match kind {
         "if" | "switch" | "match" | "ternary_expression" => Some("branching"),

@@ -1,4 +1,4 @@
-//! Anti-patterns, in tests and in the code that they test.
+//! Finds anti-patterns in tests, and in the code that they test.
 
 use tree_sitter::Node;
 
@@ -8,9 +8,10 @@ const MAX_COMPLEXITY: usize = 10;
 const MAX_LINES: usize = 60;
 const MAX_PARAMETERS: usize = 5;
 
-/// Each as `line 3: …`, in the order of the text.
+/// Returns each as `line 3: …`, in the order of the text.
 pub fn of(code: &Parsed) -> Vec<String> {
-    let (tests, mut found) = (code.tests(), Vec::new());
+    let tests = code.tests();
+    let mut found = Vec::new();
     for test in &tests {
         let faults = [
             (test.is_skipped, "is skipped"),
@@ -21,9 +22,12 @@ pub fn of(code: &Parsed) -> Vec<String> {
         let faults = faults.into_iter().filter(|(is_so, _)| *is_so);
         found.extend(faults.map(|(_, fault)| (test.line, format!("test `{}` {fault}", test.name))));
     }
+
     for function in code.functions().iter().filter(|_| tests.is_empty()) {
-        let parameters =
-            function.node.child_by_field_name("parameters").map_or(0, |it| children(it).count());
+        let parameters = function
+            .node
+            .child_by_field_name("parameters")
+            .map_or(0, |list| children(list).count());
         let measures = [
             (function.complexity(), MAX_COMPLEXITY, "paths"),
             (function.lines.clone().count(), MAX_LINES, "lines"),
@@ -34,6 +38,7 @@ pub fn of(code: &Parsed) -> Vec<String> {
                 .push((*function.lines.start(), format!("`{}` has {count} {unit}", function.name)));
         }
     }
+
     let smell = |node| Some((line_of(node), smell(code, node, !tests.is_empty())?.to_owned()));
     found.extend(walk(code.tree.root_node()).filter_map(smell));
     found.sort();
@@ -51,7 +56,8 @@ fn smell(code: &Parsed, node: Node<'_>, is_test: bool) -> Option<&'static str> {
             _ => None,
         };
     }
-    let is_empty = |block| children(block).all(|it| it.kind() == "pass_statement");
+
+    let is_empty = |block| children(block).all(|statement| statement.kind() == "pass_statement");
     match node.kind() {
         "catch_clause" | "except_clause" if children(node).last().is_some_and(is_empty) => {
             Some("an error is swallowed")

@@ -1,4 +1,4 @@
-//! How a project writes its tests, and where a new one goes.
+//! Learns how a project writes its tests, and where a new one goes.
 
 use std::path::Path;
 
@@ -14,11 +14,11 @@ fn split(path: &str) -> (&str, &str, &str) {
     (folder, stem, extension)
 }
 
-/// `cart`, for `test_cart_2` or `CartTest`.
+/// Returns `cart` for `test_cart_2` or `CartTest`.
 fn subject(stem: &str) -> &str {
     let stem = [".test", ".spec", "_test", "Tests", "Test"]
         .iter()
-        .find_map(|it| stem.strip_suffix(it))
+        .find_map(|suffix| stem.strip_suffix(suffix))
         .unwrap_or(stem);
     stem.trim_start_matches("test_")
         .trim_end_matches(|c: char| c.is_ascii_digit() || "_-".contains(c))
@@ -30,32 +30,35 @@ impl Neighbours {
         Self(files.filter(|file| code::is_test_file(file)).collect())
     }
 
-    /// The test file to imitate: one named after the source, else the nearest.
+    /// Returns the test file to imitate: one named after the source, else the nearest.
     pub fn example(&self, project: &Project, source: &str) -> Option<(String, Parsed)> {
         let family = |file: &str| {
             Language::of(Path::new(file))
-                .map(|it| if it.is_script() { Language::JavaScript } else { it })
+                .map(|language| if language.is_script() { Language::JavaScript } else { language })
         };
-        let mut kin = Vec::from_iter(self.0.iter().filter(|test| family(test) == family(source)));
-        kin.sort_by_key(|test| {
+        let mut same_language =
+            Vec::from_iter(self.0.iter().filter(|test| family(test) == family(source)));
+        same_language.sort_by_key(|test| {
             let shared = test.split('/').zip(source.split('/')).take_while(|(a, b)| a == b).count();
             std::cmp::Reverse((!test.contains("e2e"), is_about(test, source), shared))
         });
-        let parsed = kin
+        let parsed = same_language
             .into_iter()
-            .filter_map(|it| Some((it.clone(), Parsed::read(project, Path::new(it)).ok()?)));
+            .filter_map(|test| Some((test.clone(), Parsed::read(project, Path::new(test)).ok()?)));
         parsed.take(20).find(|(_, parsed)| !parsed.tests().is_empty())
     }
 }
 
 pub fn is_about(test: &str, source: &str) -> bool {
-    subject(split(test).1) == subject(split(source).1)
+    let (_, test_stem, _) = split(test);
+    let (_, source_stem, _) = split(source);
+    subject(test_stem) == subject(source_stem)
 }
 
-/// A name that no file has yet, in the manner of the example.
+/// Returns a name that no file has yet, in the manner of the example.
 pub fn new_test_file(project: &Project, source: &str, example: Option<&str>) -> String {
-    let ((own, stem, extension), (theirs, their_stem, their_extension)) =
-        (split(source), split(example.unwrap_or(source)));
+    let (own, stem, extension) = split(source);
+    let (theirs, their_stem, their_extension) = split(example.unwrap_or(source));
     let is_apart = code::is_test_file(&format!("{theirs}x"));
     let folder = match extension {
         ".java" if own.contains("src/main/") => own.replacen("src/main/", "src/test/", 1),
@@ -63,6 +66,7 @@ pub fn new_test_file(project: &Project, source: &str, example: Option<&str>) -> 
         ".py" if example.is_none() && project.root().join("tests").is_dir() => "tests/".into(),
         _ => if is_apart { theirs } else { own }.into(),
     };
+
     let name = |number: &str| {
         let gap = if number.is_empty() { "" } else { "_" };
         match extension {
@@ -76,6 +80,7 @@ pub fn new_test_file(project: &Project, source: &str, example: Option<&str>) -> 
             _ => format!("{stem}{gap}{number}.test{their_extension}"),
         }
     };
+
     let numbers = [String::new()].into_iter().chain((2..u32::MAX).map(|number| number.to_string()));
     let mut paths = numbers.map(|number| format!("{folder}{}", name(&number)));
     paths.find(|path| project.root().join(path).symlink_metadata().is_err()).unwrap_or_default()

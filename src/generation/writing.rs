@@ -1,13 +1,14 @@
-//! The loop with a configured model: ask, verify, and say what was wrong.
+//! Asks a configured model for tests, verifies them, and tells it what was wrong.
 
 use std::path::Path;
 
 use serde::Serialize;
 
 use super::brief::{self, Brief};
+use super::goal::{Goal, TestType};
 use super::style::Neighbours;
-use super::verify::{Gain, Target, Verdict, verify};
-use super::{Goal, TestType};
+use super::verdict::{Gain, Verdict};
+use super::verify::{Target, verify};
 use crate::code::Parsed;
 use crate::error::{Code, Error, Result, refuse};
 use crate::jobs::Job;
@@ -34,7 +35,7 @@ pub struct Kept {
     pub path: Option<String>,
     pub source_file: Option<String>,
     pub test_count: usize,
-    /// Of its source file.
+    /// This is the coverage of its source file.
     pub coverage: Option<f64>,
     pub gain: Gain,
     #[serde(skip)]
@@ -46,22 +47,20 @@ pub struct Kept {
 #[derive(Default)]
 pub struct Harvest {
     pub kept: Vec<Kept>,
-    /// What was rejected or went wrong.
+    /// These say what was rejected or went wrong.
     pub notes: Vec<String>,
-    /// Files that turned out to need nothing.
+    /// These files turned out to need nothing.
     pub already_met: Vec<(String, FileCoverage)>,
 }
 
 impl Harvest {
     /// An error that comes after a success is only noted.
     pub fn settled(mut self, ending: Result<()>) -> Result<Self> {
+        let needed_nothing = !self.already_met.is_empty() && self.notes.is_empty();
         match ending {
             Err(error) if self.kept.is_empty() => return Err(error),
             Err(error) => self.notes.push(error.message),
-            Ok(())
-                if self.kept.is_empty()
-                    && (self.already_met.is_empty() || !self.notes.is_empty()) =>
-            {
+            Ok(()) if self.kept.is_empty() && !needed_nothing => {
                 refuse!(GenerationFailed, "no candidate was kept: {}", self.notes.join("; "))
             }
             Ok(()) => {}
@@ -80,15 +79,17 @@ impl Writer<'_> {
     ) -> Result<()> {
         let source = Parsed::read(self.project, Path::new(file))?;
         let mut coverage = self.measure(file).or(recorded.cloned());
-        let is_met = |it: &mut FileCoverage| {
-            let reached = brief::share_covered(it).zip(self.goal.coverage);
+        let is_met = |covered: &mut FileCoverage| {
+            let reached = brief::share_covered(covered).zip(self.goal.coverage);
             self.goal.kind != TestType::Mutation
                 && reached.is_some_and(|(share, goal)| share >= goal)
         };
+
         if let Some(covered) = coverage.take_if(is_met) {
             harvest.already_met.push((file.into(), covered));
             return Ok(());
         }
+
         let mut feedback = String::new();
         for _ in 0..ROUNDS {
             let brief = Brief::of_file(
@@ -123,17 +124,16 @@ impl Writer<'_> {
 
     /// Each round that covers more replaces the one before.
     pub fn for_snippet(&self, snippet: Snippet, harvest: &mut Harvest) -> Result<()> {
-        let (brief, source) = (
-            Brief::of_snippet(&snippet),
-            Parsed::new(snippet.source.language, snippet.source.text.clone())?,
-        );
-        let (target, mut feedback) = (Target::Snippet(snippet), String::new());
+        let brief = Brief::of_snippet(&snippet);
+        let source = Parsed::new(snippet.source.language, snippet.source.text.clone())?;
+        let target = Target::Snippet(snippet);
+        let mut feedback = String::new();
         for _ in 0..ROUNDS {
             let Some(kept) = self.round(&source, &brief, &target, &mut feedback, harvest)? else {
                 continue;
             };
-            let (is_enough, missed) =
-                (self.is_enough(&kept), kept.gain.uncovered_lines.clone().unwrap_or_default());
+            let is_enough = self.is_enough(&kept);
+            let missed = kept.gain.uncovered_lines.clone().unwrap_or_default();
             feedback = format!(
                 "These tests pass, but miss lines {missed}. Give them again with more:\n{}",
                 kept.code
@@ -150,6 +150,26 @@ impl Writer<'_> {
 
     fn is_enough(&self, kept: &Kept) -> bool {
         kept.coverage.zip(self.goal.coverage).is_none_or(|(reached, goal)| reached >= goal)
+    }
+
+    /// Returns the code of the test file in the model's answer.
+    fn ask(&self, name: &str, source: &Parsed, brief: &Brief, feedback: &str) -> Result<String> {
+        let text = format!(
+            "{}\n\nBrief:\n{}\n\nSource of {name} ({:?}):\n````\n{}\n````\n\n{feedback}",
+            self.goal.instructions(),
+            serde_json::to_string(brief).map_err(Error::internal)?,
+            source.language,
+            source.text,
+        );
+        self.job.log(&format!("Asking {} for tests of {name}\n", self.model.name()));
+        let answer =
+            self.model.ask(&Prompt { instructions: INSTRUCTIONS.into(), text, image: None });
+        let answer = answer.map_err(|error| Code::AiAnalysisFailed.error(error.message))?;
+
+        let has_tests = |code: &str| {
+            Parsed::pasted(source.language, code).is_ok_and(|parsed| !parsed.tests().is_empty())
+        };
+        Ok(model::fitting_code_in(&answer, has_tests))
     }
 
     fn round(
@@ -171,22 +191,8 @@ impl Writer<'_> {
         if self.job.is_cancelled() {
             return Err(Code::ExecutionInterrupted.error("the job was cancelled"));
         }
-        let text = format!(
-            "{}\n\nBrief:\n{}\n\nSource of {name} ({:?}):\n````\n{}\n````\n\n{}",
-            self.goal.instructions(),
-            serde_json::to_string(brief).map_err(Error::internal)?,
-            source.language,
-            source.text,
-            std::mem::take(feedback),
-        );
-        self.job.log(&format!("Asking {} for tests of {name}\n", self.model.name()));
-        let answer =
-            self.model.ask(&Prompt { instructions: INSTRUCTIONS.into(), text, image: None });
-        let answer = answer.map_err(|error| Code::AiAnalysisFailed.error(error.message))?;
-        let has_tests = |code: &str| {
-            Parsed::pasted(source.language, code).is_ok_and(|it| !it.tests().is_empty())
-        };
-        let code = model::fitting_code_in(&answer, has_tests);
+
+        let code = self.ask(name, source, brief, &std::mem::take(feedback))?;
         let verdict =
             verify(self.project, self.job, target, &code, self.goal.kind == TestType::Mutation)?;
         self.job.log(&format!("{name}: {verdict}\n"));
@@ -197,9 +203,11 @@ impl Writer<'_> {
             return Ok(None);
         }
         let Verdict { test_file: path, test_count, gain, covered, notes, .. } = verdict;
-        harvest.notes.extend(notes.into_iter().filter(|_| covered.is_none()));
-        let (source_file, coverage) =
-            (brief.source_file.clone(), covered.as_ref().and_then(brief::share_covered));
+        if covered.is_none() {
+            harvest.notes.extend(notes);
+        }
+        let source_file = brief.source_file.clone();
+        let coverage = covered.as_ref().and_then(brief::share_covered);
         Ok(Some(Kept { path, source_file, test_count, coverage, gain, code, covered }))
     }
 }

@@ -1,4 +1,4 @@
-//! The bluntest mutant: a function that returns before it has done anything.
+//! Makes the bluntest mutant: a function that returns before it has done anything.
 
 use std::ops::Range;
 
@@ -6,12 +6,14 @@ use tree_sitter::Node;
 
 use crate::code::{Language, Parsed, children};
 
-/// What to replace, and with what. Constructors are left out: without them any test would crash.
+/// Returns what to replace, and with what. Constructors are left out: without them any test would
+/// crash.
 pub fn edit(source: &Parsed, function: Node<'_>) -> Option<(Range<usize>, String)> {
     let body = function.child_by_field_name("body")?;
     if matches!(source.field(function, "name"), Some("constructor" | "__init__" | "__new__")) {
         return None;
     }
+
     let first = |statement: String| Some((body.start_byte() + 1..body.start_byte() + 1, statement));
     match source.language {
         Language::Python => Some((body.byte_range(), "return \"mutant\"".into())),

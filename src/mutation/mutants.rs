@@ -1,4 +1,4 @@
-//! The small changes to a file that its tests should notice.
+//! Makes the small changes to a file that its tests should notice.
 
 use std::ops::Range;
 
@@ -65,7 +65,7 @@ pub struct Mutant {
     pub operator: Operator,
     pub line: u32,
     pub column: usize,
-    /// The expression around the change, before and after.
+    /// These are the expression around the change, before and after.
     pub original: String,
     pub mutated: String,
     place: Range<usize>,
@@ -74,16 +74,18 @@ pub struct Mutant {
 
 impl Mutant {
     pub fn applied_to(&self, source: &str) -> String {
-        let (before, after) = (&source[..self.place.start], &source[self.place.end..]);
+        let before = &source[..self.place.start];
+        let after = &source[self.place.end..];
         // `a+-b` must not become `a--b`.
         let gap = if after.starts_with(['+', '-', '*', '/']) { " " } else { "" };
         [before, &self.replacement, gap, after].concat()
     }
 }
 
-/// In the order of the text.
+/// Returns the mutants in the order of the text.
 pub fn of(source: &Parsed, operators: &[Operator]) -> Vec<Mutant> {
-    let (mut mutants, mut inert_until) = (Vec::new(), 0);
+    let mut mutants = Vec::new();
+    let mut inert_until = 0;
     for node in walk(source.tree.root_node()).filter(Node::is_named) {
         if node.start_byte() < inert_until {
             continue;
@@ -92,9 +94,9 @@ pub fn of(source: &Parsed, operators: &[Operator]) -> Vec<Mutant> {
             inert_until = node.end_byte();
             continue;
         }
-        for (operator, part, replacement) in changes(source, node) {
-            if operators.contains(&operator) {
-                mutants.push(mutant(source, node, (operator, part, replacement)));
+        for change in changes(source, node) {
+            if operators.contains(&change.operator) {
+                mutants.push(mutant(source, node, change));
             }
         }
     }
@@ -102,12 +104,14 @@ pub fn of(source: &Parsed, operators: &[Operator]) -> Vec<Mutant> {
     mutants
 }
 
-/// For each function that has a line for which `is_wanted` holds.
+/// Makes a mutant of each function that has a line for which `is_wanted` holds.
 pub fn hollow(source: &Parsed, is_wanted: impl Fn(u32) -> bool) -> Vec<Mutant> {
-    let functions = source.functions().into_iter().filter(|it| it.lines.clone().any(&is_wanted));
+    let functions =
+        source.functions().into_iter().filter(|function| function.lines.clone().any(&is_wanted));
     let mutant = |function: Function<'_>| {
         let (place, replacement) = super::hollow::edit(source, function.node)?;
-        let (original, mutated) = (function.name.into(), "an immediate return".into());
+        let original = function.name.into();
+        let mutated = "an immediate return".into();
         let line = *function.lines.start();
         Some(Mutant {
             operator: Operator::Literal,
@@ -122,21 +126,30 @@ pub fn hollow(source: &Parsed, is_wanted: impl Fn(u32) -> bool) -> Vec<Mutant> {
     functions.filter_map(mutant).collect()
 }
 
-type Change<'a> = (Operator, Node<'a>, String);
+/// A part of an expression, and the text that takes its place.
+struct Change<'a> {
+    operator: Operator,
+    part: Node<'a>,
+    replacement: String,
+}
 
-fn mutant(source: &Parsed, whole: Node<'_>, (operator, part, replacement): Change<'_>) -> Mutant {
-    let (text, place) = (&source.text, part.byte_range());
+fn mutant(source: &Parsed, whole: Node<'_>, change: Change<'_>) -> Mutant {
+    let Change { operator, part, replacement } = change;
+    let text = &source.text;
+    let place = part.byte_range();
     // A long expression is shown from near its change.
     let start = whole
         .start_byte()
         .max(text.floor_char_boundary(place.start.saturating_sub(SHOWN_CHARS / 2)));
     let end = whole.end_byte().min(text.floor_char_boundary(place.end + 2 * SHOWN_CHARS));
+
     let shown = |middle: &str| {
         text::shortened(
             &[&text[start..place.start], middle, &text[place.end..end]].concat(),
             SHOWN_CHARS,
         )
     };
+
     Mutant {
         operator,
         line: line_of(part),
@@ -150,8 +163,10 @@ fn mutant(source: &Parsed, whole: Node<'_>, (operator, part, replacement): Chang
 
 fn is_inert(source: &Parsed, node: Node<'_>) -> bool {
     match node.kind() {
-        // A directive, or a docstring.
-        "expression_statement" => node.child(0).is_some_and(|it| STRINGS.contains(&it.kind())),
+        // A string by itself is a directive or a docstring.
+        "expression_statement" => {
+            node.child(0).is_some_and(|child| STRINGS.contains(&child.kind()))
+        }
         "call_expression" => matches!(source.field(node, "function"), Some("require" | "import")),
         "if_statement" => source.field(node, "condition").is_some_and(|condition| {
             condition.starts_with("__name__") || condition.starts_with("(require.main")
@@ -163,34 +178,28 @@ fn is_inert(source: &Parsed, node: Node<'_>) -> bool {
 }
 
 fn changes<'a>(source: &Parsed, node: Node<'a>) -> Vec<Change<'a>> {
-    let literal = |new: &str| vec![(Operator::Literal, node, new.to_owned())];
-    let has_text = || children(node).any(|operand| STRINGS.contains(&operand.kind()));
+    let literal = |new: &str| {
+        vec![Change { operator: Operator::Literal, part: node, replacement: new.into() }]
+    };
+
     match (node.kind(), source.of(node)) {
-        (kind, _) if BINARY.contains(&kind) => {
-            let tokens =
-                Vec::from_iter(node.children(&mut node.walk()).filter(|it| !it.is_named()));
-            let swapped =
-                tokens.into_iter().filter_map(|token| Some((token, swaps(token.kind())?)));
-            swapped
-                .filter(|(token, _)| token.kind() != "in" || source.language == Language::Python)
-                .filter(|(_, (operator, _))| *operator != Operator::Arithmetic || !has_text())
-                .flat_map(|(token, (operator, all))| {
-                    all.iter().map(move |&new| (operator, token, new.into()))
-                })
-                .collect()
-        }
+        (kind, _) if BINARY.contains(&kind) => operator_changes(source, node),
         ("unary_expression" | "unary_operator" | "not_operator", _) => {
             let sign = node.child(0).filter(|sign| matches!(sign.kind(), "!" | "not" | "-"));
             // The space keeps `return!a` two words.
-            Vec::from_iter(sign.map(|sign| (Operator::Unary, sign, " ".into())))
+            Vec::from_iter(sign.map(|sign| Change {
+                operator: Operator::Unary,
+                part: sign,
+                replacement: " ".into(),
+            }))
         }
         ("true" | "false", "true") => literal("false"),
         ("true" | "false", "false") => literal("true"),
         ("true", "True") => literal("False"),
         ("false", "False") => literal("True"),
-        ("number" | "integer" | "int_literal" | "decimal_integer_literal", digits) => {
-            digits.parse::<u32>().map_or(Vec::new(), |n| literal(&(u64::from(n) + 1).to_string()))
-        }
+        ("number" | "integer" | "int_literal" | "decimal_integer_literal", digits) => digits
+            .parse::<u32>()
+            .map_or(Vec::new(), |number| literal(&(u64::from(number) + 1).to_string())),
         (kind, quoted) if STRINGS.contains(&kind) && quoted.starts_with(['"', '\'']) => {
             let is_empty = quoted.trim_matches(['"', '\'']).is_empty();
             let quote = &quoted[..1];
@@ -198,6 +207,24 @@ fn changes<'a>(source: &Parsed, node: Node<'a>) -> Vec<Change<'a>> {
         }
         _ => Vec::new(),
     }
+}
+
+fn operator_changes<'a>(source: &Parsed, expression: Node<'a>) -> Vec<Change<'a>> {
+    let has_text = children(expression).any(|operand| STRINGS.contains(&operand.kind()));
+    let mut cursor = expression.walk();
+    let mut changes = Vec::new();
+    for token in expression.children(&mut cursor).filter(|child| !child.is_named()) {
+        let Some((operator, replacements)) = swaps(token.kind()) else { continue };
+        let joins_text = operator == Operator::Arithmetic && has_text;
+        let has_no_opposite = token.kind() == "in" && source.language != Language::Python;
+        if joins_text || has_no_opposite {
+            continue;
+        }
+        for &replacement in replacements {
+            changes.push(Change { operator, part: token, replacement: replacement.into() });
+        }
+    }
+    changes
 }
 
 /// A comparison is moved across its boundary, and negated.
@@ -257,7 +284,10 @@ mod tests {
             ),
         ] {
             let all = hollow(&Parsed::new(language, text.into()).unwrap(), |_| true);
-            assert_eq!(Vec::from_iter(all.iter().map(|it| it.applied_to(text))), [expected]);
+            assert_eq!(
+                Vec::from_iter(all.iter().map(|mutant| mutant.applied_to(text))),
+                [expected]
+            );
         }
     }
 
@@ -285,7 +315,7 @@ mod tests {
         ] {
             let all = of(&Parsed::new(language, text.into()).unwrap(), &Operator::ALL);
             assert_eq!(
-                Vec::from_iter(all.iter().map(|it| it.mutated.as_str())).join(" | "),
+                Vec::from_iter(all.iter().map(|mutant| mutant.mutated.as_str())).join(" | "),
                 expected
             );
             for mutant in all {

@@ -1,11 +1,13 @@
-//! What became of the mutants.
+//! Reports what became of the mutants.
 
 use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Serialize;
 
-use super::{Fate, Jury, Mutant, Operator, Request, Subject};
+use super::mutants::{Mutant, Operator};
+use super::request::{Request, Subject};
+use super::runner::{MutantOutcome, MutantRunner};
 use crate::results::percent;
 
 /// The job's log has every mutant.
@@ -15,7 +17,7 @@ const LISTED: usize = 60;
 #[serde(rename_all = "camelCase")]
 pub struct Report {
     success: bool,
-    /// Without the invalid ones.
+    /// The invalid ones are not counted.
     total_mutants: usize,
     killed_mutants: usize,
     survived_mutants: usize,
@@ -24,7 +26,7 @@ pub struct Report {
     invalid_mutants: usize,
     possible_mutants: usize,
     mutation_score: Option<f64>,
-    /// The share of mutants on lines that the tests run.
+    /// This is the share of mutants on lines that the tests run.
     #[serde(skip_serializing_if = "Option::is_none")]
     mutation_coverage: Option<Option<f64>>,
     mutations_by_operator: BTreeMap<Operator, usize>,
@@ -54,7 +56,11 @@ impl Report {
             success: true,
             possible_mutants,
             mutation_coverage: request.coverage.then_some(None),
-            mutations_by_operator: request.operators.iter().map(|&it| (it, 0)).collect(),
+            mutations_by_operator: request
+                .operators
+                .iter()
+                .map(|&operator| (operator, 0))
+                .collect(),
             suggestions: request.suggestions.then(Vec::new),
             reached: Some(0),
             is_snippet: matches!(request.subject, Subject::Snippet { .. }),
@@ -68,29 +74,39 @@ impl Report {
         }
     }
 
-    pub(super) fn add(&mut self, jury: &Jury<'_>, mutant: &Mutant, fate: Fate) {
-        if fate == Fate::Invalid {
+    pub(super) fn add(
+        &mut self,
+        runner: &MutantRunner<'_>,
+        mutant: &Mutant,
+        outcome: MutantOutcome,
+    ) {
+        if outcome == MutantOutcome::Invalid {
             self.invalid_mutants += 1;
             return;
         }
+
         self.total_mutants += 1;
         *self.mutations_by_operator.entry(mutant.operator).or_default() += 1;
-        self.killed_mutants += usize::from(fate.is_noticed());
-        self.timed_out += usize::from(fate == Fate::TimedOut);
+        self.killed_mutants += usize::from(outcome.is_noticed());
+        self.timed_out += usize::from(outcome == MutantOutcome::TimedOut);
+
         // A statement of several lines is recorded at its first.
-        let is_reached = jury.baseline.found.coverage.as_ref().map(|coverage| {
-            let lines = coverage.files.get(jury.file).map(|file| &file.lines);
+        let is_reached = runner.baseline.found.coverage.as_ref().map(|coverage| {
+            let lines = coverage.files.get(runner.file).map(|file| &file.lines);
             let nearest = lines.and_then(|lines| lines.range(..=mutant.line).next_back());
-            fate.is_noticed() || nearest.is_some_and(|(_, ran)| *ran)
+            outcome.is_noticed() || nearest.is_some_and(|(_, ran)| *ran)
         });
-        self.reached = self.reached.zip(is_reached).map(|(count, is)| count + usize::from(is));
+
+        self.reached =
+            self.reached.zip(is_reached).map(|(count, reached)| count + usize::from(reached));
         if is_reached.is_none() && self.mutation_coverage.is_some() {
-            self.note(jury.baseline.why_no_coverage());
+            self.note(runner.baseline.why_no_coverage());
         }
-        if fate == Fate::Survived {
+
+        if outcome == MutantOutcome::Survived {
             self.survived_mutants += 1;
             if self.survivors.len() < LISTED {
-                self.list(jury.file, mutant, is_reached == Some(false));
+                self.list(runner.file, mutant, is_reached == Some(false));
             }
         }
     }
@@ -105,7 +121,10 @@ impl Report {
             Operator::Logical => format!("test `{original}` with only one side true"),
             _ => format!("assert a result that tells `{original}` from `{mutated}`"),
         };
-        self.suggestions.iter_mut().for_each(|all| all.push(format!("{location}: {advice}")));
+
+        if let Some(suggestions) = &mut self.suggestions {
+            suggestions.push(format!("{location}: {advice}"));
+        }
         let reason =
             if is_unreached { "no test runs this line" } else { "every test still passes" };
         self.survivors.push(Survivor {
@@ -118,19 +137,27 @@ impl Report {
     }
 
     pub(super) fn finished(mut self) -> Self {
-        let (total, tried) = (self.total_mutants, self.total_mutants + self.invalid_mutants);
+        let total = self.total_mutants;
+        let tried = self.total_mutants + self.invalid_mutants;
         self.mutation_score = percent(self.killed_mutants, total);
         let share = self.reached.and_then(|reached| percent(reached, total));
         self.mutation_coverage = self.mutation_coverage.map(|_| share);
-        self.suggestions.iter_mut().for_each(Vec::dedup);
+        if let Some(suggestions) = &mut self.suggestions {
+            suggestions.dedup();
+        }
+
         if total == 0 {
             self.note(
                 "There is no score: these operators make no valid mutant of this code.".into(),
             );
         }
+
         if tried < self.possible_mutants {
-            self.note(format!("An even sample of {tried} was run; raise maxMutants for more."));
+            self.note(format!(
+                "An even sample of {tried} was run; raise the limit on mutants for more."
+            ));
         }
+
         if self.survived_mutants > LISTED {
             self.note(format!(
                 "The first {LISTED} survivors are listed; `testdeck jobs log` has all."
