@@ -1,4 +1,4 @@
-//! Named copies of a namespace.
+//! Keeps named copies of a namespace.
 
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Deserialize, Serialize};
@@ -9,10 +9,10 @@ use crate::error::{Result, refuse};
 use crate::store::{Durability, Json, journal};
 use crate::workspace::Workspace;
 
-/// Stands for the newest backup.
+/// This id stands for the newest backup.
 const LATEST: &str = "latest";
 
-/// Part of the stored format.
+/// This is part of the stored format.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Backup {
@@ -23,14 +23,17 @@ pub struct Backup {
 }
 
 pub fn create(ws: &Workspace, namespace: &str, id: Option<String>) -> Result<Backup> {
-    let backup_id =
-        id.unwrap_or_else(|| format!("backup-{:08x}", uuid::Uuid::new_v4().as_fields().0));
-    check_name("backupId", &backup_id)?;
+    let backup_id = id.unwrap_or_else(|| {
+        let (random, ..) = uuid::Uuid::new_v4().as_fields();
+        format!("backup-{random:08x}")
+    });
+
+    check_name("a backup's id", &backup_id)?;
     ws.store().write(Durability::Record, |db| {
         if backup_id == LATEST || find(db, &backup_id)?.is_some() {
             refuse!(
                 InvalidParams,
-                "the backupId `{backup_id}` is taken; choose another, or delete it"
+                "the backup id `{backup_id}` is taken; choose another, or delete it"
             );
         }
         let mut records = Vec::new();
@@ -53,14 +56,19 @@ fn find(db: &Connection, id: &str) -> Result<Option<(Backup, Vec<Record>)>> {
     let mut query = db.prepare_cached(
         "SELECT about, records FROM memory_backups WHERE ?1 IN (name, ?2) ORDER BY id DESC LIMIT 1",
     )?;
-    let both =
-        |row: &rusqlite::Row<'_>| Ok((row.get::<_, Json<_>>(0)?.0, row.get::<_, Json<_>>(1)?.0));
+    let both = |row: &rusqlite::Row<'_>| -> rusqlite::Result<(Backup, Vec<Record>)> {
+        let Json(backup) = row.get(0)?;
+        let Json(records) = row.get(1)?;
+        Ok((backup, records))
+    };
     Ok(query.query_row([id, LATEST], both).optional()?)
 }
 
 fn existing(db: &Connection, id: &str) -> Result<(Backup, Vec<Record>)> {
-    find(db, id)?
-        .map_or_else(|| refuse!(MemoryNotFound, "there is no backup `{id}`; list them"), Ok)
+    let Some(found) = find(db, id)? else {
+        refuse!(MemoryNotFound, "there is no backup `{id}`; list them");
+    };
+    Ok(found)
 }
 
 /// Merges what has not expired into the namespace. Returns the backup as it was restored.
@@ -68,7 +76,8 @@ pub fn restore(ws: &Workspace, agent: &str, id: &str, into: Option<String>) -> R
     ws.store().write(Durability::Record, |db| {
         let (backup, mut records) = existing(db, id)?;
         records.retain(|record| !record.has_expired());
-        let (namespace, record_count) = (into.unwrap_or(backup.namespace), records.len());
+        let namespace = into.unwrap_or(backup.namespace);
+        let record_count = records.len();
         for record in records {
             memory::overwrite(db, agent, Record { namespace: namespace.clone(), ..record })?;
         }
@@ -76,11 +85,14 @@ pub fn restore(ws: &Workspace, agent: &str, id: &str, into: Option<String>) -> R
     })
 }
 
-/// Newest first.
+/// The newest comes first.
 pub fn list(ws: &Workspace, namespace: Option<&str>) -> Result<Vec<Backup>> {
     ws.store().read(|db| {
-        let mut query = db.prepare_cached("SELECT about FROM memory_backups WHERE ?1 IS NULL OR about ->> 'namespace' = ?1 ORDER BY id DESC")?;
-        let rows = query.query_map([namespace], |row| Ok(row.get::<_, Json<_>>(0)?.0))?;
+        let mut query = db.prepare_cached(
+            "SELECT about FROM memory_backups
+             WHERE ?1 IS NULL OR about ->> 'namespace' = ?1 ORDER BY id DESC",
+        )?;
+        let rows = query.query_map([namespace], |row| row.get(0).map(|Json(backup)| backup))?;
         Ok(rows.collect::<rusqlite::Result<_>>()?)
     })
 }

@@ -1,4 +1,4 @@
-//! Everything that agents have stored, for a person to browse and delete. No grant hides it.
+//! Lists everything that agents have stored, for a person to browse and delete. No grant hides it.
 
 use jiff::Timestamp;
 use rusqlite::params;
@@ -9,8 +9,8 @@ use crate::error::{Result, refuse};
 use crate::store::{Durability, Json, journal};
 use crate::workspace::Workspace;
 
-/// For each prefix of an id, the rows that it names.
-const SHELVES: [(&str, &str); 5] = [
+/// Each prefix of an id is listed with the rows that it names.
+const ROWS_BY_PREFIX: [(&str, &str); 5] = [
     ("mem", "memories WHERE"),
     ("bak", "memory_backups WHERE"),
     ("exp", "lessons WHERE kind = 'experience' AND"),
@@ -20,7 +20,7 @@ const SHELVES: [(&str, &str); 5] = [
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Item {
-    /// Such as `mem-12` or `exp-3`.
+    /// An id looks like `mem-12` or `exp-3`.
     pub id: String,
     pub title: String,
     pub by: Option<String>,
@@ -28,7 +28,7 @@ pub struct Item {
     pub content: Value,
 }
 
-/// The newest items that contain `words` anywhere.
+/// Returns the newest items that contain `words` anywhere.
 pub fn browse(ws: &Workspace, words: &str, limit: u32) -> Result<Vec<Item>> {
     ws.store().read(|db| {
         let mut query = db.prepare_cached(
@@ -47,22 +47,24 @@ pub fn browse(ws: &Workspace, words: &str, limit: u32) -> Result<Vec<Item>> {
             ORDER BY name = ?1 DESC, at_ms DESC LIMIT ?2",
         )?;
         let items = query.query_map(params![words, limit], |row| {
-            let (at, Json(content)) = (journal::time_at(row, 3)?, row.get(4)?);
+            let at = journal::time_at(row, 3)?;
+            let Json(content) = row.get(4)?;
             Ok(Item { id: row.get(0)?, title: row.get(1)?, by: row.get(2)?, at, content })
         })?;
         Ok(items.collect::<rusqlite::Result<_>>()?)
     })
 }
 
-/// All of them, or none.
+/// Deletes all of them, or none.
 pub fn delete(ws: &Workspace, ids: &[String]) -> Result<()> {
     ws.store().write(Durability::Record, |db| {
         for id in ids {
             let (prefix, number) = id.split_once('-').unwrap_or_default();
-            let shelf = SHELVES.iter().find(|(known, _)| *known == prefix);
-            let deleted =
-                shelf.map(|(_, rows)| db.execute(&format!("DELETE FROM {rows} id = ?"), [number]));
-            if deleted.transpose()?.unwrap_or(0) == 0 {
+            let deleted = match ROWS_BY_PREFIX.iter().find(|(known, _)| *known == prefix) {
+                Some((_, rows)) => db.execute(&format!("DELETE FROM {rows} id = ?"), [number])?,
+                None => 0,
+            };
+            if deleted == 0 {
                 refuse!(
                     MemoryNotFound,
                     "there is nothing stored as `{id}`; `testdeck memory list` shows the ids"

@@ -1,4 +1,5 @@
-//! Experiences, the values of actions, and patterns. The types are part of the stored format.
+//! Stores experiences, the values of actions, and patterns. The types are part of the stored
+//! format.
 
 use std::ops::Range;
 
@@ -19,7 +20,7 @@ pub struct Lesson<T> {
     #[serde(flatten)]
     pub content: T,
     pub metadata: Map<String, Value>,
-    /// Milliseconds since 1970.
+    /// This is in milliseconds since 1970.
     pub timestamp: i64,
 }
 
@@ -42,7 +43,7 @@ pub trait Content: Serialize + DeserializeOwned {
 
     fn check(&self) -> Result<()>;
 
-    /// What, beside its agent, makes a later lesson the same one.
+    /// Returns what, beside its agent, makes a later lesson the same one.
     fn identity(&self) -> Option<Vec<&str>> {
         None
     }
@@ -76,14 +77,14 @@ pub struct Pattern {
 
 fn check_share(name: &str, value: f64) -> Result<()> {
     if !(0.0..=1.0).contains(&value) {
-        refuse!(InvalidParams, "`{name}` is from 0 to 1, not {value}");
+        refuse!(InvalidParams, "{name} is from 0 to 1, not {value}");
     }
     Ok(())
 }
 
 fn check_count(name: &str, count: u32) -> Result<()> {
     if count == 0 {
-        refuse!(InvalidParams, "`{name}` is at least 1");
+        refuse!(InvalidParams, "{name} is at least 1");
     }
     Ok(())
 }
@@ -97,7 +98,8 @@ impl Content for Experience {
     const KIND: &str = "experience";
 
     fn check(&self) -> Result<()> {
-        check_name("taskType", &self.task_type).and(check_share("reward", self.reward))
+        check_name("a task type", &self.task_type)?;
+        check_share("a reward", self.reward)
     }
 }
 
@@ -105,8 +107,9 @@ impl Content for QValue {
     const KIND: &str = "qvalue";
 
     fn check(&self) -> Result<()> {
-        check_name("stateKey", &self.state_key)?;
-        check_name("actionKey", &self.action_key).and(check_count("updateCount", self.update_count))
+        check_name("a state's key", &self.state_key)?;
+        check_name("an action's key", &self.action_key)?;
+        check_count("an update count", self.update_count)
     }
 
     fn identity(&self) -> Option<Vec<&str>> {
@@ -125,11 +128,11 @@ impl Content for Pattern {
 
     fn check(&self) -> Result<()> {
         if self.pattern.trim().is_empty() {
-            refuse!(InvalidParams, "`pattern` needs some text");
+            refuse!(InvalidParams, "a pattern needs some text");
         }
-        check_share("confidence", self.confidence)?;
-        check_share("successRate", self.success_rate)
-            .and(check_count("usageCount", self.usage_count))
+        check_share("a confidence", self.confidence)?;
+        check_share("a success rate", self.success_rate)?;
+        check_count("a usage count", self.usage_count)
     }
 
     fn identity(&self) -> Option<Vec<&str>> {
@@ -137,10 +140,11 @@ impl Content for Pattern {
     }
 
     fn absorb(&mut self, earlier: Self) {
-        let counts = (earlier.usage_count, self.usage_count);
-        self.confidence = mean((earlier.confidence, counts.0), (self.confidence, counts.1));
-        self.success_rate = mean((earlier.success_rate, counts.0), (self.success_rate, counts.1));
-        self.usage_count = counts.0.saturating_add(counts.1);
+        let old_count = earlier.usage_count;
+        let new_count = self.usage_count;
+        self.confidence = mean((earlier.confidence, old_count), (self.confidence, new_count));
+        self.success_rate = mean((earlier.success_rate, old_count), (self.success_rate, new_count));
+        self.usage_count = old_count.saturating_add(new_count);
     }
 }
 
@@ -150,7 +154,7 @@ pub fn learn<T: Content>(ws: &Workspace, lesson: Lesson<T>) -> Result<Stored<T>>
 }
 
 pub fn learn_in<T: Content>(db: &Connection, mut lesson: Lesson<T>) -> Result<Stored<T>> {
-    check_name("agentId", &lesson.agent_id)?;
+    check_name("an agent's id", &lesson.agent_id)?;
     lesson.content.check()?;
     check_size(&lesson)?;
     let identity = lesson
@@ -167,6 +171,7 @@ pub fn learn_in<T: Content>(db: &Connection, mut lesson: Lesson<T>) -> Result<St
             lesson.metadata = earlier.metadata;
         }
     }
+
     let mut upsert = db.prepare_cached(
         "INSERT INTO lessons VALUES (NULL, ?1, ?2, ?3, ?4, ?5)
          ON CONFLICT DO UPDATE SET at_ms = ?4, lesson = ?5 RETURNING id",
@@ -186,7 +191,7 @@ pub struct Query {
 }
 
 pub struct Recalled<T> {
-    /// Newest first.
+    /// The newest comes first.
     pub lessons: Vec<Stored<T>>,
     pub total: usize,
     pub average_reward: Option<f64>,
@@ -213,7 +218,8 @@ pub fn recall<T: Content>(
             "SELECT id, lesson {MATCHING} ORDER BY at_ms DESC, id DESC"
         ))?;
         let rows = select.query_map(values, |row| {
-            Ok(Stored { id: row.get(0)?, lesson: row.get::<_, Json<_>>(1)?.0 })
+            let Json(lesson) = row.get(1)?;
+            Ok(Stored { id: row.get(0)?, lesson })
         })?;
         let lessons = rows.take(window.end).skip(window.start).collect::<rusqlite::Result<_>>()?;
         Ok(Recalled { lessons, total: total as usize, average_reward })

@@ -1,4 +1,4 @@
-//! Values under keys, in namespaces, which may expire and may be meant for one agent.
+//! Stores values under keys, in namespaces, which may expire and may be meant for one agent.
 
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Deserialize, Serialize};
@@ -30,7 +30,7 @@ pub struct Grant {
     pub permissions: Vec<Permission>,
 }
 
-/// Part of the stored format.
+/// This is part of the stored format.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     pub namespace: String,
@@ -38,10 +38,10 @@ pub struct Record {
     pub value: Value,
     pub metadata: Map<String, Value>,
     pub stored_ms: i64,
-    /// In seconds. Without one it never expires.
+    /// This is in seconds. Without one it never expires.
     pub ttl: Option<u32>,
     pub by: Actor,
-    /// Set on a shared copy, which is then for that agent alone.
+    /// This is set on a shared copy, which is then for that agent alone.
     pub grant: Option<Grant>,
 }
 
@@ -83,7 +83,7 @@ impl Record {
             _ if self.allows(agent, wanted) => Ok(()),
             Some(grant) if grant.to != agent => refuse!(
                 NotAllowed,
-                "{} was shared with {} alone, and you are {agent}; that agent passes its agentId",
+                "{} was shared with {} alone, and you are {agent}; that agent must give its own id",
                 self.full_key(),
                 grant.to
             ),
@@ -99,7 +99,7 @@ impl Record {
 fn find(db: &Connection, namespace: &str, key: &str) -> Result<Option<Record>> {
     let mut query =
         db.prepare_cached("SELECT record FROM memories WHERE namespace = ? AND key = ?")?;
-    Ok(query.query_row([namespace, key], |row| Ok(row.get::<_, Json<_>>(0)?.0)).optional()?)
+    Ok(query.query_row([namespace, key], |row| row.get(0).map(|Json(record)| record)).optional()?)
 }
 
 fn put(db: &Connection, record: &Record) -> Result<()> {
@@ -148,13 +148,17 @@ pub fn retrieve(
             (found, _) => Ok(found),
         }
     })?;
-    found.map(|record| record.require(agent, Permission::Read).map(|()| record)).transpose()
+    if let Some(record) = &found {
+        record.require(agent, Permission::Read)?;
+    }
+    Ok(found)
 }
 
 #[derive(Debug, Default)]
 pub struct Query {
     pub namespace: Option<String>,
-    /// A regular expression, found anywhere in the full key, in which a lone `*` is any text.
+    /// This is a regular expression, found anywhere in the full key, in which a lone `*` is any
+    /// text.
     pub pattern: Option<String>,
     pub from_ms: Option<i64>,
     pub to_ms: Option<i64>,
@@ -165,7 +169,10 @@ fn expression(pattern: &str) -> Result<regex::Regex> {
     let mut expression = String::new();
     for c in pattern.chars() {
         let is_lone = c == '*' && !expression.ends_with(['.', ']', ')', '\\']);
-        expression.extend(is_lone.then_some('.').into_iter().chain([c]));
+        if is_lone {
+            expression.push('.');
+        }
+        expression.push(c);
     }
     regex::Regex::new(&expression).map_err(|cause| {
         Code::InvalidParams.error(format!(
@@ -183,8 +190,10 @@ pub(super) fn scan(db: &Connection, query: &Query, mut each: impl FnMut(Record))
          WHERE (?1 IS NULL OR namespace = ?1) AND stored_ms BETWEEN ?2 AND ?3
          ORDER BY stored_ms DESC, id DESC",
     )?;
-    let span = (query.from_ms.unwrap_or(i64::MIN), query.to_ms.unwrap_or(i64::MAX));
-    let mut rows = select.query(params![query.namespace, span.0, span.1])?;
+    let from_ms = query.from_ms.unwrap_or(i64::MIN);
+    let to_ms = query.to_ms.unwrap_or(i64::MAX);
+    let mut rows = select.query(params![query.namespace, from_ms, to_ms])?;
+
     while let Some(row) = rows.next()? {
         let key: String = row.get(0)?;
         if pattern.as_ref().is_none_or(|pattern| pattern.is_match(&key)) {
@@ -197,18 +206,21 @@ pub(super) fn scan(db: &Connection, query: &Query, mut each: impl FnMut(Record))
     Ok(())
 }
 
-/// One window of what the agent may read, and how much that is in all.
+/// Returns one window of what the agent may read, and how much that is in all.
 pub fn query(
     ws: &Workspace,
     agent: &str,
     query: &Query,
     window: std::ops::Range<usize>,
 ) -> Result<(Vec<Record>, usize)> {
-    let (mut records, mut total) = (Vec::new(), 0);
+    let mut records = Vec::new();
+    let mut total = 0;
     ws.store().read(|db| {
         scan(db, query, |record| {
             if record.allows(agent, Permission::Read) {
-                records.extend(window.contains(&total).then_some(record));
+                if window.contains(&total) {
+                    records.push(record);
+                }
                 total += 1;
             }
         })
@@ -220,7 +232,7 @@ pub struct Sharing {
     pub namespace: String,
     pub targets: Vec<String>,
     pub permissions: Vec<Permission>,
-    /// Unset, a copy expires with its source.
+    /// Without this, a copy expires with its source.
     pub ttl: Option<u32>,
 }
 
@@ -233,14 +245,15 @@ pub fn share(
     sharing: &Sharing,
 ) -> Result<Vec<Record>> {
     if !(1..=MAX_TARGETS).contains(&sharing.targets.len()) {
-        refuse!(InvalidParams, "name from 1 to {MAX_TARGETS} agents in targetAgents");
+        refuse!(InvalidParams, "name from 1 to {MAX_TARGETS} agents to share with");
     }
     let Some(source) =
         retrieve(ws, agent, Some(namespace), key)?.filter(|found| !found.has_expired())
     else {
         refuse!(MemoryNotFound, "there is nothing under {namespace}:{key}; store it first");
     };
-    let copy = |db: &Connection, target: &String| {
+
+    let copy = |db: &Connection, target: &String| -> Result<Record> {
         check_name("an agent", target)?;
         let mut copy = Record::new(
             by,
@@ -256,10 +269,14 @@ pub fn share(
         copy.metadata.clone_from(&source.metadata);
         copy.grant = Some(Grant { to: target.clone(), permissions: sharing.permissions.clone() });
         // Only the client that shared a copy may share over it.
-        let others = find(db, &copy.namespace, &copy.key)?
-            .filter(|old| old.by.name != by.name && !old.has_expired());
-        others.map_or(Ok(()), |old| old.require(agent, Permission::Write))?;
-        put(db, &copy).map(|()| copy)
+        if let Some(old) = find(db, &copy.namespace, &copy.key)?
+            && old.by.name != by.name
+            && !old.has_expired()
+        {
+            old.require(agent, Permission::Write)?;
+        }
+        put(db, &copy)?;
+        Ok(copy)
     };
     ws.store().write(Durability::Record, |db| {
         sharing.targets.iter().map(|target| copy(db, target)).collect()

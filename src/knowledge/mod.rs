@@ -1,4 +1,4 @@
-//! What agents remember and learn, kept across restarts and shared between them.
+//! Keeps what agents remember and learn, kept across restarts and shared between them.
 
 pub mod backups;
 pub mod inventory;
@@ -10,7 +10,7 @@ mod tests;
 
 use crate::error::{Error, Result, refuse};
 
-/// So that whatever was stored comes back whole in one reply.
+/// With this limit, whatever was stored comes back whole in one reply.
 const MAX_BYTES: usize = 30_000;
 const MAX_NAME_CHARS: usize = 500;
 

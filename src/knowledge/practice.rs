@@ -1,4 +1,4 @@
-//! What testdeck learns from its own work, and how it chooses by that.
+//! Stores what testdeck learns from its own work, and chooses by that.
 
 use rusqlite::{Connection, params};
 use serde::Serialize;
@@ -9,7 +9,7 @@ use crate::store::{Durability, Json};
 use crate::workspace::Workspace;
 
 const AGENT: &str = "testdeck";
-/// Of each type of experience, and of the values.
+/// This many are kept of each type of experience, and of the values.
 const KEPT: u32 = 1000;
 /// One try may have met a cold cache.
 const TRIES: u32 = 2;
@@ -57,22 +57,38 @@ pub struct Choice {
 }
 
 impl Choice {
-    /// The most valuable action, once each has had its tries; and now and then any.
+    /// Returns the most valuable action, once each has had its tries; and now and then any.
     pub fn pick<A: clap::ValueEnum, const N: usize>(
         &self,
         ws: &Workspace,
         actions: [A; N],
         random: &mut fastrand::Rng,
     ) -> Result<A> {
+        let names = actions.each_ref().map(crate::text::name_of);
+        Ok(actions[self.pick_position(ws, &names, random)?].clone())
+    }
+
+    fn pick_position(
+        &self,
+        ws: &Workspace,
+        actions: &[String],
+        random: &mut fastrand::Rng,
+    ) -> Result<usize> {
         let values = self.values(ws)?;
-        let known = actions.each_ref().map(|action| {
-            let value = values.iter().find(|it| it.action_key == crate::text::name_of(action));
-            value.map_or((0, 0.0), |it| (it.update_count, it.q_value))
-        });
-        let untried = (0..N).filter(|&at| known[at].0 < TRIES).min_by_key(|&at| known[at].0);
-        let any = || (random.f64() < EXPLORATION).then(|| random.usize(..N));
-        let best = (0..N).rev().max_by(|&a, &b| known[a].1.total_cmp(&known[b].1));
-        Ok(actions[untried.or_else(any).or(best).unwrap_or(0)].clone())
+        let known = |at: usize| values.iter().find(|value| value.action_key == actions[at]);
+        let tries = |at: usize| known(at).map_or(0, |value| value.update_count);
+        let worth = |at: usize| known(at).map_or(0.0, |value| value.q_value);
+
+        let untried =
+            (0..actions.len()).filter(|&at| tries(at) < TRIES).min_by_key(|&at| tries(at));
+        if let Some(untried) = untried {
+            return Ok(untried);
+        }
+        if random.f64() < EXPLORATION {
+            return Ok(random.usize(..actions.len()));
+        }
+        let best = (0..actions.len()).rev().max_by(|&a, &b| worth(a).total_cmp(&worth(b)));
+        Ok(best.unwrap_or(0))
     }
 
     pub fn values(&self, ws: &Workspace) -> Result<Vec<QValue>> {
@@ -81,7 +97,8 @@ impl Choice {
                 "SELECT lesson FROM lessons WHERE kind = ? AND agent = ? AND lesson ->> 'state_key' = ?",
             )?;
             let values = query.query_map([QValue::KIND, AGENT, &self.key()], |row| {
-                Ok(row.get::<_, Json<Lesson<QValue>>>(0)?.0.content)
+                let Json::<Lesson<QValue>>(lesson) = row.get(0)?;
+                Ok(lesson.content)
             })?;
             Ok(values.collect::<rusqlite::Result<_>>()?)
         })
@@ -101,12 +118,14 @@ impl Choice {
             action: &'a str,
             duration_ms: u64,
         }
+
         let value = QValue {
             state_key: self.key(),
             action_key: crate::text::name_of(action),
             q_value: reward,
             update_count: 1,
         };
+
         ws.store().write(Durability::Cache, |db| {
             let outcome = Outcome { state: &self.state, action: &value.action_key, duration_ms };
             experience(db, self.task_type, [(outcome, reward)])?;
@@ -128,7 +147,7 @@ mod tests {
     #[test]
     fn only_the_newest_experiences_of_a_type_are_kept() {
         let (_dir, ws) = crate::workspace::testing::workspace(&[]);
-        let many = |count| (0..count).map(|n| (serde_json::json!({"n": n}), 1.0));
+        let many = |count| (0..count).map(|number| (serde_json::json!({"n": number}), 1.0));
         let learn = |db: &Connection| {
             experience(db, "rare", many(1)).and(experience(db, "common", many(KEPT + 5)))
         };

@@ -1,3 +1,5 @@
+//! Tests what agents store, share and learn.
+
 use serde_json::json;
 
 use super::learning::{self, Lesson, QValue};
@@ -24,7 +26,8 @@ fn what_has_expired_is_hidden_and_in_the_end_dropped() {
         memory::store(&ws, "a", record).unwrap();
     }
     let keys = |query: Query| {
-        Vec::from_iter(memory::query(&ws, "a", &query, 0..9).unwrap().0.into_iter().map(|r| r.key))
+        let (records, _) = memory::query(&ws, "a", &query, 0..9).unwrap();
+        Vec::from_iter(records.into_iter().map(|record| record.key))
     };
     assert_eq!(keys(Query::default()), ["new", "for good"]);
     assert_eq!(
@@ -82,8 +85,8 @@ fn values_average_by_their_counts_in_any_order() {
     let mut updates: Vec<_> =
         (0..30).map(|_| (random.f64() * 10.0 - 5.0, random.u32(1..9))).collect();
     let count: u32 = updates.iter().map(|(_, count)| count).sum();
-    let mean =
-        updates.iter().map(|(value, n)| value * f64::from(*n)).sum::<f64>() / f64::from(count);
+    let mean = updates.iter().map(|(value, count)| value * f64::from(*count)).sum::<f64>()
+        / f64::from(count);
     let (_dir, ws) = testing::workspace(&[]);
     for agent in ["a", "b"] {
         random.shuffle(&mut updates);
