@@ -1,16 +1,16 @@
-//! Markdown as lines, for readers that must keep the text exactly as it was written.
+//! Reads Markdown as lines, for readers that must keep the text exactly as it was written.
 
 #[derive(Debug, Clone, Copy)]
 pub struct Line<'a> {
-    /// From 1.
+    /// Lines count from 1.
     pub number: usize,
     pub text: &'a str,
-    /// Part of a fenced code block, where nothing has a meaning.
+    /// It is part of a fenced code block, where nothing has a meaning.
     pub is_code: bool,
 }
 
 impl<'a> Line<'a> {
-    /// The level and text of a `#` heading.
+    /// Returns the level and text of a `#` heading.
     pub fn heading(&self) -> Option<(usize, &'a str)> {
         let marked = self.text.trim_start_matches(' ');
         let rest = marked.trim_start_matches('#');
@@ -22,7 +22,7 @@ impl<'a> Line<'a> {
         is_heading.then(|| (level, rest.trim()))
     }
 
-    /// In columns, a tab counting four.
+    /// Counts in columns, a tab being four.
     pub fn indent(&self) -> usize {
         let blanks = self.text.chars().take_while(|c| matches!(c, ' ' | '\t'));
         blanks.map(|c| if c == '\t' { 4 } else { 1 }).sum()
@@ -39,7 +39,7 @@ pub fn lines(source: &str) -> Vec<Line<'_>> {
     texts.zip(1..).map(|(text, number)| Line { number, text, is_code: false }).collect()
 }
 
-/// The lines between the opening `---` and the closing one, and the lines after that.
+/// Returns the lines between the opening `---` and the closing one, and the lines after that.
 pub fn split_front_matter<'l, 'a>(
     lines: &'l mut [Line<'a>],
 ) -> Option<(&'l [Line<'a>], &'l mut [Line<'a>])> {
@@ -52,7 +52,7 @@ pub fn split_front_matter<'l, 'a>(
     Some((front, &mut rest[1..]))
 }
 
-/// The run of backticks or tildes that opens or closes a code block.
+/// Returns the run of backticks or tildes that opens or closes a code block.
 pub fn fence(text: &str) -> Option<&str> {
     let text = text.trim_start();
     let mark = text.chars().next().filter(|c| matches!(c, '`' | '~'))?;
@@ -68,7 +68,9 @@ pub fn mark_code(lines: &mut [Line<'_>]) {
         match (open, fence(text)) {
             (None, Some(run)) => open = Some((index, run)),
             (Some((start, opener)), Some(run)) if run == text.trim() && run.starts_with(opener) => {
-                lines[start..=index].iter_mut().for_each(|line| line.is_code = true);
+                for line in &mut lines[start..=index] {
+                    line.is_code = true;
+                }
                 open = None;
             }
             _ => {}
@@ -76,7 +78,7 @@ pub fn mark_code(lines: &mut [Line<'_>]) {
     }
 }
 
-/// The lines as text, without blank lines at either end.
+/// Returns the lines as text, without blank lines at either end.
 pub fn join<S: AsRef<str>>(lines: impl IntoIterator<Item = S>) -> String {
     let mut joined = String::new();
     for line in lines {
@@ -89,7 +91,7 @@ pub fn join<S: AsRef<str>>(lines: impl IntoIterator<Item = S>) -> String {
     joined
 }
 
-/// For reading at another width: each paragraph on one line, without bold marks.
+/// Puts each paragraph on one line, without bold marks, for reading at another width.
 pub fn unwrapped(source: &str) -> Vec<String> {
     let mut lines = lines(source);
     mark_code(&mut lines);

@@ -1,4 +1,4 @@
-//! Which files count as documents. An agent reads them, so nothing else may pass for one.
+//! Decides which files count as documents. An agent reads them, so nothing else may pass for one.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -44,7 +44,7 @@ pub fn locate(project: &Project, path: &str) -> Result<PathBuf> {
     }
 }
 
-/// The documents in and below a folder, by path.
+/// Returns the documents in and below a folder, by path.
 pub fn list(project: &Project, dir: &Path) -> Result<Vec<DocFile>> {
     let top = project.confine(dir)?;
     if !top.is_dir() {
@@ -54,7 +54,9 @@ pub fn list(project: &Project, dir: &Path) -> Result<Vec<DocFile>> {
             dir.display()
         );
     }
-    let (mut found, mut folders) = (Vec::new(), vec![top]);
+
+    let mut found = Vec::new();
+    let mut folders = vec![top];
     while let Some(folder) = folders.pop() {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             let name = entry.file_name();
@@ -66,7 +68,8 @@ pub fn list(project: &Project, dir: &Path) -> Result<Vec<DocFile>> {
             } else if let Ok(location) = confine(project, &entry.path())
                 && let Some(metadata) = location.metadata().ok().filter(fs::Metadata::is_file)
             {
-                let (size, stamp) = (metadata.len(), stamp::of_file(&metadata));
+                let size = metadata.len();
+                let stamp = stamp::of_file(&metadata);
                 found.push(DocFile {
                     path: project.relative(&entry.path()),
                     location,

@@ -1,4 +1,5 @@
-//! The project's own documents: the passage behind a `source_refs` entry, and full-text search.
+//! Reads the project's own documents: the passage behind a `source_refs` entry, and full-text
+//! search.
 
 mod document;
 mod files;

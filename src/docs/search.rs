@@ -1,4 +1,4 @@
-//! Full-text search over the sections of the documents.
+//! Provides full-text search over the sections of the documents.
 
 use std::collections::HashMap;
 
@@ -14,7 +14,7 @@ use crate::workspace::Workspace;
 
 const MAX_WORDS: usize = 32;
 
-/// Words that make a question of a query without saying what it is about.
+/// These words make a question of a query without saying what it is about.
 const FILLERS: &str = "a about an and are as at be by can could do does for from happen happens \
     how i if in is it many me much my of on or s should that the there this to was we what when \
     where which who why will with would you";
@@ -22,11 +22,11 @@ const FILLERS: &str = "a about an and are as at be by can could do does for from
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Hit {
     pub passage: Passage,
-    /// One line, around the words that matched.
+    /// This is one line, around the words that matched.
     pub snippet: String,
 }
 
-/// The sections that have any of the query's words, best first.
+/// Returns the sections that have any of the query's words, best first.
 pub fn search(ws: &Workspace, query: &str, limit: usize) -> Result<Vec<Hit>> {
     let expression = expression(query)?;
     refresh(ws)?;
@@ -44,9 +44,10 @@ pub fn search(ws: &Workspace, query: &str, limit: usize) -> Result<Vec<Hit>> {
         })?;
         Ok(hits.collect::<Result<_, _>>()?)
     })?;
+
     if hits.is_empty() {
         check_all_were_read(ws)
-            .map_err(|it| it.code.error(format!("nothing was found, but {it}")))?;
+            .map_err(|error| error.code.error(format!("nothing was found, but {error}")))?;
     }
     Ok(hits)
 }

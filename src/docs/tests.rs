@@ -1,3 +1,5 @@
+//! Tests finding passages in documents, and searching them.
+
 use super::*;
 use crate::error::Code;
 use crate::workspace::testing::workspace;
