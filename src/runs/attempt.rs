@@ -7,7 +7,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::change::{AttemptRef, Change, EntryId, Evidence, Outcome, RunEvent};
+use super::change::{AttemptRef, Change, Choice, EntryId, Evidence, Outcome, Recording, RunEvent};
 use crate::actor::Actor;
 use crate::store::journal::EventId;
 
@@ -73,7 +73,7 @@ impl Verdict {
         self.actor.is_person() || self.confirmed_by.is_some()
     }
 
-    /// An agent's, and no person has confirmed it.
+    /// Whether an agent gave it and no person has confirmed it.
     pub fn is_unconfirmed(&self) -> bool {
         self.actor.is_agent() && self.confirmed_by.is_none()
     }
@@ -145,13 +145,13 @@ impl Attempt {
     /// A proposal that would change the result.
     pub fn proposal(&self) -> Option<&Verdict> {
         let counted = self.verdict().map(|verdict| verdict.outcome);
-        self.standing().find(|v| v.is_proposal && Some(v.outcome) != counted)
+        self.standing().find(|verdict| verdict.is_proposal && Some(verdict.outcome) != counted)
     }
 
     /// A verdict from another machine that disagrees with the one that counts.
     pub fn rival(&self) -> Option<&Verdict> {
         let counted = self.verdict()?.outcome;
-        self.standing().find(|v| !v.is_proposal && v.outcome != counted)
+        self.standing().find(|verdict| !verdict.is_proposal && verdict.outcome != counted)
     }
 
     /// The verdict that a person is asked to accept or reject.
@@ -161,87 +161,104 @@ impl Attempt {
     }
 
     pub fn failed_step(&self) -> Option<usize> {
-        self.steps.iter().find(|(_, step)| step.outcome == Outcome::Failed).map(|(n, _)| *n)
+        self.steps
+            .iter()
+            .find(|(_, step)| step.outcome == Outcome::Failed)
+            .map(|(number, _)| *number)
     }
 
     fn apply(&mut self, event: &Arc<RunEvent>, this: AttemptRef) {
-        let (actor, at) = (&event.actor, event.at);
-        let mut note = |step: Option<usize>, text: Option<&String>| {
-            let note = text.map(|text| Note { actor: actor.clone(), at, step, text: text.clone() });
-            self.notes.extend(note);
-        };
         match &event.body {
-            Change::Begin { .. } => self.begun = Some((actor.clone(), at)),
-            Change::Step { step, outcome, note: text, .. } => {
-                note(Some(*step), text.as_ref());
+            Change::Begin { .. } => self.begun = Some((event.actor.clone(), event.at)),
+            Change::Step { step, outcome, note, .. } => {
+                self.add_note(Some(*step), note.as_deref(), event);
                 self.mark_step(*step, *outcome, event);
             }
-            Change::Verdict(recording) => {
-                note(recording.step, recording.note.as_ref());
-                let is_proposal = recording.proposals.binary_search(&this).is_ok();
-                if let Some(step) = recording.step.filter(|_| !is_proposal) {
-                    self.mark_step(step, recording.outcome, event);
-                }
-                self.overrule(event);
-                self.verdicts.push(Verdict {
-                    event: event.id,
-                    actor: actor.clone(),
-                    at,
-                    follows: recording.follows,
-                    ordered_at: recording.ordered_at(at),
-                    outcome: recording.outcome,
-                    step: recording.step,
-                    duration_ms: recording.duration_ms,
-                    is_proposal,
-                    confirmed_by: None,
-                    overruled_by: None,
-                });
-            }
+            Change::Verdict(recording) => self.add_verdict(recording, this, event),
             Change::Retest { despite_block, .. } => {
                 self.queued_at = event.clock;
                 self.despite_block = *despite_block;
                 self.retest = Some(event.clone());
             }
-            Change::Accept { choices } => {
-                self.overrule(event);
-                let chosen = choices.iter().find(|choice| choice.target == this).map(|c| c.verdict);
-                // Acceptance also lifts an overruling that this person had not seen, so that
-                // two people who settled differently are in conflict, not left with nothing.
-                for verdict in self.verdicts.iter_mut().filter(|v| Some(v.event) == chosen) {
-                    (verdict.is_proposal, verdict.overruled_by) = (false, None);
-                    verdict.confirmed_by = Some(actor.clone());
-                    // Whoever accepts a failure now says that it holds now.
-                    if verdict.outcome.is_failure() {
-                        verdict.ordered_at = verdict.ordered_at.max(at);
-                    }
-                }
-            }
-            Change::Reject { choices } => {
-                let chosen = choices.iter().find(|choice| choice.target == this).map(|c| c.verdict);
-                for verdict in self.verdicts.iter_mut().filter(|v| Some(v.event) == chosen) {
-                    verdict.overruled_by = Some(actor.clone());
-                    self.steps.retain(|_, step| step.actor != verdict.actor);
-                    self.begun = None;
-                }
-            }
-            Change::Note { step, text, .. } => note(*step, Some(text)),
+            Change::Accept { choices } => self.accept(chosen_verdict(choices, this), event),
+            Change::Reject { choices } => self.reject(chosen_verdict(choices, this), event),
+            Change::Note { step, text, .. } => self.add_note(*step, Some(text.as_str()), event),
             // Its removal was undone on a machine that has yet to send the file.
             Change::Attach { evidence, .. } if evidence.erasure().is_some() => {}
-            Change::Attach { step, evidence, .. } => self.attachments.push(Attachment {
-                event: event.id,
-                actor: actor.clone(),
-                at,
-                step: *step,
-                evidence: evidence.clone(),
-            }),
+            Change::Attach { step, evidence, .. } => self.attach(*step, evidence, event),
             Change::Detach { attachment, .. } => {
-                self.attachments.retain(|a| a.event != *attachment)
+                self.attachments.retain(|attached| attached.event != *attachment);
             }
             Change::LinkBug { reference, .. } if !self.bugs.contains(reference) => {
                 self.bugs.push(reference.clone());
             }
             _ => {}
         }
+    }
+
+    fn add_note(&mut self, step: Option<usize>, text: Option<&str>, event: &RunEvent) {
+        if let Some(text) = text {
+            let actor = event.actor.clone();
+            self.notes.push(Note { actor, at: event.at, step, text: text.to_owned() });
+        }
+    }
+
+    fn add_verdict(&mut self, recording: &Recording, this: AttemptRef, event: &RunEvent) {
+        self.add_note(recording.step, recording.note.as_deref(), event);
+        let is_proposal = recording.proposals.binary_search(&this).is_ok();
+        if let Some(step) = recording.step
+            && !is_proposal
+        {
+            self.mark_step(step, recording.outcome, event);
+        }
+
+        self.overrule(event);
+        self.verdicts.push(Verdict {
+            event: event.id,
+            actor: event.actor.clone(),
+            at: event.at,
+            follows: recording.follows,
+            ordered_at: recording.ordered_at(event.at),
+            outcome: recording.outcome,
+            step: recording.step,
+            duration_ms: recording.duration_ms,
+            is_proposal,
+            confirmed_by: None,
+            overruled_by: None,
+        });
+    }
+
+    /// Acceptance also lifts an overruling that this person had not seen, so that two people who
+    /// settled differently are in conflict, not left with nothing.
+    fn accept(&mut self, chosen: Option<EventId>, event: &RunEvent) {
+        self.overrule(event);
+        for verdict in self.verdicts.iter_mut().filter(|verdict| Some(verdict.event) == chosen) {
+            verdict.is_proposal = false;
+            verdict.overruled_by = None;
+            verdict.confirmed_by = Some(event.actor.clone());
+            // Whoever accepts a failure now says that it holds now.
+            if verdict.outcome.is_failure() {
+                verdict.ordered_at = verdict.ordered_at.max(event.at);
+            }
+        }
+    }
+
+    fn reject(&mut self, chosen: Option<EventId>, event: &RunEvent) {
+        for verdict in self.verdicts.iter_mut().filter(|verdict| Some(verdict.event) == chosen) {
+            verdict.overruled_by = Some(event.actor.clone());
+            self.steps.retain(|_, step| step.actor != verdict.actor);
+            self.begun = None;
+        }
+    }
+
+    fn attach(&mut self, step: Option<usize>, evidence: &Evidence, event: &RunEvent) {
+        self.attachments.push(Attachment {
+            event: event.id,
+            actor: event.actor.clone(),
+            at: event.at,
+            step,
+            evidence: evidence.clone(),
+        });
     }
 
     fn mark_step(&mut self, step: usize, outcome: Outcome, event: &RunEvent) {
@@ -253,10 +270,16 @@ impl Attempt {
     }
 
     fn overrule(&mut self, event: &RunEvent) {
-        for verdict in self.verdicts.iter_mut().filter(|v| event.supersedes.contains(&v.event)) {
+        for verdict in
+            self.verdicts.iter_mut().filter(|verdict| event.supersedes.contains(&verdict.event))
+        {
             verdict.overruled_by.get_or_insert_with(|| event.actor.clone());
         }
     }
+}
+
+fn chosen_verdict(choices: &[Choice], target: AttemptRef) -> Option<EventId> {
+    choices.iter().find(|choice| choice.target == target).map(|choice| choice.verdict)
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -302,7 +325,7 @@ impl EntryState {
         self.held_by.filter(|_| self.latest.verdict().is_none() && !self.latest.despite_block)
     }
 
-    /// By the latest attempt.
+    /// The latest attempt decides the status.
     pub fn status(&self) -> Status {
         match self.latest.outcome() {
             Some(outcome) => outcome.into(),
@@ -326,7 +349,7 @@ impl EntryState {
         !self.events.is_empty() || self.generation > 0
     }
 
-    /// Unassigned, or assigned to this name.
+    /// Whether it is unassigned, or assigned to this name.
     pub fn is_open_to(&self, name: &str) -> bool {
         self.assignee.is_none() || self.is_assigned_to(name)
     }
@@ -344,7 +367,7 @@ impl EntryState {
         if matches!(event.body, Change::Reject { .. }) {
             self.generation += 1;
         }
-        // Also without a retest in force: it may have been undone on another machine.
+        // An attempt can begin without its retest, which may have been undone on another machine.
         if this.attempt > self.attempt_count() {
             self.earlier.push(std::mem::take(&mut self.latest));
         }
@@ -360,10 +383,13 @@ impl EntryState {
         for event in &before.events {
             if undone.contains(&event.id) {
                 generation += u32::from(event.body.is_decision());
-            } else if let Some(this) = event.body.targets().into_iter().find(|t| t.entry == id) {
+            } else if let Some(this) =
+                event.body.targets().into_iter().find(|target| target.entry == id)
+            {
                 self.apply(event, this);
             }
         }
-        (self.generation, self.held_by) = (generation, before.held_by);
+        self.generation = generation;
+        self.held_by = before.held_by;
     }
 }

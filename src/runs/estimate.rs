@@ -26,21 +26,24 @@ fn time_taken(outcome: Outcome, duration_ms: Option<u64>) -> Option<u64> {
 fn median(samples: impl Iterator<Item = u64>) -> Option<u64> {
     let mut samples: Vec<_> = samples.collect();
     let middle = samples.len() / 2;
-    (!samples.is_empty()).then(|| *samples.select_nth_unstable(middle).1)
+    if samples.is_empty() {
+        return None;
+    }
+    let (_, median, _) = samples.select_nth_unstable(middle);
+    Some(*median)
 }
 
 impl Estimates {
     pub fn load(db: &Connection, run: &Run) -> Result<Self> {
-        let usual = |entry: &super::Entry| {
-            let past = history::results_of(db, &entry.key, PAST_RESULTS)?.into_iter();
-            let earlier = past.filter(|result| result.run != run.id);
-            Ok(median(
-                earlier
-                    .filter(|result| !result.actor.is_agent())
-                    .filter_map(|result| time_taken(result.outcome, result.duration_ms)),
-            ))
-        };
-        run.plan.entries.iter().map(usual).collect::<Result<_>>().map(Self)
+        let mut medians = Vec::with_capacity(run.plan.entries.len());
+        for entry in &run.plan.entries {
+            let times = history::results_of(db, &entry.key, PAST_RESULTS)?
+                .into_iter()
+                .filter(|result| result.run != run.id && !result.actor.is_agent())
+                .filter_map(|result| time_taken(result.outcome, result.duration_ms));
+            medians.push(median(times));
+        }
+        Ok(Self(medians))
     }
 
     /// A case without history takes this run's median or, before there is one, its author's
@@ -53,13 +56,16 @@ impl Estimates {
         let settled_pace =
             median(times.iter().copied()).filter(|_| times.len() >= CASES_FOR_A_PACE);
         let pace = median(times.into_iter()).or_else(|| median(verdicts.filter_map(taken)));
+
         let open = run.ids().filter(|&id| run.state(id).status().is_open());
         let expected: Vec<_> = open
             .map(|id| {
-                let stated = run.entry(id).estimated_seconds.map(|s| u64::from(s) * 1000);
+                let stated =
+                    run.entry(id).estimated_seconds.map(|seconds| u64::from(seconds) * 1000);
                 self.0.get(id.0).copied().flatten().or(settled_pace).or(stated).or(pace)
             })
             .collect();
+
         let usual = median(expected.iter().flatten().copied())?;
         let total = expected.iter().fold(0, |sum: u64, ms| sum.saturating_add(ms.unwrap_or(usual)));
         Some(Duration::from_millis(total))

@@ -15,8 +15,10 @@ impl Run {
     pub fn handle(&self, target: AttemptRef) -> String {
         let generation = self.state(target.entry).generation;
         let seed = format!("{} {} {generation} {}", self.id, target.attempt, self.reopenings);
-        let [a, b, c, d, ..] = ContentHash::of(seed).0;
-        let number = u64::from(u32::from_le_bytes([a, b, c, d])) + target.entry.0 as u64 * STRIDE;
+        let ContentHash(hash) = ContentHash::of(seed);
+        let start = u32::from_le_bytes([hash[0], hash[1], hash[2], hash[3]]);
+        let number = u64::from(start) + target.entry.0 as u64 * STRIDE;
+
         let digit = |place| char::from(DIGITS[(number / 62_u64.pow(place) % 62) as usize]);
         let code: String = (0..4).map(digit).collect();
         format!("{}-{}-{code}", self.id.short(), self.entry(target.entry).key.id)
@@ -24,7 +26,10 @@ impl Run {
 
     pub fn resolve_handle(&self, handle: &str) -> Result<AttemptRef> {
         let handle = handle.trim();
-        let id = handle.split_once('-').and_then(|(_, rest)| Some(rest.rsplit_once('-')?.0));
+        let id = handle
+            .split_once('-')
+            .and_then(|(_run, rest)| rest.rsplit_once('-'))
+            .map(|(id, _code)| id);
         let entries = self.ids().filter(|&entry| Some(&*self.entry(entry).key.id) == id);
         let mut attempts = entries.flat_map(|entry| {
             (1..=self.state(entry).attempt_count())
@@ -49,7 +54,8 @@ impl Run {
             _ => {
                 let some: Vec<_> =
                     found.iter().take(8).map(|&id| self.entry(id).address()).collect();
-                let (count, some) = (found.len(), some.join(", "));
+                let count = found.len();
+                let some = some.join(", ");
                 refuse!(
                     AmbiguousId,
                     "`{address}` means {count} cases in this run; name one, as in {some}"

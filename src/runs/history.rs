@@ -88,29 +88,38 @@ pub(super) fn derive(
         run.status.name(),
         Json(run.summary())
     ])?;
+
     for id in changed {
-        let (entry, state, position) = (run.entry(id), run.state(id), id.0 as i64);
-        let Some(verdict) = state.last_verdict() else {
-            db.prepare_cached("DELETE FROM results WHERE run_id = ? AND entry = ?")?
-                .execute(params![run.id, position])?;
-            continue;
-        };
-        let result = PastResult {
-            run: run.id,
-            variant: entry.variant(),
-            build: plan.build.clone(),
-            outcome: state.last_outcome().unwrap_or(verdict.outcome),
-            at: verdict.at,
-            actor: verdict.actor.clone(),
-            is_unconfirmed: verdict.is_unconfirmed(),
-            duration_ms: verdict.duration_ms,
-            bugs: state.attempts().flat_map(|attempt| attempt.bugs.clone()).collect(),
-        };
-        let key = &entry.key;
-        let at = verdict.ordered_at.as_millisecond();
-        db.prepare_cached("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?)")?
-            .execute(params![run.id, position, key.suite, key.id, at, Json(result)])?;
+        derive_result(db, run, id)?;
     }
+    Ok(())
+}
+
+fn derive_result(db: &Connection, run: &Run, id: EntryId) -> Result<()> {
+    let entry = run.entry(id);
+    let state = run.state(id);
+    let position = id.0 as i64;
+    let Some(verdict) = state.last_verdict() else {
+        db.prepare_cached("DELETE FROM results WHERE run_id = ? AND entry = ?")?
+            .execute(params![run.id, position])?;
+        return Ok(());
+    };
+
+    let result = PastResult {
+        run: run.id,
+        variant: entry.variant(),
+        build: run.plan.build.clone(),
+        outcome: state.last_outcome().unwrap_or(verdict.outcome),
+        at: verdict.at,
+        actor: verdict.actor.clone(),
+        is_unconfirmed: verdict.is_unconfirmed(),
+        duration_ms: verdict.duration_ms,
+        bugs: state.attempts().flat_map(|attempt| attempt.bugs.clone()).collect(),
+    };
+    let key = &entry.key;
+    let at = verdict.ordered_at.as_millisecond();
+    db.prepare_cached("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?)")?
+        .execute(params![run.id, position, key.suite, key.id, at, Json(result)])?;
     Ok(())
 }
 
@@ -135,7 +144,8 @@ pub struct RunQuery {
 
 /// Newest first.
 pub fn list(db: &Connection, query: &RunQuery) -> Result<Vec<RunSummary>> {
-    let (status, limit) = (query.status.map(RunStatus::name), query.limit.map_or(-1, i64::from));
+    let status = query.status.map(RunStatus::name);
+    let limit = query.limit.map_or(-1, i64::from);
     select(
         db,
         "SELECT summary FROM runs
@@ -164,19 +174,22 @@ pub fn resolve(db: &Connection, reference: Option<&str>) -> Result<RunSummary> {
             [prefix.to_lowercase()],
         )?,
     };
+    if found.len() == 1 {
+        return Ok(found.remove(0));
+    }
+
     let names: Vec<_> =
         found.iter().take(9).map(|run| format!("{} ({})", run.id, run.label)).collect();
     let names = names.join(", ");
-    match (found.pop().filter(|_| found.is_empty()), reference) {
-        (Some(run), _) => Ok(run),
-        (None, None) if names.is_empty() => {
+    match reference {
+        None if found.is_empty() => {
             refuse!(NoActiveRuns, "no run is active; start one, or name a run")
         }
-        (None, None) => refuse!(MultipleActiveRuns, "several runs are active; name one of {names}"),
-        (None, Some(id)) if names.is_empty() => {
+        None => refuse!(MultipleActiveRuns, "several runs are active; name one of {names}"),
+        Some(id) if found.is_empty() => {
             refuse!(RunNotFound, "there is no run `{id}`; list the runs to find its id")
         }
-        (None, Some(id)) => refuse!(AmbiguousId, "`{id}` begins several run ids: {names}"),
+        Some(id) => refuse!(AmbiguousId, "`{id}` begins several run ids: {names}"),
     }
 }
 
@@ -219,7 +232,7 @@ pub fn ever_failed(db: &Connection) -> Result<Vec<CaseKey>> {
     Ok(keys.collect::<rusqlite::Result<_>>()?)
 }
 
-/// By id alone, so that it also reaches over a renamed suite.
+/// Cases are looked up by id alone, so that verdicts from before a suite was renamed count too.
 pub(super) fn newest_verdict_time<'a>(
     db: &Connection,
     cases: impl Iterator<Item = &'a CaseKey>,

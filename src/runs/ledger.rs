@@ -57,23 +57,27 @@ pub fn load_in(ws: &Workspace, db: &Connection, id: RunId) -> Result<Run> {
     let cache = ws.cache::<Cache>();
     let rewritten = redaction::last_rewrite(db)?;
     let (seq, cached) = cache.get(id).filter(|(seq, _)| *seq >= rewritten).unzip();
-    let (seq, news) = events_after(db, id, seq.unwrap_or(0))?;
+    let (seq, new_events) = events_after(db, id, seq.unwrap_or(0))?;
     let run = match cached {
-        None if news.is_empty() => refuse!(RunNotFound, "there is no run {id}"),
-        None => Run::from_events(news)?,
-        Some(mut run) => {
-            if run.events().next_back().into_iter().chain(&news).is_sorted_by_key(|e| e.order()) {
-                for event in news {
-                    run.apply(event)?;
-                }
-                run
-            } else {
-                // A merge brought events from the past.
-                Run::from_events(run.events().cloned().chain(news).collect())?
-            }
-        }
+        None if new_events.is_empty() => refuse!(RunNotFound, "there is no run {id}"),
+        None => Run::from_events(new_events)?,
+        Some(run) => catch_up(run, new_events)?,
     };
     cache.put(seq.max(rewritten), &run);
+    Ok(run)
+}
+
+fn catch_up(mut run: Run, new_events: Vec<Arc<RunEvent>>) -> Result<Run> {
+    let last_known = run.events().next_back();
+    let is_in_order =
+        last_known.into_iter().chain(&new_events).is_sorted_by_key(|event| event.order());
+    if !is_in_order {
+        // A merge brought events from the past.
+        return Run::from_events(run.events().cloned().chain(new_events).collect());
+    }
+    for event in new_events {
+        run.apply(event)?;
+    }
     Ok(run)
 }
 
@@ -86,7 +90,7 @@ pub struct Transaction<'a> {
 }
 
 impl Transaction<'_> {
-    /// With this transaction's changes so far.
+    /// The run, with this transaction's changes so far.
     pub fn run(&self) -> &Run {
         &self.run
     }
@@ -134,17 +138,19 @@ pub fn transact<T>(
 
 /// Makes one change, durably.
 pub fn record(ws: &Workspace, id: RunId, actor: &Actor, change: Change) -> Result<Run> {
-    Ok(transact(ws, id, Durability::Record, |tx| tx.apply(actor, change))?.0)
+    let (run, _) = transact(ws, id, Durability::Record, |tx| tx.apply(actor, change))?;
+    Ok(run)
 }
 
 /// Adds the events that this store lacks to a run, new or known. Returns how many were new.
 pub fn adopt(db: &Connection, id: RunId, incoming: Vec<RunEvent>) -> Result<(Run, usize)> {
     let (_, mut events) = events_after(db, id, 0)?;
     let mut known: HashSet<_> = events.iter().map(|event| event.id).collect();
-    let mut news: Vec<_> = incoming.into_iter().filter(|event| known.insert(event.id)).collect();
-    news.sort_by_key(RunEvent::order);
-    let added = news.len();
-    for event in news {
+    let mut new_events: Vec<_> =
+        incoming.into_iter().filter(|event| known.insert(event.id)).collect();
+    new_events.sort_by_key(RunEvent::order);
+    let added = new_events.len();
+    for event in new_events {
         if event.run != Some(id) {
             return Err(Code::InvalidBundle.error(format!("event {} is of another run", event.id)));
         }

@@ -84,16 +84,18 @@ impl Entry {
 
     /// Whether an address, of which suite, row and configuration are optional, can mean this.
     pub fn answers_to(&self, address: &str) -> bool {
-        let strip = |text: &'_ str, mark: char, part: Option<String>| -> usize {
-            let cut = part
-                .zip(text.rsplit_once(mark))
-                .filter(|(part, (_, tail))| part.to_lowercase() == tail.to_lowercase());
-            cut.map_or(text.len(), |(_, (head, _))| head.len())
-        };
-        let address = address.trim();
-        let address = &address[..strip(address, '@', self.configuration.clone())];
-        let address = &address[..strip(address, '#', self.row.map(|row| row.to_string()))];
+        let address = without_suffix(address.trim(), '@', self.configuration.as_deref());
+        let row = self.row.map(|row| row.to_string());
+        let address = without_suffix(address, '#', row.as_deref());
         self.key.answers_to(address)
+    }
+}
+
+/// Removes `mark` and `suffix`, in any letter case, from the end of an address that has them.
+fn without_suffix<'a>(address: &'a str, mark: char, suffix: Option<&str>) -> &'a str {
+    match (address.rsplit_once(mark), suffix) {
+        (Some((head, tail)), Some(suffix)) if tail.to_lowercase() == suffix.to_lowercase() => head,
+        _ => address,
     }
 }
 

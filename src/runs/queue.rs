@@ -25,7 +25,8 @@ impl Run {
     pub fn is_ready(&self, id: EntryId) -> bool {
         let has_passed = |needed| {
             let attempt = &self.state(needed).latest;
-            attempt.verdict().or(attempt.proposal()).is_some_and(|v| v.outcome == Outcome::Passed)
+            let verdict = attempt.verdict().or(attempt.proposal());
+            verdict.is_some_and(|verdict| verdict.outcome == Outcome::Passed)
         };
         let state = self.state(id);
         state.status().is_open()

@@ -42,7 +42,7 @@ pub fn successor(db: &Connection, entry: &Entry) -> Result<Option<Successor>> {
     if successors.len() > 1 {
         successors.retain(|successor| successor.has_same_text);
     }
-    Ok(successors.pop().filter(|_| successors.is_empty()))
+    Ok(if successors.len() == 1 { successors.pop() } else { None })
 }
 
 fn has_same_steps(one: &Case, other: &Case) -> bool {
@@ -66,7 +66,10 @@ pub fn successor_of_key(db: &Connection, key: &CaseKey) -> Result<Option<Success
                ORDER BY at_ms DESC LIMIT 1) AS newest",
     )?;
     let entry = query.query_row([&key.suite, &key.id], |row| row.get::<_, Json<Entry>>(0));
-    entry.optional()?.map_or(Ok(None), |Json(entry)| successor(db, &entry))
+    match entry.optional()? {
+        Some(Json(entry)) => successor(db, &entry),
+        None => Ok(None),
+    }
 }
 
 /// The keys under which this case was tested before, the most recent first.

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::attempt::{Attempt, Verdict};
-use super::change::{AttemptRef, Change, Choice, Outcome, Recording, RunEvent};
+use super::change::{AttemptRef, Change, Choice, EntryId, Evidence, Outcome, Recording, RunEvent};
 use super::state::{Run, RunStatus};
 use crate::actor::Actor;
 use crate::error::{Code, Error, Result, refuse};
@@ -44,17 +44,24 @@ impl Policy {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Review {
+    Accept,
+    Reject,
+}
+
 impl Run {
     /// The event to append, or `None` where the request repeats what already holds.
     pub fn decide(&self, request: Request, policy: &Policy) -> Result<Option<RunEvent>> {
         let Request { id, at, actor, change } = request;
-        let (run, clock) = (Some(self.id), self.next_clock());
+        let run = Some(self.id);
+        let clock = self.next_clock();
         let mut event = RunEvent { id, run, clock, at, actor, supersedes: vec![], body: change };
         self.check_references(&event.body)?;
-        let is_news = self.judge(&mut event, policy)?;
+        let changes_anything = self.judge(&mut event, policy)?;
         event.supersedes.sort();
         event.supersedes.dedup();
-        Ok(is_news.then_some(event))
+        Ok(changes_anything.then_some(event))
     }
 
     fn check_references(&self, change: &Change) -> Result<()> {
@@ -72,112 +79,88 @@ impl Run {
             self.existing(target)?;
             let steps = self.entry(target.entry).step_count;
             if let Some(step) = step.filter(|step| !(1..=steps).contains(step)) {
-                let (name, steps) = (self.name_of(target.entry), text::counted(steps, "step"));
+                let name = self.name_of(target.entry);
+                let steps = text::counted(steps, "step");
                 refuse!(InvalidParams, "{name} has {steps}, so there is no step {step}");
             }
         }
         Ok(())
     }
 
+    /// Refuses the event or completes it. Returns whether it changes anything.
     fn judge(&self, event: &mut RunEvent, policy: &Policy) -> Result<bool> {
         let RunEvent { actor, at, supersedes, body, .. } = event;
         match body {
             Change::Start(_) => refuse!(InvalidTransition, "this run has already started"),
-            Change::Pause => {
-                self.require_running()?;
-                self.require_owner(actor, policy)?;
-                *supersedes = self.judge_halt(actor, "pause")?;
-            }
-            Change::Resume => {
-                self.require(self.status == RunStatus::Paused)?;
-                self.require_owner(actor, policy)?;
-            }
-            Change::Cancel { reason } => {
-                self.require(self.status.is_active())?;
-                tidy_optional(reason, MAX_NOTE_CHARS)?;
-                *supersedes = self.judge_halt(actor, "cancel")?;
-            }
-            Change::Finalize { force } => {
-                self.require_running()?;
-                if self.totals.pending > 0 && !*force && self.plan.charter.is_none() {
-                    let pending = text::counted(self.totals.pending, "case");
-                    refuse!(TestsPending, "{pending} without a verdict; finish, or force it");
-                }
-                if self.totals.pending > 0 {
-                    *supersedes = self.judge_halt(actor, "finalize")?;
-                }
-            }
-            Change::Reopen => {
-                require_person(actor, "reopen a run")?;
-                self.require(!self.status.is_active())?;
-            }
-            Change::Begin { target } => {
-                self.require_running()?;
-                let attempt = self.require_open(*target, actor, Code::TestNotPending)?;
-                return Ok(attempt.begun.as_ref().is_none_or(|(by, _)| by != actor));
-            }
+            Change::Pause => *supersedes = self.judge_pause(actor, policy)?,
+            Change::Resume => self.judge_resume(actor, policy)?,
+            Change::Cancel { reason } => *supersedes = self.judge_cancel(reason, actor)?,
+            Change::Finalize { force } => *supersedes = self.judge_finalize(*force, actor)?,
+            Change::Reopen => self.judge_reopen(actor)?,
+            Change::Begin { target } => return self.judge_begin(*target, actor),
             Change::Step { target, step, outcome, note } => {
-                self.require_running()?;
-                tidy_optional(note, MAX_NOTE_CHARS)?;
-                let attempt = self.require_open(*target, actor, Code::TestNotInProgress)?;
-                if let Some(earlier) = attempt.steps.get(step) {
-                    if earlier.actor == *actor {
-                        return Ok(earlier.outcome != *outcome);
-                    }
-                    if !actor.is_person() || earlier.actor.is_person() {
-                        let (name, was) = (self.name_of(target.entry), earlier.outcome.name());
-                        let by = &earlier.actor;
-                        refuse!(TestNotInProgress, "{by} already {was} step {step} of {name}");
-                    }
-                }
+                return self.judge_step(*target, *step, *outcome, note, actor);
             }
             Change::Verdict(recording) => {
-                self.require_running()?;
-                return self.judge_verdict(recording, (actor, *at), policy, supersedes);
+                return self.judge_verdict(recording, actor, *at, policy, supersedes);
             }
             Change::Retest { target, despite_block } => {
-                self.require_running()?;
-                let state = self.state(target.entry);
-                if state.status().is_open() || target.attempt != state.attempt_count() + 1 {
-                    let name = self.name_of(target.entry);
-                    refuse!(TestNotCompleted, "{name} has no verdict yet, so it needs no retest");
-                }
-                *despite_block = state.held_by.is_some();
-                supersedes.extend(state.latest.verdicts.iter().map(|verdict| verdict.event));
+                *supersedes = self.judge_retest(*target)?;
+                *despite_block = self.state(target.entry).held_by.is_some();
             }
-            Change::Accept { choices } => *supersedes = self.judge_review(choices, actor, true)?,
-            Change::Reject { choices } => *supersedes = self.judge_review(choices, actor, false)?,
+            Change::Accept { choices } => {
+                *supersedes = self.judge_review(choices, actor, Review::Accept)?
+            }
+            Change::Reject { choices } => {
+                *supersedes = self.judge_review(choices, actor, Review::Reject)?
+            }
             Change::Note { text, .. } => tidy(text, "a note", MAX_NOTE_CHARS)?,
             Change::Attach { target, step, evidence } => {
-                tidy_optional(&mut evidence.caption, MAX_LABEL_CHARS)?;
-                let mut attached = self.existing(*target)?.attachments.iter();
-                return Ok(!attached.any(|a| (a.step, &a.evidence) == (*step, &*evidence)));
+                return self.judge_attach(*target, *step, evidence);
             }
             Change::Detach { target, attachment } => {
-                require_person(actor, "remove evidence")?;
                 supersedes.push(*attachment);
-                return Ok(self
-                    .existing(*target)?
-                    .attachments
-                    .iter()
-                    .any(|a| a.event == *attachment));
+                return self.judge_detach(*target, *attachment, actor);
             }
-            Change::LinkBug { target, reference } => {
-                *reference = text::one_line(reference);
-                tidy(reference, "a bug reference", MAX_LABEL_CHARS)?;
-                return Ok(!self.existing(*target)?.bugs.contains(reference));
-            }
-            Change::Assign { entries, to } => {
-                *to = to.as_deref().map(text::one_line);
-                tidy_optional(to, MAX_LABEL_CHARS)?;
-                entries.sort();
-                entries.dedup();
-                entries.retain(|&entry| self.state(entry).assignee != *to);
-                return Ok(!entries.is_empty());
-            }
+            Change::LinkBug { target, reference } => return self.judge_link(*target, reference),
+            Change::Assign { entries, to } => return self.judge_assign(entries, to),
             Change::Undo { event } => *supersedes = self.judge_undo(*event, actor)?,
         }
         Ok(true)
+    }
+
+    fn judge_pause(&self, actor: &Actor, policy: &Policy) -> Result<Vec<EventId>> {
+        self.require_running()?;
+        self.require_owner(actor, policy)?;
+        self.judge_halt(actor, "pause")
+    }
+
+    fn judge_resume(&self, actor: &Actor, policy: &Policy) -> Result<()> {
+        self.require(self.status == RunStatus::Paused)?;
+        self.require_owner(actor, policy)
+    }
+
+    fn judge_cancel(&self, reason: &mut Option<String>, actor: &Actor) -> Result<Vec<EventId>> {
+        self.require(self.status.is_active())?;
+        tidy_optional(reason, MAX_NOTE_CHARS)?;
+        self.judge_halt(actor, "cancel")
+    }
+
+    fn judge_finalize(&self, force: bool, actor: &Actor) -> Result<Vec<EventId>> {
+        self.require_running()?;
+        if self.totals.pending == 0 {
+            return Ok(Vec::new());
+        }
+        if !force && self.plan.charter.is_none() {
+            let pending = text::counted(self.totals.pending, "case");
+            refuse!(TestsPending, "{pending} without a verdict; finish, or force it");
+        }
+        self.judge_halt(actor, "finalize")
+    }
+
+    fn judge_reopen(&self, actor: &Actor) -> Result<()> {
+        require_person(actor, "reopen a run")?;
+        self.require(!self.status.is_active())
     }
 
     /// An agent may stop a run short only while no tester has recorded in it. Its event then
@@ -192,58 +175,112 @@ impl Run {
         Ok(self.events().take(1).map(|start| start.id).collect())
     }
 
+    fn judge_begin(&self, target: AttemptRef, actor: &Actor) -> Result<bool> {
+        self.require_running()?;
+        let attempt = self.require_open(target, actor, Code::TestNotPending)?;
+        Ok(attempt.begun.as_ref().is_none_or(|(by, _)| by != actor))
+    }
+
+    fn judge_step(
+        &self,
+        target: AttemptRef,
+        step: usize,
+        outcome: Outcome,
+        note: &mut Option<String>,
+        actor: &Actor,
+    ) -> Result<bool> {
+        self.require_running()?;
+        tidy_optional(note, MAX_NOTE_CHARS)?;
+        let attempt = self.require_open(target, actor, Code::TestNotInProgress)?;
+
+        let Some(earlier) = attempt.steps.get(&step) else { return Ok(true) };
+        if earlier.actor == *actor {
+            return Ok(earlier.outcome != outcome);
+        }
+        if !actor.is_person() || earlier.actor.is_person() {
+            let name = self.name_of(target.entry);
+            let was = earlier.outcome.name();
+            let by = &earlier.actor;
+            refuse!(TestNotInProgress, "{by} already {was} step {step} of {name}");
+        }
+        Ok(true)
+    }
+
     fn judge_verdict(
         &self,
         recording: &mut Recording,
-        (actor, at): (&Actor, Timestamp),
+        actor: &Actor,
+        at: Timestamp,
         policy: &Policy,
         supersedes: &mut Vec<EventId>,
     ) -> Result<bool> {
+        self.require_running()?;
         tidy_optional(&mut recording.note, MAX_NOTE_CHARS)?;
         let mut asked = std::mem::take(&mut recording.targets);
         asked.append(&mut recording.proposals);
         asked.sort();
         asked.dedup();
+
         for &target in &asked {
             let attempt = self.existing(target)?;
-            let is_repeat = |v: &Verdict| v.actor == *actor && v.outcome == recording.outcome;
+            let is_repeat =
+                |verdict: &Verdict| verdict.actor == *actor && verdict.outcome == recording.outcome;
             if attempt.standing().any(is_repeat) {
                 continue;
             }
-            let is_own_failure =
-                |step: &usize| attempt.steps[step].actor == *actor && Some(*step) != recording.step;
-            if let Some(step) = attempt.failed_step().filter(is_own_failure)
-                && actor.is_agent()
-                && recording.outcome == Outcome::Passed
-                && asked.len() == 1
-            {
-                refuse!(
-                    InvalidStatus,
-                    "you recorded step {step} as failed; fail the case, or correct that step first"
-                );
+            if asked.len() == 1 {
+                refuse_pass_over_own_failure(attempt, recording, actor)?;
             }
-            let state = self.state(target.entry);
+
             let is_proposal = actor.is_agent()
-                && (policy.agent_verdicts == AgentVerdicts::Propose || state.is_a_persons());
+                && (policy.agent_verdicts == AgentVerdicts::Propose
+                    || self.state(target.entry).is_a_persons());
             if is_proposal && attempt.verdict().is_some_and(|verdict| verdict.actor.is_person()) {
                 self.require_latest(target, Code::TestNotInProgress)?;
             } else {
                 self.require_open(target, actor, Code::TestNotInProgress)?;
             }
+
             if actor.is_person() {
                 supersedes.extend(attempt.standing().map(|verdict| verdict.event));
             } else if let Some(first) = attempt.standing().find(|verdict| verdict.is_proposal) {
                 return Err(self.already(target, first, Code::TestNotInProgress));
             }
-            if is_proposal { &mut recording.proposals } else { &mut recording.targets }
-                .push(target);
+            if is_proposal {
+                recording.proposals.push(target);
+            } else {
+                recording.targets.push(target);
+            }
         }
-        if let ([target], None) = (&asked[..], recording.duration_ms) {
-            let begun = self.existing(*target)?.begun.as_ref().filter(|(by, _)| by == actor);
-            recording.duration_ms =
-                begun.map(|(_, since)| self.active_between(*since, at).as_millis() as u64);
+
+        if let [target] = asked[..]
+            && recording.duration_ms.is_none()
+        {
+            recording.duration_ms = self.time_spent_ms(target, actor, at)?;
         }
-        Ok(!(recording.targets.is_empty() && recording.proposals.is_empty()))
+        Ok(!recording.targets.is_empty() || !recording.proposals.is_empty())
+    }
+
+    /// The time from when this actor began the attempt until `at`, without pauses.
+    fn time_spent_ms(
+        &self,
+        target: AttemptRef,
+        actor: &Actor,
+        at: Timestamp,
+    ) -> Result<Option<u64>> {
+        let begun = self.existing(target)?.begun.as_ref().filter(|(by, _)| by == actor);
+        Ok(begun.map(|(_, since)| self.active_between(*since, at).as_millis() as u64))
+    }
+
+    /// Returns the verdicts that the retest's author has seen.
+    fn judge_retest(&self, target: AttemptRef) -> Result<Vec<EventId>> {
+        self.require_running()?;
+        let state = self.state(target.entry);
+        if state.status().is_open() || target.attempt != state.attempt_count() + 1 {
+            let name = self.name_of(target.entry);
+            refuse!(TestNotCompleted, "{name} has no verdict yet, so it needs no retest");
+        }
+        Ok(state.latest.verdicts.iter().map(|verdict| verdict.event).collect())
     }
 
     /// Returns the verdicts that the review puts aside.
@@ -251,7 +288,7 @@ impl Run {
         &self,
         choices: &mut Vec<Choice>,
         actor: &Actor,
-        accept: bool,
+        review: Review,
     ) -> Result<Vec<EventId>> {
         require_person(actor, "accept or reject a verdict")?;
         choices.sort_by_key(|choice| choice.target);
@@ -259,6 +296,8 @@ impl Run {
         if choices.is_empty() {
             refuse!(NothingToReview, "no verdict here waits for review");
         }
+
+        let is_accepted = review == Review::Accept;
         let mut put_aside = Vec::new();
         for choice in choices {
             let attempt = self.existing(choice.target)?;
@@ -270,13 +309,44 @@ impl Run {
                 refuse!(NothingToReview, "that verdict on {name} no longer waits for review");
             };
             // Confirming and settling choose among verdicts that count. The rest makes new ones.
-            if chosen.is_proposal || !(accept || is_conflict) {
+            if chosen.is_proposal || !(is_accepted || is_conflict) {
                 self.require_running()?;
             }
             let standing = attempt.standing().map(|verdict| verdict.event);
-            put_aside.extend(standing.filter(|&event| (event == chosen.event) != accept));
+            put_aside.extend(standing.filter(|&event| (event == chosen.event) != is_accepted));
         }
         Ok(put_aside)
+    }
+
+    fn judge_attach(
+        &self,
+        target: AttemptRef,
+        step: Option<usize>,
+        evidence: &mut Evidence,
+    ) -> Result<bool> {
+        tidy_optional(&mut evidence.caption, MAX_LABEL_CHARS)?;
+        let attachments = &self.existing(target)?.attachments;
+        Ok(!attachments.iter().any(|known| known.step == step && known.evidence == *evidence))
+    }
+
+    fn judge_detach(&self, target: AttemptRef, attachment: EventId, actor: &Actor) -> Result<bool> {
+        require_person(actor, "remove evidence")?;
+        Ok(self.existing(target)?.attachments.iter().any(|known| known.event == attachment))
+    }
+
+    fn judge_link(&self, target: AttemptRef, reference: &mut String) -> Result<bool> {
+        *reference = text::one_line(reference);
+        tidy(reference, "a bug reference", MAX_LABEL_CHARS)?;
+        Ok(!self.existing(target)?.bugs.contains(reference))
+    }
+
+    fn judge_assign(&self, entries: &mut Vec<EntryId>, to: &mut Option<String>) -> Result<bool> {
+        *to = to.as_deref().map(text::one_line);
+        tidy_optional(to, MAX_LABEL_CHARS)?;
+        entries.sort();
+        entries.dedup();
+        entries.retain(|&entry| self.state(entry).assignee != *to);
+        Ok(!entries.is_empty())
     }
 
     fn existing(&self, target: AttemptRef) -> Result<&Attempt> {
@@ -302,14 +372,17 @@ impl Run {
             return Err(self.already(target, first, code));
         }
         if let Some(root) = state.blocked_by().filter(|_| !actor.is_person()) {
-            let (name, root) = (self.name_of(target.entry), self.name_of(root));
+            let name = self.name_of(target.entry);
+            let root = self.name_of(root);
             return Err(code.error(format!("{name} is blocked until a retest of {root} passes")));
         }
         Ok(&state.latest)
     }
 
     fn already(&self, target: AttemptRef, first: &Verdict, code: Code) -> Error {
-        let (name, by, outcome) = (self.name_of(target.entry), &first.actor, first.outcome.name());
+        let name = self.name_of(target.entry);
+        let by = &first.actor;
+        let outcome = first.outcome.name();
         code.error(if first.is_proposal {
             format!("{by} already proposed {name} as {outcome}; a person decides")
         } else {
@@ -334,7 +407,7 @@ impl Run {
         }
     }
 
-    /// A person may always: a merged run belongs to a colleague.
+    /// A person need not be the owner, because a merged run belongs to a colleague.
     fn require_owner(&self, actor: &Actor, policy: &Policy) -> Result<()> {
         if !actor.is_person() && self.plan.owner != policy.user {
             refuse!(
@@ -345,6 +418,26 @@ impl Run {
         }
         Ok(())
     }
+}
+
+/// An agent may not pass a case in which it has itself failed another step.
+fn refuse_pass_over_own_failure(
+    attempt: &Attempt,
+    recording: &Recording,
+    actor: &Actor,
+) -> Result<()> {
+    if actor.is_agent()
+        && recording.outcome == Outcome::Passed
+        && let Some(step) = attempt.failed_step()
+        && attempt.steps[&step].actor == *actor
+        && Some(step) != recording.step
+    {
+        refuse!(
+            InvalidStatus,
+            "you recorded step {step} as failed; fail the case, or correct that step first"
+        );
+    }
+    Ok(())
 }
 
 fn require_person(actor: &Actor, action: &str) -> Result<()> {

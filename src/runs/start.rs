@@ -69,6 +69,7 @@ pub fn start(
     let Request { id, at, actor, change: body } = Request::new(actor, Change::Start(plan.clone()));
     let run = RunId::random();
     let event = RunEvent { id, run: Some(run), clock: 0, at, actor, supersedes: vec![], body };
+
     let (run, seq) = ws.store().write(Durability::Record, |db| {
         let mut active = history::active(db)?.into_iter();
         if let Some(other) = active.find(|run| run.owner == plan.owner && run.label == plan.label) {
@@ -79,7 +80,8 @@ pub fn start(
                 other.id
             );
         }
-        Ok((ledger::adopt(db, run, vec![event])?.0, journal::last_seq(db)?))
+        let (run, _) = ledger::adopt(db, run, vec![event])?;
+        Ok((run, journal::last_seq(db)?))
     })?;
     ledger::remember(ws, seq, &run);
     Ok(Started { run, warnings })
@@ -106,6 +108,7 @@ impl<'a> Draft<'a> {
         for field in [&mut plan.name, &mut plan.environment, &mut plan.build] {
             tidy_optional(field, MAX_FIELD_CHARS)?;
         }
+
         if configurations.len() > MAX_CONFIGURATIONS {
             refuse!(LimitExceeded, "a run has at most {MAX_CONFIGURATIONS} configurations");
         }
@@ -121,6 +124,7 @@ impl<'a> Draft<'a> {
                 plan.configurations.push(name);
             }
         }
+
         cases::refresh(ws)?;
         let catalogue = cases::summaries(ws)?;
         Ok(Self {
@@ -145,37 +149,38 @@ impl<'a> Draft<'a> {
                 Ok(())
             }
             Source::Cases(keys) => self.load(keys),
-            Source::Selection(name) => {
-                let selection = cases::selection(self.ws, &name)?;
-                let matching = self.catalogue.iter().filter(|case| selection.filter.matches(case));
-                self.load(matching.map(|case| case.key.clone()).collect())?;
-                if self.cases.is_empty() {
-                    refuse!(
-                        NoTestsMatched,
-                        "no case matches the selection `{name}`; widen its filters"
-                    );
-                }
-                self.plan.label = format!("selection:{}", selection.name);
-                self.plan.filter = selection.filter;
-                self.warn_of_broken_files(|_| true)
-            }
+            Source::Selection(name) => self.choose_selection(&name),
             Source::Rerun(id) => self.choose_rerun(&ledger::load(self.ws, id)?),
-            Source::Exploration(charter) => {
-                let secrets = Secrets::of(self.ws.project());
-                let mut mission = Some(secrets.hide(&charter.mission).into_owned());
-                tidy_optional(&mut mission, MAX_CHARTER_CHARS)?;
-                let Some(mission) = mission else {
-                    refuse!(InvalidParams, "a session needs a charter: say what to explore");
-                };
-                let (key, title) =
-                    (CaseKey::new("exploratory", "SESSION"), text::one_line(&mission));
-                self.plan.label = "exploratory".into();
-                self.plan.name.get_or_insert_with(|| title.chars().take(MAX_FIELD_CHARS).collect());
-                self.plan.configurations.clear();
-                self.plan.charter = Some(Charter { mission, ..charter });
-                self.add(&[Case { key, title, ..Case::default() }])
-            }
+            Source::Exploration(charter) => self.choose_exploration(charter),
         }
+    }
+
+    fn choose_selection(&mut self, name: &str) -> Result<()> {
+        let selection = cases::selection(self.ws, name)?;
+        let matching = self.catalogue.iter().filter(|case| selection.filter.matches(case));
+        self.load(matching.map(|case| case.key.clone()).collect())?;
+        if self.cases.is_empty() {
+            refuse!(NoTestsMatched, "no case matches the selection `{name}`; widen its filters");
+        }
+        self.plan.label = format!("selection:{}", selection.name);
+        self.plan.filter = selection.filter;
+        self.warn_of_broken_files(|_| true)
+    }
+
+    fn choose_exploration(&mut self, charter: Charter) -> Result<()> {
+        let secrets = Secrets::of(self.ws.project());
+        let mut mission = Some(secrets.hide(&charter.mission).into_owned());
+        tidy_optional(&mut mission, MAX_CHARTER_CHARS)?;
+        let Some(mission) = mission else {
+            refuse!(InvalidParams, "a session needs a charter: say what to explore");
+        };
+        let key = CaseKey::new("exploratory", "SESSION");
+        let title = text::one_line(&mission);
+        self.plan.label = "exploratory".into();
+        self.plan.name.get_or_insert_with(|| title.chars().take(MAX_FIELD_CHARS).collect());
+        self.plan.configurations.clear();
+        self.plan.charter = Some(Charter { mission, ..charter });
+        self.add(&[Case { key, title, ..Case::default() }])
     }
 
     fn choose_suites(
@@ -185,25 +190,12 @@ impl<'a> Draft<'a> {
         test_ids: Vec<String>,
     ) -> Result<()> {
         let known = cases::suites(self.ws)?;
+        let names: Vec<&str> = known.iter().map(|suite| suite.name.as_str()).collect();
         let mut suites = BTreeSet::new();
-        for name in asked.iter().map(|name| name.trim().trim_end_matches('/')) {
-            let names = || known.iter().map(|suite| suite.name.as_str());
-            let exact = names().find(|known| *known == name);
-            match exact
-                .or_else(|| names().find(|known| known.to_lowercase() == name.to_lowercase()))
-            {
-                Some(suite) => suites.insert(suite),
-                None => match text::nearest(name, names()) {
-                    Some(near) => {
-                        refuse!(InvalidSuite, "there is no suite `{name}`; did you mean `{near}`?")
-                    }
-                    None => refuse!(
-                        InvalidSuite,
-                        "there is no suite `{name}`: the project has no cases yet"
-                    ),
-                },
-            };
+        for name in asked {
+            suites.insert(resolve_suite(&names, name)?);
         }
+
         let in_suites = |key: &CaseKey| suites.contains(key.suite.as_str());
         let pool = || self.catalogue.iter().filter(|case| in_suites(&case.key));
         let candidates = if test_ids.is_empty() { Vec::new() } else { pool().cloned().collect() };
@@ -217,7 +209,8 @@ impl<'a> Draft<'a> {
         }
         self.warn_of_broken_files(|suite| suites.contains(suite))?;
         self.plan.label = Vec::from_iter(suites).join("+");
-        (self.plan.filter, self.plan.test_ids) = (filter, test_ids);
+        self.plan.filter = filter;
+        self.plan.test_ids = test_ids;
         Ok(())
     }
 
@@ -234,9 +227,11 @@ impl<'a> Draft<'a> {
         if entries.is_empty() {
             refuse!(NoTestsMatch, "nothing failed or was blocked in run {}", earlier.id.short());
         }
+
         self.load(entries.iter().map(|entry| entry.key.clone()).collect())?;
         self.only = Some(entries.iter().map(|entry| entry.address()).collect());
-        let (plan, before) = (&mut self.plan, &earlier.plan);
+        let plan = &mut self.plan;
+        let before = &earlier.plan;
         plan.label = format!("rerun:{}", before.label.trim_start_matches("rerun:"));
         plan.rerun_of = Some(earlier.id);
         plan.configurations.clone_from(&before.configurations);
@@ -250,9 +245,10 @@ impl<'a> Draft<'a> {
         let (present, gone): (Vec<_>, Vec<_>) =
             BTreeSet::from_iter(keys).into_iter().partition(|key| known.contains(key));
         self.warnings.extend(gone.iter().map(|key| format!("left out: {key} is gone or broken")));
-        present
-            .chunks(CASES_AT_ONCE)
-            .try_for_each(|keys| self.add(&cases::load_many(self.ws, keys)?))
+        for keys in present.chunks(CASES_AT_ONCE) {
+            self.add(&cases::load_many(self.ws, keys)?)?;
+        }
+        Ok(())
     }
 
     /// Stores their text, and keeps only what the plan needs.
@@ -299,6 +295,7 @@ impl<'a> Draft<'a> {
                 "a run holds at most {MAX_ENTRIES} cases, rows and configurations; split it"
             );
         }
+
         if plan.label.is_empty() {
             let suites: BTreeSet<_> = cases.iter().map(|case| &*case.entry.key.suite).collect();
             plan.label = Vec::from_iter(suites).join("+");
@@ -308,6 +305,7 @@ impl<'a> Draft<'a> {
         cases.sort_by_cached_key(|Planned { entry: Entry { priority, key, .. }, .. }| {
             (*priority, (!is_by_id).then(|| key.suite.clone()), key.id.clone(), key.suite.clone())
         });
+
         let wanted =
             |entry: &Entry| only.as_ref().is_none_or(|only| only.contains(&entry.address()));
         plan.entries = plan::arrange(cases, &plan.configurations, wanted, &mut warnings);
@@ -316,6 +314,21 @@ impl<'a> Draft<'a> {
             refuse!(NoTestsMatch, "no case matches; {cause}");
         }
         Ok((plan, warnings))
+    }
+}
+
+/// An exact name comes before one that differs in letter case.
+fn resolve_suite<'a>(known: &[&'a str], typed: &str) -> Result<&'a str> {
+    let name = typed.trim().trim_end_matches('/');
+    let names = || known.iter().copied();
+    let exact = names().find(|known| *known == name);
+    let found = exact.or_else(|| names().find(|known| known.to_lowercase() == name.to_lowercase()));
+    if let Some(suite) = found {
+        return Ok(suite);
+    }
+    match text::nearest(name, names()) {
+        Some(near) => refuse!(InvalidSuite, "there is no suite `{name}`; did you mean `{near}`?"),
+        None => refuse!(InvalidSuite, "there is no suite `{name}`: the project has no cases yet"),
     }
 }
 

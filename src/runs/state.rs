@@ -81,13 +81,22 @@ impl Totals {
         let attempt = &state.latest;
         for (counter, applies) in [
             (status, true),
-            (&mut self.unconfirmed, attempt.verdict().is_some_and(|v| v.is_unconfirmed())),
+            (
+                &mut self.unconfirmed,
+                attempt.verdict().is_some_and(|verdict| verdict.is_unconfirmed()),
+            ),
             (&mut self.proposed, attempt.proposal().is_some()),
             (&mut self.conflicts, attempt.rival().is_some()),
         ] {
             *counter = counter.saturating_add_signed(if applies { by } else { 0 });
         }
     }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+struct Halt {
+    start: Timestamp,
+    end: Option<Timestamp>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -107,7 +116,7 @@ pub struct Run {
     /// An agent has stopped it short, knowing of no tester's work in it.
     is_halted_by_agent: bool,
     /// The times when it was not running. The last may still last.
-    halts: Vec<(Timestamp, Option<Timestamp>)>,
+    halts: Vec<Halt>,
     /// Most entries of a large run are untouched, and take no room.
     states: VectorSync<Option<Arc<EntryState>>>,
     dependents: Arc<Vec<Vec<EntryId>>>,
@@ -146,7 +155,10 @@ impl Run {
             status: RunStatus::Running,
             ended_at: None,
             totals: Totals { total, pending: total, ..Totals::default() },
-            spans_suites: plan.entries.windows(2).any(|two| two[0].key.suite != two[1].key.suite),
+            spans_suites: plan
+                .entries
+                .windows(2)
+                .any(|pair| pair[0].key.suite != pair[1].key.suite),
             reopenings: 0,
             first_tester: None,
             is_halted_by_agent: false,
@@ -164,6 +176,7 @@ impl Run {
         if targets.iter().any(|target| target.entry.0 >= self.totals.total) {
             refuse!(ReconstructionFailed, "event {} names a case that its run lacks", event.id);
         }
+
         let mut changed = BTreeSet::new();
         for target in targets {
             self.update(target.entry, |state| state.apply(&event, target));
@@ -171,12 +184,16 @@ impl Run {
         }
         if matches!(event.body, Change::Undo { .. }) {
             let undone = event.supersedes.iter().filter_map(|id| self.event(*id));
-            changed.extend(undone.flat_map(|undone| undone.body.targets()).map(|t| t.entry));
+            changed
+                .extend(undone.flat_map(|undone| undone.body.targets()).map(|target| target.entry));
             for &id in &changed {
                 self.update(id, |state| state.forget(id, &event.supersedes));
             }
-            event.supersedes.iter().for_each(|id| self.undone.insert_mut(*id));
+            for id in &event.supersedes {
+                self.undone.insert_mut(*id);
+            }
         }
+
         self.follow_lifecycle(&event);
         self.log.push_back_mut(event);
         self.derive_blocking(changed.clone());
@@ -193,7 +210,9 @@ impl Run {
             matches!(event.body, Change::Pause | Change::Cancel { .. } | Change::Finalize { .. });
         let is_agents_halt = is_halt && event.actor.is_agent() && !event.supersedes.is_empty();
         // A tester's own halt stands, even where an agent's came first.
-        self.is_halted_by_agent &= !(is_halt && is_testers);
+        if is_halt && is_testers {
+            self.is_halted_by_agent = false;
+        }
 
         let status = match (&event.body, self.status) {
             _ if is_agents_halt && self.first_tester.is_some() => return,
@@ -212,9 +231,12 @@ impl Run {
             }
             _ => return,
         };
+
         match self.halts.last_mut() {
-            _ if self.status == RunStatus::Running => self.halts.push((event.at, None)),
-            Some(halt) if status == RunStatus::Running => halt.1 = Some(event.at),
+            _ if self.status == RunStatus::Running => {
+                self.halts.push(Halt { start: event.at, end: None })
+            }
+            Some(halt) if status == RunStatus::Running => halt.end = Some(event.at),
             _ => {}
         }
         self.status = status;
@@ -286,7 +308,10 @@ impl Run {
     }
 
     pub fn attempt(&self, target: AttemptRef) -> Option<&Attempt> {
-        self.contains(target.entry).then(|| self.state(target.entry))?.attempt(target.attempt)
+        if !self.contains(target.entry) {
+            return None;
+        }
+        self.state(target.entry).attempt(target.attempt)
     }
 
     /// The audit trail, oldest first.
@@ -312,7 +337,7 @@ impl Run {
             Duration::try_from(to.duration_since(from)).unwrap_or_default()
         };
         let halts = self.halts.iter();
-        let halted = halts.map(|&(start, end)| span(start.max(from), end.unwrap_or(to).min(to)));
+        let halted = halts.map(|halt| span(halt.start.max(from), halt.end.unwrap_or(to).min(to)));
         span(from, to).saturating_sub(halted.sum())
     }
 

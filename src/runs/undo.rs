@@ -32,6 +32,7 @@ impl Run {
             event = verdict;
             reversed.push(verdict.id);
         }
+
         if !event.body.is_decision() {
             return Ok(reversed);
         }
@@ -53,14 +54,15 @@ impl Run {
         let Change::Accept { choices } = &event.body else { return false };
         choices.iter().all(|choice| {
             let verdict = self.event(choice.verdict).map(|event| &event.body);
-            matches!(verdict, Some(Change::Verdict(v)) if !v.proposals.contains(&choice.target))
+            matches!(verdict, Some(Change::Verdict(recording)) if !recording.proposals.contains(&choice.target))
         })
     }
 
     fn built_on(&self, event: &RunEvent) -> Option<&Arc<RunEvent>> {
         let is_retest = matches!(event.body, Change::Retest { .. });
-        let is_pass = matches!(&event.body, Change::Verdict(v) if v.outcome == Outcome::Passed);
-        let later = |entry| self.state(entry).events.iter().filter(|e| e.order() > event.order());
+        let is_pass = matches!(&event.body, Change::Verdict(recording) if recording.outcome == Outcome::Passed);
+        let later =
+            |entry| self.state(entry).events.iter().filter(|other| other.order() > event.order());
         event.body.targets().into_iter().find_map(|target| {
             let on_the_case = later(target.entry).find(|later| match &later.body {
                 Change::Verdict(verdict) if verdict.proposals.contains(&target) => is_retest,
@@ -71,8 +73,9 @@ impl Run {
             // A pass let its dependents run.
             let dependents = self.dependents(target.entry).iter().filter(|_| is_pass);
             let mut on_dependents = dependents.flat_map(|&dependent| later(dependent));
-            on_the_case
-                .or_else(|| on_dependents.find(|e| e.actor != event.actor && e.body.is_decision()))
+            on_the_case.or_else(|| {
+                on_dependents.find(|other| other.actor != event.actor && other.body.is_decision())
+            })
         })
     }
 }

@@ -4,10 +4,10 @@ use super::attempt::{EntryState, Status};
 use super::change::EntryId;
 use super::state::Run;
 
-/// Whether the state has a quality whose name starts as typed, so a half-typed one works.
-fn has_quality(state: &EntryState, typed: &str, user: &str) -> bool {
+/// Whether the entry is in a state whose name starts as typed, so that a half-typed one works.
+fn is_in_state(state: &EntryState, typed: &str, user: &str) -> bool {
     let status = state.status();
-    let qualities = [
+    let states = [
         ("open", status.is_open()),
         ("passed", status == Status::Passed),
         ("failed", status == Status::Failed),
@@ -18,7 +18,7 @@ fn has_quality(state: &EntryState, typed: &str, user: &str) -> bool {
         ("mine", state.is_assigned_to(user)),
         ("unassigned", state.assignee.is_none()),
     ];
-    qualities.iter().any(|(name, holds)| *holds && name.starts_with(typed))
+    states.iter().any(|(name, holds)| *holds && name.starts_with(typed))
 }
 
 impl Run {
@@ -28,11 +28,12 @@ impl Run {
         let query = query.to_lowercase();
         let words: Vec<_> = query.split_whitespace().collect();
         let matches = |id: EntryId, word: &str| {
-            let (entry, state) = (self.entry(id), self.state(id));
+            let entry = self.entry(id);
+            let state = self.state(id);
             let (field, values) = word.split_once(':').unwrap_or_default();
             let mut values = values.split(',');
             match field {
-                "is" => values.any(|typed| has_quality(state, typed, user)),
+                "is" => values.any(|typed| is_in_state(state, typed, user)),
                 "to" => (state.assignee.as_ref())
                     .is_some_and(|name| values.any(|typed| name.to_lowercase().starts_with(typed))),
                 "priority" => values.any(|typed| entry.priority.name().starts_with(typed)),

@@ -12,7 +12,8 @@ fn a_run_that_is_not_running_takes_no_decision() {
         let mut b = Bench::independent(2);
         let event = b.records(&ana(), 1, Failed);
         b.does(&ana(), halt);
-        let (begin, undo) = (Change::Begin { target: b.at(0) }, Change::Undo { event });
+        let begin = Change::Begin { target: b.at(0) };
+        let undo = Change::Undo { event };
         for change in [b.verdict(0, Passed), b.step(0, 1, Passed), b.retest(1), begin, undo] {
             assert_eq!(b.refusal(&ana(), change), Code::InvalidTransition);
         }

@@ -109,7 +109,8 @@ fn totals_equal_a_recount_and_one_machine_makes_no_conflict() {
 fn a_case_is_held_back_exactly_while_what_it_needs_has_not_passed() {
     for_every_move(|Move { seed, after: Bench { run, .. }, .. }| {
         for (id, needed) in run.ids().flat_map(|id| run.needs(id).map(move |needed| (id, needed))) {
-            let (state, status) = (run.state(id), run.state(needed).status());
+            let state = run.state(id);
+            let status = run.state(needed).status();
             if status == Status::Passed {
                 assert_eq!(state.blocked_by(), None, "seed {seed}");
             } else if !status.is_open() && !state.latest.despite_block {
@@ -127,7 +128,8 @@ fn an_agent_never_replaces_what_a_person_decided() {
             return;
         }
         for case in 0..CASES {
-            let (was, is) = (before.state(case), after.state(case));
+            let was = before.state(case);
+            let is = after.state(case);
             if was.last_verdict().is_some_and(Verdict::is_a_persons) {
                 assert_eq!(is.last_verdict(), was.last_verdict(), "seed {seed}");
             }
@@ -249,7 +251,8 @@ fn the_store_follows_the_rules_and_a_refusal_writes_nothing() {
     let (dir, ws) = workspace(&[]);
     let mut rng = Rng::with_seed(1);
     let mut b = Bench::new(&[None, Some(0), Some(1), None, Some(3), None]);
-    let (id, start) = (b.run.id, b.run.events().map(|event| (**event).clone()).collect());
+    let id = b.run.id;
+    let start = b.run.events().map(|event| (**event).clone()).collect();
     ws.store().write(Durability::Cache, |db| adopt(db, id, start)).unwrap();
     let processes = [ws, reopen(dir.path())];
     for _ in 0..300 {

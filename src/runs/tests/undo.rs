@@ -4,7 +4,8 @@ use super::*;
 #[test]
 fn undo_is_a_new_event_that_restores_the_case_under_a_new_handle() {
     let mut b = Bench::chain();
-    let (handle, neighbours) = (b.handle(0), b.handle(1));
+    let handle = b.handle(0);
+    let neighbours = b.handle(1);
     let event = b.records(&ana(), 0, Failed);
     b.does(&ana(), Change::Undo { event });
     assert_eq!(b.statuses(), [Status::Pending; 3]);

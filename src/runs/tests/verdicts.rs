@@ -128,7 +128,8 @@ fn what_is_not_in_the_run_is_refused() {
 #[test]
 fn a_handle_names_one_attempt() {
     let mut b = Bench::independent(2);
-    let (first, target) = (b.handle(0), b.at(0));
+    let first = b.handle(0);
+    let target = b.at(0);
     let code = first.strip_prefix("ffffffff-TC-000-").unwrap();
     assert!(code.len() == 4 && code.chars().all(|c| c.is_ascii_alphanumeric()));
     b.records(&ana(), 0, Failed);
