@@ -68,12 +68,13 @@ pub enum Limit {
 }
 
 impl Metric {
-    /// In any letter case, with or without `-` and `_`.
+    /// Reads a name in any letter case, with or without `-` and `_`.
     pub fn parse(typed: &str) -> Option<Self> {
         let plain = |name: &str| name.to_lowercase().replace(['-', '_', ' '], "");
         Self::value_variants().iter().copied().find(|metric| {
             let value = metric.to_possible_value();
-            value.iter().flat_map(|it| it.get_name_and_aliases()).any(|n| plain(n) == plain(typed))
+            let mut names = value.iter().flat_map(|value| value.get_name_and_aliases());
+            names.any(|name| plain(name) == plain(typed))
         })
     }
 
@@ -147,7 +148,7 @@ impl Metric {
         value.is_finite() && value >= 0.0 && (value <= 100.0 || !self.is_percent())
     }
 
-    /// A least value out of 100. Read as a part, such as 0.95, it would let nearly anything pass.
+    /// Whether its limit is a minimum out of 100, where 0.95 would let nearly anything pass.
     pub fn is_least_of_a_hundred(self) -> bool {
         self.is_better_high() && self != Self::Throughput
     }
@@ -170,9 +171,10 @@ impl Metric {
 
     /// Agentic QE's callers write a least value as a part or out of 100. Up to 1 it is a part.
     pub fn limit_from_caller(self, limit: f64) -> f64 {
-        match self.is_least_of_a_hundred() && limit <= 1.0 {
-            true => (limit * 1e8).round() / 1e6,
-            false => limit,
+        if self.is_least_of_a_hundred() && limit <= 1.0 {
+            (limit * 1e8).round() / 1e6
+        } else {
+            limit
         }
     }
 

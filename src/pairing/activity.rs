@@ -108,8 +108,17 @@ fn in_messages(db: &Connection, after: Seq, until: Seq) -> Result<Vec<Activity>>
             MessageKind::Question => "question",
             MessageKind::Answer => "answer",
         };
-        let (run_id, test_id, outcome) = (None, None, None);
-        Activity { cursor, kind, at, actor, text, run_id, test_id, outcome, question_id }
+        Activity {
+            cursor,
+            kind,
+            at,
+            actor,
+            text,
+            run_id: None,
+            test_id: None,
+            outcome: None,
+            question_id,
+        }
     });
     Ok(events.collect())
 }

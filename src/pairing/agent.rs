@@ -116,7 +116,7 @@ impl Agent {
 
     /// Tells the console of an action that is no change to a run.
     pub fn announce(&self, action: &str) -> Result<()> {
-        let action = brief(action);
+        let action = shorten(action);
         self.ws
             .store()
             .write(Durability::Cache, |db| seats::update(db, self.id, Some(&action), None))
@@ -143,17 +143,26 @@ impl Agent {
             let known = tx.run().events().len();
             let value = operation(tx)?;
             let run = tx.run();
-            if let Some(event) = run.events().next_back().filter(|_| run.events().len() > known) {
+            if let Some(event) = run.events().next_back()
+                && run.events().len() > known
+            {
                 let entry = event.body.targets().last().map(|target| target.entry);
                 let focus = entry.map(|_| Focus { run: Some(run.id), entry, ..Focus::default() });
-                seats::update(tx.db, self.id, Some(&brief(&run.describe(event))), focus.as_ref())?;
+                seats::update(
+                    tx.db,
+                    self.id,
+                    Some(&shorten(&run.describe(event))),
+                    focus.as_ref(),
+                )?;
             }
             Ok(value)
         })
     }
 
     pub fn record(&self, run: RunId, change: Change) -> Result<Run> {
-        Ok(self.transact(run, Durability::Record, |tx| tx.apply(&self.actor, change))?.0)
+        let (run, _) =
+            self.transact(run, Durability::Record, |tx| tx.apply(&self.actor, change))?;
+        Ok(run)
     }
 
     /// The case that [`Self::serve_next`] would give, without claiming it.
@@ -166,7 +175,7 @@ impl Agent {
         let recent = self.memory().recent;
         let recent = recent.filter(|(id, _)| *id == run.id && manner == Manner::Alongside);
         let after = recent.map(|(_, target)| target.entry);
-        claims.next_for_agent(run, (self.id, &self.actor.name), manner, after)
+        claims.next_for_agent(run, self.id, &self.actor.name, manner, after)
     }
 
     /// Claims and begins the next case. The door must show it in full.
@@ -198,7 +207,8 @@ impl Agent {
             Ok((target, rival))
         })?;
         let mut memory = self.memory();
-        (memory.shown, memory.recent) = (Some(run.handle(target)), Some((run.id, target)));
+        memory.shown = Some(run.handle(target));
+        memory.recent = Some((run.id, target));
         Ok(Served { run, target, claimed_by })
     }
 
@@ -206,18 +216,23 @@ impl Agent {
     fn case_in_hand(&self) -> Result<String> {
         let advice = "take a case first, or pass test_handle; get_test_case_details gives one";
         let shown = self.memory().shown.clone();
-        let run = shown.as_ref().map(|handle| runs::load(&self.ws, self.run_of(handle)?));
-        let Some((handle, run)) = shown.zip(run.transpose()?.filter(|run| run.status.is_active()))
-        else {
+        let run = match &shown {
+            Some(handle) => Some(runs::load(&self.ws, self.run_of(handle)?)?),
+            None => None,
+        };
+        let active_run = run.filter(|run| run.status.is_active());
+        let (Some(handle), Some(run)) = (shown, active_run) else {
             self.run(None)?.require_running()?;
             refuse!(NoTestInProgress, "you have not been shown a case; {advice}");
         };
         run.require_running()?;
         let target = run.resolve_handle(&handle)?;
         if target != run.latest(target.entry) || !awaits_verdict(&run, target.entry) {
-            let (name, state) = (run.name_of(target.entry), run.state(target.entry));
+            let name = run.name_of(target.entry);
+            let state = run.state(target.entry);
             let by = state.last_verdict().or(state.latest.proposal());
-            let by = by.map(|v| format!(" ({} by {})", v.outcome.name(), v.actor));
+            let by =
+                by.map(|verdict| format!(" ({} by {})", verdict.outcome.name(), verdict.actor));
             let by = by.unwrap_or_default();
             refuse!(TestNotInProgress, "{name}, the case you last saw, is finished{by}; {advice}");
         }
@@ -241,7 +256,10 @@ impl Agent {
 
     fn or_case_in_hand(&self, handle: Option<&str>) -> Result<String> {
         self.require_handle_if_anonymous(handle)?;
-        handle.map_or_else(|| self.case_in_hand(), |handle| Ok(handle.to_owned()))
+        match handle {
+            Some(handle) => Ok(handle.to_owned()),
+            None => self.case_in_hand(),
+        }
     }
 
     /// Without a handle it applies only to the case last shown in full, so that a repeated
@@ -289,7 +307,8 @@ impl Agent {
         pick: impl FnOnce(&Transaction<'_>) -> Result<AttemptRef>,
     ) -> Result<Decided> {
         let (run, (before, target)) = self.transact(run, Durability::Record, |tx| {
-            let (before, target) = (tx.run().clone(), pick(tx)?);
+            let before = tx.run().clone();
+            let target = pick(tx)?;
             for evidence in evidence {
                 tx.apply(&self.actor, Change::Attach { target, step: None, evidence })?;
             }
@@ -377,7 +396,7 @@ impl Agent {
     }
 }
 
-fn brief(action: &str) -> String {
+fn shorten(action: &str) -> String {
     text::one_line(action).chars().take(MAX_ACTION_CHARS).collect()
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::agent::{Agent, newly_blocked, require_reason};
 use super::claims::{Claims, awaits_verdict};
 use crate::error::{Code, Result, refuse};
-use crate::runs::{Change, EntryId, Outcome, Recording, Run, RunId, history};
+use crate::runs::{Change, EntryId, Outcome, Recording, Run, RunId, Transaction, history};
 use crate::store::Durability;
 
 pub enum BulkScope {
@@ -40,28 +40,44 @@ impl Agent {
         let (run, (before, taken, left_out)) = self.transact(run, Durability::Record, |tx| {
             let before = tx.run().clone();
             before.require_running()?;
-            let (chosen, left_out) =
-                self.select(&before, &Claims::read(&self.ws, tx.db, &before)?, scope)?;
-            // Dependents come second: by then the first verdicts have blocked most of them.
-            let behind = match outcome {
-                Outcome::Passed => HashSet::new(),
-                _ => downstream(&before, &chosen),
-            };
-            let waves: (Vec<_>, Vec<_>) = chosen.into_iter().partition(|id| !behind.contains(id));
-            let mut taken = BTreeSet::new();
-            for mut wave in <[Vec<EntryId>; 2]>::from(waves) {
-                wave.retain(|&id| awaits_verdict(tx.run(), id));
-                let targets = wave.iter().map(|&id| before.latest(id)).collect();
-                let recording =
-                    Recording { note: reason.clone(), ..Recording::new(outcome, targets) };
-                tx.apply(&self.actor, Change::Verdict(recording))?;
-                taken.extend(wave);
-            }
+            let claims = Claims::read(&self.ws, tx.db, &before)?;
+            let Selected { chosen, left_out } = self.select(&before, &claims, scope)?;
+            let taken = self.record_many(tx, chosen, outcome, reason.as_deref())?;
             Ok((before, taken, left_out))
         })?;
-        let processed = taken.into_iter().map(|id| (id, self.has_proposed(&run, run.latest(id))));
-        let (processed, newly_blocked) = (processed.collect(), newly_blocked(&before, &run));
+
+        let processed =
+            taken.into_iter().map(|id| (id, self.has_proposed(&run, run.latest(id)))).collect();
+        let newly_blocked = newly_blocked(&before, &run);
         Ok(Bulk { run, processed, newly_blocked, left_out })
+    }
+
+    /// Returns the entries that got the verdict.
+    fn record_many(
+        &self,
+        tx: &mut Transaction<'_>,
+        chosen: BTreeSet<EntryId>,
+        outcome: Outcome,
+        reason: Option<&str>,
+    ) -> Result<BTreeSet<EntryId>> {
+        // Dependents come second: by then the first verdicts have blocked most of them.
+        let behind = match outcome {
+            Outcome::Passed => HashSet::new(),
+            _ => downstream(tx.run(), &chosen),
+        };
+        let (dependents, others): (Vec<_>, Vec<_>) =
+            chosen.into_iter().partition(|id| behind.contains(id));
+
+        let mut taken = BTreeSet::new();
+        for mut group in [others, dependents] {
+            group.retain(|&id| awaits_verdict(tx.run(), id));
+            let targets = group.iter().map(|&id| tx.run().latest(id)).collect();
+            let note = reason.map(str::to_owned);
+            let recording = Recording { note, ..Recording::new(outcome, targets) };
+            tx.apply(&self.actor, Change::Verdict(recording))?;
+            taken.extend(group);
+        }
+        Ok(taken)
     }
 
     fn newest_run(&self) -> Result<RunId> {
@@ -73,7 +89,8 @@ impl Agent {
     }
 
     fn select(&self, run: &Run, claims: &Claims, scope: &BulkScope) -> Result<Selected> {
-        let (mut chosen, mut left_out) = (BTreeSet::new(), Vec::new());
+        let mut chosen = BTreeSet::new();
+        let mut left_out = Vec::new();
         let asked: Vec<_> = match scope {
             BulkScope::Remaining => run.queue(None).collect(),
             BulkScope::Addresses(addresses) => {
@@ -88,15 +105,16 @@ impl Agent {
                 found
             }
         };
+
         for id in asked {
             let state = run.state(id);
-            let is_sweep = matches!(scope, BulkScope::Remaining);
+            let takes_all = matches!(scope, BulkScope::Remaining);
             let reason = match (claims.other_agent_on(id, self.id), &state.assignee) {
                 _ if !state.status().is_open() => format!("already {}", state.status().name()),
                 _ if !awaits_verdict(run, id) => "a proposal waits for review".to_owned(),
                 _ if claims.is_under_a_cursor(id) => "a tester is on it".to_owned(),
-                (Some(other), _) if is_sweep => format!("claimed by {other}"),
-                (_, Some(to)) if is_sweep && !state.is_open_to(&self.actor.name) => {
+                (Some(other), _) if takes_all => format!("claimed by {other}"),
+                (_, Some(to)) if takes_all && !state.is_open_to(&self.actor.name) => {
                     format!("assigned to {to}")
                 }
                 _ => {
@@ -106,16 +124,21 @@ impl Agent {
             };
             left_out.push((run.name_of(id), reason));
         }
+
         if chosen.is_empty() {
             let first = left_out.first().map(|(name, reason)| format!(" ({name}: {reason})"));
             let first = first.unwrap_or_default();
             refuse!(NoTestsToProcess, "no open case to record{first}; see get_execution_status");
         }
-        Ok((chosen, left_out))
+        Ok(Selected { chosen, left_out })
     }
 }
 
-type Selected = (BTreeSet<EntryId>, Vec<(String, String)>);
+struct Selected {
+    chosen: BTreeSet<EntryId>,
+    /// Each name comes with the reason.
+    left_out: Vec<(String, String)>,
+}
 
 /// The entries that depend on one of `roots`, however indirectly.
 fn downstream(run: &Run, roots: &BTreeSet<EntryId>) -> HashSet<EntryId> {

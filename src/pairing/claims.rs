@@ -49,6 +49,7 @@ impl Claims {
         if !run.status.is_active() {
             return Ok(claims);
         }
+
         let is_open = |id: &EntryId| run.contains(*id) && awaits_verdict(run, *id);
         let holder = |seat: &Occupant| Holder { seat: seat.id, actor: seat.actor.clone() };
         let mut query =
@@ -58,6 +59,7 @@ impl Claims {
             let target = AttemptRef { entry: EntryId(number(1)?), attempt: number(2)? };
             Ok((row.get::<_, SeatId>(0)?, target))
         })?;
+
         for row in rows {
             let (id, target) = row?;
             let Some(seat) = live.iter().find(|seat| seat.id == id) else { continue };
@@ -70,9 +72,15 @@ impl Claims {
                 claims.agents.insert(target.entry, holder(seat));
             }
         }
-        let working = live.iter().filter(|s| s.focus.is_working && s.focus.run == Some(run.id));
-        claims.cursors =
-            working.filter_map(|s| Some((s.focus.entry.filter(is_open)?, holder(s)))).collect();
+
+        for seat in live {
+            if seat.focus.is_working
+                && seat.focus.run == Some(run.id)
+                && let Some(entry) = seat.focus.entry.filter(is_open)
+            {
+                claims.cursors.push((entry, holder(seat)));
+            }
+        }
         Ok(claims)
     }
 
@@ -89,7 +97,9 @@ impl Claims {
     /// An agent's claim comes before a cursor that rests on the same case.
     pub fn of_others(&self, me: SeatId) -> HashMap<EntryId, Actor> {
         let all = self.cursors.iter().map(|(id, holder)| (id, holder)).chain(&self.agents);
-        all.filter(|(_, h)| h.seat != me).map(|(id, holder)| (*id, holder.actor.clone())).collect()
+        all.filter(|(_, holder)| holder.seat != me)
+            .map(|(id, holder)| (*id, holder.actor.clone()))
+            .collect()
     }
 
     pub fn is_under_a_cursor(&self, id: EntryId) -> bool {
@@ -100,7 +110,8 @@ impl Claims {
     pub fn next_for_tester(
         &self,
         run: &Run,
-        (me, name): (SeatId, &str),
+        me: SeatId,
+        name: &str,
         current: Option<EntryId>,
     ) -> Option<EntryId> {
         let is_free = |&id: &EntryId| {
@@ -116,7 +127,8 @@ impl Claims {
     pub fn next_for_agent(
         &self,
         run: &Run,
-        (me, name): (SeatId, &str),
+        me: SeatId,
+        name: &str,
         manner: Manner,
         after: Option<EntryId>,
     ) -> Option<EntryId> {
@@ -133,7 +145,8 @@ impl Claims {
         });
         let first = free.next()?;
         // A tester who only watches an agent walk the run needs no case kept for them.
-        let is_testing = || run.events().rev().any(|e| e.actor.is_person() && e.body.is_decision());
+        let is_testing =
+            || run.events().rev().any(|event| event.actor.is_person() && event.body.is_decision());
         if self.reserved.contains_key(&first) && (manner == Manner::Apart || is_testing()) {
             return free.find(|id| !self.reserved.contains_key(id)).or(Some(first));
         }
@@ -149,10 +162,5 @@ pub(super) fn hold(db: &Connection, seat: SeatId, run: &Run, id: EntryId) -> Res
         id.0 as i64,
         run.latest(id).attempt as i64
     ])?;
-    Ok(())
-}
-
-pub(super) fn release(db: &Connection, seat: SeatId) -> Result<()> {
-    db.prepare_cached("DELETE FROM claims WHERE seat = ?")?.execute([seat])?;
     Ok(())
 }

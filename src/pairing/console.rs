@@ -53,47 +53,54 @@ impl Console {
     /// A working tester holds their case and the next, so that a key never lands on a case
     /// that an agent took a moment earlier.
     pub fn focus(&self, focus: &Focus) -> Result<()> {
-        self.ws.store().write(Durability::Cache, |db| self.stand(db, focus).map(drop))
+        self.ws.store().write(Durability::Cache, |db| self.set_focus(db, focus))?;
+        Ok(())
     }
 
     /// Puts the tester on their next case in one step, so that no agent can take it meanwhile.
     pub fn move_on(&self, from: &Focus) -> Result<Option<EntryId>> {
         self.ws.store().write(Durability::Cache, |db| {
-            let next = self.stand(db, from)?;
+            let next = self.set_focus(db, from)?;
             if next.is_some() {
-                self.stand(db, &Focus { entry: next, step: None, ..from.clone() })?;
+                self.set_focus(db, &Focus { entry: next, step: None, ..from.clone() })?;
             }
             Ok(next)
         })
     }
 
     /// Returns the case that is now kept for the tester.
-    fn stand(&self, db: &Connection, focus: &Focus) -> Result<Option<EntryId>> {
-        let (ws, me) = (&self.ws, self.seat.id);
+    fn set_focus(&self, db: &Connection, focus: &Focus) -> Result<Option<EntryId>> {
+        let ws = &self.ws;
+        let me = self.seat.id;
         seats::update(db, me, None, Some(focus))?;
         if let Some(run) = focus.run.filter(|_| focus.is_working) {
             let run = runs::load_in(ws, db, run)?;
             let claims = Claims::read(ws, db, &run)?;
-            if let Some(next) = claims.next_for_tester(&run, (me, &self.actor.name), focus.entry) {
-                return claims::hold(db, me, &run, next).map(|()| Some(next));
+            if let Some(next) = claims.next_for_tester(&run, me, &self.actor.name, focus.entry) {
+                claims::hold(db, me, &run, next)?;
+                return Ok(Some(next));
             }
         }
-        claims::release(db, me).map(|()| None)
+        seats::release_claim(db, me)?;
+        Ok(None)
     }
 
     pub fn board(&self, run: Option<RunId>) -> Result<Board> {
         self.seat.keep(&self.actor)?;
-        let (ws, me) = (&self.ws, self.seat.id);
+        let ws = &self.ws;
+        let me = self.seat.id;
         ws.store().read(|db| {
             let live = seats::occupants(ws, db)?;
             let claims = match run {
                 Some(run) => Claims::among(ws, db, &runs::load_in(ws, db, run)?, &live)?,
                 None => Claims::default(),
             };
-            let (agents, mut questions) = (agents(&live), messages::open_questions(db)?);
+            let agents = agents(&live);
+            let mut questions = messages::open_questions(db)?;
             // An agent that is still here may be waiting for its answer.
-            questions
-                .sort_by_key(|it| agents.iter().all(|agent| Some(agent.id) != it.actor.agent_id));
+            questions.sort_by_key(|question| {
+                agents.iter().all(|agent| Some(agent.id) != question.actor.agent_id)
+            });
             Ok(Board {
                 agents,
                 claims: claims.of_others(me),
@@ -107,7 +114,7 @@ impl Console {
 
 fn agents(live: &[Occupant]) -> Vec<AgentPresence> {
     // A client without a session first calls anonymously, and then under the id that it got.
-    let is_shadow = |seat: &Occupant| {
+    let is_duplicate = |seat: &Occupant| {
         let mut namesakes = live.iter().filter(|other| other.actor.name == seat.actor.name);
         seat.actor.agent_id.is_none() && namesakes.any(|other| other.actor.agent_id.is_some())
     };
@@ -118,7 +125,7 @@ fn agents(live: &[Occupant]) -> Vec<AgentPresence> {
         last_seen: seat.last_seen,
         at: seat.focus.run.zip(seat.focus.entry),
     };
-    live.iter().filter(|seat| seat.actor.is_agent() && !is_shadow(seat)).map(presence).collect()
+    live.iter().filter(|seat| seat.actor.is_agent() && !is_duplicate(seat)).map(presence).collect()
 }
 
 /// The person at the most recently used console, and where they are.

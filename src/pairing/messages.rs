@@ -79,8 +79,10 @@ pub fn ask(ws: &Workspace, actor: &Actor, text: &str, options: Vec<String>) -> R
     let option = |option: String| tidy(ws, &text::one_line(&option), "an option", MAX_OPTION_CHARS);
     let options: Vec<_> = options.into_iter().map(option).collect::<Result<_>>()?;
     ws.store().write(Durability::Record, |db| {
-        let mut open = open_questions(db)?.into_iter();
-        match open.find(|q| (&q.actor, &q.text, &q.options) == (actor, &text, &options)) {
+        let is_same =
+            |open: &Question| open.actor == *actor && open.text == text && open.options == options;
+        let same = open_questions(db)?.into_iter().find(is_same);
+        match same {
             Some(same) => Ok(same.id),
             None => say(db, actor, Said::Question { text, options }),
         }
@@ -118,7 +120,9 @@ fn tidy(ws: &Workspace, text: &str, what: &str, limit: usize) -> Result<String> 
 }
 
 fn say(db: &Connection, actor: &Actor, body: Said) -> Result<EventId> {
-    let (id, at, actor) = (EventId::random(), journal::now(), actor.clone());
+    let id = EventId::random();
+    let at = journal::now();
+    let actor = actor.clone();
     journal::append(db, &Event { id, run: None, clock: 0, at, actor, supersedes: vec![], body })?;
     Ok(id)
 }

@@ -104,9 +104,14 @@ impl Drop for Seat {
 
 fn vacate(ws: &Workspace, db: &Connection, id: SeatId) -> Result<()> {
     db.prepare_cached("DELETE FROM seats WHERE id = ?")?.execute([id])?;
-    super::claims::release(db, id)?;
+    release_claim(db, id)?;
     // An unlocked file that stays behind does no harm.
     let _ = fs::remove_file(lock_path(ws, id));
+    Ok(())
+}
+
+pub(super) fn release_claim(db: &Connection, seat: SeatId) -> Result<()> {
+    db.prepare_cached("DELETE FROM claims WHERE seat = ?")?.execute([seat])?;
     Ok(())
 }
 
@@ -139,12 +144,14 @@ fn rows(db: &Connection) -> Result<Vec<Occupant>> {
          ORDER BY last_seen_ms DESC, rowid DESC",
     )?;
     let rows = query.query_map([], |row| {
+        let Json(actor) = row.get::<_, Json<Actor>>(1)?;
+        let Json(focus) = row.get::<_, Json<Focus>>(4)?;
         Ok(Occupant {
             id: row.get(0)?,
-            actor: row.get::<_, Json<_>>(1)?.0,
+            actor,
             last_seen: journal::time_at(row, 2)?,
             last_action: row.get(3)?,
-            focus: row.get::<_, Json<_>>(4)?.0,
+            focus,
         })
     })?;
     Ok(rows.collect::<rusqlite::Result<_>>()?)

@@ -46,7 +46,8 @@ impl Room {
     }
 
     fn focus(&self, case: usize) -> Focus {
-        let (run, entry) = (Some(self.id), Some(EntryId(case)));
+        let run = Some(self.id);
+        let entry = Some(EntryId(case));
         Focus { run, entry, step: Some(1), is_working: true, ..Focus::default() }
     }
 
@@ -81,7 +82,8 @@ impl Room {
 #[test]
 fn the_board_shows_who_is_here_and_what_they_last_did() {
     let room = Room::new();
-    let (console, agent) = (room.console_on(0), room.agent());
+    let console = room.console_on(0);
+    let agent = room.agent();
     assert_eq!(room.claim(&agent), Ok(2));
     let board = console.board(Some(room.id)).unwrap();
     assert_eq!(board.agents[0].last_action.as_deref(), Some("began TC-002"));
@@ -128,7 +130,8 @@ fn a_console_that_only_follows_holds_no_case() {
 #[test]
 fn a_silent_agents_claim_lapses() {
     let room = Room::new();
-    let (silent, other) = (room.agent(), room.agent());
+    let silent = room.agent();
+    let other = room.agent();
     assert_eq!(room.claim(&silent), Ok(0));
     assert_eq!(other.next(&room.run(), Manner::Apart), Ok(Some(EntryId(1))));
     let age = "UPDATE seats SET last_seen_ms = last_seen_ms - 16 * 60000 WHERE id = ?";
@@ -140,7 +143,8 @@ fn a_silent_agents_claim_lapses() {
 #[test]
 fn reading_another_agents_case_does_not_take_it() {
     let room = Room::new();
-    let (holder, reader) = (room.agent(), room.agent());
+    let holder = room.agent();
+    let reader = room.agent();
     let Served { run, target, .. } = holder.serve_next(room.id, Manner::Apart).unwrap();
     let read = reader.serve_handle(&run.handle(target)).unwrap();
     assert_eq!(read.claimed_by.as_ref(), Some(holder.actor()));
@@ -202,7 +206,9 @@ fn a_sweep_leaves_the_case_that_the_tester_began_as_a_proposal() {
 #[test]
 fn a_question_is_open_until_its_one_answer() {
     let room = Room::new();
-    let (ws, console, agent) = (&room.ws, room.console_on(0), room.agent());
+    let ws = &room.ws;
+    let console = room.console_on(0);
+    let agent = room.agent();
     let options = || vec!["yes".to_owned(), "no".to_owned()];
     let question = ask(ws, agent.actor(), "Is it up?", options()).unwrap();
     assert_eq!(console.board(None).unwrap().questions[0].options, options());
