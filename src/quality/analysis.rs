@@ -1,23 +1,19 @@
 //! Chosen figures against their limits, and how they have moved.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use rusqlite::{OptionalExtension, params};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::{Check, Gauge, Given, Source, mean, rounded};
-use crate::error::{Code, Error, Result, refuse};
+use crate::error::Result;
 use crate::metric::Metric::{self, *};
-use crate::project::Project;
-use crate::project::files::{self, MIB};
-use crate::results::{self, Counts};
 use crate::store::{Durability, Json, journal};
 use crate::workspace::Workspace;
 
-/// A mean change of less, in percent, is no trend.
+/// A mean change of less than this, in percent, is no trend.
 const STABLE_WITHIN: f64 = 1.0;
-/// A miss by more of its limit is critical.
+/// A figure that misses its limit by more than this part of it is critical.
 const TOLERATED_MISS: f64 = 0.1;
 const VALIDATED: [(Metric, Option<f64>); 17] = [
     (Coverage, None),
@@ -76,10 +72,12 @@ impl Analysis {
     /// positive for the better.
     pub fn change(&self) -> Option<f64> {
         let changes = self.checks.iter().filter_map(|check| {
-            let (now, then) = check.figure.value.zip(self.previous.get(&check.metric).copied())?;
+            let now = check.figure.value?;
+            let then = *self.previous.get(&check.metric)?;
             let rise = if now == then { 0.0 } else { 100.0 * (now - then) / now.max(then) };
             Some(if check.metric.is_better_high() { rise } else { -rise })
         });
+        // Adding zero turns -0.0 into 0.0.
         mean(changes).map(|change| rounded(change, 1) + 0.0)
     }
 }
@@ -94,7 +92,8 @@ pub fn analyse(
     let mut gauge = Gauge::new(ws, None, given);
     let limit = |metric: Metric| limits.get(&metric).copied().unwrap_or(metric.usual_limit());
     let checks: Vec<_> =
-        metrics.iter().map(|&it| gauge.check(it, limit(it))).collect::<Result<_>>()?;
+        metrics.iter().map(|&metric| gauge.check(metric, limit(metric))).collect::<Result<_>>()?;
+
     let previous = ws.store().write(Durability::Cache, |db| {
         let mut last = db.prepare_cached("SELECT value FROM quality_figures WHERE metric = ?")?;
         let mut keep =
@@ -123,7 +122,7 @@ pub fn validate(ws: &Workspace, limits: &Limits, given: &Given) -> Result<Valida
     let all = Limits::from_iter(usual.into_iter().chain(limits.clone()));
     let mut gauge = Gauge::new(ws, None, given);
     let all: Vec<_> =
-        all.into_iter().map(|(it, limit)| gauge.check(it, limit)).collect::<Result<_>>()?;
+        all.into_iter().map(|(metric, limit)| gauge.check(metric, limit)).collect::<Result<_>>()?;
     let counts = |check: &Check| check.figure.value.is_some() || limits.contains_key(&check.metric);
     let (checks, unmeasured) = all.into_iter().partition(counts);
     Ok(Validation { checks, unmeasured })
@@ -137,75 +136,11 @@ impl Validation {
 }
 
 impl Check {
-    /// Missing, about failing tests or critical findings, or far from its limit.
+    /// A miss is critical if the figure is absent, is far from its limit, or concerns failing
+    /// tests or critical findings.
     pub fn is_critical(&self) -> bool {
         let is_far = |value: f64| (value - self.limit).abs() > TOLERATED_MISS * self.limit;
         let is_grave = matches!(self.metric, PassRate | FailureRate | CriticalFindings);
         !self.holds() && (is_grave || self.figure.value.is_none_or(is_far))
-    }
-}
-
-fn unreadable(cause: Error) -> Error {
-    Code::DataSourceError.error(cause.message)
-}
-
-fn read_json<T: serde::de::DeserializeOwned>(path: &Path, shape: &str) -> Result<T> {
-    serde_json::from_str(&files::read_text(path, 64 * MIB)?).map_err(|cause| {
-        Code::DataSourceError.error(format!("{} is not {shape}: {cause}", path.display()))
-    })
-}
-
-impl Given {
-    /// From what `results import` reads, or from JSON with the totals.
-    pub fn read_tests(&mut self, project: &Project, file: &Path) -> Result<()> {
-        #[derive(Deserialize)]
-        struct Totals {
-            #[serde(alias = "numTotalTests")]
-            total: usize,
-            #[serde(alias = "numPassedTests")]
-            passed: usize,
-            #[serde(alias = "numFailedTests")]
-            failed: usize,
-            #[serde(default, alias = "numPendingTests")]
-            skipped: usize,
-        }
-        let path = project.confine(file).map_err(unreadable)?;
-        let totals = read_json::<Totals>(&path, "totals").map(
-            |Totals { total, passed, failed, skipped }| Counts {
-                total,
-                passed,
-                failed,
-                skipped,
-                flaky: 0,
-            },
-        );
-        let counts =
-            totals.or_else(|_| results::read_report(&path).map(|it| Counts::of(&it.tests)));
-        let counts = counts.map_err(unreadable)?;
-        self.set_tests(counts).map_err(unreadable)?;
-        self.set(
-            TestQuality,
-            results::percent(counts.passed - counts.flaky, counts.passed + counts.failed),
-        )
-    }
-
-    /// From a JSON object that has figures under their names.
-    pub fn read_figures(&mut self, project: &Project, file: &Path) -> Result<()> {
-        let path = project.confine(file).map_err(unreadable)?;
-        let fields: BTreeMap<String, serde_json::Value> =
-            read_json(&path, "a JSON object").map_err(unreadable)?;
-        let figures =
-            fields.iter().filter_map(|(name, value)| Metric::parse(name).zip(value.as_f64()));
-        let figures: Vec<_> = figures.collect();
-        if figures.is_empty() {
-            refuse!(
-                DataSourceError,
-                "{} names no figure; write it as {{\"complexity\": 4.2}}",
-                file.display()
-            );
-        }
-        figures
-            .into_iter()
-            .try_for_each(|(metric, value)| self.set(metric, Some(value)).map_err(unreadable))
     }
 }

@@ -1,10 +1,11 @@
 //! The lines that have changed since a git ref.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::path::Path;
 
 use super::Figure;
-use super::gauge::Figures;
+use super::check::Figures;
 use crate::code;
 use crate::error::{Result, refuse};
 use crate::metric::Metric;
@@ -28,46 +29,57 @@ pub fn since(project: &Project, reference: &str) -> Result<Changed> {
     let Some(diff) = project.git_output(&options) else {
         refuse!(InvalidParams, "`git diff {reference}` fails here; run it to see why");
     };
+
     let mut changed = added_lines(&diff);
     let is_source = |path: &Path| code::Language::of(path).is_some();
     for path in code::untracked(project, is_source) {
-        let text =
-            project.confine(path.as_ref()).and_then(|it| files::read_text(&it, code::MAX_BYTES));
-        changed.extend(text.map(|text| (path, (1..=text.lines().count() as u32).collect())));
+        let text = project
+            .confine(path.as_ref())
+            .and_then(|file| files::read_text(&file, code::MAX_BYTES));
+        if let Ok(text) = text {
+            changed.insert(path, (1..=text.lines().count() as u32).collect());
+        }
     }
     Ok(changed)
 }
 
 fn added_lines(diff: &str) -> Changed {
-    let (mut changed, mut path, mut is_header) = (Changed::new(), "", false);
+    let mut changed = Changed::new();
+    let mut path = "";
+    let mut is_header = false;
     for line in diff.split('\n') {
         // An added line may itself begin with `++ `.
         is_header = (is_header || line.starts_with("diff ")) && !line.starts_with("@@ ");
         if let Some(name) = line.strip_prefix("+++ ").filter(|_| is_header) {
             path = name.trim_end_matches('\t');
         }
-        let added = line.strip_prefix("@@ ").and_then(|hunk| {
-            let range = hunk.split(' ').nth(1)?.strip_prefix('+')?;
-            let (first, count) = range.split_once(',').unwrap_or((range, "1"));
-            let first: u32 = first.parse().ok()?;
-            Some(first..first.checked_add(count.parse().ok()?)?)
-        });
-        if let Some(lines) = added.filter(|lines| !lines.is_empty()) {
+        if let Some(lines) = added_range(line)
+            && !lines.is_empty()
+        {
             changed.entry(path.into()).or_default().extend(lines);
         }
     }
     changed
 }
 
-/// Since the last other commit that was tested.
+/// The lines that a hunk adds, if this is a hunk's header such as `@@ -9,0 +8,2 @@`.
+fn added_range(line: &str) -> Option<Range<u32>> {
+    let range = line.strip_prefix("@@ ")?.split(' ').nth(1)?.strip_prefix('+')?;
+    let (first, count) = range.split_once(',').unwrap_or((range, "1"));
+    let first: u32 = first.parse().ok()?;
+    Some(first..first.checked_add(count.parse().ok()?)?)
+}
+
+/// Counts what has changed since the last other commit that was tested.
 pub(super) fn figures(ws: &Workspace) -> Result<Figures> {
     let head = ws.project().git(&["rev-parse", "--verify", "--quiet", "HEAD"]).unwrap_or_default();
     let mut commits =
-        results::recent(ws, BUILDS_SEARCHED)?.into_iter().flat_map(|it| it.origin.commit);
+        results::recent(ws, BUILDS_SEARCHED)?.into_iter().flat_map(|about| about.origin.commit);
     let Some(earlier) = commits.find(|commit| !head.starts_with(commit)) else {
         return Ok(Vec::new());
     };
     let Ok(changed) = since(ws.project(), &earlier) else { return Ok(Vec::new()) };
+
     let detail = format!("since {}", results::Build::named(None, Some(&earlier)));
     let lines: usize = changed.values().map(BTreeSet::len).sum();
     Ok(vec![

@@ -43,6 +43,8 @@ impl Figure {
     }
 }
 
+pub type Figures = Vec<(Metric, Figure)>;
+
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Check {
     #[serde(rename = "rule")]
@@ -53,7 +55,7 @@ pub struct Check {
 }
 
 impl Check {
-    /// Never without a figure.
+    /// A check without a figure never holds.
     pub fn holds(&self) -> bool {
         self.figure.value.is_some_and(|value| !self.is_worse(value, self.limit))
     }
@@ -65,10 +67,12 @@ impl Check {
     /// 1 where it holds, and less the further it misses.
     pub fn score(&self) -> Option<f64> {
         let value = self.figure.value?;
-        Some(match self.holds() {
-            true => 1.0,
-            false if self.metric.is_better_high() => value / self.limit,
-            false => (self.limit + 1.0) / (value + 1.0),
+        Some(if self.holds() {
+            1.0
+        } else if self.metric.is_better_high() {
+            value / self.limit
+        } else {
+            (self.limit + 1.0) / (value + 1.0)
         })
     }
 

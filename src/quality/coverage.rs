@@ -7,7 +7,7 @@ use globset::{GlobBuilder, GlobMatcher};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::gauge::Figures;
+use super::check::Figures;
 use super::{Figure, changes};
 use crate::code::{self, Parsed};
 use crate::error::{Result, refuse};
@@ -36,14 +36,21 @@ impl Tally {
     }
 
     fn of(ran: impl IntoIterator<Item = bool>) -> Self {
-        let (total, covered) =
-            ran.into_iter().fold((0, 0), |(n, of), ran| (n + 1, of + usize::from(ran)));
+        let mut total = 0;
+        let mut covered = 0;
+        for has_run in ran {
+            total += 1;
+            covered += usize::from(has_run);
+        }
         Self::new(total, covered)
     }
 
     pub fn sum(tallies: impl IntoIterator<Item = Self>) -> Self {
-        tallies.into_iter().fold(Self::default(), |a, b| {
-            Self::new(a.total.saturating_add(b.total), a.covered.saturating_add(b.covered))
+        tallies.into_iter().fold(Self::default(), |sum, tally| {
+            Self::new(
+                sum.total.saturating_add(tally.total),
+                sum.covered.saturating_add(tally.covered),
+            )
         })
     }
 }
@@ -129,7 +136,7 @@ fn matcher(project: &Project, path: &str) -> impl Fn(&str) -> bool + use<> {
     move |file| {
         path == "."
             || Path::new(file).starts_with(&path)
-            || glob.as_ref().is_some_and(|g| g.is_match(file))
+            || glob.as_ref().is_some_and(|glob| glob.is_match(file))
     }
 }
 
@@ -143,41 +150,45 @@ pub fn analyse(ws: &Workspace, query: &Query<'_>) -> Result<Analysis> {
             "no coverage is recorded{of}; run the tests with coverage, or `testdeck coverage import`"
         );
     };
+
     let changed = query.since.map(|reference| changes::since(project, reference)).transpose()?;
     let matchers = Vec::from_iter(query.paths.iter().map(|path| matcher(project, path)));
     let is_wanted = |path: &str| {
         (matchers.is_empty() || matchers.iter().any(|matches| matches(path)))
             && changed.as_ref().is_none_or(|changed| changed.contains_key(path))
     };
-    let (mut files, mut gaps) = (Vec::new(), Vec::new());
+
+    let mut files = Vec::new();
+    let mut gaps = Vec::new();
     for (path, hits) in coverage.files.iter().filter(|(path, _)| is_wanted(path)) {
         let only = changed.as_ref().and_then(|changed| changed.get(path));
         let (file, own) = examine(project, path, hits, only);
-        files.push(File {
-            is_edited_since: crate::results::coverage::is_edited_since(project, path, at),
-            ..file
-        });
+        files.push(File { is_edited_since: coverage::is_edited_since(project, path, at), ..file });
         gaps.extend(own);
     }
     files.sort_by_key(|file| std::cmp::Reverse(file.lines.uncovered));
     gaps.sort_by_key(|gap| std::cmp::Reverse(gap.weight()));
 
     let sources =
-        Vec::from_iter(code::files_in(project.root()).iter().map(|it| project.relative(it)));
+        Vec::from_iter(code::files_in(project.root()).iter().map(|file| project.relative(file)));
     let extension = |path: &String| Path::new(path).extension().map(ToOwned::to_owned);
     let measured = BTreeSet::from_iter(coverage.files.keys().map(extension));
-    // Unasked, code in another language is no news.
+    // Code in a language that the report does not cover is listed only when it was asked about.
     let is_asked = changed.is_some() || !matchers.is_empty();
     let mut unmeasured = sources.clone();
     unmeasured.retain(|path| is_wanted(path) && (is_asked || measured.contains(&extension(path))));
     unmeasured.retain(|path| !coverage.files.contains_key(path) && !code::is_test_file(path));
     for (path, matches) in query.paths.iter().zip(&matchers) {
         let is_known = coverage.files.keys().chain(&sources).any(|file| matches(file));
-        unmeasured.extend((!is_known).then(|| path.clone()));
+        if !is_known {
+            unmeasured.push(path.clone());
+        }
     }
+
     let sum = |part: fn(&File) -> Tally| Tally::sum(files.iter().map(part));
-    let (lines, branches, functions) =
-        (sum(|f| f.lines), sum(|f| f.branches), sum(|f| f.functions));
+    let lines = sum(|file| file.lines);
+    let branches = sum(|file| file.branches);
+    let functions = sum(|file| file.functions);
     Ok(Analysis { build, recorded_at: at, lines, branches, functions, files, gaps, unmeasured })
 }
 
@@ -196,8 +207,9 @@ fn examine(
     };
 
     let parsed = Parsed::read(project, path.as_ref()).ok();
-    let (mut left, mut gaps, mut ran) =
-        (BTreeSet::from_iter(uncovered.clone()), Vec::new(), Vec::new());
+    let mut left = BTreeSet::from_iter(uncovered.clone());
+    let mut gaps = Vec::new();
+    let mut ran = Vec::new();
     let gap = |lines| Gap {
         file: path.into(),
         function: None,
@@ -208,22 +220,28 @@ fn examine(
     // Inner functions come later, and take their lines first.
     for function in parsed.iter().flat_map(Parsed::functions).rev() {
         // A function's first line runs when it is defined.
-        let (first, last) = (*function.lines.start(), *function.lines.end());
+        let first = *function.lines.start();
+        let last = *function.lines.end();
         let has_run = hits.lines.range((first + 1).min(last)..=last).map(|(_, ran)| *ran).max();
         ran.extend(has_run.filter(|_| function.lines.clone().any(|line| counts(&line))));
         let own = Vec::from_iter(left.extract_if(first..=last, |_| true));
-        gaps.extend((!own.is_empty()).then(|| Gap {
-            function: Some(function.name.into()),
-            complexity: Some(function.complexity()),
-            never_ran: has_run == Some(false),
-            ..gap(own)
-        }));
+        if !own.is_empty() {
+            gaps.push(Gap {
+                function: Some(function.name.into()),
+                complexity: Some(function.complexity()),
+                never_ran: has_run == Some(false),
+                ..gap(own)
+            });
+        }
     }
     gaps.reverse();
-    gaps.extend((!left.is_empty()).then(|| gap(left.into_iter().collect())));
+    if !left.is_empty() {
+        gaps.push(gap(left.into_iter().collect()));
+    }
     if !hits.functions.is_empty() && only.is_none() {
         ran = hits.functions.values().map(|function| function.ran).collect();
     }
+
     let file = File {
         path: path.into(),
         lines: Tally::of(lines().map(|(_, ran)| *ran)),

@@ -12,8 +12,14 @@ const PREAMBLE: [&str; 4] = ["import", "from", "use", "package"];
 #[derive(Default)]
 pub struct Repeats {
     hasher: RandomState,
-    /// Each file's lines that say something: their numbers and their tokens' hashes.
-    files: Vec<(String, Vec<u32>, Vec<u64>)>,
+    files: Vec<SourceFile>,
+}
+
+/// The lines of a file that say something, by their numbers and by their tokens' hashes.
+struct SourceFile {
+    path: String,
+    numbers: Vec<u32>,
+    hashes: Vec<u64>,
 }
 
 pub struct Repeated {
@@ -26,35 +32,48 @@ pub struct Repeated {
 impl Repeats {
     pub fn add(&mut self, path: String, parsed: &Parsed) {
         let tokens = Vec::from_iter(code::tokens(parsed.tree.root_node()));
-        let lines = tokens.chunk_by(|a, b| code::line_of(*a) == code::line_of(*b));
-        let (numbers, hashes) = (lines.filter_map(|line| {
+        let mut file = SourceFile { path, numbers: Vec::new(), hashes: Vec::new() };
+        for line in tokens.chunk_by(|a, b| code::line_of(*a) == code::line_of(*b)) {
             let words = Vec::from_iter(line.iter().map(|&token| parsed.of(token)));
             let says_something = words.iter().any(|word| word.contains(char::is_alphanumeric));
-            (says_something && !PREAMBLE.contains(&words[0]))
-                .then(|| (code::line_of(line[0]), self.hasher.hash_one(&words)))
-        }))
-        .unzip();
-        self.files.push((path, numbers, hashes));
+            if says_something && !PREAMBLE.contains(&words[0]) {
+                file.numbers.push(code::line_of(line[0]));
+                file.hashes.push(self.hasher.hash_one(&words));
+            }
+        }
+        self.files.push(file);
     }
 
     pub fn count(&self) -> Repeated {
         let mut seen = HashMap::<&[u64], usize>::new();
-        for run in self.files.iter().flat_map(|(_, _, hashes)| hashes.windows(RUN)) {
+        for run in self.files.iter().flat_map(|file| file.hashes.windows(RUN)) {
             *seen.entry(run).or_default() += 1;
         }
-        let (mut places, mut of) = (Vec::new(), 0);
-        for (path, numbers, hashes) in &self.files {
-            let mut lines = Vec::from_iter(numbers.iter().map(|&number| (number, false)));
-            for (at, _) in hashes.windows(RUN).enumerate().filter(|(_, run)| seen[run] > 1) {
-                lines[at..at + RUN].iter_mut().for_each(|line| line.1 = true);
+
+        let mut places = Vec::new();
+        for SourceFile { path, numbers, hashes } in &self.files {
+            let mut is_repeated = vec![false; numbers.len()];
+            for (start, run) in hashes.windows(RUN).enumerate() {
+                if seen[run] > 1 {
+                    is_repeated[start..start + RUN].fill(true);
+                }
             }
-            for run in lines.chunk_by(|a, b| a.1 == b.1).filter(|run| run[0].1) {
-                places.push((run.len(), format!("{path}:{}-{}", run[0].0, run[run.len() - 1].0)));
+            let mut start = 0;
+            for stretch in is_repeated.chunk_by(|a, b| a == b) {
+                let end = start + stretch.len();
+                if stretch[0] {
+                    let place = format!("{path}:{}-{}", numbers[start], numbers[end - 1]);
+                    places.push((stretch.len(), place));
+                }
+                start = end;
             }
-            of += numbers.len();
         }
+
         places.sort_by_key(|(lines, _)| std::cmp::Reverse(*lines));
-        let lines = places.iter().map(|(lines, _)| lines).sum();
-        Repeated { lines, of, places: places.into_iter().map(|(_, place)| place).collect() }
+        Repeated {
+            lines: places.iter().map(|(lines, _)| lines).sum(),
+            of: self.files.iter().map(|file| file.numbers.len()).sum(),
+            places: places.into_iter().map(|(_, place)| place).collect(),
+        }
     }
 }

@@ -17,7 +17,7 @@ const MAX_EXECUTIONS: u32 = 500;
 /// A test that has been flaky is broken once it has failed this often in a row, and its usual
 /// failure rate gives that less than this chance.
 const BROKEN_STREAK: usize = 3;
-const BAD_LUCK: f64 = 0.05;
+const MAX_CHANCE: f64 = 0.05;
 const CAUSES: [(&str, &str, &str); 5] = [
     ("timing", "timeout|timed out|deadline", "Wait for a condition, not for a time"),
     ("network", "econn|connection|socket|enotfound|503", "Replace or retry the outside service"),
@@ -99,12 +99,15 @@ impl Survey {
 
     /// `2 flaky, 1 broken of 40 tests`
     pub fn summary(&self) -> String {
-        let counts =
-            [Kind::Flaky, Kind::Broken, Kind::Suspicious].map(|it| (self.of_kind(it).count(), it));
-        let counts =
-            counts.iter().filter(|it| it.0 > 0).map(|(n, kind)| format!("{n} {}", kind.name()));
+        let mut counts = Vec::new();
+        for kind in [Kind::Flaky, Kind::Broken, Kind::Suspicious] {
+            let count = self.of_kind(kind).count();
+            if count > 0 {
+                counts.push(format!("{count} {}", kind.name()));
+            }
+        }
         let all = text::counted(self.total_tests, "test");
-        match text::non_blank(Vec::from_iter(counts).join(", ")) {
+        match text::non_blank(counts.join(", ")) {
             _ if self.total_tests == 0 => "there are no automated results yet".into(),
             Some(counts) => format!("{counts} of {all}"),
             None => format!("none of {all} is flaky or broken"),
@@ -115,7 +118,9 @@ impl Survey {
     pub fn of(mut tests: BTreeMap<String, Vec<Observation>>, criteria: Criteria) -> Self {
         let newest = tests.values().flatten().filter_map(|attempt| attempt.at).max();
         let from = newest.and_then(|newest| criteria.start_before(newest));
-        tests.values_mut().for_each(|all| all.retain(|it| it.at.is_none() || it.at >= from));
+        for attempts in tests.values_mut() {
+            attempts.retain(|attempt| attempt.at.is_none() || attempt.at >= from);
+        }
         tests.retain(|_, attempts| !attempts.is_empty());
         let mut unsteady: Vec<_> =
             tests.iter().filter_map(|(name, attempts)| judge(name, attempts, criteria)).collect();
@@ -133,12 +138,13 @@ impl Criteria {
 fn judge(test: &str, attempts: &[Observation], criteria: Criteria) -> Option<Unsteady> {
     let failures: Vec<_> = attempts.iter().filter(|attempt| attempt.has_failed).collect();
     let last_message = failures.last()?.message.clone();
-    let spells: Vec<_> = attempts.chunk_by(|a, b| a.has_failed == b.has_failed).collect();
-    let flip_rate = (spells.len() - 1) as f64 / (attempts.len() - 1).max(1) as f64;
-    let (status, evidence) = classify(attempts, &spells, flip_rate, criteria)?;
-    let said = failures.iter().filter_map(|failure| failure.message.as_deref());
-    let said = Vec::from_iter(said).join("\n").to_lowercase().replace("trace", "");
-    let hints = CAUSES.iter().filter(|(_, words, _)| words.split('|').any(|w| said.contains(w)));
+    let stretches: Vec<_> = attempts.chunk_by(|a, b| a.has_failed == b.has_failed).collect();
+    let flip_rate = (stretches.len() - 1) as f64 / (attempts.len() - 1).max(1) as f64;
+    let (status, evidence) = classify(attempts, &stretches, flip_rate, criteria)?;
+    let messages = failures.iter().filter_map(|failure| failure.message.as_deref());
+    let messages = Vec::from_iter(messages).join("\n").to_lowercase().replace("trace", "");
+    let hints =
+        CAUSES.iter().filter(|(_, words, _)| words.split('|').any(|word| messages.contains(word)));
     Some(Unsteady {
         test: test.into(),
         status,
@@ -151,49 +157,57 @@ fn judge(test: &str, attempts: &[Observation], criteria: Criteria) -> Option<Uns
     })
 }
 
-/// `spells` are the attempts, split wherever the result flips.
+/// `stretches` are the attempts, split wherever the result flips.
 fn classify(
     attempts: &[Observation],
-    spells: &[&[Observation]],
+    stretches: &[&[Observation]],
     flip_rate: f64,
     criteria: Criteria,
 ) -> Option<(Kind, String)> {
-    let code = |it: &Observation| (it.code.clone(), if it.code.is_some() { 0 } else { it.run });
+    let code = |attempt: &Observation| {
+        (attempt.code.clone(), if attempt.code.is_some() { 0 } else { attempt.run })
+    };
     let codes = |has_failed| -> BTreeSet<_> {
         attempts.iter().filter(|attempt| attempt.has_failed == has_failed).map(code).collect()
     };
-    let (passed_on, failed_on) = (codes(false), codes(true));
+    let passed_on = codes(false);
+    let failed_on = codes(true);
     let flipped_on = passed_on.intersection(&failed_on).count();
-    let failing_spells = spells.iter().filter(|spell| spell[0].has_failed).count();
+    let failing_stretches = stretches.iter().filter(|stretch| stretch[0].has_failed).count();
     let is_code_known = attempts.iter().all(|attempt| attempt.code.is_some());
-    let alternates = failing_spells > 1;
+    let alternates = failing_stretches > 1;
 
-    let streak = spells.last().filter(|spell| spell[0].has_failed).copied().unwrap_or_default();
-    let streak = Vec::from_iter(streak.iter().skip_while(|it| passed_on.contains(&code(it))));
+    let streak =
+        stretches.last().filter(|stretch| stretch[0].has_failed).copied().unwrap_or_default();
+    let streak =
+        Vec::from_iter(streak.iter().skip_while(|attempt| passed_on.contains(&code(attempt))));
     let is_in_doubt = flipped_on > 0 || (alternates && !is_code_known);
     let before = &attempts[..attempts.len() - streak.len()];
-    let usual =
-        before.iter().filter(|it| it.has_failed).count() as f64 / before.len().max(1) as f64;
-    let is_no_luck = streak.len() >= BROKEN_STREAK && usual.powf(streak.len() as f64) < BAD_LUCK;
-    if let Some(first) = streak.first().filter(|_| !is_in_doubt || is_no_luck) {
+    let usual = before.iter().filter(|attempt| attempt.has_failed).count() as f64
+        / before.len().max(1) as f64;
+    let is_beyond_chance =
+        streak.len() >= BROKEN_STREAK && usual.powf(streak.len() as f64) < MAX_CHANCE;
+    if let Some(first) = streak.first().filter(|_| !is_in_doubt || is_beyond_chance) {
         let since = first.build.as_ref().map(|build| format!(" since {build}")).unwrap_or_default();
         let ever = if passed_on.is_empty() { ", and has not passed" } else { "" };
         let times = text::counted(streak.len(), "time");
         return Some((Kind::Broken, format!("failed {times} in a row{since}{ever}")));
     }
+
     if flipped_on > 0 {
         let versions = text::counted(flipped_on, "version");
         return Some((Kind::Flaky, format!("both failed and passed on {versions} of the code")));
     }
+
     let is_telling = attempts.len() >= criteria.min_runs && flip_rate >= criteria.min_flip_rate;
-    let recovered = format!("failed and recovered {}", text::counted(failing_spells, "time"));
+    let recovered = format!("failed and recovered {}", text::counted(failing_stretches, "time"));
     match (alternates, is_code_known) {
         (true, false) if is_telling => {
             Some((Kind::Flaky, format!("{recovered}; no commit is known")))
         }
         (true, true) => Some((Kind::Suspicious, format!("{recovered}, each with other code"))),
         (_, false) => Some((Kind::Suspicious, format!("{recovered}; no commit is known"))),
-        // Broken by one change, and mended by another.
+        // One change broke it, and another fixed it.
         (false, true) => None,
     }
 }
@@ -211,6 +225,7 @@ pub fn survey(ws: &Workspace, criteria: Criteria) -> Result<Survey> {
     let Some(oldest) = recent.iter().rfind(|about| Some(about.at) >= from) else {
         return Ok(Survey::default());
     };
+
     let mut listings = BTreeMap::<String, Vec<Listing>>::new();
     let total = ws.store().read(|db| {
         let first = "(SELECT seq FROM executions WHERE id = ?)";
@@ -221,8 +236,12 @@ pub fn survey(ws: &Workspace, criteria: Criteria) -> Result<Survey> {
         ))?;
         let mut rows = query.query([oldest.id])?;
         while let Some(row) = rows.next()? {
-            let (suite, name, run): (String, String, i64) = (row.get(0)?, row.get(1)?, row.get(2)?);
-            let (Json::<Vec<Attempt>>(attempts), Json::<About>(about)) = (row.get(3)?, row.get(4)?);
+            let suite: String = row.get(0)?;
+            let name: String = row.get(1)?;
+            let run: i64 = row.get(2)?;
+            let Json::<Vec<Attempt>>(attempts) = row.get(3)?;
+            let Json::<About>(about) = row.get(4)?;
+
             let ran = attempts.into_iter().filter(|attempt| attempt.status != Status::Skipped);
             let attempts = Vec::from_iter(ran.map(|attempt| Observation {
                 has_failed: attempt.status == Status::Failed,

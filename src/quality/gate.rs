@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::waivers::{self, Waiver};
+use super::waiver_log::{self, Waiver};
 use super::{Check, Gauge, Given, Source, first_few, manual, mean};
 use crate::error::Result;
 use crate::metric::Limit;
@@ -70,8 +70,14 @@ const UNUSED: &str = "the project has never recorded this";
 
 /// The build that is named, else the current commit, else the last that was recorded.
 pub fn build(ws: &Workspace, name: Option<&str>, commit: Option<&str>) -> Result<Build> {
-    let named = Some(Build::resolved(ws.project(), name, commit)?).filter(Build::is_known);
-    named.or_else(|| Build::current(ws.project())).map_or_else(|| newest_build(ws), Ok)
+    let named = Build::resolved(ws.project(), name, commit)?;
+    if named.is_known() {
+        return Ok(named);
+    }
+    match Build::current(ws.project()) {
+        Some(current) => Ok(current),
+        None => newest_build(ws),
+    }
 }
 
 pub fn newest_build(ws: &Workspace) -> Result<Build> {
@@ -83,7 +89,8 @@ pub fn newest_build(ws: &Workspace) -> Result<Build> {
         execution.map(|about| (about.at, Build::of(&about.origin))),
         coverage::recent(ws, 1)?.pop().map(|(at, name, _)| (at, named(name))),
     ];
-    Ok(records.into_iter().flatten().max_by_key(|(at, _)| *at).unwrap_or_default().1)
+    let newest = records.into_iter().flatten().max_by_key(|(at, _)| *at);
+    Ok(newest.map(|(_, build)| build).unwrap_or_default())
 }
 
 /// The usual rules, and whether each applies without being named.
@@ -151,7 +158,7 @@ fn judge(ws: &Workspace, build: Build, request: &Request) -> Result<Gate> {
     let mut rules = usual_rules(ws, &request.given)?;
     rules.extend(named.iter().map(|(&rule, &limit)| (rule, limit != Limit::IsChecked(false))));
 
-    let waivers = waivers::of(ws, &build)?;
+    let waivers = waiver_log::of(ws, &build)?;
     let mut gauge = Gauge::new(ws, Some(build.clone()), &request.given);
     let mut checks = Vec::new();
     let mut unchecked = BTreeMap::new();
@@ -172,11 +179,11 @@ fn judge(ws: &Workspace, build: Build, request: &Request) -> Result<Gate> {
         };
         let check = gauge.check(rule, limit)?;
         // The rule on their results already fails, or the caller has answered for those.
-        let is_aside = matches!(
+        let is_secondary = matches!(
             rule,
             AgentVerdicts | UnfinishedRuns | MissingTests | SkippedRuns | FlakyTests
         );
-        if check.figure.value.is_none() && is_aside && !named.contains_key(&rule) {
+        if check.figure.value.is_none() && is_secondary && !named.contains_key(&rule) {
             unchecked.insert(rule, "no results to count it in");
             continue;
         }
@@ -230,7 +237,10 @@ impl Gate {
     }
 
     pub fn violations(&self) -> impl Iterator<Item = &Check> {
-        self.checks.iter().filter(|it| it.status == Status::Violated).map(|it| &it.check)
+        self.checks
+            .iter()
+            .filter(|judged| judged.status == Status::Violated)
+            .map(|judged| &judged.check)
     }
 
     /// From 0 to 1. It decides nothing.
@@ -276,10 +286,10 @@ impl Judged {
 
     /// Who has waived it and why, or what is at fault.
     pub fn note(&self) -> Option<String> {
-        let waived = |it: &Waiver| format!("waived by {}: {}", it.by.name, it.terms.reason);
-        self.waiver
-            .as_ref()
-            .map(waived)
-            .or(first_few(&self.check.figure.culprits).filter(|_| !self.check.holds()))
+        match &self.waiver {
+            Some(waiver) => Some(format!("waived by {}: {}", waiver.by.name, waiver.terms.reason)),
+            None if self.check.holds() => None,
+            None => first_few(&self.check.figure.culprits),
+        }
     }
 }

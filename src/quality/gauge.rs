@@ -2,52 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::{Check, Figure, Source, automated, changes, coverage, health, manual, security};
-use crate::error::{Result, refuse};
+use super::check::Figures;
+use super::{Check, Figure, Given, Source, automated, changes, coverage, health, manual, security};
+use crate::error::Result;
 use crate::healing::{self, State};
 use crate::metric::Metric::{self, *};
-use crate::results::{Build, Counts, Record, percent};
+use crate::results::{Build, Record};
 use crate::workspace::Workspace;
-
-pub type Figures = Vec<(Metric, Figure)>;
-
-/// Figures that a caller brings.
-#[derive(Debug, Clone, Default)]
-pub struct Given(BTreeMap<Metric, f64>);
-
-impl Given {
-    pub fn set(&mut self, metric: Metric, value: Option<f64>) -> Result<()> {
-        let Some(value) = value else { return Ok(()) };
-        if !metric.admits(value) {
-            let range = if metric.is_percent() { "from 0 to 100" } else { "0 or more" };
-            refuse!(InvalidParams, "{} cannot be {value}; it is {range}", metric.label());
-        }
-        self.0.insert(metric, value);
-        Ok(())
-    }
-
-    /// Where no test ran, none has passed.
-    pub fn set_tests(&mut self, counts: Counts) -> Result<()> {
-        let Counts { total, passed, failed, skipped, .. } = counts;
-        if passed.saturating_add(failed).saturating_add(skipped) > total {
-            refuse!(
-                InvalidParams,
-                "the tests that passed, failed or were skipped exceed the total"
-            );
-        }
-        self.set(PassRate, percent(passed, total - skipped).or(Some(0.0)))?;
-        self.set(FailureRate, automated::share(failed, total - skipped))?;
-        self.set(SkippedRate, automated::share(skipped, total))
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn has(&self, metric: Metric) -> bool {
-        self.0.contains_key(&metric)
-    }
-}
 
 pub struct Gauge<'a> {
     ws: &'a Workspace,
@@ -62,7 +23,7 @@ impl<'a> Gauge<'a> {
             source: Source::Caller,
             ..Figure::new(Some(value), "given by the caller")
         };
-        let known = given.0.iter().map(|(&metric, &value)| (metric, figure(value))).collect();
+        let known = given.values().map(|(metric, value)| (metric, figure(value))).collect();
         Self { ws, build, known }
     }
 
@@ -73,13 +34,16 @@ impl<'a> Gauge<'a> {
 
     pub fn figure(&mut self, metric: Metric) -> Result<Figure> {
         let parts = [CriticalFindings, HighFindings];
-        let is_given = |part| self.known.get(part).is_some_and(|it| it.source == Source::Caller);
+        let is_given =
+            |part| self.known.get(part).is_some_and(|figure| figure.source == Source::Caller);
         if metric == SecurityIssues && !is_given(&metric) && parts.iter().any(is_given) {
-            let (critical, high) = (self.figure(parts[0])?, self.figure(parts[1])?);
-            let value = critical.value.zip(high.value).map(|(a, b)| a + b);
+            let critical = self.figure(CriticalFindings)?;
+            let high = self.figure(HighFindings)?;
+            let value = critical.value.zip(high.value).map(|(critical, high)| critical + high);
             let detail = format!("critical: {}; high: {}", critical.detail, high.detail);
             return Ok(Figure { source: Source::Caller, ..Figure::new(value, detail) });
         }
+
         if !self.known.contains_key(&metric) {
             for (measured, figure) in self.measure(metric)? {
                 self.known.entry(measured).or_insert(figure);
@@ -94,7 +58,7 @@ impl<'a> Gauge<'a> {
         Ok(self.build.clone().or(newest.map(Build::of_newest_code)).unwrap_or_default())
     }
 
-    /// With the other figures that come from the same records; nothing if there are none.
+    /// Measures every figure that comes from the same records, or none if there are no records.
     fn measure(&self, metric: Metric) -> Result<Figures> {
         let ws = self.ws;
         match Family::of(metric) {
@@ -106,8 +70,9 @@ impl<'a> Gauge<'a> {
             Family::Code => Ok(health::figures(ws.project())),
             Family::Changes => changes::figures(ws),
             Family::Healing => {
-                let pending =
-                    healing::list(ws)?.into_iter().filter(|it| it.state == State::Pending);
+                let pending = healing::list(ws)?
+                    .into_iter()
+                    .filter(|suggestion| suggestion.state == State::Pending);
                 let pending = pending.map(|suggestion| suggestion.title()).collect();
                 Ok(vec![(PendingHeals, Figure::counting(pending, "suggestions to review"))])
             }

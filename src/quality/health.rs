@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
+use super::check::Figures;
 use super::duplication::Repeats;
-use super::gauge::Figures;
 use super::{Figure, Source, automated, mean, rounded};
 use crate::code::{self, Function, Parsed};
 use crate::metric::Metric;
@@ -38,49 +38,77 @@ fn measured(path: &str, parsed: &Parsed, function: &Function<'_>) -> Measured {
     Measured { name, complexity, lines, maintainability: index.clamp(0.0, 100.0) }
 }
 
-pub fn figures(project: &Project) -> Figures {
+/// What was measured in a project's source.
+struct Measurements {
+    /// The most complex come first.
+    functions: Vec<Measured>,
+    repeats: Repeats,
+    /// What was read, and what could not be.
+    detail: String,
+}
+
+fn measure_source(project: &Project) -> Measurements {
     let mut files = code::files_in(project.root());
     files.retain(|file| !code::is_test_file(&project.relative(file)));
-    let bytes: u64 = files.iter().filter_map(|file| file.metadata().ok()).map(|it| it.len()).sum();
-    let is_too_large = bytes > MAX_SOURCE_BYTES;
-    let (mut functions, mut repeats, mut read) = (Vec::new(), Repeats::default(), 0);
-    for file in files.iter().filter(|_| !is_too_large) {
-        let is_written =
-            |it: &Parsed| it.text.len() <= GENERATED_LINE_BYTES * it.text.lines().count();
-        let Some(parsed) = Parsed::read(project, file).ok().filter(is_written) else { continue };
+    let mut functions = Vec::new();
+    let mut repeats = Repeats::default();
+
+    let bytes: u64 =
+        files.iter().filter_map(|file| file.metadata().ok()).map(|metadata| metadata.len()).sum();
+    if bytes > MAX_SOURCE_BYTES {
+        let detail = format!("the source is larger than {} MiB, the limit", MAX_SOURCE_BYTES / MIB);
+        return Measurements { functions, repeats, detail };
+    }
+
+    let mut read = 0;
+    for file in &files {
+        let Ok(parsed) = Parsed::read(project, file) else { continue };
+        if parsed.text.len() > GENERATED_LINE_BYTES * parsed.text.lines().count() {
+            continue;
+        }
         let path = project.relative(file);
-        functions.extend(parsed.functions().iter().map(|it| measured(&path, &parsed, it)));
+        functions
+            .extend(parsed.functions().iter().map(|function| measured(&path, &parsed, function)));
         repeats.add(path, &parsed);
         read += 1;
     }
+    functions.sort_by_key(|function| std::cmp::Reverse(function.complexity));
+
     let mut detail = format!(
         "{} in {}",
         text::counted(functions.len(), "function"),
         text::counted(read, "file")
     );
-    if is_too_large {
-        detail = format!("the source is larger than {} MiB, the limit", MAX_SOURCE_BYTES / MIB);
-    } else if read < files.len() {
+    if read < files.len() {
         detail += &format!("; {} minified, too large or not UTF-8", files.len() - read);
     }
-    functions.sort_by_key(|function| std::cmp::Reverse(function.complexity));
+    Measurements { functions, repeats, detail }
+}
+
+pub fn figures(project: &Project) -> Figures {
+    let Measurements { functions, repeats, detail } = measure_source(project);
     let figure = |value: Option<f64>| {
         let worst = functions.iter().take(NAMED).map(|function| function.name.clone());
         Figure::new(value.map(|value| rounded(value, 1)), &detail).blaming(worst.collect())
     };
     let complexities = || functions.iter().map(|function| function.complexity as f64);
-    let smells =
-        functions.iter().filter(|f| f.complexity > SMELLY_COMPLEXITY || f.lines > SMELLY_LINES);
+    let smells = functions.iter().filter(|function| {
+        function.complexity > SMELLY_COMPLEXITY || function.lines > SMELLY_LINES
+    });
     let smells = Figure::counting(smells.map(|function| function.name.clone()).collect(), &detail);
     let repeated = repeats.count();
     let duplication = match automated::share(repeated.lines, repeated.of) {
         None => figure(None),
         share => Figure::new(share, format!("{} of {} lines", repeated.lines, repeated.of)),
     };
+
     let figures = [
         (Metric::Complexity, figure(mean(complexities()))),
         (Metric::MaxComplexity, figure(complexities().next())),
-        (Metric::Maintainability, figure(mean(functions.iter().map(|f| f.maintainability)))),
+        (
+            Metric::Maintainability,
+            figure(mean(functions.iter().map(|function| function.maintainability))),
+        ),
         (Metric::CodeSmells, if functions.is_empty() { figure(None) } else { smells }),
         (Metric::Duplication, duplication.blaming(repeated.places)),
     ];

@@ -9,6 +9,7 @@ mod duplication;
 pub mod flaky;
 pub mod gate;
 mod gauge;
+mod given;
 mod health;
 mod manual;
 pub mod overview;
@@ -19,18 +20,25 @@ pub mod security;
 mod set_cover;
 #[cfg(test)]
 mod tests;
+mod waiver_log;
 pub mod waivers;
 
 pub use self::check::{Check, Figure, Source};
-pub use self::gauge::{Gauge, Given};
+pub use self::gauge::Gauge;
+pub use self::given::Given;
 
-/// To so many decimals, for people to read.
+/// Rounds to so many decimals, for people to read.
 pub fn rounded(value: f64, decimals: i32) -> f64 {
     (value * 10_f64.powi(decimals)).round() / 10_f64.powi(decimals)
 }
 
 fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
-    let (count, sum) = values.into_iter().fold((0, 0.0), |(n, sum), value| (n + 1, sum + value));
+    let mut count = 0_u32;
+    let mut sum = 0.0;
+    for value in values {
+        count += 1;
+        sum += value;
+    }
     (count > 0).then(|| sum / f64::from(count))
 }
 

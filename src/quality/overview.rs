@@ -71,16 +71,23 @@ pub fn trends(ws: &Workspace) -> Result<Vec<Trend>> {
     let runs = runs.filter_map(|run| point(run.started_at, &run.build, run.totals.pass_rate()));
     let executions = results::recent(ws, POINTS)?;
     let of_executions = |value: fn(&results::About) -> Option<f64>| {
-        Vec::from_iter(executions.iter().filter_map(|it| point(it.at, &it.origin.build, value(it))))
+        Vec::from_iter(
+            executions
+                .iter()
+                .filter_map(|about| point(about.at, &about.origin.build, value(about))),
+        )
     };
     let reports = coverage::recent(ws, POINTS)?.into_iter();
+
     let all = [
         (Measure::ManualPassRate, runs.take(POINTS as usize).collect()),
         (Measure::PassRate, of_executions(|about| about.counts?.pass_rate())),
         (Measure::Duration, of_executions(|about| Some(about.duration_ms? as f64))),
         (
             Measure::Coverage,
-            reports.filter_map(|(at, b, it)| point(at, &b, it.percentage)).collect(),
+            reports
+                .filter_map(|(at, build, totals)| point(at, &build, totals.percentage))
+                .collect(),
         ),
     ];
     let known = all.into_iter().filter(|(_, points)| !points.is_empty());

@@ -61,7 +61,8 @@ pub fn cases(ws: &Workspace) -> Result<Vec<Test>> {
 
 /// The lines that ran, from one test's own coverage report.
 pub fn lines_in(ws: &Workspace, report: &Path) -> Result<Vec<String>> {
-    let (project, mut coverage) = (ws.project(), Coverage::default());
+    let project = ws.project();
+    let mut coverage = Coverage::default();
     coverage.add_file(project, &project.confine(report)?, project.root())?;
     let lines = coverage.files.iter().flat_map(|(path, file)| {
         file.lines.iter().filter(|(_, ran)| **ran).map(move |(line, _)| format!("{path}:{line}"))
@@ -76,49 +77,39 @@ pub fn reduce(ws: &Workspace, tests: &[Test], goal: Goal) -> Result<Reduced> {
     if ![goal.coverage, goal.size.unwrap_or(1.0)].iter().all(|part| (0.0..=1.0).contains(part)) {
         refuse!(InvalidParams, "the size and the coverage to keep are parts, from 0 to 1");
     }
-    let mut numbers = HashMap::<&str, u32>::new();
-    let mut number = |item| {
-        let next = numbers.len() as u32;
-        *numbers.entry(item).or_insert(next)
-    };
-    let sets: Vec<Vec<u32>> = (tests.iter())
-        .map(|test| {
-            BTreeSet::from_iter(test.covers.iter().map(|it| number(it))).into_iter().collect()
-        })
-        .collect();
-    let items = numbers.len();
+
+    let (sets, items) = number_items(tests);
     if items == 0 {
         refuse!(InsufficientTests, "no test says what it covers; give each its `coverage`");
     }
+
     let forecasts = Forecasts::load(ws)?;
     let durations: Vec<_> =
         tests.iter().map(|test| test.duration_ms.or(forecasts.of(&test.id).usual_ms)).collect();
     let usual_ms = mean(durations.iter().flatten().copied()).unwrap_or(1.0);
-    let cost = |at: usize| durations[at].unwrap_or(usual_ms).max(SHORTEST_MS);
+    let cost = |index: usize| durations[index].unwrap_or(usual_ms).max(SHORTEST_MS);
 
     // Nothing shows that a test of unknown coverage can be spared.
-    let must_stay =
-        |&at: &usize| sets[at].is_empty() || (goal.keeps_critical && tests[at].is_critical);
+    let must_stay = |&index: &usize| {
+        sets[index].is_empty() || (goal.keeps_critical && tests[index].is_critical)
+    };
     let required = Vec::from_iter((0..tests.len()).filter(must_stay));
-    // 0.3 times 10 is a little off 3.
+    // The margin is there because 0.3 times 10 is a little off 3 in floating point.
     let needed = (goal.coverage * items as f64 - 1e-9).ceil() as usize;
     let limit =
         goal.size.map_or(tests.len(), |size| (size * tests.len() as f64 + 1e-9) as usize).max(1);
     let problem = Problem { sets: &sets, items, needed, required: &required };
     let (mut kept, algorithm) = solve(&problem, limit, cost)?;
 
-    let mut suspects = Vec::from_iter((0..tests.len()).filter(|_| goal.keeps_suspects));
-    suspects.retain(|&at| forecasts.of(&tests[at].id).is_suspect());
-    suspects.sort_by(|&a, &b| {
-        forecasts.of(&tests[b].id).risk.total_cmp(&forecasts.of(&tests[a].id).risk)
-    });
+    let suspects = if goal.keeps_suspects { suspects_in(tests, &forecasts) } else { Vec::new() };
     kept.sort_unstable();
-    let more = suspects.iter().filter(|at| kept.binary_search(at).is_err());
-    kept.extend(Vec::from_iter(more.take(limit - kept.len()).copied()));
+    let not_kept = suspects.iter().filter(|index| kept.binary_search(index).is_err());
+    let added: Vec<usize> = not_kept.take(limit - kept.len()).copied().collect();
+    kept.extend(added);
     kept.sort_unstable();
 
     let whole_ms: Option<f64> = durations.iter().copied().sum();
-    let kept_ms: f64 = kept.iter().filter_map(|&at| durations[at]).sum();
+    let kept_ms: f64 = kept.iter().filter_map(|&index| durations[index]).sum();
     let time_saved = whole_ms.filter(|ms| *ms > 0.0).map(|whole| 100.0 * (1.0 - kept_ms / whole));
     Ok(Reduced {
         items_covered: problem.covered_by(&kept),
@@ -128,6 +119,30 @@ pub fn reduce(ws: &Workspace, tests: &[Test], goal: Goal) -> Result<Reduced> {
         items,
         time_saved,
     })
+}
+
+/// Gives each covered item a number. Returns each test's numbers, and how many items there are.
+fn number_items(tests: &[Test]) -> (Vec<Vec<u32>>, usize) {
+    let mut numbers = HashMap::<&str, u32>::new();
+    let mut sets = Vec::with_capacity(tests.len());
+    for test in tests {
+        let mut set = BTreeSet::new();
+        for item in &test.covers {
+            let next = numbers.len() as u32;
+            set.insert(*numbers.entry(item.as_str()).or_insert(next));
+        }
+        sets.push(Vec::from_iter(set));
+    }
+    (sets, numbers.len())
+}
+
+/// The positions of the tests that have failed lately, the riskiest first.
+fn suspects_in(tests: &[Test], forecasts: &Forecasts) -> Vec<usize> {
+    let mut suspects = Vec::from_iter(0..tests.len());
+    suspects.retain(|&index| forecasts.of(&tests[index].id).is_suspect());
+    let risk = |index: usize| forecasts.of(&tests[index].id).risk;
+    suspects.sort_by(|&a, &b| risk(b).total_cmp(&risk(a)));
+    suspects
 }
 
 /// The quickest tests if they are few enough, else the fewest.

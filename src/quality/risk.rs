@@ -96,8 +96,10 @@ pub fn assess(gauge: &mut Gauge<'_>, criticality: Level) -> Result<Assessment> {
     let mut factors = Vec::new();
     for (metric, harmless, worst, weight, area) in FACTORS {
         let check = gauge.check(metric, harmless)?;
-        let extent =
-            check.figure.value.map(|it| ((it - harmless) / (worst - harmless)).clamp(0.0, 1.0));
+        let extent = check
+            .figure
+            .value
+            .map(|value| ((value - harmless) / (worst - harmless)).clamp(0.0, 1.0));
         factors.push(Factor { check, area, extent, weight });
     }
     factors.sort_by(|a, b| b.risk().unwrap_or(0.0).total_cmp(&a.risk().unwrap_or(0.0)));
@@ -114,7 +116,8 @@ impl Assessment {
 
     /// From 0 to 100. Without any test's result, only a high one says anything.
     pub fn score(&self) -> Option<f64> {
-        let is_tested = |it: &Factor| matches!(it.check.metric, FailureRate | ManualPassRate);
+        let is_tested =
+            |factor: &Factor| matches!(factor.check.metric, FailureRate | ManualPassRate);
         let is_tested = self.combined(is_tested).is_some();
         self.combined(|_| true).filter(|score| is_tested || Level::of(*score) != Level::Low)
     }
@@ -126,7 +129,8 @@ impl Assessment {
     /// The part of all weight that was measured.
     pub fn confidence(&self) -> f64 {
         let weight = |factor: &Factor| factor.weight;
-        let measured: f64 = self.factors.iter().filter(|it| it.extent.is_some()).map(weight).sum();
+        let measured: f64 =
+            self.factors.iter().filter(|factor| factor.extent.is_some()).map(weight).sum();
         rounded(measured / self.factors.iter().map(weight).sum::<f64>(), 2)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::Figure;
-use super::gauge::Figures;
+use super::check::Figures;
 use crate::error::Result;
 use crate::metric::Metric;
 use crate::results::sarif::{self, Finding, Level};
@@ -41,9 +41,9 @@ fn name(finding: &Finding) -> String {
 pub fn import(ws: &Workspace, files: &[PathBuf], origin: &Origin) -> Result<Vec<Finding>> {
     let mut scans = BTreeMap::<String, Vec<Finding>>::new();
     for file in files {
-        sarif::scans(file)?
-            .into_iter()
-            .for_each(|(name, all)| scans.entry(name).or_default().extend(all));
+        for (name, findings) in sarif::scans(file)? {
+            scans.entry(name).or_default().extend(findings);
+        }
     }
     for (name, findings) in &scans {
         sarif::save(ws, &format!("security {name}"), origin, findings)?;
@@ -54,21 +54,26 @@ pub fn import(ws: &Workspace, files: &[PathBuf], origin: &Origin) -> Result<Vec<
 pub(super) fn figures(ws: &Workspace, build: &Build) -> Result<Figures> {
     use Severity::{Critical, High, Low, Medium};
     let scan = |row: &rusqlite::Row<'_>| {
-        Ok((row.get::<_, String>("step")?, row.get::<_, Json<Vec<Finding>>>("findings")?.0))
+        let Json(findings) = row.get::<_, Json<Vec<Finding>>>("findings")?;
+        Ok((row.get::<_, String>("step")?, findings))
     };
     let scans = ws.store().read(|db| build.select(db, Record::SecurityScan, scan))?;
     let newest = BTreeMap::from_iter(scans);
+    if newest.is_empty() {
+        return Ok(Vec::new());
+    }
+
     let figure = |severities: &[Severity], what: &str| {
-        let findings = newest.values().flatten().filter(|it| severities.contains(&severity(it)));
+        let findings =
+            newest.values().flatten().filter(|finding| severities.contains(&severity(finding)));
         let detail = format!("{what} findings in {}", text::counted(newest.len(), "scan"));
         Figure::counting(findings.map(name).collect(), detail)
     };
-    let figures = vec![
+    Ok(vec![
         (Metric::SecurityIssues, figure(&[Critical, High], "critical or high")),
         (Metric::CriticalFindings, figure(&[Critical], "critical")),
         (Metric::HighFindings, figure(&[High], "high")),
         (Metric::MediumFindings, figure(&[Medium], "medium")),
         (Metric::Findings, figure(&[Critical, High, Medium, Low], "all")),
-    ];
-    Ok(if newest.is_empty() { Vec::new() } else { figures })
+    ])
 }

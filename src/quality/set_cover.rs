@@ -43,12 +43,16 @@ impl Choice<'_> {
 
     fn add(&mut self, set: usize) {
         self.covered += self.gain(set);
-        self.sets[set].iter().for_each(|&item| self.holders[item as usize] += 1);
+        for &item in &self.sets[set] {
+            self.holders[item as usize] += 1;
+        }
         self.chosen.push(set);
     }
 
     fn release(&mut self, set: usize) {
-        self.sets[set].iter().for_each(|&item| self.holders[item as usize] -= 1);
+        for &item in &self.sets[set] {
+            self.holders[item as usize] -= 1;
+        }
         self.covered -= self.gain(set);
     }
 }
@@ -61,7 +65,9 @@ impl Problem<'_> {
             holders: vec![0; self.items],
             covered: 0,
         };
-        sets.iter().for_each(|&set| choice.add(set));
+        for &set in sets {
+            choice.add(set);
+        }
         choice
     }
 
@@ -76,14 +82,17 @@ impl Problem<'_> {
         // The bits of a positive float sort as the float does.
         let entry = |set: usize, gain: usize| ((gain as f64 / cost(set)).to_bits(), Reverse(set));
         let mut best: BinaryHeap<_> =
-            (0..self.sets.len()).map(|s| entry(s, choice.gain(s))).collect();
-        while let Some((_, Reverse(set))) = best.pop().filter(|_| choice.covered < self.needed) {
+            (0..self.sets.len()).map(|set| entry(set, choice.gain(set))).collect();
+        while let Some((_, Reverse(set))) = best.pop()
+            && choice.covered < self.needed
+        {
             match choice.gain(set) {
                 0 => {}
                 gain if best.peek().is_none_or(|next| entry(set, gain) >= *next) => choice.add(set),
                 gain => best.push(entry(set, gain)),
             }
         }
+
         let mut optional = choice.chosen.split_off(self.required.len());
         optional.sort_by(|&a, &b| cost(b).total_cmp(&cost(a)));
         optional.retain(|&set| {
@@ -123,6 +132,7 @@ impl Problem<'_> {
         gains.sort_by_key(|(gain, _)| Reverse(*gain));
         let (gains, sets): (Vec<_>, Vec<_>) = gains.into_iter().unzip();
         *steps = steps.saturating_sub(open.iter().map(|&set| 1 + self.sets[set].len()).sum());
+
         for (at, &set) in sets.iter().enumerate() {
             if choice.covered + gains[at..].iter().take(room).sum::<usize>() < self.needed {
                 break;

@@ -7,9 +7,9 @@ mod wholeness;
 use rusqlite::{Connection, Row};
 
 pub use self::tally::Names;
-use self::tally::{Ran, Tally};
+use self::tally::{Execution, Tally};
 use super::Figure;
-use super::gauge::Figures;
+use super::check::Figures;
 use crate::error::Result;
 use crate::metric::Metric;
 use crate::results::{About, Build, Record, Status, percent};
@@ -22,13 +22,16 @@ pub fn share(part: usize, whole: usize) -> Option<f64> {
 }
 
 /// Oldest first.
-fn executions(db: &Connection, build: &Build) -> Result<Vec<Ran>> {
-    let head = |row: &Row<'_>| Ok((row.get("seq")?, row.get::<_, Json<About>>("about")?.0));
+fn executions(db: &Connection, build: &Build) -> Result<Vec<Execution>> {
+    let head = |row: &Row<'_>| {
+        let Json(about) = row.get::<_, Json<About>>("about")?;
+        Ok((row.get("seq")?, about))
+    };
     let heads = build.select(db, Record::Execution, head)?;
-    heads.into_iter().map(|(row, about)| Ran::load(db, row, about)).collect()
+    heads.into_iter().map(|(row, about)| Execution::load(db, row, about)).collect()
 }
 
-/// Nothing if the build has no results.
+/// A build without results has no figures.
 pub fn figures(ws: &Workspace, build: &Build) -> Result<Figures> {
     let executions = ws.store().read(|db| executions(db, build))?;
     if executions.is_empty() {

@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashSet};
 
 use rusqlite::Connection;
 
-use super::tally::{Ran, Tally, TestKey};
+use super::tally::{Execution, Tally, TestKey};
 use crate::error::Result;
 use crate::metric::Metric;
-use crate::quality::{Figure, waivers};
+use crate::quality::{Figure, waiver_log};
 use crate::results::{self, About, Build, Status};
 use crate::workspace::Workspace;
 
@@ -22,15 +22,15 @@ struct EarlierBuild {
 }
 
 impl EarlierBuild {
-    fn load(&self, db: &Connection) -> Result<Vec<Ran>> {
+    fn load(&self, db: &Connection) -> Result<Vec<Execution>> {
         let oldest_first = self.executions.iter().rev();
-        oldest_first.map(|(row, about)| Ran::load(db, *row, about.clone())).collect()
+        oldest_first.map(|(row, about)| Execution::load(db, *row, about.clone())).collect()
     }
 }
 
 /// `own` are this build's executions, oldest first, and `tally` is theirs.
-pub fn missing(ws: &Workspace, own: &[Ran], tally: &Tally) -> Result<Figure> {
-    let first_row = own.first().map_or(0, |ran| ran.row);
+pub fn missing(ws: &Workspace, own: &[Execution], tally: &Tally) -> Result<Figure> {
+    let first_row = own.first().map_or(0, |execution| execution.row);
     let earlier = earlier_builds(ws, first_row)?;
     let Some(previous) = earlier.first() else {
         return Ok(Figure::counting(Vec::new(), "no earlier build to compare with"));
@@ -68,7 +68,7 @@ fn earlier_builds(ws: &Workspace, before_row: i64) -> Result<Vec<EarlierBuild>> 
     builds.truncate(BUILDS_COMPARED);
 
     for index in 0..builds.len() {
-        let waivers = waivers::of(ws, &builds[index].build)?;
+        let waivers = waiver_log::of(ws, &builds[index].build)?;
         if waivers.iter().any(|waiver| waiver.terms.rule == Metric::MissingTests) {
             builds.truncate(index + 1);
             break;
@@ -77,26 +77,28 @@ fn earlier_builds(ws: &Workspace, before_row: i64) -> Result<Vec<EarlierBuild>> 
     Ok(builds)
 }
 
-/// In words: each failing test that no longer runs, and a suite that has shrunk by over a tenth.
+/// Describes each failing test that no longer runs, and a suite that has shrunk by over a tenth.
 fn lacking(before: &Tally, now: &Tally) -> Vec<String> {
     // Where the build moved to other environments altogether, a test is known by its name alone.
     let environments =
-        |tally: &Tally| BTreeSet::from_iter(tally.0.keys().map(|key| key.environment.clone()));
+        |tally: &Tally| BTreeSet::from_iter(tally.tests.keys().map(|key| key.environment.clone()));
     let has_moved = environments(before).is_disjoint(&environments(now));
     let identity = |key: &TestKey| TestKey {
         name: key.name.clone(),
         environment: key.environment.clone().filter(|_| !has_moved),
     };
 
-    let ran = now.0.iter().filter(|(_, test)| test.status != Status::Skipped);
+    let ran = now.tests.iter().filter(|(_, test)| test.status != Status::Skipped);
     let ran: HashSet<_> = ran.map(|(key, _)| identity(key)).collect();
-    let failed = before.0.iter().filter(|(_, test)| test.status == Status::Failed);
+    let failed = before.tests.iter().filter(|(_, test)| test.status == Status::Failed);
     let gone = failed.filter(|(key, _)| !ran.contains(&identity(key)));
     let mut lacking: Vec<_> =
         gone.map(|(key, _)| format!("{key} failed, and no longer runs")).collect();
 
-    let size = |tally: &Tally| HashSet::<TestKey>::from_iter(tally.0.keys().map(identity)).len();
-    let (size_before, size_now) = (size(before), size(now));
+    let size =
+        |tally: &Tally| HashSet::<TestKey>::from_iter(tally.tests.keys().map(identity)).len();
+    let size_before = size(before);
+    let size_now = size(now);
     if 10 * size_now < 9 * size_before {
         lacking.insert(0, format!("the suite has shrunk from {size_before} tests to {size_now}"));
     }

@@ -14,7 +14,9 @@ pub struct Names(HashMap<String, usize>);
 
 impl Names {
     pub fn unique(&mut self, name: String) -> String {
-        match *self.0.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1) {
+        let count = self.0.entry(name.clone()).or_insert(0);
+        *count += 1;
+        match *count {
             1 => name,
             count => format!("{name} ({count})"),
         }
@@ -30,19 +32,22 @@ pub struct TestKey {
 impl fmt::Display for TestKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.name)?;
-        self.environment.iter().try_for_each(|place| write!(f, " on {place}"))
+        match &self.environment {
+            Some(environment) => write!(f, " on {environment}"),
+            None => Ok(()),
+        }
     }
 }
 
 /// One execution, with how each attempt of each test ended.
-pub struct Ran {
+pub struct Execution {
     /// Its place in the order in which they were recorded.
     pub row: i64,
     pub about: About,
     pub tests: Vec<(TestKey, Vec<Status>)>,
 }
 
-impl Ran {
+impl Execution {
     pub fn load(db: &Connection, row: i64, about: About) -> Result<Self> {
         let key = |name| TestKey { name, environment: about.origin.environment.clone() };
         let mut names = Names::default();
@@ -94,30 +99,38 @@ impl Standing {
 }
 
 #[derive(Default)]
-pub struct Tally(pub BTreeMap<TestKey, Standing>);
+pub struct Tally {
+    pub tests: BTreeMap<TestKey, Standing>,
+}
 
 impl Tally {
     /// `executions` are oldest first.
-    pub fn of(executions: &[Ran]) -> Self {
+    pub fn of(executions: &[Execution]) -> Self {
         let mut tally = Self::default();
         tally.add(executions);
         tally
     }
 
-    pub fn add(&mut self, executions: &[Ran]) {
-        for (key, attempts) in executions.iter().flat_map(|ran| &ran.tests) {
-            let standing = self.0.entry(key.clone()).or_insert(Standing::SKIPPED);
-            attempts.iter().for_each(|status| standing.add(*status));
+    pub fn add(&mut self, executions: &[Execution]) {
+        for (key, attempts) in executions.iter().flat_map(|execution| &execution.tests) {
+            let standing = self.tests.entry(key.clone()).or_insert(Standing::SKIPPED);
+            for status in attempts {
+                standing.add(*status);
+            }
         }
     }
 
     pub fn names(&self, is_wanted: impl Fn(&Standing) -> bool) -> Vec<String> {
-        self.0.iter().filter(|(_, test)| is_wanted(test)).map(|(key, _)| key.to_string()).collect()
+        self.tests
+            .iter()
+            .filter(|(_, test)| is_wanted(test))
+            .map(|(key, _)| key.to_string())
+            .collect()
     }
 
     pub fn counts(&self) -> Counts {
         let mut counts = Counts::default();
-        for test in self.0.values() {
+        for test in self.tests.values() {
             counts.add(test.status, 1);
             counts.flaky += usize::from(test.is_flaky() && test.status == Status::Passed);
         }

@@ -2,19 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::tally::{Ran, Tally};
+use super::tally::{Execution, Tally};
 use crate::quality::first_few;
 use crate::results::{About, Outcome, Status};
 use crate::text;
 
 const MAX_PROBLEM_CHARS: usize = 200;
 
-/// In words: the runs that broke off, the shards that never came, and the runs of chosen tests
+/// Describes the runs that broke off, the shards that never came, and the runs of chosen tests
 /// that stand in for a suite.
-pub fn unfinished(executions: &[Ran]) -> Vec<String> {
-    let broken = executions.iter().filter(|ran| !has_ended(&ran.about));
-    let broken = broken.filter(|ran| !is_made_up_for(ran, executions));
-    let mut unfinished: Vec<_> = broken.map(|ran| describe(&ran.about)).collect();
+pub fn unfinished(executions: &[Execution]) -> Vec<String> {
+    let broken = executions.iter().filter(|execution| !has_ended(&execution.about));
+    let broken = broken.filter(|execution| !is_made_up_for(execution, executions));
+    let mut unfinished: Vec<_> = broken.map(|execution| describe(&execution.about)).collect();
     unfinished.extend(missing_shards(executions));
     unfinished.extend(only_chosen(executions));
     unfinished
@@ -42,7 +42,7 @@ fn describe(about: &About) -> String {
 }
 
 /// Whether the same tests have run to their end since.
-fn is_made_up_for(broken: &Ran, executions: &[Ran]) -> bool {
+fn is_made_up_for(broken: &Execution, executions: &[Execution]) -> bool {
     let about = &broken.about;
     if about.has_unlisted_tests || (about.is_imported() && broken.tests.is_empty()) {
         return false;
@@ -58,26 +58,29 @@ fn is_made_up_for(broken: &Ran, executions: &[Ran]) -> bool {
     !repeats.is_empty() && holds_all_tests(&repeats, &[broken])
 }
 
-fn holds_all_tests(holders: &[&Ran], wanted: &[&Ran]) -> bool {
-    let held: HashSet<_> = holders.iter().flat_map(|ran| ran.keys()).collect();
-    wanted.iter().flat_map(|ran| ran.keys()).all(|key| held.contains(key))
+fn holds_all_tests(holders: &[&Execution], wanted: &[&Execution]) -> bool {
+    let held: HashSet<_> = holders.iter().flat_map(|execution| execution.keys()).collect();
+    wanted.iter().flat_map(|execution| execution.keys()).all(|key| held.contains(key))
 }
 
-fn missing_shards(executions: &[Ran]) -> Vec<String> {
-    let mut splits = BTreeMap::<_, (BTreeSet<usize>, Vec<&Ran>)>::new();
-    for ran in executions {
-        for shard in &ran.about.shards {
+fn missing_shards(executions: &[Execution]) -> Vec<String> {
+    let mut splits = BTreeMap::<_, (BTreeSet<usize>, Vec<&Execution>)>::new();
+    for execution in executions {
+        for shard in &execution.about.shards {
             let (numbers, holders) = splits.entry((&shard.suite, shard.count)).or_default();
-            numbers.extend(has_ended(&ran.about).then_some(shard.number));
-            holders.push(ran);
+            if has_ended(&execution.about) {
+                numbers.insert(shard.number);
+            }
+            holders.push(execution);
         }
     }
-    let is_whole = |ran: &&Ran| ran.about.part().is_none() && has_ended(&ran.about);
+    let is_whole =
+        |execution: &&Execution| execution.about.part().is_none() && has_ended(&execution.about);
     let whole: Vec<_> = executions.iter().filter(is_whole).collect();
 
     let mut missing = Vec::new();
     for ((suite, count), (numbers, holders)) in splits {
-        let has_tests = holders.iter().any(|ran| !ran.tests.is_empty());
+        let has_tests = holders.iter().any(|execution| !execution.tests.is_empty());
         if has_tests && holds_all_tests(&whole, &holders) {
             continue;
         }
@@ -90,19 +93,19 @@ fn missing_shards(executions: &[Ran]) -> Vec<String> {
 }
 
 /// An imported file may be any runner's, so it can stand for the suite of any chosen tests.
-fn only_chosen(executions: &[Ran]) -> Vec<String> {
+fn only_chosen(executions: &[Execution]) -> Vec<String> {
     let (chosen, suites): (Vec<_>, Vec<_>) =
-        executions.iter().partition(|ran| ran.about.is_of_chosen_tests());
+        executions.iter().partition(|execution| execution.about.is_of_chosen_tests());
     let mut without_suite = BTreeMap::<_, BTreeSet<String>>::new();
-    for ran in chosen {
-        let is_its_suite = |suite: &&Ran| {
-            suite.about.source == ran.about.source
+    for execution in chosen {
+        let is_its_suite = |suite: &&Execution| {
+            suite.about.source == execution.about.source
                 || suite.about.is_imported()
-                || ran.about.is_imported()
+                || execution.about.is_imported()
         };
         if !suites.iter().any(is_its_suite) {
-            let names = without_suite.entry(&ran.about.source).or_default();
-            names.extend(ran.keys().map(ToString::to_string));
+            let names = without_suite.entry(&execution.about.source).or_default();
+            names.extend(execution.keys().map(ToString::to_string));
         }
     }
     let describe = |(source, names): (&String, BTreeSet<String>)| {
@@ -112,15 +115,16 @@ fn only_chosen(executions: &[Ran]) -> Vec<String> {
     without_suite.into_iter().map(describe).collect()
 }
 
-/// In words. A test that another run of the build has run does not count as skipped.
-pub fn mostly_skipped(executions: &[Ran], tally: &Tally) -> Vec<String> {
-    let suites = executions.iter().filter(|ran| !ran.about.is_partial);
+/// Describes the runs that skipped most of their tests.
+/// A test that another run of the build has run does not count as skipped.
+pub fn mostly_skipped(executions: &[Execution], tally: &Tally) -> Vec<String> {
+    let suites = executions.iter().filter(|execution| !execution.about.is_partial);
     let mut mostly_skipped = BTreeSet::new();
-    for ran in suites {
+    for execution in suites {
         let is_skipped =
-            |key: &&_| tally.0.get(*key).is_some_and(|test| test.status == Status::Skipped);
-        let skipped = ran.keys().filter(is_skipped).count();
-        mostly_skipped.extend(if_most(&ran.about.source, skipped, ran.tests.len()));
+            |key: &&_| tally.tests.get(*key).is_some_and(|test| test.status == Status::Skipped);
+        let skipped = execution.keys().filter(is_skipped).count();
+        mostly_skipped.extend(if_most(&execution.about.source, skipped, execution.tests.len()));
     }
     if mostly_skipped.is_empty() {
         let counts = tally.counts();

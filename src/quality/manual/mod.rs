@@ -5,7 +5,7 @@ mod standings;
 
 use self::standings::{Standing, Standings};
 use super::Figure;
-use super::gauge::Figures;
+use super::check::Figures;
 use crate::error::Result;
 use crate::metric::Metric;
 use crate::results::{Build, Record, percent};

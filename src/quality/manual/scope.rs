@@ -92,9 +92,10 @@ fn failed_before(
     let earlier: HashMap<_, _> = earlier.iter().map(|run| (run.id, run.status)).collect();
     let mut untested = Vec::new();
     for then in history::ever_failed(db)? {
-        let now = match cases::exists(db, &then)? {
-            true => Some(then.clone()),
-            false => renames::successor_of_key(db, &then)?.map(|successor| successor.key),
+        let now = if cases::exists(db, &then)? {
+            Some(then.clone())
+        } else {
+            renames::successor_of_key(db, &then)?.map(|successor| successor.key)
         };
         let key = now.as_ref().unwrap_or(&then);
         let mut results = history::results_under(db, key, u32::MAX)?;

@@ -141,10 +141,8 @@ impl Standings {
         let own_keys: HashSet<_> = run.plan.entries.iter().map(|entry| &entry.key).collect();
         for id in run.ids() {
             let entry = run.entry(id);
-            let successor = match cases::exists(db, &entry.key)? {
-                true => None,
-                false => renames::successor(db, entry)?,
-            };
+            let successor =
+                if cases::exists(db, &entry.key)? { None } else { renames::successor(db, entry)? };
             let successor = successor.filter(|successor| !own_keys.contains(&successor.key));
             let has_same_text = successor.as_ref().is_none_or(|now| now.has_same_text);
             let key = successor.map_or_else(|| entry.key.clone(), |now| now.key);

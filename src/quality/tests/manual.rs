@@ -117,7 +117,8 @@ fn deleting_a_failed_case_needs_a_reason_once() {
 fn the_newest_verdict_counts_whatever_the_run_and_the_clock() {
     for hours in [0, -5] {
         let release = Release::with_cases(1);
-        let (first, second) = (release.start("1", &[1]), release.start("1", &[1]));
+        let first = release.start("1", &[1]);
+        let second = release.start("1", &[1]);
         release.record(second, &ann(), "TC-1", Passed);
         release.record_at(first, &ann(), "TC-1", Failed, hours).unwrap();
         assert_eq!(release.faults("1"), ["manual_pass_rate: shop/TC-1"], "{hours}");
@@ -128,7 +129,8 @@ fn the_newest_verdict_counts_whatever_the_run_and_the_clock() {
 
 #[test]
 fn a_merged_failure_stands_against_a_pass_that_did_not_know_of_it() {
-    let (here, there) = (Release::with_cases(1), Release::with_cases(1));
+    let here = Release::with_cases(1);
+    let there = Release::with_cases(1);
     let theirs = there.start("1", &[1]);
     there.record_at(theirs, &ann(), "TC-1", Failed, -5).unwrap();
     let ours = here.run("1", &[(1, Passed)]);

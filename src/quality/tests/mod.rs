@@ -71,7 +71,8 @@ fn a_named_rule_needs_its_figure_and_one_can_be_switched_off() {
 #[test]
 fn a_waiver_is_a_persons_and_covers_only_what_they_saw() {
     let (_dir, ws) = workspace(&[]);
-    let (ann, rule) = (Actor::human("Ann"), Metric::PassRate);
+    let ann = Actor::human("Ann");
+    let rule = Metric::PassRate;
     import(&ws, "1", "aaaaaaa", "not ok 1 a;ok 2 b");
     import(&ws, "2", "bbbbbbb", "not ok 1 a;ok 2 b");
     let waive = |actor, rule, reason| waivers::waive(&ws, actor, &gate_of(&ws, "1"), rule, reason);
@@ -128,7 +129,8 @@ fn risk_grows_with_each_factor_and_is_unknown_without_tests() {
 #[test]
 fn a_reduction_is_refused_only_if_no_choice_would_do() {
     let (_dir, ws) = workspace(&[]);
-    let (mut random, mut algorithms) = (fastrand::Rng::with_seed(7), BTreeSet::new());
+    let mut random = fastrand::Rng::with_seed(7);
+    let mut algorithms = BTreeSet::new();
     for _ in 0..400 {
         let test = |id: usize| Test {
             id: id.to_string(),
@@ -137,7 +139,8 @@ fn a_reduction_is_refused_only_if_no_choice_would_do() {
             is_critical: random.usize(..15) == 0,
         };
         let tests: Vec<_> = (0..10).map(test).collect();
-        let (limit, coverage) = (random.usize(2..6), [1.0, 0.9, 0.75][random.usize(..3)]);
+        let limit = random.usize(2..6);
+        let coverage = [1.0, 0.9, 0.75][random.usize(..3)];
         let covered = |kept: &[usize]| {
             BTreeSet::from_iter(kept.iter().flat_map(|&at| &tests[at].covers)).len()
         };
