@@ -3,6 +3,7 @@
 
 mod busy;
 mod proxy;
+pub mod serve;
 
 use std::net::IpAddr;
 use std::sync::{Arc, LazyLock};
@@ -53,7 +54,7 @@ pub struct Request {
     is_write: bool,
 }
 
-/// With any status.
+/// A reply with any status, a refusal included.
 pub struct Response {
     pub status: StatusCode,
     pub headers: HeaderMap,
@@ -63,17 +64,17 @@ pub struct Response {
 impl Request {
     pub fn new(method: Method, url: &str) -> Result<Self> {
         let is_web = |url: &Uri| matches!(url.scheme_str(), Some("http" | "https"));
-        let is_plain = |url: &Uri| url.authority().is_some_and(|it| !it.as_str().contains('@'));
+        let is_plain =
+            |url: &Uri| url.authority().is_some_and(|authority| !authority.as_str().contains('@'));
         let Some(url) = url.parse().ok().filter(is_web).filter(is_plain) else {
             refuse!(InvalidConfig, "write the address as https://host/path, without a password");
         };
-        let (headers, timeout) = (Vec::new(), TIMEOUT);
         Ok(Self {
             method,
             url,
-            headers,
+            headers: Vec::new(),
             body: None,
-            timeout,
+            timeout: TIMEOUT,
             has_credential: false,
             is_write: false,
         })
@@ -140,8 +141,10 @@ impl Request {
         let chosen = if self.is_local() { None } else { proxy::for_address(&self.url)? };
         let proxy = chosen.as_ref().map(|chosen| chosen.proxy.clone());
 
-        let start = ureq::http::Request::builder().method(&self.method).uri(&self.url);
-        let request = self.headers.iter().fold(start, |it, (name, value)| it.header(*name, value));
+        let mut request = ureq::http::Request::builder().method(&self.method).uri(&self.url);
+        for (name, value) in &self.headers {
+            request = request.header(*name, value);
+        }
         let sent = match &self.body {
             Some(body) => request.body(&body[..]).map(|request| self.run(request, proxy)),
             None => request.body(()).map(|request| self.run(request, proxy)),
@@ -214,7 +217,8 @@ mod tests {
 
     #[test]
     fn pauses_count_together_over_all_requests() {
-        let (slow, fine) = (("429 Slow\r\nretry-after: 0.02", ""), ("200 OK", ""));
+        let slow = ("429 Slow\r\nretry-after: 0.02", "");
+        let fine = ("200 OK", "");
         let (url, _) = serve(&[slow, fine, slow, slow, fine]);
         let patience = Patience::new(Duration::from_millis(30));
         let status = || Request::new(Method::GET, &url).unwrap().send(&patience).unwrap().status;

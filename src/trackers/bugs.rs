@@ -3,65 +3,19 @@
 use pulldown_cmark::Event;
 
 use super::azure::Azure;
+use super::bug_tracker::{Bug, BugTracker, REPORT_FILE, files};
 use super::github::Github;
 use super::jira::Jira;
 use super::once::{Mark, Outcome, Sent, take_turn};
 use super::{File, Link, MAX_TITLE_CHARS, Service, rich_text};
 use crate::actor::Actor;
 use crate::error::{Result, refuse};
-use crate::project::Project;
 use crate::project::secrets::Secrets;
-use crate::runs::{self, AttemptRef, Change, Evidence, Run};
+use crate::runs::{self, AttemptRef, Change, Run};
 use crate::workspace::Workspace;
-use crate::{evidence, reports, text};
+use crate::{reports, text};
 
 const MAX_BODY_CHARS: usize = 30_000;
-/// The attachment that holds a text for which the bug itself has no place.
-pub const REPORT_FILE: &str = "bug-report.md";
-
-pub struct Bug {
-    pub title: String,
-    /// Markdown.
-    pub body: String,
-    pub evidence: Vec<File>,
-}
-
-pub trait BugTracker {
-    /// Differs from project to project.
-    fn home(&self) -> String;
-
-    fn find_bug(&self, mark: &Mark) -> Result<Option<Link>>;
-
-    fn create_bug(&self, bug: &Bug, mark: &Mark) -> Result<Link>;
-
-    /// Whether a new bug has room for all of this text.
-    fn has_room_for(&self, _body: &str) -> bool {
-        true
-    }
-
-    /// What became of each file.
-    fn add_evidence(&self, filed: &Link, bug: &Bug, outcome: Outcome) -> Vec<Result<()>>;
-}
-
-/// Under names that differ and that every tracker takes, and a line for each that cannot be read.
-pub fn files<'a>(
-    project: &Project,
-    attached: impl Iterator<Item = &'a Evidence>,
-) -> (Vec<File>, Vec<String>) {
-    let (mut files, mut warnings) = (Vec::<File>::new(), Vec::new());
-    let secrets = Secrets::of(project);
-    for attached in attached {
-        let mut name = secrets.hide(&attached.name).replace(|c| r#"/\:*?"<>|"#.contains(c), "_");
-        if files.iter().any(|file| file.name == name) {
-            name = format!("{}-{name}", files.len() + 1);
-        }
-        match evidence::read_masked(project, attached) {
-            Ok(bytes) => files.push(File { name, bytes }),
-            Err(error) => warnings.push(format!("{name} is not attached: {error}")),
-        }
-    }
-    (files, warnings)
-}
 
 /// The first line is the title, without its Markdown.
 fn title_and_body(draft: &str) -> Result<(String, &str)> {
@@ -122,7 +76,9 @@ pub fn file_bug(
     let (link, outcome) = mark.create_once(ws, || tracker.find_bug(&mark), create)?;
     let linked =
         runs::record(ws, run.id, actor, Change::LinkBug { target, reference: link.url.clone() });
-    warnings.extend(linked.err().map(|error| format!("it is not linked to the case: {error}")));
+    if let Err(error) = linked {
+        warnings.push(format!("it is not linked to the case: {error}"));
+    }
 
     let is_rewritten = !is_generated && !wording.is_remembered(ws)?;
     if is_rewritten || !tracker.has_room_for(&bug.body) {

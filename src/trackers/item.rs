@@ -1,4 +1,4 @@
-//! What every tracker's things are turned into.
+//! Work items, cases and files, in one form for every tracker.
 
 use serde::{Deserialize, Serialize};
 
@@ -60,7 +60,7 @@ pub struct RemoteCase {
 }
 
 impl RemoteCase {
-    /// The key under `custom` by which a case's file names its twin in the tracker.
+    /// The key under `custom` by which a case's file names its counterpart in the tracker.
     pub const FIELD: &str = "tracker_case";
 
     pub fn id_of(case: &Case) -> Option<&str> {

@@ -1,36 +1,38 @@
 //! A small HTTP server for what trackers send: webhooks, and the end of a sign-in.
 
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use http_body_util::{BodyExt, Full, Limited};
-use hyper::body::{Bytes, Incoming};
-use hyper::header::{CONTENT_TYPE, HeaderValue};
+use http_body_util::{BodyExt, Limited};
+use hyper::body::Incoming;
 use hyper::http::request::Parts;
-use hyper::{Request, Response, StatusCode};
-use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper::{Request, StatusCode};
 use tokio::sync::Semaphore;
 
 use crate::error::{Error, Result};
+use crate::http::serve::{self, Limits, Reply};
 
 const MAX_BODY_BYTES: usize = 1 << 20;
 const MAX_CONNECTIONS: usize = 64;
-/// For a whole exchange, so that a slow caller holds no connection for long.
-const PATIENCE: Duration = Duration::from_secs(20);
+const MAX_EXCHANGE_TIME: Duration = Duration::from_secs(20);
 
 pub type Answer = (StatusCode, String);
 type Handler = Arc<dyn Fn(&Parts, &[u8]) -> Answer + Send + Sync>;
 
-/// A server's free connections.
-pub struct Places(Arc<Semaphore>);
+pub struct Server {
+    free_connections: Arc<Semaphore>,
+}
 
-impl Places {
+impl Server {
     /// Gives answers that are under way a moment to leave before the process ends.
-    pub fn let_answers_out(&self) {
-        // One place is always held for the next caller.
-        let is_busy = |_: &u32| self.0.available_permits() + 1 < MAX_CONNECTIONS;
-        (0..100).take_while(is_busy).for_each(|_| std::thread::sleep(Duration::from_millis(20)));
+    pub fn finish_answers(&self) {
+        for _ in 0..100 {
+            // One connection is always held for the next caller.
+            if self.free_connections.available_permits() + 1 >= MAX_CONNECTIONS {
+                return;
+            }
+            std::thread::sleep(Duration::from_millis(20));
+        }
     }
 }
 
@@ -38,42 +40,24 @@ impl Places {
 pub fn serve(
     socket: std::net::TcpListener,
     handle: impl Fn(&Parts, &[u8]) -> Answer + Send + Sync + 'static,
-) -> Result<Places> {
-    let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
-    let shared = places.clone();
-    let start = || {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        socket.set_nonblocking(true)?;
-        let socket = runtime.block_on(async { tokio::net::TcpListener::from_std(socket) })?;
-        std::thread::Builder::new()
-            .spawn(move || runtime.block_on(accept(socket, shared, Arc::new(handle))))
-    };
-    start().map(|_| Places(places)).map_err(Error::internal)
+) -> Result<Server> {
+    start(socket, Arc::new(handle)).map_err(Error::internal)
 }
 
-async fn accept(socket: tokio::net::TcpListener, places: Arc<Semaphore>, handle: Handler) {
-    while let Ok(place) = places.clone().acquire_owned().await {
-        let Ok((stream, _)) = socket.accept().await else {
-            // Out of descriptors, most likely.
-            tokio::time::sleep(Duration::from_millis(100)).await;
-            continue;
-        };
-        let handle = handle.clone();
-        tokio::spawn(async move {
-            let service = hyper::service::service_fn(|request| respond(request, handle.clone()));
-            let mut http = hyper::server::conn::http1::Builder::new();
-            let http = http.timer(TokioTimer::new()).keep_alive(false);
-            let exchange = http.serve_connection(TokioIo::new(stream), service);
-            let _ = tokio::time::timeout(PATIENCE, exchange).await;
-            drop(place);
-        });
-    }
+fn start(socket: std::net::TcpListener, handle: Handler) -> std::io::Result<Server> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let socket = serve::register(socket, &runtime)?;
+    let free_connections = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+    let limits =
+        Limits { free_connections: free_connections.clone(), exchange_time: MAX_EXCHANGE_TIME };
+    let responder = serve::responder(move |request| respond(request, handle.clone()));
+
+    std::thread::Builder::new()
+        .spawn(move || runtime.block_on(serve::accept(socket, Some(limits), responder)))?;
+    Ok(Server { free_connections })
 }
 
-async fn respond(
-    request: Request<Incoming>,
-    handle: Handler,
-) -> Result<Response<Full<Bytes>>, Infallible> {
+async fn respond(request: Request<Incoming>, handle: Handler) -> Reply {
     let (head, body) = request.into_parts();
     let (status, text) = match Limited::new(body, MAX_BODY_BYTES).collect().await {
         Ok(body) => tokio::task::spawn_blocking(move || handle(&head, &body.to_bytes()))
@@ -81,10 +65,5 @@ async fn respond(
             .unwrap_or((StatusCode::INTERNAL_SERVER_ERROR, "internal error".into())),
         Err(_) => (StatusCode::PAYLOAD_TOO_LARGE, "a body is limited to 1 MiB".into()),
     };
-    let mut response = Response::new(Full::from(text + "\n"));
-    *response.status_mut() = status;
-    response
-        .headers_mut()
-        .insert(CONTENT_TYPE, HeaderValue::from_static("text/plain; charset=utf-8"));
-    Ok(response)
+    serve::plain(status, &format!("{text}\n"))
 }

@@ -39,7 +39,8 @@ fn id_of(path: &Path) -> String {
 fn all(project: &Project) -> Result<Vec<PathBuf>> {
     let folder = project.confine(&project.settings().authoring.stories)?;
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut paths = Vec::from_iter(entries.map(|entry| entry.path()).filter(|it| is_markdown(it)));
+    let mut paths =
+        Vec::from_iter(entries.map(|entry| entry.path()).filter(|path| is_markdown(path)));
     paths.sort();
     Ok(paths)
 }
@@ -54,10 +55,11 @@ pub fn find(project: &Project, name: &str) -> Result<Option<PathBuf>> {
 }
 
 fn read(project: &Project, path: &Path) -> Result<WorkItem> {
-    let (source, url) = (files::read_text(&project.confine(path)?, MIB)?, project.relative(path));
+    let source = files::read_text(&project.confine(path)?, MIB)?;
+    let url = project.relative(path);
     let mut lines = markdown::lines(&source);
     let (front, mut body) = match markdown::split_front_matter(&mut lines) {
-        Some((front, body)) => (markdown::join(front.iter().map(|l| l.text)), body.to_vec()),
+        Some((front, body)) => (markdown::join(front.iter().map(|line| line.text)), body.to_vec()),
         None => (String::new(), lines),
     };
     let front = match serde_saphyr::from_str::<Option<FrontMatter>>(&front) {
@@ -68,13 +70,16 @@ fn read(project: &Project, path: &Path) -> Result<WorkItem> {
             refuse!(InvalidParams, "{url}: {cause}; mend the lines between the two `---`")
         }
     };
+
     markdown::mark_code(&mut body);
     let first = body.iter().position(|line| line.heading().is_some_and(|(level, _)| level == 1));
-    let mut heading = || first.and_then(|index| body.remove(index).heading()).map(|(_, it)| it);
+    let mut heading =
+        || first.and_then(|index| body.remove(index).heading()).map(|(_, title)| title);
     let Some(title) = front.title.and_then(text::non_blank).or_else(|| text::non_blank(heading()?))
     else {
         refuse!(InvalidParams, "{url} has no title; start it with a line like `# Pay by card`");
     };
+
     let folder = project.confine(path.parent().unwrap_or(path))?;
     let is_at_home = folder == project.confine(&project.settings().authoring.stories)?;
     Ok(WorkItem {
@@ -119,12 +124,15 @@ impl Tracker for Stories {
         let project = self.0.project();
         // A broken file matters only if it may be a child.
         let id = item.id.to_lowercase();
-        let names_it = |path: &PathBuf| {
+        let mentions_item = |path: &PathBuf| {
             files::read_text(path, MIB).is_ok_and(|text| text.to_lowercase().contains(&id))
         };
-        let stories = all(project)?.into_iter().filter(names_it).map(|path| read(project, &path));
+        let stories =
+            all(project)?.into_iter().filter(mentions_item).map(|path| read(project, &path));
         let mut stories: Vec<_> = stories.collect::<Result<_>>()?;
-        stories.retain(|it| it.parent.as_ref().is_some_and(|id| id.eq_ignore_ascii_case(&item.id)));
+        stories.retain(|story| {
+            story.parent.as_ref().is_some_and(|id| id.eq_ignore_ascii_case(&item.id))
+        });
         Ok(stories)
     }
 

@@ -2,8 +2,8 @@
 //!
 //! Every call blocks. A write that is repeated finds what the first one made.
 
-mod api;
 mod azure;
+mod bug_tracker;
 mod bugs;
 mod github;
 mod item;
@@ -11,8 +11,10 @@ mod jira;
 mod listener;
 mod local;
 mod once;
+mod publication;
 mod publishing;
 mod reference;
+mod rest_client;
 mod rich_text;
 pub mod webhook;
 
@@ -92,7 +94,7 @@ pub trait Tracker {
         Ok(Outcome::Created)
     }
 
-    /// What became of each file.
+    /// Returns a result for each file.
     fn attach_all(&self, id: &str, files: &[File]) -> Vec<Result<()>> {
         files.iter().map(|file| self.attach(id, file).map(drop)).collect()
     }

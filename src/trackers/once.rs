@@ -17,7 +17,8 @@ use crate::text;
 use crate::workspace::Workspace;
 
 const SETTLING: Duration = Duration::from_secs(120);
-const LOOKS: [Duration; 3] = [Duration::ZERO, Duration::from_millis(500), Duration::from_secs(2)];
+const SEARCH_DELAYS: [Duration; 3] =
+    [Duration::ZERO, Duration::from_millis(500), Duration::from_secs(2)];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -54,13 +55,13 @@ pub struct Mark {
 
 impl Mark {
     pub fn of(identity: &[&str]) -> Self {
-        let text =
-            format!("testdeck-{}", hex::encode(&ContentHash::of(identity.join("\n")).0[..8]));
+        let ContentHash(hash) = ContentHash::of(identity.join("\n"));
+        let text = format!("testdeck-{}", hex::encode(&hash[..8]));
         Self { text, is_listed: false }
     }
 
-    /// Of a thing that the caller has just missed in a list. If it was made long ago, somebody
-    /// has deleted it since, and it is made anew.
+    /// The mark of a thing that the caller has just missed in a list. If it was made long ago,
+    /// somebody has deleted it since, and it is made anew.
     pub fn missing(identity: &[&str]) -> Self {
         Self { is_listed: true, ..Self::of(identity) }
     }
@@ -91,6 +92,7 @@ impl Mark {
                 text::duration(wait + Duration::from_secs(1))
             );
         }
+
         self.note(ws, None)?;
         let link = match create() {
             Err(lost) if lost.code == Code::OutcomeUnknown => {
@@ -98,12 +100,15 @@ impl Mark {
                     std::thread::sleep(pause);
                     find().ok().flatten()
                 };
-                let Some(link) = LOOKS.into_iter().find_map(look) else {
+                let Some(link) = SEARCH_DELAYS.into_iter().find_map(look) else {
                     refuse!(OutcomeUnknown, "{lost}. It may have arrived; trying again is safe");
                 };
                 link
             }
-            Err(refusal) => return self.forget(ws).and(Err(refusal)),
+            Err(refusal) => {
+                self.forget(ws)?;
+                return Err(refusal);
+            }
             Ok(link) => link,
         };
         self.note(ws, Some(&link))?;
@@ -124,7 +129,10 @@ impl Mark {
         let query = "SELECT sent_ms, link FROM tracker_writes WHERE mark = ?";
         let read = |row: &rusqlite::Row<'_>| {
             let age = journal::now().as_millisecond().abs_diff(row.get(0)?);
-            Ok((Duration::from_millis(age), row.get::<_, Option<Json<Link>>>(1)?.map(|it| it.0)))
+            Ok((
+                Duration::from_millis(age),
+                row.get::<_, Option<Json<Link>>>(1)?.map(|Json(link)| link),
+            ))
         };
         ws.store().read(|db| Ok(db.query_row(query, [&self.text], read).optional()?))
     }
@@ -153,7 +161,8 @@ mod tests {
     #[test]
     fn what_is_in_doubt_is_sent_again_only_once_it_has_settled() {
         let (_dir, ws) = workspace(&[]);
-        let (mark, link) = (Mark::of(&["bug"]), Link { id: "1".into(), url: "u".into() });
+        let mark = Mark::of(&["bug"]);
+        let link = Link { id: "1".into(), url: "u".into() };
         let send = |result: Result<Link>| mark.create_once(&ws, || Ok(None), || result);
         assert_eq!(send(Err(Code::AuthFailed.error(""))).unwrap_err().code, Code::AuthFailed);
         assert!(mark.earlier(&ws).unwrap().is_none());

@@ -5,7 +5,8 @@ use std::fmt;
 
 use super::azure::Azure;
 use super::jira::{self, Jira};
-use super::once::{Mark, Sent, take_turn};
+use super::once::{Sent, take_turn};
+use super::publication::Publication;
 use super::{RemoteCase, Service};
 use crate::cases::Case;
 use crate::error::{Result, refuse};
@@ -53,23 +54,6 @@ impl fmt::Display for Destination {
     }
 }
 
-pub struct Publication {
-    pub report: Report,
-    /// For each case of the report, its id in a tracker.
-    pub twins: Vec<Option<String>>,
-    /// Markdown.
-    pub summary: String,
-}
-
-impl Publication {
-    /// A run that was reopened and has other results now is published anew.
-    pub fn mark(&self, place: &str) -> Mark {
-        let results = self.report.cases.iter().map(|case| case.latest.status.name());
-        let run = self.report.overview.run_id.to_string();
-        Mark::of(&[place, &run, &Vec::from_iter(results).join(" ")])
-    }
-}
-
 fn cases(ws: &Workspace, run: &Run) -> Result<Vec<Case>> {
     ws.store().read(|db| run.ids().map(|id| snapshots::case(db, run.entry(id))).collect())
 }
@@ -100,12 +84,15 @@ pub fn destinations(ws: &Workspace, run: &Run) -> Result<Vec<Destination>> {
 pub fn publish(ws: &Workspace, run: &Run, destination: &Destination) -> Result<Sent> {
     check_finished(run)?;
     let report = Report::of(ws, run)?;
-    let twins = cases(ws, run)?.iter().map(|it| RemoteCase::id_of(it).map(Into::into)).collect();
+    let tracker_ids =
+        cases(ws, run)?.iter().map(|case| RemoteCase::id_of(case).map(Into::into)).collect();
     let summary = summary(&report);
-    let (it, _turn) = (Publication { report, twins, summary }, take_turn(ws)?);
+    let publication = Publication { report, tracker_ids, summary };
+
+    let _turn = take_turn(ws)?;
     match destination {
-        Destination::Azure { plan } => Azure::connect(ws)?.publish(&it, *plan),
-        Destination::Jira { issue } => Jira::connect(ws)?.comment(issue, &it),
+        Destination::Azure { plan } => Azure::connect(ws)?.publish(&publication, *plan),
+        Destination::Jira { issue } => Jira::connect(ws)?.comment(issue, &publication),
     }
 }
 
@@ -114,7 +101,8 @@ fn summary(report: &Report) -> String {
     let safe = |text: &str| inline(&text::shortened(text, MAX_LINE_CHARS));
     let Totals { passed, failed, blocked, skipped, pending, .. } = overview.summary.totals;
     let line = |case: &&CaseReport| {
-        let (about, attempt) = (&case.about, &case.latest);
+        let about = &case.about;
+        let attempt = &case.latest;
         let parts = [format!("{}: {}", about.title, attempt.result())].into_iter();
         let parts = parts.chain(attempt.bugs.clone()).chain(attempt.notes().map(Into::into));
         format!("**{}** {}", inline(&about.name), safe(&Vec::from_iter(parts).join(" · ")))
@@ -122,6 +110,7 @@ fn summary(report: &Report) -> String {
     let mut open = report.failures_first();
     open.retain(|case| case.latest.status != Status::Passed && overview.summary.totals.done() > 0);
     let more = open.len().checked_sub(MAX_LISTED_CASES).filter(|more| *more > 0);
+
     document(vec![
         format!("### Test run: {}", safe(&overview.title)),
         format!(
@@ -131,7 +120,9 @@ fn summary(report: &Report) -> String {
         Vec::from_iter(overview.caveats().iter().map(|caveat| safe(caveat))).join("\n"),
         list(open.iter().take(MAX_LISTED_CASES).map(line)),
         more.map(|more| format!("And {more} more that did not pass.")).unwrap_or_default(),
-        Vec::from_iter(overview.facts().iter().map(|(name, it)| format!("{name}: {}", safe(it))))
-            .join("\n"),
+        Vec::from_iter(
+            overview.facts().iter().map(|(name, value)| format!("{name}: {}", safe(value))),
+        )
+        .join("\n"),
     ])
 }

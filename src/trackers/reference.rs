@@ -57,7 +57,7 @@ impl ItemRef {
         let opened = form_urlencoded::parse(query.as_bytes())
             .find(|(name, _)| matches!(&**name, "workitem" | "selectedIssue"));
         let shown = path.rsplit_once('/').filter(|(page, _)| {
-            ["/_workitems/edit", "/browse", "/issues"].iter().any(|it| page.ends_with(it))
+            ["/_workitems/edit", "/browse", "/issues"].iter().any(|end| page.ends_with(end))
         });
         let id = opened.as_ref().map(|(_, id)| &**id).or(shown.map(|(_, id)| id));
         let found = id.and_then(Self::remote).filter(|found| {
@@ -90,7 +90,7 @@ mod tests {
         let meaning = |typed| {
             ItemRef::resolve(ws.project(), typed)
                 .ok()
-                .map(|it| format!("{:?} {}", it.service, it.id))
+                .map(|item| format!("{:?} {}", item.service, item.id))
         };
         for (typed, expected) in [
             ("SHOP-1", Some("Local SHOP-1")),

@@ -1,36 +1,13 @@
 //! Markdown, which every tracker's text is turned into and made from.
 
-use std::sync::LazyLock;
-
+use lazy_regex::regex;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
-use regex::{Captures, Regex};
+use regex::Captures;
 
 use crate::cases::steps;
 use crate::import::html;
 use crate::markdown::{self, Line};
 use crate::text;
-
-type Rewrite = fn(&Captures<'_>) -> String;
-
-/// The shapes of HTML that plain text would lose, and their Markdown.
-static SHAPES: LazyLock<Vec<(Regex, Rewrite)>> = LazyLock::new(|| {
-    let shapes: [(&str, Rewrite); 5] = [
-        (r"<!--.*?-->|</?(o:p|colgroup|col|tfoot|caption)\b[^>]*>", |_| String::new()),
-        (r"</?(s|strike|del)\b[^>]*>", |_| "~~".into()),
-        (r"<tr\b[^>]*>(.*?)</tr>", |row| {
-            let cells = text::one_line(&html::to_text(&row[1]));
-            format!("<p>| {}</p>", html_escape::encode_text(&cells))
-        }),
-        (r"<h([1-6])\b[^>]*>", |it| format!("<p>{} ", "#".repeat(it[1].parse().unwrap_or(2)))),
-        (
-            r"<(?:div|p)\b[^>]*>\s*<(?:b|strong)\b[^>]*>([^<]+)</\w+>\s*(?:<br ?/?>)?</(?:div|p)>",
-            |line| format!("<p>**{}**</p>", line[1].trim()),
-        ),
-    ];
-    let compiled =
-        |(pattern, rewrite)| Some((Regex::new(&format!("(?is){pattern}")).ok()?, rewrite));
-    shapes.into_iter().filter_map(compiled).collect()
-});
 
 /// Markup in the text stays text, and a line break stays one.
 pub fn events(source: &str) -> impl Iterator<Item = Event<'_>> {
@@ -56,17 +33,34 @@ pub fn to_html(source: &str) -> String {
     html
 }
 
+/// The shapes that plain text would lose are first rewritten as Markdown.
 pub fn from_html(source: &str) -> String {
-    let reshape = |html: String, (shape, rewrite): &(Regex, Rewrite)| {
-        shape.replace_all(&html, rewrite).into_owned()
-    };
-    html::to_text(&SHAPES.iter().fold(source.to_owned(), reshape))
+    let needless = regex!(r"(?is)<!--.*?-->|</?(o:p|colgroup|col|tfoot|caption)\b[^>]*>");
+    let struck_out = regex!(r"(?is)</?(s|strike|del)\b[^>]*>");
+    let table_row = regex!(r"(?is)<tr\b[^>]*>(.*?)</tr>");
+    let heading = regex!(r"(?is)<h([1-6])\b[^>]*>");
+    let bold_line = regex!(
+        r"(?is)<(?:div|p)\b[^>]*>\s*<(?:b|strong)\b[^>]*>([^<]+)</\w+>\s*(?:<br ?/?>)?</(?:div|p)>"
+    );
+
+    let source = needless.replace_all(source, "");
+    let source = struck_out.replace_all(&source, "~~");
+    let source = table_row.replace_all(&source, |row: &Captures<'_>| {
+        let cells = text::one_line(&html::to_text(&row[1]));
+        format!("<p>| {}</p>", html_escape::encode_text(&cells))
+    });
+    let source = heading.replace_all(&source, |tag: &Captures<'_>| {
+        format!("<p>{} ", "#".repeat(tag[1].parse().unwrap_or(2)))
+    });
+    let source = bold_line
+        .replace_all(&source, |line: &Captures<'_>| format!("<p>**{}**</p>", line[1].trim()));
+    html::to_text(&source)
 }
 
 /// The level of a heading, which may be an underlined one.
 fn level(line: &Line<'_>, next: Option<&Line<'_>>) -> Option<usize> {
     let is_ruled =
-        |mark| next.is_some_and(|it| it.text.len() > 2 && it.text.chars().all(|c| c == mark));
+        |mark| next.is_some_and(|next| next.text.len() > 2 && next.text.chars().all(|c| c == mark));
     let is_text = !line.is_blank() && !line.is_code && !is_item(line) && line.indent() == 0;
     // A rule may also follow the last of several lines, and a sentence is no title.
     let is_short = line.text.split(' ').count() <= 4 && !line.text.ends_with('.');
@@ -83,8 +77,8 @@ fn after_title<'a>(line: &Line<'a>, name: &str) -> Option<&'a str> {
     let bare = line.text.trim_start_matches(|c: char| !c.is_alphabetic());
     let (label, rest) = bare.split_once(':').unwrap_or((bare, ""));
     let label = label.split('(').next()?.trim_end_matches(|c: char| !c.is_alphanumeric());
-    let is_it = !line.is_code && label.eq_ignore_ascii_case(name);
-    is_it.then(|| rest.trim_start_matches(['*', '_', ' ']))
+    let is_title = !line.is_code && label.eq_ignore_ascii_case(name);
+    is_title.then(|| rest.trim_start_matches(['*', '_', ' ']))
 }
 
 /// The text under the title of that name, or after `Name:` on its line. It ends at a heading of
@@ -98,12 +92,15 @@ pub fn section(source: &str, name: &str, others: &[&str]) -> Option<String> {
     let rank = level_at(start).unwrap_or(6);
     let is_end = |&index: &usize| {
         let line = &lines[index];
-        let is_other = !is_item(line) && others.iter().any(|it| after_title(line, it) == Some(""));
+        let is_other =
+            !is_item(line) && others.iter().any(|other| after_title(line, other) == Some(""));
         let is_peer = level_at(index).is_some_and(|level| level <= rank);
         is_other || (is_peer && !names_a_criterion(line.text))
     };
     let end = (start + 1..lines.len()).find(is_end).unwrap_or(lines.len());
-    Some(markdown::join([rest].into_iter().chain(lines[start + 1..end].iter().map(|it| it.text))))
+    Some(markdown::join(
+        [rest].into_iter().chain(lines[start + 1..end].iter().map(|line| line.text)),
+    ))
 }
 
 /// `AC2:` and `Scenario 2:` are parts of a section, however they are set.

@@ -1,4 +1,4 @@
-//! A personal access token, else a service principal, else the Azure CLI's sign-in.
+//! Signing in to Azure, with a personal access token, a service principal or the Azure CLI.
 
 use std::io::Read;
 use std::process::{Command, Stdio};
@@ -10,15 +10,15 @@ use crate::error::{Result, refuse};
 use crate::http::{Method, Patience, Request};
 use crate::project::Project;
 use crate::project::variables::{self, Source};
-use crate::trackers::api::{Credential, Grant, encoded};
 use crate::trackers::required;
+use crate::trackers::rest_client::{Credential, Grant, encoded};
 
 /// Azure DevOps, as Microsoft Entra knows it.
 const RESOURCE: &str = "499b84ac-1321-427f-aa17-267ca6975798";
 const AUTHORITY: &str = "https://login.microsoftonline.com";
 const CLI_PATIENCE: Duration = Duration::from_secs(60);
 
-/// With what to do if it is refused.
+/// Takes the first that is set up, and returns it with what to do if it is refused.
 pub fn credential(project: &Project, address: Source) -> Result<(Credential, &'static str)> {
     if let Some(pat) = variables::get(project, "ADO_PAT") {
         let credential = Credential::basic("", pat.credential_for(address)?.trim());
@@ -51,26 +51,27 @@ fn token_request(
     let tenant = required(project, "AZURE_TENANT_ID", "the service principal's directory id")?;
     let authority = variables::get(project, "AZURE_AUTHORITY_HOST");
     // The secret goes to the one address, and the token that it buys to the other.
-    secret.credential_for(authority.as_ref().map_or(Source::User, |it| it.source))?;
+    secret.credential_for(authority.as_ref().map_or(Source::User, |host| host.source))?;
     let form = form_urlencoded::Serializer::new(String::new())
         .append_pair("grant_type", "client_credentials")
         .append_pair("client_id", &client.value)
         .append_pair("client_secret", secret.credential_for(address)?.trim())
         .append_pair("scope", &format!("{RESOURCE}/.default"))
         .finish();
-    let host = authority.as_ref().map_or(AUTHORITY, |it| it.value.trim().trim_end_matches('/'));
+    let host = authority.as_ref().map_or(AUTHORITY, |host| host.value.trim().trim_end_matches('/'));
     let scheme = if host.contains("://") { "" } else { "https://" };
     let url = format!("{scheme}{host}/{}/oauth2/v2.0/token", encoded(&tenant.value));
     Ok(Request::new(Method::POST, &url)?.body("application/x-www-form-urlencoded", form).secret())
 }
 
-/// Not a job, since a job's output is kept in a log.
+/// The CLI is not run as a job, since a job's output is kept in a log.
 fn cli_token() -> Result<String> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Printed {
         access_token: String,
     }
+
     let mut command = Command::new("az");
     command.args(["account", "get-access-token", "--resource", RESOURCE, "--output", "json"]);
     // The CLI is Python, which would import modules from a cloned project's folder.
@@ -82,7 +83,9 @@ fn cli_token() -> Result<String> {
              AZURE_TENANT_ID, or install the Azure CLI and run `az login`"
         );
     };
-    let (stdout, (sender, output)) = (cli.stdout.take(), std::sync::mpsc::channel());
+
+    let stdout = cli.stdout.take();
+    let (sender, output) = std::sync::mpsc::channel();
     std::thread::spawn(move || {
         let mut printed = Vec::new();
         stdout?.read_to_end(&mut printed).ok()?;

@@ -8,9 +8,9 @@ use super::{Azure, BATCH, Record, field, versioned};
 use crate::error::{Code, Error, Result, refuse};
 use crate::http::Method;
 use crate::project::variables;
-use crate::trackers::api::encoded;
-use crate::trackers::bugs::{Bug, BugTracker};
+use crate::trackers::bug_tracker::{Bug, BugTracker};
 use crate::trackers::once::{Mark, Outcome};
+use crate::trackers::rest_client::encoded;
 use crate::trackers::{Link, Tracker, rich_text};
 
 const OWN_TYPE: &str = "ADO_BUG_WORK_ITEM_TYPE";

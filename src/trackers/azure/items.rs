@@ -8,8 +8,8 @@ use crate::cases::{Case, Priority};
 use crate::error::Result;
 use crate::hash::ContentHash;
 use crate::http::Method;
-use crate::trackers::api::{UPLOAD_TIMEOUT, encoded};
 use crate::trackers::once::Mark;
+use crate::trackers::rest_client::{UPLOAD_TIMEOUT, encoded};
 use crate::trackers::{File, ItemKind, Link, RemoteCase, Service, Tracker, WorkItem};
 use crate::{markdown, text};
 
@@ -32,7 +32,7 @@ impl Azure {
         let points = ["StoryPoints", "Effort", "Size"].into_iter().find_map(|name| {
             record.fields.get(&format!("Microsoft.VSTS.Scheduling.{name}"))?.as_f64()
         });
-        let prose = [DESCRIPTION, REPRO_STEPS].into_iter().filter_map(|it| record.prose(it));
+        let prose = [DESCRIPTION, REPRO_STEPS].into_iter().filter_map(|field| record.prose(field));
         WorkItem {
             tracker: Service::Azure,
             id,
@@ -88,7 +88,7 @@ impl Tracker for Azure {
             field(PRIORITY, case.priority as u8 + 1),
             relation(json!({"rel": "Microsoft.VSTS.Common.TestedBy-Reverse", "url": url})),
         ];
-        let needs = case.preconditions.iter().map(|it| format!("Preconditions: {it}"));
+        let needs = case.preconditions.iter().map(|needs| format!("Preconditions: {needs}"));
         let data = case.test_data.iter().map(|data| format!("Test data: {data}"));
         let about = case.description.clone().into_iter().chain(needs).chain(data);
         let about = text::non_blank(markdown::join(about));
@@ -97,21 +97,23 @@ impl Tracker for Azure {
         for place in ["System.AreaPath", "System.IterationPath"] {
             changes.extend(text::non_blank(story.text(place)).map(|path| field(place, path)));
         }
+
         let find = || {
             let mut linked = self.linked_cases(item)?.into_iter();
-            Ok(linked.find(|it| it.case.title == case.title).map(|it| it.link))
+            Ok(linked.find(|remote| remote.case.title == case.title).map(|remote| remote.link))
         };
         let create = || self.patch(Method::POST, "$Test%20Case", &changes);
         let mark = Mark::missing(&[&item.url, &case.title]);
-        Ok(Some(mark.create_once(&self.ws, find, create)?.0))
+        let (link, _) = mark.create_once(&self.ws, find, create)?;
+        Ok(Some(link))
     }
 
     fn holds(&self, id: &str, file: &File) -> Result<bool> {
         let fingerprint = fingerprint(file);
-        Ok(self.record(id)?.relations.iter().any(|it| {
-            it.rel == ATTACHED_FILE
-                && it.attributes["name"] == file.name
-                && it.attributes["comment"] == fingerprint
+        Ok(self.record(id)?.relations.iter().any(|relation| {
+            relation.rel == ATTACHED_FILE
+                && relation.attributes["name"] == file.name
+                && relation.attributes["comment"] == fingerprint
         }))
     }
 
@@ -126,6 +128,7 @@ impl Tracker for Azure {
         })?;
         let attributes = json!({"comment": fingerprint(file)});
         let link = relation(json!({"rel": ATTACHED_FILE, "url": url, "attributes": attributes}));
-        self.patch(Method::PATCH, &number(id).unwrap_or_default().to_string(), &[link]).map(drop)
+        self.patch(Method::PATCH, &number(id).unwrap_or_default().to_string(), &[link])?;
+        Ok(())
     }
 }

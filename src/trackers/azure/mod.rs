@@ -10,7 +10,7 @@ mod steps;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::api::{Api, encoded};
+use super::rest_client::{RestClient, encoded};
 use super::{Link, Service, required, rich_text};
 use crate::error::Result;
 use crate::http::Method;
@@ -24,7 +24,7 @@ const BATCH: usize = 200;
 
 pub struct Azure {
     ws: Workspace,
-    api: Api,
+    api: RestClient,
     /// The project's address in a browser.
     home: String,
 }
@@ -103,7 +103,7 @@ impl Azure {
         let name = required(project, PROJECT, "the name of the project in Azure DevOps")?;
         let home = format!("{}/{}", site.value.trim_end_matches('/'), encoded(&name.value));
         let credential = auth::credential(project, site.source)?;
-        let api = Api::new(project, Service::Azure, format!("{home}/_apis"), credential);
+        let api = RestClient::new(project, Service::Azure, format!("{home}/_apis"), credential);
         Ok(Self { ws: ws.clone(), api, home })
     }
 
@@ -134,7 +134,8 @@ impl Azure {
     }
 
     fn patch(&self, method: Method, target: &str, changes: &[Value]) -> Result<Link> {
-        let (path, body) = (versioned(&format!("wit/workitems/{target}")), json!(changes));
+        let path = versioned(&format!("wit/workitems/{target}"));
+        let body = json!(changes);
         let record: Record = self.api.write(method, &path, |request| {
             request.body("application/json-patch+json", body.to_string())
         })?;

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{Azure, BATCH, versioned};
 use crate::error::Result;
-use crate::trackers::api::all_pages;
+use crate::trackers::rest_client::all_pages;
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
@@ -33,7 +33,8 @@ impl Point {
     fn plan(&self) -> Option<u32> {
         let in_address = || {
             let url = self.url.to_lowercase();
-            url.rsplit_once("/plans/")?.1.split('/').next()?.parse().ok()
+            let (_, rest) = url.rsplit_once("/plans/")?;
+            rest.split('/').next()?.parse().ok()
         };
         self.test_plan.as_ref().and_then(|plan| plan.id.parse().ok()).or_else(in_address)
     }

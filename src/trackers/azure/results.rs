@@ -15,10 +15,10 @@ use crate::error::{Code, Result, refuse};
 use crate::http::Method;
 use crate::reports::CaseReport;
 use crate::runs::Status;
-use crate::trackers::api::{UPLOAD_TIMEOUT, all_pages, encoded};
 use crate::trackers::once::{Outcome, Sent};
-use crate::trackers::publishing::Publication;
-use crate::trackers::{File, Link, MAX_TITLE_CHARS, bugs};
+use crate::trackers::publication::Publication;
+use crate::trackers::rest_client::{UPLOAD_TIMEOUT, all_pages, encoded};
+use crate::trackers::{File, Link, MAX_TITLE_CHARS, bug_tracker};
 use crate::{markdown, text};
 
 const RESULTS_PAGE: usize = 1000;
@@ -71,13 +71,23 @@ impl Row<'_> {
     }
 }
 
-/// Azure's word, after how much it matters.
-fn outcome(case: &CaseReport) -> (u8, &'static str) {
+/// Azure's word for the case's result.
+fn outcome(case: &CaseReport) -> &'static str {
     match case.latest.status {
-        Status::Failed => (3, "Failed"),
-        Status::Blocked => (2, "Blocked"),
-        Status::Skipped | Status::Pending | Status::InProgress => (1, "NotExecuted"),
-        Status::Passed => (0, "Passed"),
+        Status::Failed => "Failed",
+        Status::Blocked => "Blocked",
+        Status::Skipped | Status::Pending | Status::InProgress => "NotExecuted",
+        Status::Passed => "Passed",
+    }
+}
+
+/// A worse result has a higher number.
+fn severity(case: &CaseReport) -> u8 {
+    match case.latest.status {
+        Status::Failed => 3,
+        Status::Blocked => 2,
+        Status::Skipped | Status::Pending | Status::InProgress => 1,
+        Status::Passed => 0,
     }
 }
 
@@ -99,9 +109,9 @@ impl Azure {
         let mut sent = 0;
         if plan.is_some() {
             sent += self.add_evidence(&results, &rows, &mut warnings)?;
-            sent += self.fill_surely(&results, &rows)?;
+            sent += self.fill_with_retries(&results, &rows)?;
         } else {
-            sent += self.fill_surely(&results, &rows)?;
+            sent += self.fill_with_retries(&results, &rows)?;
             sent += self.add_evidence(&results, &rows, &mut warnings)?;
         }
 
@@ -120,14 +130,16 @@ impl Azure {
         plan: u32,
         publication: &'a Publication,
     ) -> Result<(Vec<Row<'a>>, Vec<String>)> {
-        let twins = publication.twins.iter().flatten().filter_map(|id| number(id));
-        let points = self.points(plan, &Vec::from_iter(BTreeSet::from_iter(twins)))?;
+        let tracker_ids = publication.tracker_ids.iter().flatten().filter_map(|id| number(id));
+        let points = self.points(plan, &Vec::from_iter(BTreeSet::from_iter(tracker_ids)))?;
         let mut rows = BTreeMap::new();
         let mut warnings = Vec::new();
-        for (case, twin) in publication.report.cases.iter().zip(&publication.twins) {
-            let twin = twin.as_deref().and_then(number).map(|number| number.to_string());
-            let mut own =
-                Vec::from_iter(points.iter().filter(|p| Some(&p.test_case.id) == twin.as_ref()));
+        for (case, tracker_id) in publication.report.cases.iter().zip(&publication.tracker_ids) {
+            let tracker_id =
+                tracker_id.as_deref().and_then(number).map(|number| number.to_string());
+            let mut own = Vec::from_iter(
+                points.iter().filter(|point| Some(&point.test_case.id) == tracker_id.as_ref()),
+            );
             if own.iter().any(|point| point.configuration.id != own[0].configuration.id) {
                 let wanted = case.about.configuration.as_deref().unwrap_or_default();
                 own.retain(|point| point.configuration.name.eq_ignore_ascii_case(wanted));
@@ -137,11 +149,12 @@ impl Azure {
             }
             for point in own {
                 let row = rows.entry(point.id).or_insert(Row { case, point: Some(point.clone()) });
-                if outcome(case) > outcome(row.case) {
+                if severity(case) > severity(row.case) {
                     row.case = case;
                 }
             }
         }
+
         if rows.is_empty() {
             refuse!(
                 NoTestsMatch,
@@ -166,6 +179,7 @@ impl Azure {
             id: run.id.to_string(),
             url: format!("{}/_testManagement/runs?_a=runCharts&runId={}", self.home, run.id),
         };
+
         let find = || {
             // Azure searches at most seven days at a time.
             let [from, to] = [-160, 1].map(|hours| {
@@ -177,6 +191,7 @@ impl Azure {
             let runs: List<TestRun> = self.api.get(&versioned(&path))?;
             Ok(runs.value.iter().find(|run| run.name == name).map(link))
         };
+
         let facts = overview.facts().into_iter().map(|(label, value)| format!("{label}: {value}"));
         let gap = (left_out > 0).then(|| {
             format!("Not shown, for lack of a test point: {}", text::counted(left_out, "case"))
@@ -195,8 +210,10 @@ impl Azure {
             run["pointIds"] =
                 rows.iter().flat_map(|row| &row.point).map(|point| point.id).collect();
         }
+
         let create = || Ok(link(&self.api.post(&versioned("test/runs"), &run)?));
-        Ok(mark.create_once(&self.ws, find, create)?.0)
+        let (link, _) = mark.create_once(&self.ws, find, create)?;
+        Ok(link)
     }
 
     /// Each row's result, if Azure has one.
@@ -217,7 +234,7 @@ impl Azure {
     }
 
     /// After a lost reply it looks again at what is missing.
-    fn fill_surely(&self, run: &str, rows: &[Row<'_>]) -> Result<usize> {
+    fn fill_with_retries(&self, run: &str, rows: &[Row<'_>]) -> Result<usize> {
         let mut tries = 1..3;
         loop {
             match self.fill(run, rows) {
@@ -266,7 +283,7 @@ impl Azure {
         let attempt = &case.latest;
         let comment = markdown::join([attempt.result()].iter().chain(&attempt.caveats));
         let mut result = json!({
-            "outcome": outcome(case).1,
+            "outcome": outcome(case),
             "state": "Completed",
             "comment": self.api.shown(&comment, MAX_COMMENT_CHARS),
         });
@@ -278,6 +295,7 @@ impl Azure {
         {
             result["errorMessage"] = json!(self.api.shown(&notes, MAX_COMMENT_CHARS));
         }
+
         let here = format!("{}/_workitems/edit/", self.home);
         let bugs = attempt
             .bugs
@@ -315,7 +333,7 @@ impl Azure {
         all_warnings: &mut Vec<String>,
     ) -> Result<usize> {
         let evidence = case.latest.evidence().map(|evidence| &evidence.file);
-        let (files, warnings) = bugs::files(self.ws.project(), evidence);
+        let (files, warnings) = bug_tracker::files(self.ws.project(), evidence);
         all_warnings.extend(warnings);
         if files.is_empty() {
             return Ok(0);

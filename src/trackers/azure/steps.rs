@@ -23,7 +23,8 @@ pub fn write(case: &Case) -> String {
         let overall = case.expected_result.as_deref().filter(|_| id == last);
         let expected = Vec::from_iter(step.expected.as_deref().into_iter().chain(overall));
         let kind = if expected.is_empty() { "ActionStep" } else { "ValidateStep" };
-        let (action, expected) = (string(&step.action), string(&expected.join("\n")));
+        let action = string(&step.action);
+        let expected = string(&expected.join("\n"));
         xml += &format!(r#"<step id="{id}" type="{kind}">{action}{expected}<description/></step>"#);
     }
     xml + "</steps>"
@@ -33,7 +34,8 @@ pub fn read(field: &str) -> Vec<Step> {
     fn gather(element: &Element) -> Vec<Step> {
         let own = match element.name.as_str() {
             "step" => {
-                let mut texts = element.all("parameterizedString").map(|s| html::to_text(&s.text));
+                let mut texts =
+                    element.all("parameterizedString").map(|string| html::to_text(&string.text));
                 let action = texts.next().unwrap_or_default();
                 Some(Step {
                     action,

@@ -4,18 +4,18 @@
 //! code alone, so that is what they become.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
+use lazy_regex::regex;
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd, TextMergeWithOffset};
-use regex::Regex;
 
 use crate::reports::markdown::inline;
 use crate::text;
 use crate::trackers::MAX_TITLE_CHARS;
 
-/// An address matches too, so that nothing inside it is taken for a mention.
-static ACTIVE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let pattern = r"(?xi)
+fn active_words(plain: &str) -> Vec<Range<usize>> {
+    // An address matches too, so that nothing inside it is taken for a mention.
+    let pattern = regex!(
+        r"(?xi)
         \bhttps?://[a-z0-9][^\s<>`]*
         | (?<active>
             (?: (?-u:\B)@[a-z0-9]             # a person or a team
@@ -23,12 +23,9 @@ static ACTIVE: LazyLock<Option<Regex>> = LazyLock::new(|| {
               | ^/[a-z]                       # a command for a bot
             ) (?:[\w@\#/.:-]*\w)?
             | (?-u:\B):[\w+-]+:(?-u:\B)       # an emoji
-        )";
-    Regex::new(pattern).ok()
-});
-
-fn active_words(plain: &str) -> Vec<Range<usize>> {
-    let found = ACTIVE.iter().flat_map(|pattern| pattern.captures_iter(plain));
+        )"
+    );
+    let found = pattern.captures_iter(plain);
     found.filter_map(|found| Some(found.name("active")?.range())).collect()
 }
 
@@ -84,7 +81,9 @@ pub fn body(markdown: &str) -> String {
         if starts.is_empty() {
             return without_active_words(&body);
         }
-        starts.into_iter().rev().for_each(|start| body.insert(start, '\\'));
+        for start in starts.into_iter().rev() {
+            body.insert(start, '\\');
+        }
     }
 }
 
@@ -160,7 +159,7 @@ mod tests {
             "@ann", "@", "#1", "`", "``", "\\", " ", "\n", "\n\n", "*", "_", "<b>", "<div>",
             "<!--", "-->", "- ", "> ", "a", "é", "[", "](x)", "&#64;", "```\n", ":",
         ];
-        let mention = Regex::new(r"(^|[^A-Za-z0-9_])@[a-z]|#[0-9]").unwrap();
+        let mention = regex!(r"(^|[^A-Za-z0-9_])@[a-z]|#[0-9]");
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..5000 {
             let typed = String::from_iter((0..8).map(|_| pieces[random.usize(..pieces.len())]));

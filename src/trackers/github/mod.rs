@@ -6,9 +6,9 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::api::{Api, Credential, all_pages, encoded};
-use super::bugs::{Bug, BugTracker};
+use super::bug_tracker::{Bug, BugTracker};
 use super::once::{Mark, Outcome};
+use super::rest_client::{Credential, RestClient, all_pages, encoded};
 use super::{File, Link, Service, required};
 use crate::error::{Result, refuse};
 use crate::http::Method;
@@ -24,7 +24,7 @@ const PAGE: usize = 100;
 const MAX_QUOTED_BYTES: usize = 30_000;
 
 pub struct Github {
-    api: Api,
+    api: RestClient,
     home: String,
     /// `repos/OWNER/NAME`
     path: String,
@@ -52,6 +52,7 @@ impl Github {
         let host = variables::get(project, "GITHUB_API_URL");
         token.credential_for(host.as_ref().map_or(Source::User, |host| host.source))?;
         let bearer = format!("Bearer {}", token.credential_for(repository.source)?);
+
         let is_name = |part: &&str| {
             part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
                 && part.contains(|c| c != '.')
@@ -60,10 +61,12 @@ impl Github {
         if parts.len() != 2 || !parts.iter().all(is_name) {
             refuse!(InvalidConfig, "write {REPOSITORY} as OWNER/NAME");
         }
+
         let base = host.as_ref().map_or("https://api.github.com", |host| host.value.trim());
-        let (base, path) = (base.trim_end_matches('/'), format!("repos/{}", repository.value));
+        let base = base.trim_end_matches('/');
+        let path = format!("repos/{}", repository.value);
         let credential = (Credential::Fixed(bearer), "check that GITHUB_TOKEN has not expired");
-        let api = Api::new(project, Service::Github, base.into(), credential);
+        let api = RestClient::new(project, Service::Github, base.into(), credential);
         Ok(Self { api, home: format!("{base}/{path}"), path, secrets: Secrets::of(project) })
     }
 
@@ -83,7 +86,10 @@ impl Github {
     fn quotations(&self, files: &[File]) -> Vec<Option<String>> {
         let mut room = MAX_QUOTED_BYTES;
         let quote = |file: &File| {
-            let quoted = (file.bytes.len() <= room).then(|| self.quotation(file))??;
+            if file.bytes.len() > room {
+                return None;
+            }
+            let quoted = self.quotation(file)?;
             room = room.checked_sub(quoted.len())?;
             Some(quoted)
         };
@@ -124,8 +130,9 @@ impl BugTracker for Github {
             let is_full = page.len() == PAGE;
             Ok((page, is_full))
         })?;
-        let is_it = |issue: &Issue| issue.body.as_ref().is_some_and(|it| it.contains(&mark.text));
-        Ok(issues.into_iter().find(is_it).map(Link::from))
+        let is_marked =
+            |issue: &Issue| issue.body.as_ref().is_some_and(|body| body.contains(&mark.text));
+        Ok(issues.into_iter().find(is_marked).map(Link::from))
     }
 
     fn create_bug(&self, bug: &Bug, mark: &Mark) -> Result<Link> {
@@ -142,10 +149,10 @@ impl BugTracker for Github {
             Outcome::Created => Ok(()),
             Outcome::Existing => self.extend(filed, &quotations),
         };
-        let fate = |quotation: &Option<String>| match quotation {
+        let result = |quotation: &Option<String>| match quotation {
             Some(_) => quoted.clone(),
             None => refuse!(NotAllowed, "GitHub's API takes no files; drop it on the issue's page"),
         };
-        quotations.iter().map(fate).collect()
+        quotations.iter().map(result).collect()
     }
 }

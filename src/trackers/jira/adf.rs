@@ -45,7 +45,9 @@ fn block(tag: &Tag<'_>, parent: &Value) -> Option<Value> {
         Tag::BlockQuote(_) if is_top => node("blockquote"),
         Tag::CodeBlock(_) => node("codeBlock"),
         Tag::List(None) => node("bulletList"),
-        Tag::List(Some(n)) => json!({"type": "orderedList", "attrs": {"order": n}, "content": []}),
+        Tag::List(Some(first)) => {
+            json!({"type": "orderedList", "attrs": {"order": first}, "content": []})
+        }
         Tag::Item if parent["type"].as_str()?.ends_with("List") => node("listItem"),
         _ => return None,
     })
@@ -86,14 +88,17 @@ pub fn unfitted(document: &Value) -> String {
 fn from_markdown(source: &str) -> Value {
     let mut current = json!({"type": "doc", "version": 1, "content": []});
     // For each open tag, the block around it, if the tag made a block.
-    let (mut open, mut marks) = (Vec::<Option<Value>>::new(), Vec::<Option<Value>>::new());
+    let mut open = Vec::<Option<Value>>::new();
+    let mut marks = Vec::<Option<Value>>::new();
     for event in rich_text::events(source) {
         match event {
             Event::Start(Tag::Strong) => marks.push(Some(json!({"type": "strong"}))),
             Event::Start(Tag::Emphasis) => marks.push(Some(json!({"type": "em"}))),
             Event::Start(Tag::Link { dest_url: url, .. }) => marks
                 .push((!url.is_empty()).then(|| json!({"type": "link", "attrs": {"href": &*url}}))),
-            Event::End(TagEnd::Strong | TagEnd::Emphasis | TagEnd::Link) => drop(marks.pop()),
+            Event::End(TagEnd::Strong | TagEnd::Emphasis | TagEnd::Link) => {
+                marks.pop();
+            }
             Event::Start(tag) => {
                 let fits = open.len() < MAX_DEPTH || tag == Tag::Item;
                 let new = block(&tag, &current).filter(|_| fits);
@@ -103,22 +108,16 @@ fn from_markdown(source: &str) -> Value {
                 let Some(parent) = open.pop().flatten() else { continue };
                 let mut closed = std::mem::replace(&mut current, parent);
                 let needs_text = closed["type"] == "listItem" || closed["type"] == "blockquote";
-                if needs_text && closed["content"][0]["type"] != "paragraph" {
-                    closed["content"].as_array_mut().into_iter().for_each(|content| {
-                        content.insert(0, node("paragraph"));
-                    });
+                if needs_text
+                    && closed["content"][0]["type"] != "paragraph"
+                    && let Some(content) = closed["content"].as_array_mut()
+                {
+                    content.insert(0, node("paragraph"));
                 }
                 push(&mut current, closed);
             }
             Event::Text(text) if !text.is_empty() => {
-                let mut node = json!({"type": "text", "text": &*text});
-                let mut own = Vec::from_iter(marks.iter().flatten().cloned());
-                own.sort_by_key(|mark| mark["type"].to_string());
-                own.dedup();
-                if !own.is_empty() {
-                    node["marks"] = own.into();
-                }
-                push_inline(&mut current, node);
+                push_inline(&mut current, text_node(&text, &marks))
             }
             Event::Code(text) => {
                 let code = json!({"type": "text", "text": &*text, "marks": [{"type": "code"}]});
@@ -129,6 +128,17 @@ fn from_markdown(source: &str) -> Value {
         }
     }
     current
+}
+
+fn text_node(text: &str, open_marks: &[Option<Value>]) -> Value {
+    let mut node = json!({"type": "text", "text": text});
+    let mut marks = Vec::from_iter(open_marks.iter().flatten().cloned());
+    marks.sort_by_key(|mark| mark["type"].to_string());
+    marks.dedup();
+    if !marks.is_empty() {
+        node["marks"] = marks.into();
+    }
+    node
 }
 
 fn marked_text(node: &Value) -> String {
@@ -150,19 +160,21 @@ pub fn to_markdown(node: &Value) -> String {
     let joined = |by: &str| Vec::from_iter(children().map(to_markdown)).join(by);
     let list = |marker: &dyn Fn(usize) -> String| {
         let item = |(item, number): (&Value, usize)| {
-            let (marker, text) = (marker(number), to_markdown(item));
+            let marker = marker(number);
+            let text = to_markdown(item);
             let text = text.replace('\n', &format!("\n{}", " ".repeat(marker.len())));
             marker + &text
         };
         Vec::from_iter(children().zip(1..).map(item)).join("\n")
     };
+
     let attributes = &node["attrs"];
     match node["type"].as_str().unwrap_or_default() {
         "text" => marked_text(node),
         "date" => {
-            let millis = attributes["timestamp"].as_str().and_then(|it| it.parse().ok());
-            let moment = millis.and_then(|it| jiff::Timestamp::from_millisecond(it).ok());
-            moment.map(|it| it.strftime("%F").to_string()).unwrap_or_default()
+            let millis = attributes["timestamp"].as_str().and_then(|text| text.parse().ok());
+            let moment = millis.and_then(|millis| jiff::Timestamp::from_millisecond(millis).ok());
+            moment.map(|moment| moment.strftime("%F").to_string()).unwrap_or_default()
         }
         "expand" | "nestedExpand" => match attributes["title"].as_str() {
             Some(title) if !title.is_empty() => format!("### {title}\n\n{}", joined("\n\n")),

@@ -9,9 +9,9 @@ use crate::hash::ContentHash;
 use crate::http::Method;
 use crate::project::variables;
 use crate::reports::markdown::{document, paragraph};
-use crate::trackers::api::{UPLOAD_TIMEOUT, encoded};
-use crate::trackers::bugs::{Bug, BugTracker, REPORT_FILE};
+use crate::trackers::bug_tracker::{Bug, BugTracker, REPORT_FILE};
 use crate::trackers::once::{Mark, Outcome};
+use crate::trackers::rest_client::{UPLOAD_TIMEOUT, encoded};
 use crate::trackers::{
     File, ItemKind, Link, RemoteCase, Service, Tracker, WorkItem, required, section,
 };
@@ -36,9 +36,9 @@ impl Issue {
 
     /// Custom fields have another id on each site.
     fn named(&self, wanted: &[&str]) -> Option<&Value> {
-        let is_wanted = |name: &str| wanted.iter().any(|it| it.eq_ignore_ascii_case(name));
+        let is_wanted = |name: &str| wanted.iter().any(|known| known.eq_ignore_ascii_case(name));
         let ids =
-            self.names.as_object()?.iter().filter(|(_, it)| it.as_str().is_some_and(is_wanted));
+            self.names.as_object()?.iter().filter(|(_, name)| name.as_str().is_some_and(is_wanted));
         ids.map(|(id, _)| &self.fields[id]).find(|value| !value.is_null())
     }
 
@@ -121,7 +121,8 @@ impl Tracker for Jira {
 
     fn children(&self, item: &WorkItem) -> Result<Vec<WorkItem>> {
         let jql = format!("parent = \"{}\" ORDER BY key", item.id);
-        Ok(self.search(&jql, &["*navigable"], &[])?.iter().map(|it| self.work_item(it)).collect())
+        let issues = self.search(&jql, &["*navigable"], &[])?;
+        Ok(issues.iter().map(|issue| self.work_item(issue)).collect())
     }
 
     fn linked_cases(&self, item: &WorkItem) -> Result<Vec<RemoteCase>> {
@@ -132,12 +133,14 @@ impl Tracker for Jira {
             Vec::from_iter(ends.filter_map(|end| end["id"].as_str()?.parse::<u64>().ok()));
         ids.sort_unstable();
         ids.dedup();
+
         let mut issues = Vec::new();
         for ids in ids.chunks(BATCH) {
             let jql =
                 format!("id in ({})", Vec::from_iter(ids.iter().map(u64::to_string)).join(","));
             issues.extend(self.search(&jql, &["summary", "description", "issuetype"], ids)?);
         }
+
         let own_type = self.own_case_type_names(item)?;
         let is_of_own_type = |issue: &Issue| {
             let name = issue.fields["issuetype"]["name"].as_str().unwrap_or_default();
@@ -145,6 +148,7 @@ impl Tracker for Jira {
         };
         issues.retain(|issue| issue.kind() == ItemKind::TestCase || is_of_own_type(issue));
         issues.sort_by_key(|issue| issue.id.parse::<u64>().ok());
+
         let case = |issue: &Issue| {
             let text = adf::unfitted(&issue.fields["description"]);
             let part = |name| section(&text, name, &CASE_PARTS);
@@ -170,8 +174,9 @@ impl Tracker for Jira {
         let link_type = self.link_type()?;
         let mark = Mark::missing(&[&item.url, &case.title]);
         let note = json!({"mark": mark.text, "is_case": true});
-        let create = || self.create(project, &kind, [&case.title, &describe(case)], note);
+        let create = || self.create(project, &kind, &case.title, &describe(case), note);
         let (link, _) = mark.create_once(&self.ws, || self.find_marked(project, &mark), create)?;
+
         // The inward issue is the one that "tests". Jira ignores a link that it already has.
         let ends = json!({"type": {"id": link_type.id},
             "inwardIssue": {"key": link.id}, "outwardIssue": {"key": item.id}});
@@ -185,8 +190,8 @@ impl Tracker for Jira {
     fn holds(&self, id: &str, file: &File) -> Result<bool> {
         let issue = self.issue(id, "attachment")?;
         let attached = issue.fields["attachment"].as_array().into_iter().flatten();
-        for alike in
-            attached.filter(|it| it["filename"] == file.name && it["size"] == file.bytes.len())
+        for alike in attached
+            .filter(|known| known["filename"] == file.name && known["size"] == file.bytes.len())
         {
             let id = encoded(alike["id"].as_str().unwrap_or_default());
             // Of a large file, name and size are proof enough.
@@ -208,7 +213,8 @@ impl Tracker for Jira {
         } else if file.bytes.len() as u64 > limit {
             refuse!(LimitExceeded, "this Jira site takes files of at most {limit} bytes");
         }
-        // No file holds its own hash.
+
+        // A boundary must not occur in the content, and no file holds its own hash.
         let boundary = ContentHash::of(&file.bytes).to_string();
         let head = format!(
             "--{boundary}\r\nContent-Disposition: form-data; name=\"file\"; filename=\"{}\"\r\n\
@@ -244,7 +250,7 @@ impl BugTracker for Jira {
             let opening = &bug.body[..bug.body.floor_char_boundary(OPENING_BYTES)];
             format!("**The whole report is attached as {REPORT_FILE}. It begins:**\n\n{opening}")
         };
-        self.create(&project, &kind.id, [&bug.title, &description], json!({"mark": mark.text}))
+        self.create(&project, &kind.id, &bug.title, &description, json!({"mark": mark.text}))
     }
 
     fn has_room_for(&self, body: &str) -> bool {

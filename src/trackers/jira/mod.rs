@@ -9,9 +9,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 pub use self::oauth::{Login, log_out};
-use super::api::{Api, Credential, all_pages, encoded};
 use super::once::{Mark, Sent};
-use super::publishing::Publication;
+use super::publication::Publication;
+use super::rest_client::{Credential, RestClient, all_pages, encoded};
 use super::{Link, Service, required};
 use crate::error::{Code, Result};
 use crate::http::Patience;
@@ -28,7 +28,7 @@ const PAGE: usize = 100;
 
 pub struct Jira {
     ws: Workspace,
-    api: Api,
+    api: RestClient,
     /// Its address in a browser.
     site: String,
 }
@@ -65,7 +65,7 @@ pub fn key(typed: &str) -> Option<String> {
 impl Jira {
     pub fn connect(ws: &Workspace) -> Result<Self> {
         let project = ws.project();
-        let (site, base, credential) = match variables::get(project, TOKEN) {
+        let Access { site, base, credential } = match variables::get(project, TOKEN) {
             Some(token) => with_token(project, &token)?,
             None => {
                 let app = oauth::App::of(project)?;
@@ -74,10 +74,11 @@ impl Jira {
                 let issue = move |refused: Option<&str>, patience: &Patience| {
                     app.access_token(refused, patience)
                 };
-                (site.url, base, (Credential::Issued(Box::new(issue)), oauth::SIGN_IN))
+                let credential = (Credential::Issued(Box::new(issue)), oauth::SIGN_IN);
+                Access { site: site.url, base, credential }
             }
         };
-        let api = Api::new(project, Service::Jira, format!("{base}/rest/api/3"), credential);
+        let api = RestClient::new(project, Service::Jira, format!("{base}/rest/api/3"), credential);
         let jira = Self { ws: ws.clone(), api, site };
         // Jira takes a caller with a bad token for a stranger, who finds nothing.
         jira.whoami()?;
@@ -134,7 +135,8 @@ impl Jira {
         &self,
         project: &str,
         kind: &str,
-        [title, body]: [&str; 2],
+        title: &str,
+        body: &str,
         note: Value,
     ) -> Result<Link> {
         let fields = json!({"project": {"key": project}, "issuetype": {"id": kind},
@@ -143,7 +145,7 @@ impl Jira {
         Ok(self.link(&self.api.post::<Issue>("issue", &issue)?.key))
     }
 
-    pub fn comment(&self, key: &str, it: &Publication) -> Result<Sent> {
+    pub fn comment(&self, key: &str, publication: &Publication) -> Result<Sent> {
         #[derive(Deserialize)]
         struct Comment {
             id: String,
@@ -156,8 +158,10 @@ impl Jira {
             comments: Vec<Comment>,
             total: Option<usize>,
         }
-        let (path, issue) = (format!("issue/{key}/comment"), self.link(key).url);
-        let mark = it.mark(&issue);
+
+        let path = format!("issue/{key}/comment");
+        let issue = self.link(key).url;
+        let mark = publication.mark(&issue);
         let link = |Comment { id, .. }| Link { url: format!("{issue}?focusedCommentId={id}"), id };
         let find = || {
             let all = all_pages(|start| {
@@ -165,9 +169,13 @@ impl Jira {
                     self.api.get(&format!("{path}?startAt={start}&maxResults={PAGE}"))?;
                 Ok(counted_page(start, comments, total))
             })?;
-            Ok(all.into_iter().find(|it| adf::to_markdown(&it.body).contains(&mark.text)).map(link))
+            Ok(all
+                .into_iter()
+                .find(|comment| adf::to_markdown(&comment.body).contains(&mark.text))
+                .map(link))
         };
-        let body = document(&format!("{}\n\n`{}`", it.summary, mark.text))?;
+
+        let body = document(&format!("{}\n\n`{}`", publication.summary, mark.text))?;
         let create = || self.api.post(&path, &json!({"body": body})).map(link);
         let (link, outcome) = mark.create_once(&self.ws, find, create)?;
         Ok(Sent { link, outcome, warnings: Vec::new() })
@@ -187,11 +195,16 @@ fn counted_page<T>(start: usize, items: Vec<T>, total: Option<usize>) -> (Vec<T>
     (items, has_more)
 }
 
-/// The site, the API's base, and the credential with its remedy.
-fn with_token(
-    project: &Project,
-    token: &variables::Variable,
-) -> Result<(String, String, (Credential, &'static str))> {
+struct Access {
+    /// The address in a browser.
+    site: String,
+    /// The address of the API.
+    base: String,
+    /// It comes with what to do if it is refused.
+    credential: (Credential, &'static str),
+}
+
+fn with_token(project: &Project, token: &variables::Variable) -> Result<Access> {
     let site = required(project, SITE, "an address like https://NAME.atlassian.net")?;
     let email = required(project, "JIRA_EMAIL", "the address of the API token's account")?;
     let url = site.value.trim_end_matches('/').to_owned();
@@ -204,5 +217,6 @@ fn with_token(
         None => (url.clone(), site.source),
     };
     let credential = Credential::basic(&email.value, token.credential_for(source)?.trim());
-    Ok((url, base, (credential, "check JIRA_EMAIL, and that JIRA_API_TOKEN has not expired")))
+    let remedy = "check JIRA_EMAIL, and that JIRA_API_TOKEN has not expired";
+    Ok(Access { site: url, base, credential: (credential, remedy) })
 }

@@ -17,7 +17,7 @@ use crate::http::{Method, Patience, Request, StatusCode, Uri};
 use crate::project::variables::{self, Source};
 use crate::project::{Project, files, settings};
 use crate::text;
-use crate::trackers::api::{self, Api, Credential, Grant, encoded};
+use crate::trackers::rest_client::{self, Credential, Grant, RestClient, encoded};
 use crate::trackers::{Service, listener, once, required};
 
 pub const CLIENT: &str = "JIRA_CLIENT_ID";
@@ -88,7 +88,8 @@ impl App {
         };
         let auth_url = endpoint(project, "JIRA_AUTH_URL", "https://auth.atlassian.com")?;
         // With the secret in the name, a project that knows only the app's id gets no sign-in.
-        let name = hex::encode(&ContentHash::of([&*id, &*secret, &*auth_url].join("\n")).0[..8]);
+        let ContentHash(hash) = ContentHash::of([&*id, &*secret, &*auth_url].join("\n"));
+        let name = hex::encode(&hash[..8]);
         let file = folder.join(format!("logins/jira-{name}.json"));
         Ok(Self { id, secret, auth_url, file })
     }
@@ -96,10 +97,12 @@ impl App {
     /// Of the sites that the user granted, the one that the variables name, or the only one.
     pub fn site(&self, project: &Project) -> Result<Site> {
         let granted = self.load()?.sites;
-        let wanted =
-            ["JIRA_CLOUD_ID", super::SITE].into_iter().find_map(|it| variables::get(project, it));
-        let wanted = wanted.as_ref().map(|it| it.value.trim().trim_end_matches('/'));
-        let is_wanted = |site: &&Site| wanted.is_none_or(|it| it == site.id || it == site.url);
+        let wanted = ["JIRA_CLOUD_ID", super::SITE]
+            .into_iter()
+            .find_map(|name| variables::get(project, name));
+        let wanted = wanted.as_ref().map(|variable| variable.value.trim().trim_end_matches('/'));
+        let is_wanted =
+            |site: &&Site| wanted.is_none_or(|wanted| wanted == site.id || wanted == site.url);
         if let [only] = Vec::from_iter(granted.iter().filter(is_wanted))[..] {
             return Ok(only.clone());
         }
@@ -157,7 +160,11 @@ impl App {
 /// Returns whether there was a sign-in.
 pub fn log_out(project: &Project) -> Result<bool> {
     let file = App::of(project)?.file;
-    Ok(file.exists() && fs::remove_file(&file).while_trying("delete", &file).map(|()| true)?)
+    if !file.exists() {
+        return Ok(false);
+    }
+    fs::remove_file(&file).while_trying("delete", &file)?;
+    Ok(true)
 }
 
 /// A sign-in that waits for the browser.
@@ -167,14 +174,15 @@ pub struct Login {
     app: App,
     redirect: String,
     codes: mpsc::Receiver<Result<String>>,
-    server: listener::Places,
+    server: listener::Server,
 }
 
 impl Login {
     pub fn begin(project: &Project) -> Result<Self> {
         let app = App::of(project)?;
         let redirect = variables::get(project, "JIRA_REDIRECT_URI");
-        let redirect = redirect.map_or(REDIRECT.into(), |it| it.value.trim().to_owned());
+        let redirect =
+            redirect.map_or(REDIRECT.into(), |variable| variable.value.trim().to_owned());
         let is_here = |uri: &Uri| {
             uri.scheme_str() == Some("http")
                 && matches!(uri.host(), Some("localhost" | "127.0.0.1"))
@@ -187,17 +195,20 @@ impl Login {
             let advice = "free it, or change JIRA_REDIRECT_URI and your app's callback";
             Code::IoError.error(format!("cannot listen on port {port}: {cause}; {advice}"))
         })?;
+
         let state = uuid::Uuid::new_v4().simple().to_string();
         let query = form_urlencoded::Serializer::new(String::new())
             .extend_pairs([("audience", "api.atlassian.com"), ("client_id", &app.id)])
             .extend_pairs([("scope", SCOPES), ("redirect_uri", &redirect), ("state", &state)])
             .extend_pairs([("response_type", "code"), ("prompt", "consent")])
             .finish();
+
         let (sender, codes) = mpsc::channel();
         let server = listener::serve(socket, move |head, _| {
             let pairs = form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes());
-            let get =
-                |name| pairs.clone().find(|(key, _)| key == name).map(|(_, it)| it.into_owned());
+            let get = |name| {
+                pairs.clone().find(|(key, _)| key == name).map(|(_, value)| value.into_owned())
+            };
             if get("state").as_ref() != Some(&state) {
                 return (
                     StatusCode::BAD_REQUEST,
@@ -221,13 +232,14 @@ impl Login {
     pub fn finish(self, project: &Project) -> Result<()> {
         let late = |_| -> Error { Code::AuthFailed.error(format!("nobody signed in; {SIGN_IN}")) };
         let code = self.codes.recv_timeout(PATIENCE).map_err(late)?;
-        self.server.let_answers_out();
+        self.server.finish_answers();
         let grant = self.app.grant(
             json!({"grant_type": "authorization_code", "code": code?, "redirect_uri": self.redirect}),
-            &Patience::new(api::PATIENCE),
+            &Patience::new(rest_client::PATIENCE),
         )?;
+
         let bearer = Credential::Fixed(format!("Bearer {}", grant.access_token));
-        let api = Api::new(project, Service::Jira, api_url(project)?, (bearer, SIGN_IN));
+        let api = RestClient::new(project, Service::Jira, api_url(project)?, (bearer, SIGN_IN));
         let mut sites: Vec<Site> = api.get("oauth/token/accessible-resources")?;
         // A site is listed once for each product.
         sites.sort_by(|a, b| a.id.cmp(&b.id));

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use super::{Jira, counted_page};
 use crate::error::{Result, refuse};
 use crate::project::variables;
-use crate::trackers::api::all_pages;
+use crate::trackers::rest_client::all_pages;
 
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -11,7 +11,7 @@ use crate::http::HeaderMap;
 use crate::trackers::{ItemRef, Service};
 
 /// An item has entered a state.
-pub struct Move {
+pub struct StateChange {
     /// The same in each retry.
     pub delivery: String,
     pub item: ItemRef,
@@ -30,27 +30,36 @@ fn mac(key: &[u8], message: &[u8]) -> Option<Hmac<Sha256>> {
 
 /// Jira signs the body. Azure cannot, and sends the secret itself.
 pub fn is_genuine(service: Service, secret: &str, headers: &HeaderMap, body: &[u8]) -> bool {
-    let signature = || match service {
-        Service::Jira => {
-            hex::decode(header(headers, "x-hub-signature")?.strip_prefix("sha256=")?).ok()
-        }
-        _ => {
-            let password = || {
-                let encoded = header(headers, "authorization")?.strip_prefix("Basic ")?;
-                let pair = String::from_utf8(STANDARD.decode(encoded).ok()?).ok()?;
-                Some(pair.split_once(':')?.1.to_owned())
-            };
-            let given = header(headers, "x-testdeck-secret").map(Into::into).or_else(password)?;
-            // Signing with it lets one comparison, in constant time, serve both.
-            Some(mac(given.as_bytes(), body)?.finalize().into_bytes().to_vec())
-        }
+    let given = match service {
+        Service::Jira => jira_signature(headers),
+        _ => azure_signature(headers, body),
     };
-    let both = signature().zip(mac(secret.as_bytes(), body));
+    let both = given.zip(mac(secret.as_bytes(), body));
     both.is_some_and(|(given, expected)| expected.verify_slice(&given).is_ok())
 }
 
+fn jira_signature(headers: &HeaderMap) -> Option<Vec<u8>> {
+    hex::decode(header(headers, "x-hub-signature")?.strip_prefix("sha256=")?).ok()
+}
+
+/// Signing with the secret that Azure sent lets one comparison, in constant time, serve both.
+fn azure_signature(headers: &HeaderMap, body: &[u8]) -> Option<Vec<u8>> {
+    let given = match header(headers, "x-testdeck-secret") {
+        Some(secret) => secret.to_owned(),
+        None => basic_password(headers)?,
+    };
+    Some(mac(given.as_bytes(), body)?.finalize().into_bytes().to_vec())
+}
+
+fn basic_password(headers: &HeaderMap) -> Option<String> {
+    let encoded = header(headers, "authorization")?.strip_prefix("Basic ")?;
+    let pair = String::from_utf8(STANDARD.decode(encoded).ok()?).ok()?;
+    let (_user, password) = pair.split_once(':')?;
+    Some(password.to_owned())
+}
+
 /// `None` for any other event.
-pub fn read(service: Service, headers: &HeaderMap, event: &Value) -> Option<Move> {
+pub fn read(service: Service, headers: &HeaderMap, event: &Value) -> Option<StateChange> {
     let (id, item, state) = match service {
         Service::Jira => {
             let mut changes = event["changelog"]["items"].as_array()?.iter();
@@ -59,9 +68,11 @@ pub fn read(service: Service, headers: &HeaderMap, event: &Value) -> Option<Move
             (id, event["issue"]["key"].as_str()?.to_owned(), state)
         }
         _ => {
-            // `resource.id` counts the item's updates.
-            let resource =
-                Some(&event["resource"]).filter(|_| event["eventType"] == "workitem.updated")?;
+            if event["eventType"] != "workitem.updated" {
+                return None;
+            }
+            // `resource.id` is not the item's number: it counts the item's updates.
+            let resource = &event["resource"];
             let numbers = [&resource["workItemId"], &resource["revision"]["id"]];
             let number =
                 numbers.into_iter().filter_map(Value::as_u64).find(|number| *number > 0)?;
@@ -76,7 +87,12 @@ pub fn read(service: Service, headers: &HeaderMap, event: &Value) -> Option<Move
     let delivery =
         ContentHash::of(format!("{} {}", item.id, id.map_or(event.to_string(), Into::into)));
     let is_end = is_end(service, event);
-    Some(Move { delivery: delivery.to_string(), item, state: state.as_str()?.into(), is_end })
+    Some(StateChange {
+        delivery: delivery.to_string(),
+        item,
+        state: state.as_str()?.into(),
+        is_end,
+    })
 }
 
 /// Jira sorts every state into a category. Azure sets a date when an item is completed.

@@ -33,7 +33,7 @@ const ENDED: [&str; 11] = [
     "duplicate",
     "won't do",
 ];
-/// After a fault that is not the item's, in minutes.
+/// The minutes before each retry, after a fault that is not the item's.
 const RETRIES: [i64; 5] = [1, 5, 15, 60, 240];
 const IDLE: Duration = Duration::from_secs(15);
 
@@ -43,14 +43,14 @@ pub struct Webhook {
     arrivals: mpsc::Receiver<()>,
 }
 
-struct Gate {
+struct Endpoint {
     ws: Workspace,
     secret: String,
     states: Vec<String>,
     arrived: mpsc::Sender<()>,
 }
 
-impl Gate {
+impl Endpoint {
     fn answer(&self, head: &Parts, body: &[u8]) -> Answer {
         let answer = |status, text: &str| (status, text.to_owned());
         let service = match head.uri.path().trim_end_matches('/') {
@@ -67,8 +67,9 @@ impl Gate {
         let Ok(event) = serde_json::from_slice(body) else {
             return answer(StatusCode::BAD_REQUEST, "the body is not JSON");
         };
-        let wanted = event::read(service, &head.headers, &event).filter(|moved| self.wants(moved));
-        match wanted.map(|moved| self.keep(&moved)) {
+        let wanted =
+            event::read(service, &head.headers, &event).filter(|change| self.wants(change));
+        match wanted.map(|change| self.keep(&change)) {
             // Anything but success counts against the hook.
             None => answer(StatusCode::OK, "ignored"),
             Some(Ok(true)) => answer(StatusCode::ACCEPTED, "stored"),
@@ -77,21 +78,21 @@ impl Gate {
         }
     }
 
-    fn wants(&self, moved: &event::Move) -> bool {
-        let state = moved.state.to_lowercase();
+    fn wants(&self, change: &event::StateChange) -> bool {
+        let state = change.state.to_lowercase();
         match &self.states[..] {
-            [] => !moved.is_end && !ENDED.contains(&state.as_str()),
+            [] => !change.is_end && !ENDED.contains(&state.as_str()),
             named => named.iter().any(|named| named.trim().to_lowercase() == state),
         }
     }
 
     /// Returns whether it is new.
-    fn keep(&self, moved: &event::Move) -> Result<bool> {
+    fn keep(&self, change: &event::StateChange) -> Result<bool> {
         let added = self.ws.store().write(Durability::Record, |db| {
             let insert =
                 "INSERT OR IGNORE INTO webhook_deliveries (id, item, due_ms) VALUES (?, ?, ?)";
             let now = journal::now().as_millisecond();
-            Ok(db.execute(insert, params![moved.delivery, moved.item.id, now])?)
+            Ok(db.execute(insert, params![change.delivery, change.item.id, now])?)
         })?;
         let _ = self.arrived.send(());
         Ok(added > 0)
@@ -113,10 +114,11 @@ impl Webhook {
                 .error(format!("cannot listen on {address}: {cause}; choose another --listen"))
         };
         let socket = TcpListener::bind(address).map_err(cannot)?;
-        let (address, (arrived, arrivals)) =
-            (socket.local_addr().map_err(cannot)?, mpsc::channel());
-        let gate = Gate { ws: ws.clone(), secret, states, arrived };
-        listener::serve(socket, move |head, body| gate.answer(head, body))?;
+        let address = socket.local_addr().map_err(cannot)?;
+
+        let (arrived, arrivals) = mpsc::channel();
+        let endpoint = Endpoint { ws: ws.clone(), secret, states, arrived };
+        listener::serve(socket, move |head, body| endpoint.answer(head, body))?;
         Ok(Self { address, ws: ws.clone(), arrivals })
     }
 
@@ -129,7 +131,10 @@ impl Webhook {
             match self.handle_next(&mut handle) {
                 Ok(true) => {}
                 Err(error) if error.code != Code::DatabaseBusy => return Err(error),
-                _ => drop(self.arrivals.recv_timeout(IDLE)),
+                _ => {
+                    // An arrival and a timeout both mean that it is time to look again.
+                    let _ = self.arrivals.recv_timeout(IDLE);
+                }
             }
         }
     }
@@ -144,10 +149,11 @@ impl Webhook {
             Ok(db.query_row(query, now, |row| row.try_into()).optional()?)
         })?;
         let Some((seq, item, attempts)) = next else { return Ok(false) };
+
         let handled = ItemRef::remote(&item).map_or(Ok(String::new()), |item| handle(&item));
         let (outcome, minutes) = match (handled, RETRIES.get(usize::from(attempts))) {
             (Ok(done), _) => (Some(done), 0),
-            (Err(error), Some(&minutes)) if may_pass(error.code) => (None, minutes),
+            (Err(error), Some(&minutes)) if is_worth_retrying(error.code) => (None, minutes),
             (Err(error), _) => (Some(error.message), 0),
         };
         self.ws.store().write(Durability::Record, |db| {
@@ -159,7 +165,7 @@ impl Webhook {
     }
 }
 
-/// Whether waiting, or mending the settings, can help.
-fn may_pass(code: Code) -> bool {
+/// Whether waiting, or correcting the settings, can help.
+fn is_worth_retrying(code: Code) -> bool {
     !code.is_callers_fault() || matches!(code, Code::AuthFailed | Code::InvalidConfig)
 }

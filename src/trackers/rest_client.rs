@@ -1,4 +1,4 @@
-//! One service's REST API: its credential, its pace, and what its refusals mean.
+//! A client of one service's REST API: its credential, its pace, and what its refusals mean.
 
 use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
@@ -40,7 +40,7 @@ impl Credential {
     }
 }
 
-pub struct Api {
+pub struct RestClient {
     service: Service,
     base: String,
     credential: Credential,
@@ -59,7 +59,7 @@ pub fn encoded(part: &str) -> String {
     utf8_percent_encode(part, RESERVED).to_string()
 }
 
-impl Api {
+impl RestClient {
     pub fn new(
         project: &Project,
         service: Service,
@@ -90,16 +90,17 @@ impl Api {
     /// Jira's reply with names in the account's language, where [`Self::get`] has them in English.
     pub fn get_translated<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
         let unforced = |request: Request| request.header(FORCE_LANGUAGE, "false");
-        self.parse(&self.send(Method::GET, path, &unforced).map_err(harmless)?)
+        self.parse(&self.send(Method::GET, path, &unforced).map_err(for_a_read)?)
     }
 
     pub fn download(&self, path: &str) -> Result<Vec<u8>> {
-        self.send(Method::GET, path, &|request| request).map_err(harmless)
+        self.send(Method::GET, path, &|request| request).map_err(for_a_read)
     }
 
     /// A POST that changes nothing.
     pub fn query<T: DeserializeOwned>(&self, path: &str, body: &Value) -> Result<T> {
-        self.parse(&self.send(Method::POST, path, &|request| request.json(body)).map_err(harmless)?)
+        let reply = self.send(Method::POST, path, &|request| request.json(body));
+        self.parse(&reply.map_err(for_a_read)?)
     }
 
     pub fn post<T: DeserializeOwned>(&self, path: &str, body: &Value) -> Result<T> {
@@ -120,8 +121,8 @@ impl Api {
     fn parse<T: DeserializeOwned>(&self, body: &[u8]) -> Result<T> {
         let reply = serde_json::from_slice(if body.is_empty() { b"null" } else { body });
         reply.map(without_nulls).and_then(serde_json::from_value).map_err(|cause| {
-            let (name, cause) =
-                (self.service.title(), self.shown(&cause.to_string(), QUOTED_CHARS));
+            let name = self.service.title();
+            let cause = self.shown(&cause.to_string(), QUOTED_CHARS);
             Code::ServiceUnavailable
                 .error(format!("the answer is not what {name} sends ({cause}); check the address"))
         })
@@ -145,27 +146,34 @@ impl Api {
         path: &str,
         fill: &dyn Fn(Request) -> Request,
     ) -> Result<Vec<u8>> {
-        let attempt = |renew| {
-            self.keep_asked_pause()?;
-            let mut request = Request::new(method.clone(), &format!("{}/{path}", self.base))?
-                .header("accept", "application/json")
-                .credential("authorization", self.authorization(renew)?);
-            if self.service == Service::Jira {
-                request = request.header("accept-language", "en").header(FORCE_LANGUAGE, "true");
-            }
-            let response =
-                fill(request).send(&self.patience).map_err(|cause| match cause.code {
-                    Code::ServiceUnavailable => Code::OutcomeUnknown.error(cause.message),
-                    _ => cause,
-                })?;
-            self.asked_pause.set(response.pause().map(|pause| (Instant::now(), pause)));
-            Ok::<_, Error>(response)
-        };
-        let mut response = attempt(false)?;
+        let mut response = self.send_once(&method, path, fill, false)?;
         if self.wants_sign_in(&response) && matches!(self.credential, Credential::Issued(_)) {
-            response = attempt(true)?;
+            response = self.send_once(&method, path, fill, true)?;
         }
-        self.judge(response)
+        self.body_or_error(response)
+    }
+
+    fn send_once(
+        &self,
+        method: &Method,
+        path: &str,
+        fill: &dyn Fn(Request) -> Request,
+        renew_token: bool,
+    ) -> Result<Response> {
+        self.keep_asked_pause()?;
+        let mut request = Request::new(method.clone(), &format!("{}/{path}", self.base))?
+            .header("accept", "application/json")
+            .credential("authorization", self.authorization(renew_token)?);
+        if self.service == Service::Jira {
+            request = request.header("accept-language", "en").header(FORCE_LANGUAGE, "true");
+        }
+
+        let response = fill(request).send(&self.patience).map_err(|cause| match cause.code {
+            Code::ServiceUnavailable => Code::OutcomeUnknown.error(cause.message),
+            _ => cause,
+        })?;
+        self.asked_pause.set(response.pause().map(|pause| (Instant::now(), pause)));
+        Ok(response)
     }
 
     /// Azure asks for a pause on replies that succeeded, too.
@@ -173,7 +181,8 @@ impl Api {
         let Some((asked_at, pause)) = self.asked_pause.get() else { return Ok(()) };
         let rest = pause.saturating_sub(asked_at.elapsed());
         if !self.patience.wait(rest) {
-            let (name, when) = (self.service.title(), http::try_again(Some(rest)));
+            let name = self.service.title();
+            let when = http::try_again(Some(rest));
             refuse!(ServiceUnavailable, "{name} asks for a pause; rate limited, {when}");
         }
         Ok(())
@@ -185,14 +194,16 @@ impl Api {
         status == 401 || (self.service == Service::Azure && matches!(status, 203 | 302))
     }
 
-    fn judge(&self, response: Response) -> Result<Vec<u8>> {
-        let (name, status) = (self.service.title(), response.status);
+    fn body_or_error(&self, response: Response) -> Result<Vec<u8>> {
+        let name = self.service.title();
+        let status = response.status;
         if self.wants_sign_in(&response) {
             refuse!(AuthFailed, "{name} did not accept the credentials; {}", self.remedy);
         }
         if status.is_success() {
             return Ok(response.body);
         }
+
         let is_turned_away =
             response.is_rate_limited() || (status == 503 && response.pause().is_some());
         let (code, advice) = match status.as_u16() {
@@ -203,15 +214,16 @@ impl Api {
             ..400 => (Code::InvalidConfig, "set the address to which it has moved".into()),
             _ => (Code::TrackerRefused, "mend that, and try again".into()),
         };
-        let said = text::non_blank(self.shown(&complaint(&response.body), QUOTED_CHARS));
+        let said = text::non_blank(self.shown(&error_message(&response.body), QUOTED_CHARS));
         let said = said.map(|said| format!(": {}", said.trim_end_matches('.'))).unwrap_or_default();
         Err(code.error(format!("{name} answered {status}{said}; {advice}")))
     }
 
-    /// Without secrets, on one line of at most so many characters.
+    /// The text without secrets, on one line of at most so many characters.
     pub fn shown(&self, said: &str, chars: usize) -> String {
         let said = self.secrets.hide(said);
-        let without_token = self.token.borrow().as_ref().map(|it| said.replace(it, "[secret]"));
+        let without_token =
+            self.token.borrow().as_ref().map(|token| said.replace(token, "[secret]"));
         text::shortened(without_token.as_deref().unwrap_or(&said), chars)
     }
 }
@@ -228,7 +240,8 @@ fn without_nulls(value: Value) -> Value {
     }
 }
 
-fn harmless(error: Error) -> Error {
+/// A read changes nothing, so its outcome is never in doubt.
+fn for_a_read(error: Error) -> Error {
     match error.code {
         Code::OutcomeUnknown => Code::ServiceUnavailable.error(error.message),
         _ => error,
@@ -236,7 +249,7 @@ fn harmless(error: Error) -> Error {
 }
 
 /// The words in an error of any of the three services.
-fn complaint(body: &[u8]) -> String {
+fn error_message(body: &[u8]) -> String {
     let body: Value = serde_json::from_slice(body).unwrap_or_default();
     let listed = ["errorMessages", "errors"].into_iter().filter_map(|key| body[key].as_array());
     let plain = [&body["message"]].into_iter().chain(listed.flatten());
@@ -271,7 +284,8 @@ pub struct Grant {
 impl Grant {
     /// Only the error's code is quoted: its description may repeat a secret.
     pub fn ask(request: &Request, patience: &Patience, remedy: &str) -> Result<Self> {
-        let (response, host) = (request.send(patience)?, request.host());
+        let response = request.send(patience)?;
+        let host = request.host();
         let status = response.status;
         if let Ok(grant) = serde_json::from_slice(&response.body) {
             return Ok(grant);
