@@ -1,8 +1,8 @@
 //! A sample shop with a sample history, to try testdeck on.
 
 mod files;
-mod stage;
-mod story;
+mod sample_history;
+mod sample_run;
 #[cfg(test)]
 mod tests;
 
@@ -27,7 +27,7 @@ pub fn prepare(dir: &Path) -> Result<Workspace> {
     }
     write_project(dir)?;
     let ws = Workspace::open(Project::discover(dir)?)?;
-    story::tell(&ws)?;
+    sample_history::record(&ws)?;
     let [old, new, tests] =
         ["site/4.1.0", "site/4.2.0", "e2e"].map(|part| ws.project().root().join(part));
     crate::healing::check::check(&ws, &old, &new, &[tests])?;

@@ -35,7 +35,7 @@ fn or_empty(text: &Option<String>) -> String {
 
 fn estimate(case: &Case) -> String {
     case.estimated_seconds
-        .map(|s| text::duration(Duration::from_secs(s.into())))
+        .map(|seconds| text::duration(Duration::from_secs(seconds.into())))
         .unwrap_or_default()
 }
 
@@ -75,6 +75,7 @@ fn native(cases: &[Case]) -> Result<Table> {
     let after =
         ["Expected Result", "Test Data", "Description", "Component", "Estimate", "Depends On"];
     let mut table = Table::new(&[&before[..], &step_columns, &after, &lists, &["More"]].concat());
+
     for case in cases {
         let more = More {
             scenario_from_doc: case.scenario_from_doc.clone(),
@@ -82,10 +83,12 @@ fn native(cases: &[Case]) -> Result<Table> {
             sections: case.other_sections.clone(),
             custom: case.custom.clone(),
         };
-        let more = (more != More::default())
-            .then(|| serde_json::to_string(&more))
-            .transpose()
-            .map_err(Error::internal)?;
+        let more = if more == More::default() {
+            String::new()
+        } else {
+            serde_json::to_string(&more).map_err(Error::internal)?
+        };
+
         let mut cells = Vec::from_iter(before.into_iter().zip([
             case.key.id.clone(),
             case.key.suite.clone(),
@@ -101,7 +104,7 @@ fn native(cases: &[Case]) -> Result<Table> {
                 .zip(prose.into_iter().chain([estimate(case), or_empty(&case.depends_on)])),
         );
         cells.extend(lists.into_iter().zip(case.lists().map(|(_, values)| values.join("\n"))));
-        cells.push(("More", or_empty(&more)));
+        cells.push(("More", more));
         push_case(&mut table, cells, &case.steps, step_columns);
     }
     Ok(table)
@@ -149,7 +152,8 @@ fn testrail(cases: &[Case]) -> Table {
     let mut table = Table::for_other_tool(&[&columns[..], &step_columns].concat());
     for case in flattened(cases) {
         let references = [&case.requirements[..], &case.related_work_items].concat().join(", ");
-        let (template, priority) = ("Test Case (Steps)".into(), format!("{:?}", case.priority));
+        let template = "Test Case (Steps)".into();
+        let priority = format!("{:?}", case.priority);
         let values = [
             case.title.clone(),
             case.key.suite.clone(),
@@ -195,6 +199,7 @@ fn azure(cases: &[Case]) -> Table {
             ("Title", title),
             ("State", "Design".into()),
         ]);
+
         let before = text::non_blank(context(&case))
             .map(|text| Step { action: format!("Preconditions: {text}"), ..Step::default() });
         let steps: Vec<_> = before.into_iter().chain(steps_with_result(&case)).collect();

@@ -86,20 +86,19 @@ impl Table {
             .set_text_wrap()
             .set_align(rust_xlsxwriter::FormatAlign::Top);
         let header = body.clone().set_bold();
+
         let mut widths = vec![0; self.rows[0].len()];
         for (cells, row) in self.rows.iter().zip(0..) {
-            for ((cell, width), column) in
-                cells.iter().zip(&mut widths).zip(0..).filter(|((cell, _), _)| !cell.is_empty())
-            {
-                sheet.write_string_with_format(
-                    row,
-                    column,
-                    cell,
-                    if row == 0 { &header } else { &body },
-                )?;
+            let format = if row == 0 { &header } else { &body };
+            for ((cell, width), column) in cells.iter().zip(&mut widths).zip(0..) {
+                if cell.is_empty() {
+                    continue;
+                }
+                sheet.write_string_with_format(row, column, cell, format)?;
                 *width = cell.chars().take(WIDEST_COLUMN).count().max(*width);
             }
         }
+
         for (width, column) in widths.into_iter().zip(0..) {
             sheet.set_column_width(column, width as f64 + 2.0)?;
         }

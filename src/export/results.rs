@@ -35,13 +35,23 @@ fn shown(value: Option<impl ToString>) -> String {
 pub fn results(run: &Run) -> Table {
     let mut table = Table::new(&COLUMNS);
     for id in run.ids() {
-        let (entry, state) = (run.entry(id), run.state(id));
-        let (attempt, verdict) = (&state.latest, state.latest.verdict());
+        let entry = run.entry(id);
+        let state = run.state(id);
+        let attempt = &state.latest;
+        let verdict = state.latest.verdict();
         let review = [
-            verdict.filter(|v| v.is_unconfirmed()).map(|_| "an agent's, unconfirmed".into()),
-            verdict.and_then(|v| v.confirmed_by.as_ref()).map(|by| format!("confirmed by {by}")),
-            attempt.proposal().map(|v| format!("{} proposes {}", v.actor, v.outcome.name())),
-            attempt.rival().map(|v| format!("in conflict: {} by {}", v.outcome.name(), v.actor)),
+            verdict
+                .filter(|verdict| verdict.is_unconfirmed())
+                .map(|_| "an agent's, unconfirmed".into()),
+            verdict
+                .and_then(|verdict| verdict.confirmed_by.as_ref())
+                .map(|by| format!("confirmed by {by}")),
+            attempt
+                .proposal()
+                .map(|proposal| format!("{} proposes {}", proposal.actor, proposal.outcome.name())),
+            attempt
+                .rival()
+                .map(|rival| format!("in conflict: {} by {}", rival.outcome.name(), rival.actor)),
         ];
         let values: [String; COLUMNS.len()] = [
             entry.key.suite.clone(),

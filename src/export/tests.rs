@@ -130,7 +130,8 @@ fn other_tools_layouts_keep_every_step_and_result() {
             import.cases.len(),
             all.iter().map(|case| case.row_count().max(1)).sum::<usize>()
         );
-        let (read, original) = (&import.cases[0].case, &all[0]);
+        let read = &import.cases[0].case;
+        let original = &all[0];
         let actions =
             |case: &Case| Vec::from_iter(case.steps.iter().map(|step| step.action.clone()));
         assert!(read.title == original.title && actions(read).ends_with(&actions(original)));

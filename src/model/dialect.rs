@@ -113,12 +113,14 @@ impl Model {
     }
 
     pub(super) fn body(&self, prompt: &Prompt, limit_name: &str) -> Result<Value> {
-        let (settings, text) = (&self.settings, self.secrets.hide(&prompt.text));
+        let settings = &self.settings;
+        let text = self.secrets.hide(&prompt.text);
         let content = match &prompt.image {
             Some(image) => json!([self.image(image)?, {"type": "text", "text": text}]),
             None => json!(text),
         };
-        let (user, system) = (json!({"role": "user", "content": content}), &prompt.instructions);
+        let user = json!({"role": "user", "content": content});
+        let system = &prompt.instructions;
         let mut body = json!({"model": settings.name});
         match settings.api {
             OpenAi => {
@@ -128,7 +130,8 @@ impl Model {
                 }
             }
             Anthropic => {
-                (body["system"], body["messages"]) = (json!(system), json!([user]));
+                body["system"] = json!(system);
+                body["messages"] = json!([user]);
                 body["max_tokens"] = json!(settings.max_tokens.map_or(MAX_TOKENS, Into::into));
             }
         }
@@ -138,7 +141,8 @@ impl Model {
     fn image(&self, bytes: &[u8]) -> Result<Value> {
         let format = image::guess_format(bytes)
             .map_err(|_| Code::InvalidImageData.error("the image is not PNG, JPEG or WebP"))?;
-        let (kind, data) = (format.to_mime_type(), STANDARD.encode(bytes));
+        let kind = format.to_mime_type();
+        let data = STANDARD.encode(bytes);
         Ok(match self.settings.api {
             OpenAi => {
                 json!({"type": "image_url", "image_url": {"url": format!("data:{kind};base64,{data}")}})
@@ -166,8 +170,9 @@ impl Model {
                 self.quoted(body)
             ),
         };
+
         let text = content.map(Content::into_text).unwrap_or_default();
-        let fault = match ending.unwrap_or_default().to_lowercase().as_str() {
+        let problem = match ending.unwrap_or_default().to_lowercase().as_str() {
             "length" | "max_tokens" => "was cut short; raise `max_tokens` under [model]".into(),
             "model_length" | "model_context_window_exceeded" => {
                 "was cut short by its context window; use a model with a larger one".into()
@@ -177,7 +182,7 @@ impl Model {
             ending if WHOLE.contains(&ending) => return Ok(text),
             other => format!("was cut short (`{}`); try again", self.quoted(other)),
         };
-        refuse!(AiAnalysisFailed, "{} {fault}", self.name())
+        refuse!(AiAnalysisFailed, "{} {problem}", self.name())
     }
 }
 

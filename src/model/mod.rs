@@ -68,9 +68,11 @@ impl Model {
 
         let (mut response, host) = send(self.limit_name())?;
         if let Some(other_name) = self.limit_name_wanted_by(&response) {
-            response = send(other_name)?.0;
+            (response, _) = send(other_name)?;
         }
-        let (status, body) = (response.status, String::from_utf8_lossy(&response.body));
+
+        let status = response.status;
+        let body = String::from_utf8_lossy(&response.body);
         if status.is_success() {
             return self.answer(&body);
         }
@@ -100,7 +102,9 @@ pub fn code_in(answer: &str) -> String {
 
 /// The longest fenced block that fits, else the longest, else the whole answer.
 pub fn fitting_code_in(answer: &str, fits: impl Fn(&str) -> bool) -> String {
-    let (answer, mut blocks, mut fence) = (conclusion(answer), Vec::<String>::new(), None);
+    let answer = conclusion(answer);
+    let mut blocks = Vec::<String>::new();
+    let mut fence = None;
     for line in answer.lines() {
         let bare = line.trim();
         let ticks = bare.len() - bare.trim_start_matches('`').len();

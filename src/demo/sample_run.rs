@@ -1,4 +1,4 @@
-//! Plays a run at a time in the past, under the same rules as a real one.
+//! Records a sample run at a time in the past, under the same rules as a real one.
 
 use std::sync::Arc;
 
@@ -17,7 +17,7 @@ use crate::workspace::Workspace;
 
 const SECONDS_A_STEP: i64 = 35;
 
-pub struct Stage<'a> {
+pub struct SampleRun<'a> {
     ws: &'a Workspace,
     run: Run,
     now: Timestamp,
@@ -25,7 +25,7 @@ pub struct Stage<'a> {
     pub actor: Actor,
 }
 
-impl<'a> Stage<'a> {
+impl<'a> SampleRun<'a> {
     /// A real run always starts now, so this one is planned in a scratch copy and dated back.
     pub fn start(
         ws: &'a Workspace,
@@ -37,25 +37,26 @@ impl<'a> Stage<'a> {
         super::write_project(dir.path())?;
         let scratch = Workspace::open(Project::at(dir.path(), Default::default())?)?;
         let owner = ws.project().user_name().to_owned();
-        let (actor, now) = (Actor::human(&owner), journal::now() - ago);
+        let actor = Actor::human(&owner);
+        let now = journal::now() - ago;
         let planned = runs::start(&scratch, &actor, source, options)?.run;
         let bodies: Vec<_> = scratch.store().read(|db| {
             planned.plan.entries.iter().map(|entry| snapshots::body(db, entry.snapshot)).collect()
         })?;
         snapshots::save(ws, &bodies)?;
+
         let start = Change::Start(Arc::new(Plan { owner, ..Plan::clone(&planned.plan) }));
-        let dated =
-            |e: &Arc<_>| Arc::new(RunEvent { at: now, body: start.clone(), ..RunEvent::clone(e) });
+        let dated = |event: &Arc<_>| {
+            Arc::new(RunEvent { at: now, body: start.clone(), ..RunEvent::clone(event) })
+        };
         let run = Run::from_events(planned.events().map(dated).collect())?;
         Ok(Self { ws, run, now, actor })
     }
 
     pub fn save(self) -> Result<()> {
         let events = self.run.events().map(|event| RunEvent::clone(event)).collect();
-        self.ws
-            .store()
-            .write(Durability::Record, |db| runs::adopt(db, self.run.id, events))
-            .map(drop)
+        self.ws.store().write(Durability::Record, |db| runs::adopt(db, self.run.id, events))?;
+        Ok(())
     }
 
     pub fn finalize(mut self) -> Result<()> {
@@ -111,7 +112,10 @@ impl<'a> Stage<'a> {
 
     pub fn pass_the_rest(&mut self) -> Result<()> {
         let open: Vec<_> = self.run.queue(None).map(|id| self.run.entry(id).address()).collect();
-        open.iter().try_for_each(|case| self.pass(case))
+        for case in &open {
+            self.pass(case)?;
+        }
+        Ok(())
     }
 
     pub fn fail(&mut self, case: &str, step: usize, note: &str) -> Result<()> {
@@ -143,7 +147,7 @@ impl<'a> Stage<'a> {
         self.apply(Change::Note { target, step: None, text: text.into(), explains: None })
     }
 
-    /// To the step that failed, if one did.
+    /// The file goes to the step that failed, if one did.
     pub fn attach(&mut self, case: &str, name: &str, content: &[u8], caption: &str) -> Result<()> {
         let target = self.target(case)?;
         let step = self.run.state(target.entry).latest.failed_step();
@@ -157,7 +161,8 @@ impl<'a> Stage<'a> {
     }
 
     pub fn take(&mut self, case: &str) -> Result<()> {
-        let (entries, to) = (vec![self.target(case)?.entry], Some(self.actor.name.clone()));
+        let entries = vec![self.target(case)?.entry];
+        let to = Some(self.actor.name.clone());
         self.apply(Change::Assign { entries, to })
     }
 }

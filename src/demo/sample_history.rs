@@ -3,7 +3,7 @@
 use jiff::SignedDuration;
 
 use super::files::{CART_LOG, CART_SCREENSHOT};
-use super::stage::Stage;
+use super::sample_run::SampleRun;
 use crate::actor::Actor;
 use crate::error::Result;
 use crate::pairing;
@@ -12,7 +12,7 @@ use crate::workspace::Workspace;
 
 const ALL_SUITES: [&str; 3] = ["account", "checkout", "search"];
 
-pub fn tell(ws: &Workspace) -> Result<()> {
+pub fn record(ws: &Workspace) -> Result<()> {
     first_regression(ws)?;
     browsers(ws)?;
     second_regression(ws)?;
@@ -43,7 +43,8 @@ fn sample(name: &str, build: &str) -> StartOptions {
 }
 
 fn first_regression(ws: &Workspace) -> Result<()> {
-    let mut run = Stage::start(ws, days(14), suites(&ALL_SUITES), sample("regression", "4.0.0"))?;
+    let mut run =
+        SampleRun::start(ws, days(14), suites(&ALL_SUITES), sample("regression", "4.0.0"))?;
     run.fail("TC-103", 3, "Shipping stays at €4.90 for Norway")?;
     run.link("TC-103", "SHOP-198")?;
     run.fail("TC-301", 1, "The misspelt word finds nothing")?;
@@ -55,14 +56,15 @@ fn first_regression(ws: &Workspace) -> Result<()> {
 fn browsers(ws: &Workspace) -> Result<()> {
     let configurations = vec!["firefox".into(), "safari".into()];
     let options = StartOptions { configurations, ..sample("two browsers", "4.0.0") };
-    let mut run = Stage::start(ws, days(12), suites(&["account"]), options)?;
+    let mut run = SampleRun::start(ws, days(12), suites(&["account"]), options)?;
     run.fail("TC-204@safari", 3, "The country list does not open")?;
     run.pass_the_rest()?;
     run.finalize()
 }
 
 fn second_regression(ws: &Workspace) -> Result<()> {
-    let mut run = Stage::start(ws, days(7), suites(&ALL_SUITES), sample("regression", "4.1.0"))?;
+    let mut run =
+        SampleRun::start(ws, days(7), suites(&ALL_SUITES), sample("regression", "4.1.0"))?;
     let tester = std::mem::replace(&mut run.actor, agent());
     run.pass("TC-300")?;
     run.fail("TC-301", 1, "The misspelt word still finds nothing")?;
@@ -85,7 +87,7 @@ fn exploration(ws: &Workspace) -> Result<()> {
     const SESSION: &str = "SESSION";
     let mission = "Explore coupons while the cart changes, to find totals that go stale".into();
     let source = Source::Exploration(Charter { mission, minutes: Some(30) });
-    let mut run = Stage::start(ws, days(1), source, sample("exploring coupons", "4.2.0"))?;
+    let mut run = SampleRun::start(ws, days(1), source, sample("exploring coupons", "4.2.0"))?;
     for (minutes, note) in [
         (3, "Removing the last item also removes the coupon. Good."),
         (7, "A second coupon replaces the first without a word. Is that meant?"),
@@ -104,7 +106,7 @@ fn exploration(ws: &Workspace) -> Result<()> {
 
 fn under_way(ws: &Workspace) -> Result<()> {
     let ago = SignedDuration::from_mins(12);
-    let mut run = Stage::start(ws, ago, suites(&["checkout"]), sample("checkout", "4.2.0"))?;
+    let mut run = SampleRun::start(ws, ago, suites(&["checkout"]), sample("checkout", "4.2.0"))?;
     run.take("TC-108")?;
     run.pass("TC-100")?;
     let tester = std::mem::replace(&mut run.actor, agent());
@@ -118,6 +120,6 @@ fn under_way(ws: &Workspace) -> Result<()> {
     run.leave("TC-105", Outcome::Blocked, "The refund service is down on staging")?;
     run.save()?;
     let options = vec!["Yes, it is back".into(), "No, still down".into()];
-    pairing::ask(ws, &agent(), "Sample question: is the refund service up again?", options)
-        .map(drop)
+    pairing::ask(ws, &agent(), "Sample question: is the refund service up again?", options)?;
+    Ok(())
 }
