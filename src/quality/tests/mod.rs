@@ -93,7 +93,9 @@ fn a_waiver_is_a_persons_and_covers_only_what_they_saw() {
 
 #[test]
 fn the_source_is_measured_without_its_tests_comments_and_spacing() {
-    let body = |name: &str| String::from_iter((0..7).map(|n| format!("    {name}{n} = f({n})\n")));
+    let body = |name: &str| {
+        String::from_iter((0..7).map(|number| format!("    {name}{number} = f({number})\n")))
+    };
     let (_dir, ws) = workspace(&[
         ("a.py", &format!("import os\ndef a():\n{}    if x or y: pass\n", body("v"))),
         ("b.py", &format!("def b():\n    # the same\n{}", body("v").replace(" = ", "="))),
@@ -106,7 +108,7 @@ fn the_source_is_measured_without_its_tests_comments_and_spacing() {
     assert_eq!(duplication.culprits, ["a.py:3-9", "b.py:3-9"]);
     let values = [Metric::Complexity, Metric::MaxComplexity, Metric::CodeSmells, Metric::ErrorRate];
     assert_eq!(
-        values.map(|it| gauge.figure(it).unwrap().value),
+        values.map(|metric| gauge.figure(metric).unwrap().value),
         [Some(1.7), Some(3.0), Some(0.0), None]
     );
 }

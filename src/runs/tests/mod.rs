@@ -162,7 +162,9 @@ impl Bench {
 
     fn under_review(&self, case: usize) -> Vec<Choice> {
         let verdict = self.state(case).latest.under_review();
-        Vec::from_iter(verdict.map(|v| Choice { target: self.at(case), verdict: v.event }))
+        Vec::from_iter(
+            verdict.map(|verdict| Choice { target: self.at(case), verdict: verdict.event }),
+        )
     }
 
     fn accept(&self, case: usize) -> Change {

@@ -56,7 +56,8 @@ struct Move<'a> {
 fn play(seed: u64, rng: &mut Rng, b: &mut Bench, moves: usize, check: &mut impl FnMut(Move<'_>)) {
     for _ in 0..moves {
         b.wait(rng.i64(0..3));
-        let ((actor, change), before) = (random_move(rng, b), b.clone());
+        let (actor, change) = random_move(rng, b);
+        let before = b.clone();
         if let Ok(Some(id)) = b.submit(&actor, change) {
             check(Move { seed, before: &before, after: b, event: b.run.event(id).unwrap() });
         }
@@ -135,7 +136,10 @@ fn an_agent_never_replaces_what_a_person_decided() {
             }
             for (was, is) in was.attempts().zip(is.attempts()) {
                 let mut persons = was.steps.iter().filter(|(_, step)| step.actor.is_person());
-                assert!(persons.all(|(n, step)| is.steps.get(n) == Some(step)), "seed {seed}");
+                assert!(
+                    persons.all(|(number, step)| is.steps.get(number) == Some(step)),
+                    "seed {seed}"
+                );
             }
         }
     });
@@ -256,7 +260,8 @@ fn the_store_follows_the_rules_and_a_refusal_writes_nothing() {
     ws.store().write(Durability::Cache, |db| adopt(db, id, start)).unwrap();
     let processes = [ws, reopen(dir.path())];
     for _ in 0..300 {
-        let (ws, (actor, change)) = (&processes[rng.usize(..2)], random_move(&mut rng, &b));
+        let ws = &processes[rng.usize(..2)];
+        let (actor, change) = random_move(&mut rng, &b);
         // The note comes first, so that a refusal has something to roll back.
         let outcome = transact(ws, id, Durability::Cache, |tx| {
             tx.apply(&actor, b.note(0, "seen"))?;
@@ -275,6 +280,9 @@ fn the_store_follows_the_rules_and_a_refusal_writes_nothing() {
     for case in b.run.ids() {
         let past = fresh.store().read(|db| history::results_of(db, &b.run.entry(case).key, 9));
         let outcomes: Vec<_> = past.unwrap().iter().map(|result| result.outcome).collect();
-        assert_eq!(outcomes, Vec::from_iter(b.run.state(case).last_verdict().map(|v| v.outcome)));
+        assert_eq!(
+            outcomes,
+            Vec::from_iter(b.run.state(case).last_verdict().map(|verdict| verdict.outcome))
+        );
     }
 }

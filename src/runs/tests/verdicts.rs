@@ -105,7 +105,8 @@ fn a_verdicts_note_joins_the_earlier_notes_and_marks_its_step() {
     b.does(&ana(), Change::Verdict(recording));
     b.does(&ben(), b.note(0, "seen too"));
     let attempt = &b.state(0).latest;
-    let notes: Vec<_> = attempt.notes.iter().map(|n| format!("{}: {}", n.actor, n.text)).collect();
+    let notes: Vec<_> =
+        attempt.notes.iter().map(|note| format!("{}: {}", note.actor, note.text)).collect();
     assert_eq!(notes, ["bot (agent): slow", "ana: no message", "ben: seen too"]);
     assert_eq!(attempt.failed_step(), Some(2));
 }
