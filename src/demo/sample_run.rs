@@ -90,7 +90,7 @@ impl<'a> SampleRun<'a> {
         note: Option<&str>,
     ) -> Result<()> {
         let began = self.now;
-        // Varied a little, so that the times do not all look alike.
+        // The pace varies a little, so that the times do not all look alike.
         let pace = SECONDS_A_STEP + target.entry.0 as i64 % 5 * 4;
         for step in 1..last {
             self.wait(pace);

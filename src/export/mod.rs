@@ -19,7 +19,7 @@ pub enum Format {
 }
 
 pub struct Table {
-    /// The header first.
+    /// The first row is the header.
     rows: Vec<Vec<String>>,
     /// Writes a cell for CSV so that no spreadsheet runs it.
     guard: fn(&str) -> String,
@@ -68,7 +68,7 @@ impl Table {
         }
     }
 
-    /// With a byte order mark, without which Excel does not read UTF-8.
+    /// The file starts with a byte order mark, without which Excel does not read UTF-8.
     fn csv(&self) -> Result<Vec<u8>> {
         let mut csv = csv::Writer::from_writer(Vec::from("\u{feff}"));
         for row in &self.rows {

@@ -2,7 +2,7 @@
 
 use super::Table;
 use crate::markdown;
-use crate::runs::Run;
+use crate::runs::{Attempt, Run};
 
 const COLUMNS: [&str; 21] = [
     "Suite",
@@ -39,20 +39,6 @@ pub fn results(run: &Run) -> Table {
         let state = run.state(id);
         let attempt = &state.latest;
         let verdict = state.latest.verdict();
-        let review = [
-            verdict
-                .filter(|verdict| verdict.is_unconfirmed())
-                .map(|_| "an agent's, unconfirmed".into()),
-            verdict
-                .and_then(|verdict| verdict.confirmed_by.as_ref())
-                .map(|by| format!("confirmed by {by}")),
-            attempt
-                .proposal()
-                .map(|proposal| format!("{} proposes {}", proposal.actor, proposal.outcome.name())),
-            attempt
-                .rival()
-                .map(|rival| format!("in conflict: {} by {}", rival.outcome.name(), rival.actor)),
-        ];
         let values: [String; COLUMNS.len()] = [
             entry.key.suite.clone(),
             entry.key.id.clone(),
@@ -61,7 +47,7 @@ pub fn results(run: &Run) -> Table {
             entry.title.clone(),
             entry.priority.name().into(),
             state.status().name().into(),
-            markdown::join(review.iter().flatten()),
+            review(attempt),
             shown(verdict.map(|verdict| &verdict.actor)),
             shown(verdict.map(|verdict| verdict.at)),
             shown(verdict.and_then(|verdict| verdict.duration_ms).map(|ms| (ms + 500) / 1000)),
@@ -79,4 +65,24 @@ pub fn results(run: &Run) -> Table {
         table.push(COLUMNS.into_iter().zip(values));
     }
     table
+}
+
+/// Says who has confirmed or disputed the verdict, with a line for each.
+fn review(attempt: &Attempt) -> String {
+    let mut lines = Vec::new();
+    if let Some(verdict) = attempt.verdict() {
+        if verdict.is_unconfirmed() {
+            lines.push("an agent's, unconfirmed".to_owned());
+        }
+        if let Some(by) = &verdict.confirmed_by {
+            lines.push(format!("confirmed by {by}"));
+        }
+    }
+    if let Some(proposal) = attempt.proposal() {
+        lines.push(format!("{} proposes {}", proposal.actor, proposal.outcome.name()));
+    }
+    if let Some(rival) = attempt.rival() {
+        lines.push(format!("in conflict: {} by {}", rival.outcome.name(), rival.actor));
+    }
+    markdown::join(lines.iter())
 }

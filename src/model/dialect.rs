@@ -53,7 +53,7 @@ struct Block {
 }
 
 impl Content {
-    /// Without the model's thinking.
+    /// Leaves out the model's thinking.
     fn into_text(self) -> String {
         let is_answer = |block: &Block| matches!(block.kind.as_deref(), None | Some("text"));
         match self {
@@ -186,7 +186,7 @@ impl Model {
     }
 }
 
-/// Both vendors put it in the same place.
+/// Both vendors put an error's message in the same place.
 pub fn error_message(body: &str) -> Option<String> {
     Some(serde_json::from_str::<Value>(body).ok()?.pointer("/error/message")?.as_str()?.into())
 }

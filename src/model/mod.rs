@@ -15,7 +15,7 @@ use crate::text;
 
 pub const KEY_VARIABLE: &str = "AI_API_KEY";
 const TIMEOUT_SECONDS: u32 = 180;
-/// For all pauses before one answer.
+/// The pauses before one answer may take this long together.
 const PATIENCE: Duration = Duration::from_secs(90);
 const QUOTED_CHARS: usize = 300;
 

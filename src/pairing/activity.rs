@@ -27,7 +27,7 @@ pub struct Activity {
     pub text: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run_id: Option<RunId>,
-    /// Set where the event concerns one case.
+    /// This is set where the event concerns one case.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub test_id: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

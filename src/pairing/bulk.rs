@@ -16,10 +16,10 @@ pub enum BulkScope {
 
 pub struct Bulk {
     pub run: Run,
-    /// Each with whether its verdict is only a proposal.
+    /// Each entry comes with whether its verdict is only a proposal.
     pub processed: Vec<(EntryId, bool)>,
     pub newly_blocked: Vec<EntryId>,
-    /// Each name with the reason.
+    /// Each name comes with the reason.
     pub left_out: Vec<(String, String)>,
 }
 

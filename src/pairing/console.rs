@@ -25,15 +25,15 @@ pub struct AgentPresence {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Board {
-    /// Most recently active first.
+    /// The most recently active agent comes first.
     pub agents: Vec<AgentPresence>,
     /// The cases that others are working on.
     pub claims: HashMap<EntryId, Actor>,
     /// The case that is kept for this console's tester.
     pub reserved: Option<EntryId>,
-    /// Oldest first.
+    /// The oldest message comes first.
     pub messages: Vec<Message>,
-    /// The open ones, oldest first.
+    /// The open questions, oldest first, but those of connected agents before the others.
     pub questions: Vec<Question>,
 }
 

@@ -17,7 +17,7 @@ const MAX_OPTION_CHARS: usize = 200;
 /// Each can be chosen with one digit.
 const MAX_OPTIONS: usize = 9;
 
-/// Part of the stored format.
+/// These kinds are part of the stored format.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "kind", content = "data")]
 pub(super) enum Said {

@@ -33,11 +33,11 @@ pub struct Focus {
     pub screen: Screen,
     pub run: Option<RunId>,
     pub entry: Option<EntryId>,
-    /// From 1.
+    /// Steps are numbered from 1.
     pub step: Option<usize>,
     /// The case previewed on Suites.
     pub browsing: Option<CaseKey>,
-    /// Unset while the console only follows an agent.
+    /// This is false while the console only follows an agent.
     pub is_working: bool,
 }
 
@@ -53,7 +53,7 @@ fn lock_path(ws: &Workspace, id: SeatId) -> PathBuf {
 }
 
 fn is_held(ws: &Workspace, id: SeatId) -> bool {
-    // Shared, so that two who ask at once do not take each other for the owner.
+    // The lock is shared, so that two who ask at once do not take each other for the owner.
     let probe = |file: File| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
     File::open(lock_path(ws, id)).is_ok_and(probe)
 }

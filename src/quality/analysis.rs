@@ -37,7 +37,7 @@ const VALIDATED: [(Metric, Option<f64>); 17] = [
 
 pub type Limits = BTreeMap<Metric, f64>;
 
-/// From 0 to 100, over the figures that were measured.
+/// The score runs from 0 to 100, over the figures that were measured.
 pub fn score(checks: &[Check]) -> Option<f64> {
     mean(checks.iter().filter_map(Check::score)).map(|score| rounded(100.0 * score, 1))
 }
@@ -113,7 +113,7 @@ pub fn analyse(
 
 pub struct Validation {
     pub checks: Vec<Check>,
-    /// Those with only a usual limit and no figure. They decide nothing.
+    /// These checks have only a usual limit and no figure. They decide nothing.
     pub unmeasured: Vec<Check>,
 }
 

@@ -15,10 +15,11 @@ use crate::workspace::Workspace;
 
 const BUILDS_SEARCHED: u32 = 200;
 
-/// By path from the project's root, with the lines' present numbers.
+/// The changed lines' present numbers, by path from the project's root.
 pub type Changed = BTreeMap<String, BTreeSet<u32>>;
 
-/// From where HEAD and the ref parted, to the files as they are now, new ones included.
+/// Compares the commit where HEAD and the ref parted with the files as they are now, new ones
+/// included.
 pub fn since(project: &Project, reference: &str) -> Result<Changed> {
     let Some(base) = project.git(&["merge-base", "HEAD", &project.commit_of(reference)?]) else {
         refuse!(InvalidParams, "`{reference}` shares no history with HEAD; in CI, fetch all of it");

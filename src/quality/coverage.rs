@@ -67,6 +67,10 @@ pub struct Gap {
 }
 
 impl Gap {
+    fn outside_functions(path: &str, lines: Vec<u32>) -> Self {
+        Self { file: path.into(), function: None, lines, complexity: None, never_ran: false }
+    }
+
     pub fn weight(&self) -> usize {
         self.lines.len() * self.complexity.unwrap_or(1)
     }
@@ -125,7 +129,7 @@ pub struct Query<'a> {
     pub build: Option<Build>,
     /// Files, folders or globs, from the project's root. None means all.
     pub paths: &'a [String],
-    /// Only the lines that have changed since this git ref.
+    /// With a git ref, only the lines that have changed since then count.
     pub since: Option<&'a str>,
 }
 
@@ -210,34 +214,31 @@ fn examine(
     let mut left = BTreeSet::from_iter(uncovered.clone());
     let mut gaps = Vec::new();
     let mut ran = Vec::new();
-    let gap = |lines| Gap {
-        file: path.into(),
-        function: None,
-        lines,
-        complexity: None,
-        never_ran: false,
-    };
     // Inner functions come later, and take their lines first.
     for function in parsed.iter().flat_map(Parsed::functions).rev() {
-        // A function's first line runs when it is defined.
         let first = *function.lines.start();
         let last = *function.lines.end();
+        // A function's first line runs when it is defined.
         let has_run = hits.lines.range((first + 1).min(last)..=last).map(|(_, ran)| *ran).max();
-        ran.extend(has_run.filter(|_| function.lines.clone().any(|line| counts(&line))));
+        if function.lines.clone().any(|line| counts(&line)) {
+            ran.extend(has_run);
+        }
+
         let own = Vec::from_iter(left.extract_if(first..=last, |_| true));
         if !own.is_empty() {
             gaps.push(Gap {
                 function: Some(function.name.into()),
                 complexity: Some(function.complexity()),
                 never_ran: has_run == Some(false),
-                ..gap(own)
+                ..Gap::outside_functions(path, own)
             });
         }
     }
     gaps.reverse();
     if !left.is_empty() {
-        gaps.push(gap(left.into_iter().collect()));
+        gaps.push(Gap::outside_functions(path, left.into_iter().collect()));
     }
+
     if !hits.functions.is_empty() && only.is_none() {
         ran = hits.functions.values().map(|function| function.ran).collect();
     }

@@ -31,7 +31,7 @@ const CAUSES: [(&str, &str, &str); 5] = [
 pub struct Observation {
     pub has_failed: bool,
     pub at: Option<Timestamp>,
-    /// Equal for attempts on the same code in the same place.
+    /// This is equal for attempts on the same code in the same place.
     pub code: Option<String>,
     /// The attempts of one run are on the same code, known or not.
     pub run: i64,
@@ -218,7 +218,7 @@ fn code_of(origin: &Origin) -> Option<String> {
     Some(format!("{} {changes:?} {environment:?}", commit.as_ref().or(build.as_ref())?))
 }
 
-/// From the project's own results.
+/// Surveys the project's own results.
 pub fn survey(ws: &Workspace, criteria: Criteria) -> Result<Survey> {
     let recent = results::recent(ws, MAX_EXECUTIONS)?;
     let from = recent.first().and_then(|newest| criteria.start_before(newest.at));

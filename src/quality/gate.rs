@@ -13,7 +13,7 @@ use crate::results::{self, Build, Record, coverage};
 use crate::text;
 use crate::workspace::Workspace;
 
-/// From the best to the worst.
+/// Decisions are ordered from the best to the worst.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Decision {
@@ -50,7 +50,7 @@ pub struct Gate {
     pub changed_by_caller: BTreeMap<Metric, String>,
     /// The project's own violations that those changes hide. Only a person can waive them.
     pub overridden: Vec<Check>,
-    /// All of the last two, in words.
+    /// The caller's changes and the violations that they hide, in words.
     pub warnings: Vec<String>,
 }
 
@@ -243,7 +243,7 @@ impl Gate {
             .map(|judged| &judged.check)
     }
 
-    /// From 0 to 1. It decides nothing.
+    /// The score runs from 0 to 1. It decides nothing.
     pub fn score(&self) -> Option<f64> {
         mean(self.checks.iter().map(|judged| judged.check.score().unwrap_or(0.0)))
     }

@@ -59,7 +59,7 @@ pub struct Point {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Trend {
     pub measure: Measure,
-    /// Oldest first, and never empty.
+    /// There is at least one point, and the oldest comes first.
     pub points: Vec<Point>,
 }
 

@@ -43,7 +43,7 @@ pub struct Reduced {
     pub algorithm: &'static str,
     pub items: usize,
     pub items_covered: usize,
-    /// In percent. `None` unless every test's duration is known.
+    /// This is in percent, and `None` unless every test's duration is known.
     pub time_saved: Option<f64>,
 }
 

@@ -75,7 +75,7 @@ const FACTORS: [(Metric, f64, f64, f64, Area); 19] = [
 pub struct Factor {
     pub check: Check,
     pub area: Area,
-    /// From 0 where it is harmless to 1.
+    /// This runs from 0 where the figure is harmless to 1.
     pub extent: Option<f64>,
     pub weight: f64,
 }
@@ -114,7 +114,7 @@ impl Assessment {
         Some(rounded((100.0 * (1.0 - safe) * stakes).min(100.0), 1))
     }
 
-    /// From 0 to 100. Without any test's result, only a high one says anything.
+    /// The score runs from 0 to 100. Without any test's result, only a high one says anything.
     pub fn score(&self) -> Option<f64> {
         let is_tested =
             |factor: &Factor| matches!(factor.check.metric, FailureRate | ManualPassRate);

@@ -10,11 +10,11 @@ const MAX_STEPS: usize = 50_000_000;
 const MAX_DEPTH: usize = 200;
 
 pub struct Problem<'a> {
-    /// Each without repeats, of numbers below `items`.
+    /// Each set holds distinct numbers below `items`.
     pub sets: &'a [Vec<u32>],
     pub items: usize,
     pub needed: usize,
-    /// Chosen in any case.
+    /// These sets are chosen in any case.
     pub required: &'a [usize],
 }
 

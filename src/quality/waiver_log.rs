@@ -58,7 +58,7 @@ impl Waiver {
     }
 }
 
-/// Those that stand, oldest first.
+/// The build's waivers that stand, oldest first.
 pub(super) fn of(ws: &Workspace, build: &Build) -> Result<Vec<Waiver>> {
     let tail = "WHERE run_id IS NULL AND kind IN ('gate_waived.v1', 'gate_waiver_withdrawn.v1')
                 ORDER BY seq";

@@ -2,7 +2,6 @@
 
 use super::gate::{self, Gate, Request};
 use super::waiver_log::{self, Act};
-pub use super::waiver_log::{Terms, Waiver};
 use crate::actor::Actor;
 use crate::error::{Result, refuse};
 use crate::metric::Metric;

@@ -61,7 +61,7 @@ pub struct Verdict {
     pub outcome: Outcome,
     pub step: Option<usize>,
     pub duration_ms: Option<u64>,
-    /// Counts for nothing until a person accepts it.
+    /// A proposal counts for nothing until a person accepts it.
     pub is_proposal: bool,
     pub confirmed_by: Option<Actor>,
     /// Who replaced or rejected it. It stays visible, and counts for nothing.
@@ -107,7 +107,7 @@ pub struct Attachment {
 pub struct Attempt {
     /// Who last had it shown in full, and when.
     pub begun: Option<(Actor, Timestamp)>,
-    /// By step number, from 1.
+    /// The keys are step numbers, which start at 1.
     pub steps: BTreeMap<usize, StepResult>,
     /// Every verdict given, overruled ones too. See [`Self::verdict`].
     pub verdicts: Vec<Verdict>,
@@ -284,13 +284,13 @@ fn chosen_verdict(choices: &[Choice], target: AttemptRef) -> Option<EventId> {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct EntryState {
-    /// Oldest first.
+    /// The oldest attempt comes first.
     pub earlier: Vec<Attempt>,
     pub latest: Attempt,
     pub assignee: Option<String>,
     /// The entry at the root of a dependency chain that has not passed.
     pub(super) held_by: Option<EntryId>,
-    /// Rises when a decision is taken back, which changes the handle.
+    /// This rises when a decision is taken back, which changes the handle.
     pub(super) generation: u32,
     /// The events in force.
     pub(super) events: Vec<Arc<RunEvent>>,
@@ -301,7 +301,7 @@ impl EntryState {
         self.earlier.len() + 1
     }
 
-    /// Oldest first.
+    /// The oldest attempt comes first.
     pub fn attempts(&self) -> impl DoubleEndedIterator<Item = &Attempt> {
         self.earlier.iter().chain([&self.latest])
     }
@@ -320,7 +320,7 @@ impl EntryState {
         self.attempts().rev().find_map(Attempt::outcome)
     }
 
-    /// Set while the entry is blocked by a dependency and not by a verdict.
+    /// There is one only while the entry is blocked by a dependency and not by a verdict.
     pub fn blocked_by(&self) -> Option<EntryId> {
         self.held_by.filter(|_| self.latest.verdict().is_none() && !self.latest.despite_block)
     }

@@ -20,7 +20,7 @@ pub struct EntryId(pub usize);
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct AttemptRef {
     pub entry: EntryId,
-    /// From 1.
+    /// Attempts are numbered from 1.
     pub attempt: usize,
 }
 
@@ -50,7 +50,7 @@ impl Outcome {
         matches!(self, Self::Failed | Self::Blocked)
     }
 
-    /// The higher, the worse.
+    /// A worse outcome has a higher number.
     pub(super) fn gravity(self) -> u8 {
         match self {
             Self::Passed => 0,
@@ -92,7 +92,7 @@ pub struct Recording {
     /// The step, from 1, that gets the same outcome.
     pub step: Option<usize>,
     pub note: Option<String>,
-    /// Unset, the rules take the time since this actor began the attempt.
+    /// If this is unset, the rules take the time since this actor began the attempt.
     pub duration_ms: Option<u64>,
     /// The time of the newest verdict on these cases, in any run, that its writer had. It keeps
     /// their order when a clock is set back. The ledger sets it.

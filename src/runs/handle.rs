@@ -6,7 +6,7 @@ use crate::error::{Result, refuse};
 use crate::hash::ContentHash;
 
 const DIGITS: &[u8; 62] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
-/// Shares no factor with 62, so that entries with one id get different codes.
+/// It shares no factor with 62, so that entries with one id get different codes.
 const STRIDE: u64 = 7_368_787;
 
 impl Run {

@@ -142,7 +142,7 @@ pub struct RunQuery {
     pub offset: u32,
 }
 
-/// Newest first.
+/// The newest run comes first.
 pub fn list(db: &Connection, query: &RunQuery) -> Result<Vec<RunSummary>> {
     let status = query.status.map(RunStatus::name);
     let limit = query.limit.map_or(-1, i64::from);
@@ -203,7 +203,7 @@ pub fn run_of_handle(db: &Connection, handle: &str) -> Result<RunId> {
     }
 }
 
-/// Newest first, with those from before the case's suite was renamed.
+/// The case's results, newest first, with those from before the case's suite was renamed.
 pub fn results_of(db: &Connection, key: &CaseKey, limit: u32) -> Result<Vec<PastResult>> {
     let mut results = results_under(db, key, limit)?;
     if results.len() < limit as usize {
@@ -215,7 +215,7 @@ pub fn results_of(db: &Connection, key: &CaseKey, limit: u32) -> Result<Vec<Past
     Ok(results)
 }
 
-/// Newest first: those that were recorded under exactly this key.
+/// The results that were recorded under exactly this key, newest first.
 pub fn results_under(db: &Connection, key: &CaseKey, limit: u32) -> Result<Vec<PastResult>> {
     let sql =
         "SELECT result FROM results WHERE suite = ? AND case_id = ? ORDER BY at_ms DESC LIMIT ?";

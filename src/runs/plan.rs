@@ -24,7 +24,7 @@ pub struct Plan {
     pub test_ids: Vec<String>,
     pub rerun_of: Option<RunId>,
     pub charter: Option<Charter>,
-    /// In queue order.
+    /// The entries are in the order of the queue.
     pub entries: Vec<Entry>,
 }
 

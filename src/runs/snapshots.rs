@@ -9,7 +9,7 @@ use crate::hash::ContentHash;
 use crate::store::{Durability, Json};
 use crate::workspace::Workspace;
 
-/// Small enough that a large run's start never keeps a tester's verdict waiting.
+/// A batch is small enough that a large run's start never keeps a tester's verdict waiting.
 const BATCH: usize = 250;
 
 pub fn encode(case: &Case) -> Result<String> {

@@ -92,7 +92,7 @@ struct Draft<'a> {
     catalogue: Vec<CaseSummary>,
     plan: Plan,
     cases: Vec<Planned>,
-    /// Made for the first case that has a dependency.
+    /// This is built for the first case that has a dependency.
     dependencies: Option<Dependencies>,
     /// In a rerun, the rows and configurations to repeat.
     only: Option<HashSet<String>>,

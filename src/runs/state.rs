@@ -49,7 +49,7 @@ pub struct Totals {
     pub failed: usize,
     pub skipped: usize,
     pub blocked: usize,
-    /// In progress included.
+    /// Entries in progress count as pending.
     pub pending: usize,
     /// Agents' verdicts that count and that no person has confirmed.
     pub unconfirmed: usize,
@@ -63,7 +63,7 @@ impl Totals {
         self.total - self.pending
     }
 
-    /// Percent of all entries, to one decimal. It is 100 only if all have passed.
+    /// The rate is in percent of all entries, to one decimal. It is 100 only if all have passed.
     pub fn pass_rate(&self) -> Option<f64> {
         let highest = if self.passed < self.total { 99.9 } else { 100.0 };
         let rate = (1000.0 * self.passed as f64 / self.total as f64).round() / 10.0;

@@ -13,7 +13,7 @@ pub const REPORT_FILE: &str = "bug-report.md";
 
 pub struct Bug {
     pub title: String,
-    /// Markdown.
+    /// The body is Markdown.
     pub body: String,
     pub evidence: Vec<File>,
 }
@@ -31,7 +31,7 @@ pub trait BugTracker {
         true
     }
 
-    /// What became of each file.
+    /// Returns a result for each file.
     fn add_evidence(&self, filed: &Link, bug: &Bug, outcome: Outcome) -> Vec<Result<()>>;
 }
 

@@ -10,7 +10,7 @@ use crate::cases::Case;
 pub enum ItemKind {
     Epic,
     Feature,
-    /// Also a backlog item, a requirement or a task.
+    /// A backlog item, a requirement or a task counts as a story too.
     Story,
     Bug,
     TestCase,
@@ -33,7 +33,7 @@ pub struct WorkItem {
     pub tracker: Service,
     /// As a case's `related_work_items` names it: `AB#12`, `SHOP-12`, or a story's name or path.
     pub id: String,
-    /// Of a story, its path.
+    /// A local story has its path here.
     pub url: String,
     pub kind: ItemKind,
     pub title: String,
@@ -55,7 +55,7 @@ pub struct Link {
 
 pub struct RemoteCase {
     pub link: Link,
-    /// Without key and path.
+    /// The case has no key and no path yet.
     pub case: Case,
 }
 

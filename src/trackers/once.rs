@@ -115,7 +115,7 @@ impl Mark {
         Ok((link, Outcome::Created))
     }
 
-    /// For what is sent as a part of another thing, and has no link of its own.
+    /// This is for what is sent as a part of another thing, and has no link of its own.
     pub fn remember(&self, ws: &Workspace) -> Result<()> {
         self.note(ws, None)
     }

@@ -7,7 +7,7 @@ pub struct Publication {
     pub report: Report,
     /// For each case of the report, its id in a tracker.
     pub tracker_ids: Vec<Option<String>>,
-    /// Markdown.
+    /// The summary is Markdown.
     pub summary: String,
 }
 

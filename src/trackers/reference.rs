@@ -41,7 +41,7 @@ impl ItemRef {
         }
     }
 
-    /// By its form alone.
+    /// Tells the tracker by the id's form alone.
     pub fn remote(id: &str) -> Option<Self> {
         let in_azure = azure::number(id).map(|number| (Service::Azure, azure::name(number)));
         let (service, id) = in_azure.or_else(|| Some((Service::Jira, jira::key(id)?)))?;

@@ -16,12 +16,12 @@ use crate::results::{About, Build, Record, Status, percent};
 use crate::store::Json;
 use crate::workspace::Workspace;
 
-/// In percent, rounded up to a tenth, so that only none is 0.
+/// The share is in percent, rounded up to a tenth, so that only none is 0.
 pub fn share(part: usize, whole: usize) -> Option<f64> {
     (whole > 0).then(|| (1000.0 * part as f64 / whole as f64).ceil() / 10.0)
 }
 
-/// Oldest first.
+/// The oldest execution comes first.
 fn executions(db: &Connection, build: &Build) -> Result<Vec<Execution>> {
     let head = |row: &Row<'_>| {
         let Json(about) = row.get::<_, Json<About>>("about")?;

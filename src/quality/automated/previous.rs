@@ -17,7 +17,7 @@ const EXECUTIONS_SEARCHED: u32 = 1000;
 
 struct EarlierBuild {
     build: Build,
-    /// Newest first, each with its row.
+    /// The newest comes first, and each has its row.
     executions: Vec<(i64, About)>,
 }
 
@@ -49,7 +49,7 @@ pub fn missing(ws: &Workspace, own: &[Execution], tally: &Tally) -> Result<Figur
     Ok(Figure::counting(lacking(&expected, tally), detail))
 }
 
-/// Newest first, back to the last one whose missing tests a person has explained.
+/// Lists builds from the newest back to the last one whose missing tests a person has explained.
 fn earlier_builds(ws: &Workspace, before_row: i64) -> Result<Vec<EarlierBuild>> {
     let executions =
         ws.store().read(|db| results::executions_before(db, before_row, EXECUTIONS_SEARCHED))?;

@@ -14,7 +14,7 @@ use crate::runs::history::{self, RunQuery, RunSummary};
 use crate::workspace::Workspace;
 use crate::{cases, text};
 
-/// Newest first. An exploratory session judges nothing.
+/// The newest run comes first. Exploratory sessions judge nothing, and are left out.
 pub fn runs(ws: &Workspace) -> Result<Vec<RunSummary>> {
     let mut all = ws.store().read(|db| history::list(db, &RunQuery::default()))?;
     all.retain(|run| !run.is_exploratory);
@@ -45,7 +45,7 @@ fn split_runs(ws: &Workspace, build: Option<&Build>) -> Result<(Vec<RunSummary>,
     }))
 }
 
-/// Without a build, those of the newest run's.
+/// Without a build, the figures are those of the newest run's build.
 pub fn figures(ws: &Workspace, build: Option<&Build>) -> Result<Figures> {
     cases::refresh(ws)?;
     let (own_runs, other_runs) = split_runs(ws, build)?;

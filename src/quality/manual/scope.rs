@@ -13,7 +13,7 @@ use crate::runs::history::{self, PastResult, RunSummary};
 use crate::runs::{Outcome, RunId, RunStatus, renames};
 use crate::workspace::Workspace;
 
-/// Newest first: the runs of the builds that testing began on before this one.
+/// The runs of the builds that testing began on before this one, newest first.
 pub fn of_earlier_builds(mut others: Vec<RunSummary>, own: &[RunSummary]) -> Vec<RunSummary> {
     let began = own.iter().map(|run| run.started_at).min().unwrap_or(Timestamp::MAX);
     let earlier = others.iter().filter(|run| run.started_at <= began);

@@ -14,7 +14,7 @@ use crate::trackers::rest_client::encoded;
 use crate::trackers::{Link, Tracker, rich_text};
 
 const OWN_TYPE: &str = "ADO_BUG_WORK_ITEM_TYPE";
-/// Each with the field for the report. The Basic process has no Bug.
+/// Each type comes with the field for the report. The Basic process has no Bug.
 const USUAL_TYPES: [(&str, &str); 2] = [("Bug", REPRO_STEPS), ("Issue", DESCRIPTION)];
 
 /// The type does not exist, or the process has it switched off.
@@ -45,7 +45,7 @@ impl Azure {
         Ok(if has_steps { REPRO_STEPS } else { DESCRIPTION })
     }
 
-    /// Those of this account and the last 30 days, newest first.
+    /// Lists this account's bugs of the last 30 days, newest first.
     pub(super) fn own_bugs(&self, limit: usize) -> Result<Vec<u32>> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]

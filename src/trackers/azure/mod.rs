@@ -29,7 +29,7 @@ pub struct Azure {
     home: String,
 }
 
-/// Of `12`, `#12` or `AB#12`.
+/// Reads the number of `12`, `#12` or `AB#12`.
 pub fn number(id: &str) -> Option<u32> {
     let id = id.trim().to_uppercase();
     let digits = id.strip_prefix("AB#").or(id.strip_prefix('#')).unwrap_or(&id);
@@ -121,7 +121,7 @@ impl Azure {
         self.api.get(&versioned(&path))
     }
 
-    /// Without those that are deleted or hidden.
+    /// Leaves out the items that are deleted or hidden.
     fn records(&self, numbers: &[u32]) -> Result<Vec<Record>> {
         let mut records = Vec::new();
         for ids in numbers.chunks(BATCH) {

@@ -34,7 +34,7 @@ fn push_inline(parent: &mut Value, child: Value) {
     }
 }
 
-/// Only what ADF allows in that parent.
+/// Makes only the blocks that ADF allows in that parent.
 fn block(tag: &Tag<'_>, parent: &Value) -> Option<Value> {
     let is_top = parent["type"] == "doc";
     Some(match tag {
@@ -90,6 +90,7 @@ fn from_markdown(source: &str) -> Value {
     // For each open tag, the block around it, if the tag made a block.
     let mut open = Vec::<Option<Value>>::new();
     let mut marks = Vec::<Option<Value>>::new();
+
     for event in rich_text::events(source) {
         match event {
             Event::Start(Tag::Strong) => marks.push(Some(json!({"type": "strong"}))),

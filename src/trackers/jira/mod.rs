@@ -55,7 +55,7 @@ fn is_project_key(text: &str) -> bool {
         && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
-/// In capitals. It is safe in a path and in JQL.
+/// Returns the key in capitals. It is safe in a path and in JQL.
 pub fn key(typed: &str) -> Option<String> {
     let (project, number) = typed.trim().split_once('-')?;
     let number: u64 = number.parse().ok()?;

@@ -169,7 +169,7 @@ pub fn log_out(project: &Project) -> Result<bool> {
 
 /// A sign-in that waits for the browser.
 pub struct Login {
-    /// For the user to open.
+    /// The user opens this address in a browser.
     pub url: String,
     app: App,
     redirect: String,

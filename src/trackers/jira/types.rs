@@ -12,7 +12,7 @@ use crate::trackers::rest_client::all_pages;
 #[serde(rename_all = "camelCase")]
 pub struct Type {
     pub id: String,
-    /// In English, unless the site's own name is in another language.
+    /// The name is in English, unless the site's own name is in another language.
     pub name: String,
     untranslated_name: Option<String>,
 }

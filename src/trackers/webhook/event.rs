@@ -83,6 +83,7 @@ pub fn read(service: Service, headers: &HeaderMap, event: &Value) -> Option<Stat
             )
         }
     };
+
     let item = ItemRef::remote(&item).filter(|item| item.service == service)?;
     let delivery =
         ContentHash::of(format!("{} {}", item.id, id.map_or(event.to_string(), Into::into)));
