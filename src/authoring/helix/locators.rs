@@ -8,7 +8,7 @@ pub const ENTRY_TYPE: &str = "src/utils/locators/entry.ts";
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Entry {
-    /// An identifier.
+    /// The key is a valid identifier in JavaScript.
     pub key: String,
     pub selector: String,
     pub intent: String,
@@ -19,7 +19,8 @@ pub struct Entry {
 impl Entry {
     pub fn property(&self) -> String {
         let Self { key, stability, .. } = self;
-        let (selector, intent) = (string(&self.selector), string(&self.intent));
+        let selector = string(&self.selector);
+        let intent = string(&self.intent);
         let visual = if self.visual_intent { "  visualIntent: true,\n" } else { "" };
         format!(
             "{key}: {{\n  selector: {selector},\n  intent: {intent},\n  stability: {stability},\n{visual}}},"

@@ -5,7 +5,9 @@ use tree_sitter::Node;
 use crate::code::{Language, Parsed, children};
 use crate::error::Result;
 
-pub struct Source(Parsed);
+pub struct Source {
+    code: Parsed,
+}
 
 /// What a string literal stands for, if it is one.
 pub(super) fn value_of(code: &Parsed, string: Node<'_>) -> Option<String> {
@@ -22,39 +24,43 @@ pub(super) fn value_of(code: &Parsed, string: Node<'_>) -> Option<String> {
 
 impl Source {
     pub fn parse(text: &str) -> Result<Self> {
-        Parsed::new(Language::TypeScript, text.into()).map(Self)
+        Parsed::new(Language::TypeScript, text.into()).map(|code| Self { code })
     }
 
-    /// None, if the file has a syntax error.
+    /// A file with a syntax error has no statements, so that nothing is added to it.
     fn statements(&self) -> Vec<Node<'_>> {
-        let root = self.0.tree.root_node();
+        let root = self.code.tree.root_node();
         if root.has_error() { Vec::new() } else { children(root).collect() }
     }
 
     fn declarations(&self) -> impl Iterator<Item = Node<'_>> {
-        self.statements().into_iter().map(|it| it.child_by_field_name("declaration").unwrap_or(it))
+        self.statements()
+            .into_iter()
+            .map(|statement| statement.child_by_field_name("declaration").unwrap_or(statement))
     }
 
     fn constant(&self, name: &str) -> Option<Node<'_>> {
         let mut declarators = self.declarations().flat_map(children);
-        declarators.find(|it| self.0.field(*it, "name") == Some(name))?.child_by_field_name("value")
+        declarators
+            .find(|declarator| self.code.field(*declarator, "name") == Some(name))?
+            .child_by_field_name("value")
     }
 
     fn object_behind<'a>(&'a self, value: Option<Node<'a>>) -> Option<Node<'a>> {
         let inner = |node: &Node<'a>| match node.kind() {
-            "identifier" => self.constant(self.0.of(*node)),
+            "identifier" => self.constant(self.code.of(*node)),
             "as_expression" | "satisfies_expression" => node.named_child(0),
             _ => None,
         };
         std::iter::successors(value, inner).take(5).find(|node| node.kind() == "object")
     }
 
-    /// That of a constant at the top of the file.
+    /// The object that a constant at the top of the file holds.
     pub fn object(&self, name: &str) -> Option<Node<'_>> {
         self.object_behind(self.constant(name))
     }
 
-    /// That of `export default`, `export =` or `module.exports =`.
+    /// The object of `export default`, `export =` or `module.exports =`.
     pub fn exported_object(&self) -> Option<Node<'_>> {
         self.object_behind(self.statements().into_iter().find_map(|statement| {
             let first = children(statement).next()?;
@@ -63,7 +69,7 @@ impl Source {
                     Some(first)
                 }
                 "export_statement" => statement.child_by_field_name("value"),
-                _ if self.0.field(first, "left") == Some("module.exports") => {
+                _ if self.code.field(first, "left") == Some("module.exports") => {
                     first.child_by_field_name("right")
                 }
                 _ => None,
@@ -73,26 +79,30 @@ impl Source {
 
     /// The body of the class, if it extends `parent`.
     pub fn class(&self, name: &str, parent: &str) -> Option<Node<'_>> {
-        let class = self.declarations().find(|it| self.0.field(*it, "name") == Some(name))?;
-        let extends =
-            |it: Node<'_>| it.kind() == "class_heritage" && self.0.of(it).contains(parent);
+        let class = self
+            .declarations()
+            .find(|declaration| self.code.field(*declaration, "name") == Some(name))?;
+        let extends = |child: Node<'_>| {
+            child.kind() == "class_heritage" && self.code.of(child).contains(parent)
+        };
         class.child_by_field_name("body").filter(|_| children(class).any(extends))
     }
 
     fn name_of(&self, member: Node<'_>) -> &str {
-        let name = self.0.field(member, "key").or(self.0.field(member, "name"));
-        name.unwrap_or(self.0.of(member)).trim_matches(['\'', '"'])
+        let name = self.code.field(member, "key").or(self.code.field(member, "name"));
+        name.unwrap_or(self.code.of(member)).trim_matches(['\'', '"'])
     }
 
     /// Each name in an object or a class body, with its value.
     pub fn members<'a>(&'a self, holder: Node<'a>) -> Vec<(&'a str, Option<Node<'a>>)> {
-        let member = |it: Node<'a>| (self.name_of(it), it.child_by_field_name("value"));
+        let member = |node: Node<'a>| (self.name_of(node), node.child_by_field_name("value"));
         children(holder).map(member).collect()
     }
 
     /// The value of a member that is a string literal.
     pub fn string(&self, holder: Node<'_>, name: &str) -> Option<String> {
-        value_of(&self.0, self.members(holder).into_iter().find(|it| it.0 == name)?.1?)
+        let (_, value) = self.members(holder).into_iter().find(|(key, _)| *key == name)?;
+        value_of(&self.code, value?)
     }
 
     /// The file's text, with each `(name, code)` that the object or class body lacks at its end.
@@ -101,14 +111,20 @@ impl Source {
         holder: Node<'_>,
         members: impl IntoIterator<Item = (&'a str, String)>,
     ) -> String {
-        let (Self(code), present) = (self, Vec::from_iter(children(holder)));
-        let is_new = |name: &str| present.iter().all(|it| self.name_of(*it) != name);
-        let members =
-            Vec::from_iter(members.into_iter().filter(|(name, _)| is_new(name)).map(|it| it.1));
+        let is_new = |name: &str| children(holder).all(|member| self.name_of(member) != name);
+        let new = members.into_iter().filter(|(name, _)| is_new(name));
+        self.with_appended(holder, &Vec::from_iter(new.map(|(_, member)| member)))
+    }
+
+    /// The new members get the file's indentation and line ends.
+    fn with_appended(&self, holder: Node<'_>, members: &[String]) -> String {
+        let code = &self.code;
         let mut text = code.text.clone();
         if members.is_empty() {
             return text;
         }
+
+        let present = Vec::from_iter(children(holder));
         let is_object = holder.kind() == "object";
         let line =
             present.last().and_then(|last| code.text[..last.start_byte()].rsplit('\n').next());
@@ -119,10 +135,11 @@ impl Source {
             if text.contains("\r\n") { addition.replace('\n', "\r\n") } else { addition };
         let closing = holder.end_byte() - 1;
         text.replace_range(code.text[..closing].trim_end().len()..closing, &addition);
+
         let lacks_comma = |last: &&Node<'_>| {
             is_object
                 && std::iter::successors(last.next_sibling(), Node::next_sibling)
-                    .all(|it| it.kind() != ",")
+                    .all(|sibling| sibling.kind() != ",")
         };
         if let Some(last) = present.last().filter(lacks_comma) {
             text.insert(last.end_byte(), ',');

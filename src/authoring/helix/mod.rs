@@ -21,4 +21,4 @@ pub use self::placing::{Draft, Placed};
 pub use self::profiles::Profile;
 pub use self::remainder::{Remainder, local_name};
 pub use self::root::{Helix, Outcome};
-pub use self::scaffold::{scaffold, with_our_packages};
+pub use self::scaffold::{SETUP_COMMANDS, scaffold, with_our_packages};

@@ -10,7 +10,7 @@ const MAX_WORD_LETTERS: usize = 24;
 
 /// Unicode calls these letters or marks, but they only draw: 🅿, the keycap of 1️⃣, and the
 /// selectors that colour an emoji. None is part of a word, and most can be in no identifier.
-fn is_ornament(letter: char) -> bool {
+fn is_decoration(letter: char) -> bool {
     matches!(
         letter,
         '\u{488}'..='\u{489}'
@@ -24,18 +24,18 @@ fn is_ornament(letter: char) -> bool {
     )
 }
 
-/// In lower case, and without accents: `payNow`, `pay-now` and `Pay now!` have the same.
+/// The words in lower case and without accents. `payNow`, `pay-now` and `Pay now!` have the same.
 pub fn words(text: &str) -> Vec<String> {
     let mut words = vec![String::new()];
     let mut previous = ' ';
     for letter in text.nfkd() {
         let is_mark = is_combining_mark(letter);
         let is_begun = words.last().is_some_and(|word| !word.is_empty());
-        if is_mark && (previous.is_ascii() || !is_begun || is_ornament(letter)) {
+        if is_mark && (previous.is_ascii() || !is_begun || is_decoration(letter)) {
             continue;
         }
-        let is_part =
-            (letter.is_alphabetic() || letter.is_ascii_digit() || is_mark) && !is_ornament(letter);
+        let is_part = (letter.is_alphabetic() || letter.is_ascii_digit() || is_mark)
+            && !is_decoration(letter);
         if !is_part || (letter.is_uppercase() && previous.is_lowercase()) {
             words.push(String::new());
         }
@@ -54,17 +54,17 @@ fn short_words(text: &str) -> impl Iterator<Item = String> {
         .map(|word| word.chars().take(MAX_WORD_LETTERS).collect())
 }
 
-/// `pay-now`. Empty if the text has no letter or digit, as are the others.
+/// Makes a name like `pay-now`. Every kind of name is empty if the text has no letter or digit.
 pub fn kebab(text: &str) -> String {
     Vec::from_iter(short_words(text)).join("-")
 }
 
-/// `PayNow`
+/// Makes a name like `PayNow`.
 pub fn pascal(text: &str) -> String {
     identifier(short_words(text).map(capitalized).collect())
 }
 
-/// `payNow`
+/// Makes a name like `payNow`.
 pub fn camel(text: &str) -> String {
     let mut words = short_words(text);
     identifier(words.next().into_iter().chain(words.map(capitalized)).collect())
@@ -82,7 +82,10 @@ fn identifier(name: String) -> String {
 /// The name, or else the first of `name2`, `name3`, … that is free.
 pub fn unused(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let numbered = (2..).map(|number| format!("{name}{number}"));
-    std::iter::once(name.to_owned()).chain(numbered).find(|it| !is_taken(it)).unwrap_or_default()
+    std::iter::once(name.to_owned())
+        .chain(numbered)
+        .find(|candidate| !is_taken(candidate))
+        .unwrap_or_default()
 }
 
 /// A literal whose value is the text.

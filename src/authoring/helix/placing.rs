@@ -12,9 +12,9 @@ const MAX_BYTES: u64 = 2 * MIB;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Draft {
     pub file: File,
-    /// The text that it only adds to, and so may replace.
+    /// The present text of the file, if the draft only adds to it and so may replace it.
     pub extends: Option<String>,
-    /// The text that it keeps only parts of.
+    /// The present text of the file, if the draft keeps only parts of it.
     pub revises: Option<String>,
 }
 
@@ -35,12 +35,17 @@ fn place_of(path: &str) -> Result<String> {
     let path = path.trim_start_matches("./");
     let is_plain = path.split('/').all(|part| !["", ".", ".."].contains(&part))
         && !path.contains(['\\', '\0']);
-    Ok(match Role::of(path) {
-        _ if !is_plain => refuse!(
+    if !is_plain {
+        refuse!(
             NotAllowed,
             "{path} is no plain path below the root; write one like src/pages/cart.page.ts"
-        ),
-        _ if path == CONFIG => refuse!(NotAllowed, "{CONFIG} is only added to; pass `profile`"),
+        );
+    }
+    if path == CONFIG {
+        refuse!(NotAllowed, "{CONFIG} is only added to; pass `profile`");
+    }
+
+    Ok(match Role::of(path) {
         Some(role) if !path.contains('/') => format!("{}/{path}", role.folder()),
         _ if path.starts_with("src/") => path.into(),
         _ if path.starts_with("utils/") => format!("src/{path}"),
@@ -57,7 +62,7 @@ impl Helix {
         let mut known = self.defined_steps()?;
         known.retain(|step| files.iter().all(|file| file.path != step.file));
         for step in files.iter().flat_map(defined::in_file) {
-            if let Some(first) = known.iter().find(|it| it.pattern == step.pattern) {
+            if let Some(first) = known.iter().find(|other| other.pattern == step.pattern) {
                 refuse!(
                     NotAllowed,
                     "{} defines `{}`, as {} does, and Cucumber would fail that step; leave it out, \
@@ -87,7 +92,7 @@ impl Helix {
         may_overwrite: bool,
     ) -> Result<Vec<Placed>> {
         if drafts.len() > MAX_FILES
-            || drafts.iter().any(|it| it.file.content.len() as u64 > MAX_BYTES)
+            || drafts.iter().any(|draft| draft.file.content.len() as u64 > MAX_BYTES)
         {
             refuse!(
                 LimitExceeded,
@@ -95,7 +100,19 @@ impl Helix {
                 MAX_BYTES / MIB
             );
         }
-        let (mut files, mut clashes) = (Vec::<File>::new(), Vec::new());
+
+        let mut files = self.checked_files(drafts, may_overwrite)?;
+        self.check_steps(&files)?;
+        if let Some(profile) = profile {
+            files.push(self.config_with(profile)?);
+        }
+        self.write_all(files)
+    }
+
+    /// The drafts at their paths in the layout, if writing them loses nothing.
+    fn checked_files(&self, drafts: Vec<Draft>, may_overwrite: bool) -> Result<Vec<File>> {
+        let mut files = Vec::<File>::new();
+        let mut clashes = Vec::new();
         for Draft { file: File { path, content }, extends, revises } in drafts {
             let path = place_of(&path)?;
             if files.iter().any(|file| file.path.to_lowercase() == path.to_lowercase()) {
@@ -110,10 +127,13 @@ impl Helix {
                          generated, and the change would be lost; generate it again"
                     );
                 }
-                clashes.extend((extends.is_none() && !may_overwrite).then(|| path.clone()));
+                if extends.is_none() && !may_overwrite {
+                    clashes.push(path.clone());
+                }
             }
             files.push(File { path, content });
         }
+
         if !clashes.is_empty() {
             refuse!(
                 NotAllowed,
@@ -122,18 +142,25 @@ impl Helix {
                 clashes.join(", ")
             );
         }
-        self.check_steps(&files)?;
-        files.extend(profile.map(|profile| self.config_with(profile)).transpose()?);
-        self.write_all(files)
+        Ok(files)
     }
 
+    /// Adds what the folder lacks to run tests.
+    pub fn add_scaffold(&self) -> Result<Vec<Placed>> {
+        self.write_all(self.missing_scaffold()?)
+    }
+
+    /// Writes nothing unless every file can be written.
     pub fn write_all(&self, files: Vec<File>) -> Result<Vec<Placed>> {
-        files
-            .iter()
-            .try_for_each(|file| self.foresee(&file.path, file.content.as_bytes()).map(drop))?;
-        let write = |File { path, content }| {
-            Ok(Placed { outcome: self.write(&path, content.as_bytes())?, path })
-        };
-        files.into_iter().map(write).collect()
+        for file in &files {
+            self.foresee(&file.path, file.content.as_bytes())?;
+        }
+
+        let mut placed = Vec::new();
+        for File { path, content } in files {
+            let outcome = self.write(&path, content.as_bytes())?;
+            placed.push(Placed { path, outcome });
+        }
+        Ok(placed)
     }
 }

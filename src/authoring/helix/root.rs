@@ -39,7 +39,7 @@ impl Helix {
         Ok(Self { root })
     }
 
-    /// A folder that an agent has named.
+    /// Opens a folder that an agent has named, which must be inside the project.
     pub fn in_project(project: &Project, root: &Path) -> Result<Self> {
         let resolved = project.confine(root)?;
         if resolved.strip_prefix(project.root()).unwrap_or(&resolved).iter().any(is_foreign) {
@@ -56,7 +56,7 @@ impl Helix {
     pub fn confine(&self, path: &str) -> Result<PathBuf> {
         let resolved = resolve(&self.root.join(path));
         let is_plain =
-            |inside: &&Path| inside.components().all(|it| matches!(it, Component::Normal(_)));
+            |inside: &&Path| inside.components().all(|part| matches!(part, Component::Normal(_)));
         let Some(inside) = resolved.strip_prefix(&self.root).ok().filter(is_plain) else {
             refuse!(NotAllowed, "{path} leads outside {}; name a file in it", self.root.display());
         };
@@ -87,7 +87,7 @@ impl Helix {
         files::read_text(&resolved, MAX_TEXT_BYTES)
     }
 
-    /// Sorted, without ignored files, and without following links.
+    /// Lists the files in order. Ignored files are left out, and links are not followed.
     pub fn files(&self) -> Result<Vec<String>> {
         let mut walk = ignore::WalkBuilder::new(&self.root);
         walk.hidden(false).parents(false).require_git(false);

@@ -8,6 +8,9 @@ use super::{File, Helix, Role};
 use crate::error::{Code, Error, Result};
 
 const PACKAGE: &str = "package.json";
+/// What to run, in this order, once the scaffold is written.
+pub const SETUP_COMMANDS: &[&str] =
+    &["npm install", "npx playwright install chromium", "npm run typecheck", "npm run test:heal"];
 
 macro_rules! embedded {
     ($($path:literal,)+) => {
@@ -30,7 +33,7 @@ const TEMPLATES: [(&str, &str); 12] = embedded![
     "src/utils/tables.ts",
 ];
 
-/// Those of a new project.
+/// The files of a new project.
 pub fn scaffold() -> Vec<File> {
     TEMPLATES.map(|(path, content)| File { path: path.into(), content: content.into() }).into()
 }
@@ -38,16 +41,20 @@ pub fn scaffold() -> Vec<File> {
 /// A `package.json` with the scaffold's scripts and packages, where it has none of their names.
 pub fn with_our_packages(package: &str) -> Result<String> {
     let invalid = |why: String| Code::InvalidConfig.error(format!("{PACKAGE}: {why}; correct it"));
-    let ours: Map<String, Value> = serde_json::from_str(TEMPLATES[0].1).map_err(Error::internal)?;
+    let (_, template) = TEMPLATES[0];
+    let ours: Map<String, Value> = serde_json::from_str(template).map_err(Error::internal)?;
     let parsed = CstRootNode::parse(package, &Default::default());
     let parsed = parsed.map_err(|cause| invalid(cause.to_string()))?;
     let root = parsed.object_value_or_create().ok_or_else(|| invalid("it is no object".into()))?;
-    for (section, wanted) in ours.iter().filter_map(|(name, it)| Some((name, it.as_object()?))) {
+
+    for (section, wanted) in &ours {
+        let Some(wanted) = wanted.as_object() else { continue };
         let present = root.object_value_or_create(section);
         let present = present.ok_or_else(|| invalid(format!("`{section}` is no object")))?;
-        let needed = root.object_value("dependencies").filter(|_| section != "scripts");
+        let dependencies = root.object_value("dependencies").filter(|_| section != "scripts");
         for (name, value) in wanted {
-            if [Some(&present), needed.as_ref()].iter().flatten().all(|it| it.get(name).is_none()) {
+            let is_dependency = dependencies.as_ref().is_some_and(|all| all.get(name).is_some());
+            if present.get(name).is_none() && !is_dependency {
                 present
                     .append(name, CstInputValue::String(value.as_str().unwrap_or_default().into()));
             }
@@ -88,9 +95,11 @@ impl Helix {
         let missing = Vec::from_iter(paths.filter(|path| !self.has(path)));
         let files = self.files()?;
         let counts = Role::ALL.map(|role| {
-            let is_one = |it: &&String| it.starts_with(role.folder()) && Role::of(it) == Some(role);
+            let is_one =
+                |path: &&String| path.starts_with(role.folder()) && Role::of(path) == Some(role);
             files.iter().filter(is_one).count()
         });
+
         // Any Node project has a package.json and a tsconfig.json.
         let mut own = TEMPLATES.iter().filter(|(path, _)| !path.ends_with(".json"));
         let is_begun = counts != [0; 4] || own.any(|(path, _)| !missing.contains(path));
@@ -99,6 +108,7 @@ impl Helix {
             (_, true) => (FrameworkState::Partial, Recommendation::ScaffoldAndTests),
             _ => (FrameworkState::Absent, Recommendation::ScaffoldAndTests),
         };
+
         let [locator_files, page_objects, step_files, features] = counts;
         Ok(Inspection {
             framework_state,

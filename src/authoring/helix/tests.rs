@@ -1,3 +1,5 @@
+//! Tests of names, step matching and writing in a Helix-QA project.
+
 use super::expression::{Matcher, escaped};
 use super::scaffold::with_our_packages;
 use super::{File, Helix, Outcome, Profile, defined, import_path, names};
@@ -80,7 +82,7 @@ fn definitions_match_as_in_cucumber() {
         Then('it\'s 1\\/2 of {string}', f); log('I sing');";
     let file = File { path: "src/test/steps/a.js".into(), content: content.into() };
     let all = defined::in_file(&file);
-    let owner = |step| all.iter().position(|it| it.matcher.is_match(step));
+    let owner = |step| all.iter().position(|definition| definition.matcher.is_match(step));
     let steps = [
         "I have 1 book in my cart",
         "I have 2 books in my bag",
