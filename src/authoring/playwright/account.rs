@@ -24,15 +24,16 @@ pub fn values(tokens: &[Token]) -> Vec<Value> {
     found.map(|(_, values)| values.to_vec()).unwrap_or_default()
 }
 
+/// The one element for which `is_wanted` holds. If `page` has any, other pages do not count.
 pub fn only<'a>(
     lookup: &'a Lookup<'a>,
     page: Option<PageId>,
     what: &str,
-    is_it: impl Fn(&Known<'_>) -> bool,
+    is_wanted: impl Fn(&Known<'_>) -> bool,
 ) -> Result<&'a Known<'a>, String> {
-    let mut found = Vec::from_iter(lookup.known.iter().filter(|it| is_it(it)));
-    if found.iter().any(|it| Some(it.page) == page) {
-        found.retain(|it| Some(it.page) == page);
+    let mut found = Vec::from_iter(lookup.known.iter().filter(|known| is_wanted(known)));
+    if found.iter().any(|known| Some(known.page) == page) {
+        found.retain(|known| Some(known.page) == page);
     }
     match found[..] {
         [only] => Ok(only),
@@ -43,39 +44,45 @@ pub fn only<'a>(
 
 /// Types an account's value into the one field that is for it.
 pub fn entry(lookup: &Lookup<'_>, page: Option<PageId>, value: Value) -> Result<Action, String> {
-    let is_field = |it: &Known<'_>| matches!(it.kind, Some(Kind::Field) | None);
+    let is_field = |known: &Known<'_>| matches!(known.kind, Some(Kind::Field) | None);
     let field = match value {
-        Value::Password => only(lookup, page, "password field", |it| {
-            it.kind == Some(Kind::Password)
-                || (is_field(it) && it.element.tag.is_empty() && it.has_word("password"))
+        Value::Password => only(lookup, page, "password field", |known| {
+            known.kind == Some(Kind::Password)
+                || (is_field(known) && known.element.tag.is_empty() && known.has_word("password"))
         }),
-        _ => only(lookup, page, "field for the email", |it| {
-            is_field(it) && it.has_word("email|username")
+        _ => only(lookup, page, "field for the email", |known| {
+            is_field(known) && known.has_word("email|username")
         }),
     };
     Ok(field?.action(Verb::Fill, Some(value)))
 }
 
-/// With `from_anywhere`, it opens the page first, and waits for the form to go.
-pub fn sign_in(
-    lookup: &Lookup<'_>,
-    page: Option<PageId>,
-    from_anywhere: bool,
-) -> Result<Vec<Action>, String> {
-    let password = entry(lookup, lookup.page("sign in").or(page), Value::Password)?;
+fn password_entry(lookup: &Lookup<'_>, page: Option<PageId>) -> Result<Action, String> {
+    entry(lookup, lookup.page("sign in").or(page), Value::Password)
+}
+
+/// Fills in the form for signing in, and sends it.
+pub fn sign_in(lookup: &Lookup<'_>, page: Option<PageId>) -> Result<Vec<Action>, String> {
+    let password = password_entry(lookup, page)?;
     let form = password.page;
     let email = entry(lookup, form, Value::Email)?;
-    let button = only(lookup, form, "button that signs in", |it| {
-        Some(it.page) == form
-            && matches!(it.kind, Some(Kind::Button) | None)
-            && it.has_word("signin|login|logon|submit")
-            && !it.has_word("with")
+    let button = only(lookup, form, "button that signs in", |known| {
+        Some(known.page) == form
+            && matches!(known.kind, Some(Kind::Button) | None)
+            && known.has_word("signin|login|logon|submit")
+            && !known.has_word("with")
     })?;
-    let gone = Action { verb: Verb::IsVisible, value: None, is_negated: true, ..password.clone() };
-    let mut actions = vec![email, password, button.action(Verb::Click, None)];
-    if from_anywhere {
-        actions.insert(0, Action { page: form, ..Action::new(Verb::Open) });
-        actions.push(gone);
-    }
+    Ok(vec![email, password, button.action(Verb::Click, None)])
+}
+
+/// Opens the page of the form, signs in, and waits for the form to go.
+pub fn sign_in_from_anywhere(
+    lookup: &Lookup<'_>,
+    page: Option<PageId>,
+) -> Result<Vec<Action>, String> {
+    let password = password_entry(lookup, page)?;
+    let mut actions = vec![Action { page: password.page, ..Action::new(Verb::Open) }];
+    actions.extend(sign_in(lookup, page)?);
+    actions.push(Action { verb: Verb::IsVisible, value: None, is_negated: true, ..password });
     Ok(actions)
 }

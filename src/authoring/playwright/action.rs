@@ -15,13 +15,14 @@ pub enum Verb {
     Fill,
     Clear,
     Select,
-    /// In a dropdown that is not a `<select>`.
+    /// Chooses from a dropdown that is not a `<select>`.
     Pick,
     Check,
     Uncheck,
     SetChecked,
     Upload,
 
+    // The checks start here; `is_check` relies on this order.
     IsOpen,
     HasAddress,
     UrlContains,
@@ -51,12 +52,12 @@ impl Verb {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Value {
     Text(String),
-    /// The step definition's, by position.
+    /// A parameter of the step definition, by its position.
     Parameter(usize),
     Email,
     Password,
     DocString,
-    /// Of the field that a table names.
+    /// The value that the step's table gives for a field.
     Cell,
     Rows,
 }
@@ -72,7 +73,7 @@ pub struct Action {
     pub element: Option<String>,
     pub value: Option<Value>,
     pub is_negated: bool,
-    /// Of a check that is also true before the application has reacted.
+    /// The check must hold for a while, because it is also true before the application has reacted.
     pub must_last: bool,
 }
 
@@ -87,7 +88,7 @@ pub enum Body {
     Actions(Vec<Action>),
     /// What to do with each field that the step's table may name.
     Fields(BTreeMap<String, Action>),
-    /// With the reason.
+    /// The step cannot be turned into code, for this reason.
     Pending(String),
 }
 

@@ -1,15 +1,16 @@
 //! From a page to its context map.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::context_map::{ContextMap, Element, is_web_address, path_of};
-use super::devtools::{self, Shown, StorageState};
+use super::live_page::{self, LivePage};
 use super::lookup::noun_for;
 use crate::authoring::helix::names;
+use crate::browser::devtools::StorageState;
 use crate::error::{Code, Error, IoContext, Result, refuse};
 use crate::healing::survey::{Sighting, Survey};
 use crate::healing::{Kind, Snapshot};
@@ -21,7 +22,7 @@ const MAX_HTML_BYTES: u64 = 8 * MIB;
 const MAX_ELEMENTS: usize = 300;
 const WORDS_IN_KEY: usize = 4;
 /// Below this, a selector rests on a class, a bare role or a position.
-const STEADY: u8 = 40;
+const MIN_STABILITY: u8 = 40;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -43,7 +44,7 @@ pub struct Capture {
 
 pub struct Captured {
     pub map: ContextMap,
-    /// Where it is kept.
+    /// The file in which the map is kept.
     pub file: String,
     pub warnings: Vec<String>,
 }
@@ -57,7 +58,7 @@ fn below_base(project: &Project, url: &str) -> String {
     path_of(rest.filter(|rest| rest.is_empty() || rest.starts_with(['/', '?', '#'])).unwrap_or(url))
 }
 
-/// `checkout`, of `/shop/checkout.html?step=2`
+/// The name of the page at a path: `checkout` for `/shop/checkout.html?step=2`.
 fn page_at(path: &str) -> Option<String> {
     let route = path.split('?').next().unwrap_or_default();
     let parts = route.rsplit(['/', '#']).filter_map(|part| part.split('.').next());
@@ -66,7 +67,16 @@ fn page_at(path: &str) -> Option<String> {
 }
 
 impl Capture {
-    fn in_browser(&self, project: &Project, url: &str) -> Result<Shown> {
+    /// Captures the saved page `file` if there is one, and else opens `url`.
+    pub fn of_file_or_url(file: PathBuf, url: String) -> Self {
+        if file.is_file() {
+            Self { html_file: Some(file), ..Self::default() }
+        } else {
+            Self { url: Some(url), ..Self::default() }
+        }
+    }
+
+    fn in_browser(&self, project: &Project, url: &str) -> Result<LivePage> {
         let address = match base_url(project) {
             Some(base) if url.starts_with('/') => format!("{base}{url}"),
             _ => url.into(),
@@ -78,6 +88,7 @@ impl Capture {
                  saved page is `html_file`"
             );
         }
+
         let read = |file: &PathBuf| {
             let text = files::read_text(&project.confine(file)?, MAX_HTML_BYTES)?;
             // The cause could quote a cookie.
@@ -87,9 +98,10 @@ impl Capture {
             })
         };
         let state = self.storage_state.as_ref().map(read).transpose()?.unwrap_or_default();
+
         let folder = project.state_dir();
         let scratch = tempfile::tempdir_in(&folder).while_trying("write in", &folder)?;
-        devtools::show(scratch.path(), &address, &state)
+        live_page::load(scratch.path(), &address, &state)
     }
 
     /// The page, and its path if that is known.
@@ -135,55 +147,65 @@ impl Capture {
         let mut warnings = Vec::new();
         let (snapshot, path) = self.load(project, &mut warnings)?;
         let survey = Survey::new(snapshot)?;
+
         let named = self.page.as_deref().map(ContextMap::stem_of).filter(|page| !page.is_empty());
         let page = named.or_else(|| page_at(path.as_deref()?)).unwrap_or_else(|| "home".into());
         let mut map = ContextMap { page, path, ..ContextMap::default() };
-        if self.extra.len() > MAX_ELEMENTS {
-            refuse!(LimitExceeded, "`extra` may have {MAX_ELEMENTS} elements");
-        }
-        for (words, selector) in &self.extra {
-            map.add(
-                words,
-                Element {
-                    intent: format!("the {}", names::words(words).join(" ")),
-                    ..element(&survey.sighting(selector)?)
-                },
-            );
-        }
-        let (mut sightings, left_out) = survey.sightings(self.within.as_deref(), MAX_ELEMENTS)?;
-        sightings.retain(|it| !map.elements.values().any(|extra| extra.selector == it.selector));
-        sightings.iter_mut().for_each(name_by_default);
-        for sighting in &sightings {
-            let is_namesake = |other: &&Sighting| {
-                (caption(other), &other.element.role) == (caption(sighting), &sighting.element.role)
-            };
-            let (words, element) =
-                described(sighting, sightings.iter().filter(is_namesake).count() > 1);
-            map.add(&words, element);
-        }
+        self.add_extra(&mut map, &survey)?;
+        let (sightings, left_out) = survey.sightings(self.within.as_deref(), MAX_ELEMENTS)?;
+        add_found(&mut map, sightings);
         if map.elements.is_empty() {
             refuse!(
                 InvalidParams,
                 "the page has no control, heading or element with an id; if scripts build it, pass its `url` alone"
             );
         }
+
         if left_out > 0 {
             warnings
                 .push(format!("{left_out} more elements are left out; map a part with `within`."));
         }
-        let weak = map.elements.iter().filter(|(_, it)| it.stability < Some(STEADY));
-        let weak = Vec::from_iter(weak.map(|(key, _)| key.as_str())).join(", ");
-        if !weak.is_empty() {
-            let weak = text::shortened(&weak, 300);
-            warnings.push(format!(
-                "These have only a weak selector, and deserve a data-testid: {weak}"
-            ));
-        }
-        let file =
-            project.state_dir().join(Path::new("context-maps")).join(format!("{}.json", map.page));
+        warnings.extend(weak_selector_warning(&map));
+
+        let file = project.state_dir().join("context-maps").join(format!("{}.json", map.page));
         files::write_atomically(&file, serde_json::to_vec_pretty(&map).map_err(Error::internal)?)?;
         Ok(Captured { map, file: project.relative(&file), warnings })
     }
+
+    fn add_extra(&self, map: &mut ContextMap, survey: &Survey) -> Result<()> {
+        if self.extra.len() > MAX_ELEMENTS {
+            refuse!(LimitExceeded, "`extra` may have {MAX_ELEMENTS} elements");
+        }
+        for (words, selector) in &self.extra {
+            let intent = format!("the {}", names::words(words).join(" "));
+            map.add(words, Element { intent, ..element(&survey.sighting(selector)?) });
+        }
+        Ok(())
+    }
+}
+
+/// Adds the elements of the page that the map does not have yet.
+fn add_found(map: &mut ContextMap, mut sightings: Vec<Sighting>) {
+    sightings.retain(|found| !map.elements.values().any(|extra| extra.selector == found.selector));
+    sightings.iter_mut().for_each(name_by_default);
+    for sighting in &sightings {
+        let has_same_name = |other: &&Sighting| {
+            caption(other) == caption(sighting) && other.element.role == sighting.element.role
+        };
+        let is_name_shared = sightings.iter().filter(has_same_name).count() > 1;
+        let (words, element) = described(sighting, is_name_shared);
+        map.add(&words, element);
+    }
+}
+
+fn weak_selector_warning(map: &ContextMap) -> Option<String> {
+    let weak = map.elements.iter().filter(|(_, element)| element.stability < Some(MIN_STABILITY));
+    let keys = Vec::from_iter(weak.map(|(key, _)| key.as_str())).join(", ");
+    if keys.is_empty() {
+        return None;
+    }
+    let keys = text::shortened(&keys, 300);
+    Some(format!("These have only a weak selector, and deserve a data-testid: {keys}"))
 }
 
 /// A browser writes a word of its own on an `<input>` button that has no value.
@@ -195,7 +217,7 @@ fn name_by_default(Sighting { element, name, .. }: &mut Sighting) {
     }
 }
 
-/// What a person would call it.
+/// What a person would call the element.
 fn caption(Sighting { element, name, code_name, .. }: &Sighting) -> &str {
     let own_words = (element.tag == "summary").then_some(&element.text);
     let names = own_words.into_iter().chain([name, code_name, &element.name]);
@@ -220,8 +242,8 @@ fn element(sighting: &Sighting) -> Element {
     }
 }
 
-/// The words of its key, and its entry.
-fn described(sighting: &Sighting, has_namesake: bool) -> (String, Element) {
+/// The words of the element's key, and its entry in the map.
+fn described(sighting: &Sighting, is_name_shared: bool) -> (String, Element) {
     let mut element = element(sighting);
     let first = |text: &str| Vec::from_iter(names::words(text).into_iter().take(WORDS_IN_KEY));
     let is_data = element.kind() == Some(Kind::Other) && !sighting.code_name.is_empty();
@@ -229,13 +251,15 @@ fn described(sighting: &Sighting, has_namesake: bool) -> (String, Element) {
     let noun = Some(noun_for(&element)).filter(|noun| !words.iter().any(|word| word == noun));
     let noun =
         noun.filter(|_| !is_data || words.is_empty() || element.role == "table").map(String::from);
+
     let called = match element.name.as_str() {
         "" => words.join(" "),
         name => format!("\"{}\"", text::shortened(name, 60)),
     };
     element.intent =
         text::one_line(&format!("the {called} {}", noun.as_deref().unwrap_or_default()));
-    if has_namesake && !sighting.element.neighbour_text.is_empty() {
+
+    if is_name_shared && !sighting.element.neighbour_text.is_empty() {
         element.near = text::shortened(&sighting.element.neighbour_text, 80);
         element.intent += &format!(" beside \"{}\"", element.near);
         let beside = first(&element.near).into_iter();

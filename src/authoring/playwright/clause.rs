@@ -22,9 +22,10 @@ const KEYS: [&str; 10] = [
     "ArrowRight",
 ];
 
-/// Why a match gives no actions. `None` if it is simply not this phrase.
+/// Why a match gives no actions. It is `None` if the clause is simply not this phrase.
 pub type Doubt = Option<String>;
 
+/// What is known when a step is read, beside its own words.
 #[derive(Clone, Copy)]
 pub struct Scene<'a> {
     pub lookup: &'a Lookup<'a>,
@@ -39,14 +40,14 @@ pub fn joined(tokens: &[Token]) -> String {
 
 /// An element's name with its noun at the end, where `the button labeled "Save"` has it first.
 fn name_of(tokens: &[Token]) -> String {
-    let Some(at) = tokens.iter().position(|it| it.form == Form::Quoted) else {
+    let Some(at) = tokens.iter().position(|token| token.form == Form::Quoted) else {
         return joined(tokens);
     };
-    let is_filler = |it: &&Token| it.is_any("the|a|an|labeled|labelled|named|called|titled");
-    let nouns = Vec::from_iter(tokens[..at].iter().filter(|it| !is_filler(it)).cloned());
-    let is_noun = |it: &Token| kinds_of(&it.text.to_lowercase()).is_some();
+    let is_filler = |token: &&Token| token.is_any("the|a|an|labeled|labelled|named|called|titled");
+    let nouns = Vec::from_iter(tokens[..at].iter().filter(|token| !is_filler(token)).cloned());
+    let is_noun = |token: &Token| kinds_of(&token.text.to_lowercase()).is_some();
     // `the message "Saved"` states a text.
-    if nouns.iter().all(is_noun) && nouns.last().is_some_and(|it| !it.is_any(NOTICES)) {
+    if nouns.iter().all(is_noun) && nouns.last().is_some_and(|noun| !noun.is_any(NOTICES)) {
         joined(&[&tokens[at..=at], &nouns, &tokens[at + 1..]].concat())
     } else {
         joined(tokens)
@@ -133,7 +134,7 @@ impl Scene<'_> {
             return key_of(tokens).map(Some).ok_or(None);
         }
         if let Some(tokens) = found.gap("ADDRESS") {
-            return address_of(tokens).map(|it| Some(Value::Text(it.into()))).ok_or(None);
+            return address_of(tokens).map(|address| Some(Value::Text(address.into()))).ok_or(None);
         }
         let Some(tokens) = found.gap("VALUE") else { return Ok(None) };
         let value = value_of(tokens, verb != Verb::ShowsText && !found.is_negated).ok_or(None)?;
@@ -153,22 +154,27 @@ impl Scene<'_> {
         sense: Sense,
         action: &Action,
     ) -> Result<&Known<'_>, Doubt> {
-        let (name, verb) = (name_of(tokens), action.verb);
+        let name = name_of(tokens);
+        let verb = action.verb;
         // In `I see the button "Logout"`, the name is no text of some nameless button.
-        if sense == Sense::Shows && tokens.iter().all(|it| it.is_any("the|a|an|button|link")) {
+        if sense == Sense::Shows && tokens.iter().all(|token| token.is_any("the|a|an|button|link"))
+        {
             return Err(None);
         }
         let loosest = match sense {
             // Quotes give a whole name, and a check for absence would pass on the wrong element.
-            _ if action.is_negated || tokens.iter().any(|it| it.form == Form::Quoted) => Fit::InRow,
+            _ if action.is_negated || tokens.iter().any(|token| token.form == Form::Quoted) => {
+                Fit::InRow
+            }
             Sense::Ticks(_) => Fit::Inside,
             _ => Fit::Part,
         };
-        let is_control = |it: &Known<'_>| suits(verb, it) && it.kind.is_none_or(Kind::is_control);
+        let is_control =
+            |known: &Known<'_>| suits(verb, known) && known.kind.is_none_or(Kind::is_control);
         // "Log in" may be a heading and a form too, but it is the button that is clicked.
         match self.lookup.element(&name, self.page, Fit::Whole, is_control) {
             Ok(control) if verb == Verb::Click => Ok(control),
-            _ => Ok(self.lookup.element(&name, self.page, loosest, |it| suits(verb, it))?),
+            _ => Ok(self.lookup.element(&name, self.page, loosest, |known| suits(verb, known))?),
         }
     }
 
@@ -189,8 +195,9 @@ impl Scene<'_> {
             return Err(None);
         }
         let named = self.lookup.page(&joined(place));
-        let submits =
-            |it: &Known<'_>| it.element.submits && named.is_none_or(|page| page == it.page);
+        let submits = |known: &Known<'_>| {
+            known.element.submits && named.is_none_or(|page| page == known.page)
+        };
         let button =
             account::only(self.lookup, self.page, "button that submits the form", submits)?;
         Ok(button.action(Verb::Click, None))
@@ -205,86 +212,108 @@ impl Scene<'_> {
                 (false, None) => Verb::Open,
                 (false, Some(_)) => Verb::Visit,
             },
+            Sense::Shows => Verb::ContainsText,
+            Sense::IsEmpty => Verb::HasValue,
             Sense::Submits => {
                 return Ok(vec![self.submit(found.gap("PLACE").unwrap_or_default())?]);
             }
-            Sense::Shows => Verb::ContainsText,
-            Sense::IsEmpty => Verb::HasValue,
             // Being signed in, as an outcome, looks different in each application.
             Sense::IsSignedIn if self.is_outcome || found.is_negated => return Err(None),
-            Sense::IsSignedIn => return Ok(account::sign_in(self.lookup, self.page, true)?),
-            Sense::SignsIn => {
-                let mut actions = account::sign_in(self.lookup, self.page, false)?;
-                for (action, gap) in actions.iter_mut().zip(["NAME", "VALUE"]) {
-                    if let Some(tokens) = found.gap(gap) {
-                        action.value = Some(value_of(tokens, true).ok_or(None)?);
-                    }
-                }
-                return Ok(actions);
+            Sense::IsSignedIn => {
+                return Ok(account::sign_in_from_anywhere(self.lookup, self.page)?);
             }
-            Sense::Searches => {
-                let value = self.value(found, Verb::Fill)?;
-                let field = self
-                    .lookup
-                    .element("search", self.page, Fit::Part, |it| suits(Verb::Clear, it))?;
-                let enter = Some(Value::Text("Enter".into()));
-                return Ok(vec![field.action(Verb::Fill, value), field.action(Verb::Press, enter)]);
-            }
-            Sense::EntersAccount => {
-                let values = account::values(found.gap("VALUE").unwrap_or_default());
-                let entries =
-                    values.into_iter().map(|it| account::entry(self.lookup, self.page, it));
-                let actions = entries.collect::<Result<Vec<_>, _>>()?;
-                return if actions.is_empty() { Err(None) } else { Ok(actions) };
-            }
+            Sense::SignsIn => return self.sign_in(found),
+            Sense::Searches => return self.search(found),
+            Sense::EntersAccount => return self.enter_account(found),
             Sense::FillsFields | Sense::ChecksFields => return Err(None),
         };
-        let is_negated = found.is_negated != matches!(sense, Sense::Denies(_));
-        let is_notice =
-            |tokens: &[Token]| tokens.iter().all(|it| it.is_any(NOTICES) || it.is_any("the|a|an"));
-        if (is_negated && !verb.is_check())
-            || !found.gap("NOTICE").is_none_or(is_notice)
-            || !found.gap("PLACE").is_none_or(|place| self.is_place(place))
-            // It could hide a second clause.
-            || found.gap("ANY").is_some_and(|any| any.iter().any(|it| it.is_any("and|then|but|,")))
-        {
+        Ok(vec![self.single_action(sense, verb, found)?])
+    }
+
+    /// Signs in with the account, or with the name and the password that the step states.
+    fn sign_in(&self, found: &Match<'_>) -> Result<Vec<Action>, Doubt> {
+        let mut actions = account::sign_in(self.lookup, self.page)?;
+        for (action, gap) in actions.iter_mut().zip(["NAME", "VALUE"]) {
+            if let Some(tokens) = found.gap(gap) {
+                action.value = Some(value_of(tokens, true).ok_or(None)?);
+            }
+        }
+        Ok(actions)
+    }
+
+    fn search(&self, found: &Match<'_>) -> Result<Vec<Action>, Doubt> {
+        let value = self.value(found, Verb::Fill)?;
+        let field = self
+            .lookup
+            .element("search", self.page, Fit::Part, |known| suits(Verb::Clear, known))?;
+        let enter = Some(Value::Text("Enter".into()));
+        Ok(vec![field.action(Verb::Fill, value), field.action(Verb::Press, enter)])
+    }
+
+    fn enter_account(&self, found: &Match<'_>) -> Result<Vec<Action>, Doubt> {
+        let mut actions = Vec::new();
+        for value in account::values(found.gap("VALUE").unwrap_or_default()) {
+            actions.push(account::entry(self.lookup, self.page, value)?);
+        }
+        if actions.is_empty() { Err(None) } else { Ok(actions) }
+    }
+
+    /// Whether the gaps that give the action nothing hold only words that may be passed over.
+    fn are_other_gaps_harmless(&self, found: &Match<'_>) -> bool {
+        let is_notice = |tokens: &[Token]| {
+            tokens.iter().all(|token| token.is_any(NOTICES) || token.is_any("the|a|an"))
+        };
+        let hides_clause =
+            |tokens: &[Token]| tokens.iter().any(|token| token.is_any("and|then|but|,"));
+        found.gap("NOTICE").is_none_or(is_notice)
+            && found.gap("PLACE").is_none_or(|place| self.is_place(place))
+            && !found.gap("ANY").is_some_and(hides_clause)
+    }
+
+    fn named_page(&self, tokens: &[Token]) -> Result<PageId, Doubt> {
+        // "/cart" is an address, whatever the path of the cart page is.
+        if address_of(tokens).is_some() {
             return Err(None);
         }
+        let name = joined(tokens);
+        let is_page = name.to_lowercase().ends_with("page");
+        let unknown =
+            is_page.then(|| format!("no map is of `{name}`; capture it, with that as `page`"));
+        self.lookup.page(&name).ok_or(unknown)
+    }
+
+    fn single_action(&self, sense: Sense, verb: Verb, found: &Match<'_>) -> Result<Action, Doubt> {
+        let is_negated = found.is_negated != matches!(sense, Sense::Denies(_));
+        if (is_negated && !verb.is_check()) || !self.are_other_gaps_harmless(found) {
+            return Err(None);
+        }
+
         let is_absence = matches!(sense, Sense::Denies(Verb::IsVisible)) || found.is_negated;
         let must_last = verb.is_check() && (is_absence || found.is_lasting);
         let mut action =
             Action { value: self.value(found, verb)?, is_negated, must_last, ..Action::new(verb) };
-        // "/cart" is an address, whatever the path of the cart page is.
-        if found.gap("PAGE").and_then(address_of).is_some() {
-            return Err(None);
-        }
         if sense == Sense::IsEmpty {
             action.value = Some(Value::Text(String::new()));
         }
-        if let Some(name) = found.gap("PAGE").map(joined) {
-            let is_page = name.to_lowercase().ends_with("page");
-            let unknown =
-                is_page.then(|| format!("no map is of `{name}`; capture it, with that as `page`"));
-            action.page = Some(self.lookup.page(&name).ok_or(unknown)?);
+        if let Some(tokens) = found.gap("PAGE") {
+            action.page = Some(self.named_page(tokens)?);
         }
-        if let Some(tokens) = found.gap("ELEMENT") {
-            let known = self.element(tokens, sense, &action)?;
-            if let Some(page) = self.page_meant(tokens, known).filter(|_| verb == Verb::IsVisible) {
-                return Ok(vec![Action { verb: Verb::IsOpen, page: Some(page), ..action }]);
-            }
-            let is_amount = found.gap("VALUE").is_some_and(|it| {
-                it[0].form != Form::Quoted && joined(it).contains(char::is_numeric)
-            });
-            let verb = if sense == Sense::Shows && is_amount && !is_list(known) && !is_negated {
-                Verb::HasText
-            } else {
-                verb
-            };
-            action.verb = adapted(verb, known);
-            // An empty message is an absent one.
-            action.must_last |= sense == Sense::IsEmpty && action.verb != Verb::HasValue;
-            (action.page, action.element) = (Some(known.page), Some(known.key.into()));
+
+        let Some(tokens) = found.gap("ELEMENT") else { return Ok(action) };
+        let known = self.element(tokens, sense, &action)?;
+        if let Some(page) = self.page_meant(tokens, known).filter(|_| verb == Verb::IsVisible) {
+            return Ok(Action { verb: Verb::IsOpen, page: Some(page), ..action });
         }
-        Ok(vec![action])
+
+        let is_amount = found.gap("VALUE").is_some_and(|value| {
+            value[0].form != Form::Quoted && joined(value).contains(char::is_numeric)
+        });
+        let is_exact = sense == Sense::Shows && is_amount && !is_list(known) && !is_negated;
+        action.verb = adapted(if is_exact { Verb::HasText } else { verb }, known);
+        // An empty message is an absent one.
+        action.must_last |= sense == Sense::IsEmpty && action.verb != Verb::HasValue;
+        action.page = Some(known.page);
+        action.element = Some(known.key.into());
+        Ok(action)
     }
 }

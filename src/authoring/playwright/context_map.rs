@@ -22,7 +22,7 @@ pub const RESERVED_KEYS: [&str; 6] = ["constructor", "expectOpen", "open", "page
 pub struct ContextMap {
     #[serde(default)]
     pub page: String,
-    /// Below `APP_BASE_URL`.
+    /// The page's path below `APP_BASE_URL`.
     #[serde(alias = "url")]
     pub path: Option<String>,
     pub elements: BTreeMap<String, Element>,
@@ -56,7 +56,7 @@ pub struct Element {
 }
 
 impl Element {
-    /// `None` if the map does not say.
+    /// Returns `None` if the map gives neither a tag nor a role.
     pub fn kind(&self) -> Option<Kind> {
         let sort = healing::Element {
             tag: self.tag.clone(),
@@ -83,7 +83,7 @@ impl Element {
 }
 
 impl ContextMap {
-    /// Under a key that is an identifier, and that nothing else has.
+    /// Adds the element under a key that is an identifier, and that nothing else has.
     pub fn add(&mut self, words: &str, element: Element) {
         let key = match names::camel(words) {
             key if key.is_empty() || RESERVED_KEYS.contains(&key.as_str()) => {
@@ -94,13 +94,14 @@ impl ContextMap {
         self.elements.insert(names::unused(&key, |key| self.elements.contains_key(key)), element);
     }
 
-    /// `sign-in`, of "Sign in page"
+    /// The name of a page in file names: `sign-in` for "Sign in page".
     pub fn stem_of(name: &str) -> String {
         let stem = names::kebab(name);
         stem.strip_suffix("-page").unwrap_or(&stem).into()
     }
 
-    /// A map, the path of a file that holds one, or a list of those. A lone map need not name its page.
+    /// Reads a map, the path of a file that holds one, or a list of those. A lone map need not name
+    /// its page.
     pub fn read_all(project: &Project, given: Value, default_page: &str) -> Result<Vec<Self>> {
         let given = match given {
             Value::Array(all) => all,
@@ -110,6 +111,7 @@ impl ContextMap {
         if given.len() > MAX_PAGES {
             refuse!(LimitExceeded, "a feature may use {MAX_PAGES} pages; split it");
         }
+
         let mut maps = Vec::<Self>::new();
         for one in given {
             let map = Self::read(project, one, default_page)?;
@@ -122,6 +124,7 @@ impl ContextMap {
             }
             maps.push(map);
         }
+
         if maps.iter().all(|map| map.elements.is_empty()) {
             refuse!(
                 MissingRequired,
@@ -145,6 +148,8 @@ impl ContextMap {
             }
             other => other,
         };
+
+        // A map written by hand may be only its elements, and an element only its selector.
         if given.get("elements").is_none() {
             given = json!({"elements": given});
         }

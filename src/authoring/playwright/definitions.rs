@@ -8,7 +8,7 @@ use super::steps::Step;
 use crate::authoring::helix::expression::{self, Matcher};
 
 pub struct Definition<'a> {
-    /// The first that it matches.
+    /// The first step that it matches.
     pub step: &'a Step,
     pub expression: String,
     pub parameters: usize,
@@ -34,49 +34,58 @@ fn may_vary(action: &Action, token: &Token) -> bool {
     is_safe && token.is_data() && !matches!(action.verb, Verb::Press | Verb::Visit)
 }
 
+/// Turns each value that is a token of the step into a parameter, and returns the positions of
+/// those tokens in order.
+fn make_parameters(actions: &mut [Action], tokens: &[Token]) -> Vec<usize> {
+    let mut chosen = Vec::<usize>::new();
+    let mut sources = Vec::new();
+    for action in actions.iter() {
+        let is_source = |&at: &usize| {
+            matches!(&action.value, Some(Value::Text(text)) if *text == tokens[at].text)
+                && may_vary(action, &tokens[at])
+        };
+        let equal = Vec::from_iter((0..tokens.len()).filter(is_source));
+        let unused = equal.iter().copied().find(|at| !chosen.contains(at));
+        chosen.extend(unused);
+        sources.push(unused.or(equal.last().copied()));
+    }
+    chosen.sort_unstable();
+
+    for (action, source) in actions.iter_mut().zip(sources) {
+        if let Some(position) = chosen.iter().position(|at| Some(*at) == source) {
+            action.value = Some(Value::Parameter(position));
+        }
+    }
+    chosen
+}
+
 impl<'a> Definition<'a> {
     fn literal(step: &'a Step) -> Self {
         let expression = expression::escaped(&step.sentence.text);
         Self { step, expression, parameters: 0, body: step.body.clone() }
     }
 
-    /// With a parameter for each value in the step's text.
+    /// A definition with a parameter for each value in the step's text.
     fn general(step: &'a Step) -> Self {
-        let (tokens, mut body) = (step.sentence.tokens(), step.body.clone());
-        let mut chosen = Vec::new();
-        match &mut body {
+        let tokens = step.sentence.tokens();
+        let mut body = step.body.clone();
+        let chosen: Vec<usize> = match &mut body {
             Body::Pending(_) => {
-                chosen.extend((0..tokens.len()).filter(|&at| tokens[at].form != Form::Word));
+                (0..tokens.len()).filter(|&at| tokens[at].form != Form::Word).collect()
             }
-            Body::Fields(_) => {}
-            Body::Actions(actions) => {
-                let mut sources = Vec::new();
-                for action in actions.iter() {
-                    let is_source = |&at: &usize| {
-                        matches!(&action.value, Some(Value::Text(text)) if *text == tokens[at].text)
-                            && may_vary(action, &tokens[at])
-                    };
-                    let equal = Vec::from_iter((0..tokens.len()).filter(is_source));
-                    let source =
-                        equal.iter().find(|at| !chosen.contains(*at)).or(equal.last()).copied();
-                    chosen.extend(source.filter(|at| !chosen.contains(at)));
-                    sources.push(source);
-                }
-                chosen.sort_unstable();
-                for (action, source) in actions.iter_mut().zip(sources) {
-                    if let Some(position) = chosen.iter().position(|at| Some(*at) == source) {
-                        action.value = Some(Value::Parameter(position));
-                    }
-                }
-            }
-        }
+            Body::Fields(_) => Vec::new(),
+            Body::Actions(actions) => make_parameters(actions, &tokens),
+        };
         // `{word} is applied` would claim the steps of features to come.
         if chosen.first() == Some(&0) && tokens[0].form == Form::Word
             || chosen.len() == tokens.len()
         {
             return Self::literal(step);
         }
-        let (text, mut expression, mut from) = (&step.sentence.text, String::new(), 0);
+
+        let text = &step.sentence.text;
+        let mut expression = String::new();
+        let mut from = 0;
         for token in chosen.iter().map(|&at| &tokens[at]) {
             expression += &expression::escaped(&text[from..token.span.start]);
             expression += &parameter_for(token, &text[token.span.clone()]);
@@ -105,13 +114,17 @@ impl<'a> Definition<'a> {
     }
 }
 
-/// None of them matches a text in `taken`, which other files define.
+/// Defines the steps, so that no definition matches a text in `taken`, which other files define.
 pub fn define<'a>(steps: &[&'a Step], taken: &[String]) -> Vec<Definition<'a>> {
     let mut candidates = Vec::from_iter(steps.iter().copied().map(Definition::general));
-    // The widest first, since they can stand for narrower ones.
-    candidates
-        .sort_by_key(|it| ["{}", "{word}", "{data}"].map(|wide| !it.expression.contains(wide)));
-    let (mut definitions, mut covered, mut tried) = (Vec::new(), HashSet::new(), HashSet::new());
+    // The widest come first, since they can stand for narrower ones.
+    candidates.sort_by_key(|candidate| {
+        ["{}", "{word}", "{data}"].map(|wide| !candidate.expression.contains(wide))
+    });
+
+    let mut definitions = Vec::new();
+    let mut covered = HashSet::new();
+    let mut tried = HashSet::new();
     for candidate in candidates {
         if candidate.parameters == 0 || !tried.insert(candidate.expression.clone()) {
             continue;
@@ -128,8 +141,9 @@ pub fn define<'a>(steps: &[&'a Step], taken: &[String]) -> Vec<Definition<'a>> {
             definitions.push(candidate);
         }
     }
+
     let rest = steps.iter().copied().filter(|step| !covered.contains(&step.sentence.text));
     definitions.extend(rest.map(Definition::literal));
-    definitions.sort_by_key(|it| (it.step.phase as u8, it.step.line));
+    definitions.sort_by_key(|definition| (definition.step.phase as u8, definition.step.line));
     definitions
 }

@@ -1,25 +1,23 @@
 //! From a feature and its pages' maps to the files of a test.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::action::{Body, Value};
 use super::context_map::{ContextMap, Element};
-use super::definitions::define;
+use super::definitions::{Definition, define};
+use super::generation::Generation;
 use super::lookup::Lookup;
-use super::page_files::{keys_in_project, other_path, page_files};
+use super::page_files::PageFiles;
 use super::sentence::Form;
 use super::steps::{self, Meanings, Step};
 use super::steps_file::steps_file;
-use crate::authoring::features::check_feature;
+use super::validation::check_structure;
 use crate::authoring::helix::{Defined, Draft, File, Helix, Profile, Remainder, Role, names};
 use crate::cases::gherkin::syntax::{self, Block, Phase};
-use crate::error::{Code, Error, Result, refuse};
-use crate::hash::ContentHash;
+use crate::error::{Code, Result, refuse};
 use crate::project::Project;
-use crate::project::files::{self, MIB};
 use crate::text;
 
 const MAX_MISREADINGS: usize = 10;
@@ -27,7 +25,7 @@ const MAX_MISREADINGS: usize = 10;
 pub struct Request {
     pub gherkin: String,
     pub context_map: serde_json::Value,
-    /// Of the files and the profile; else the feature's.
+    /// The name of the files and the profile. Without it, the feature's name is used.
     pub name: Option<String>,
     pub meanings: Meanings,
     /// The project that the files are for.
@@ -47,13 +45,6 @@ pub struct Reused {
     pub defined_in: String,
 }
 
-/// What is to be written.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Generation {
-    pub drafts: Vec<Draft>,
-    pub profile: Profile,
-}
-
 #[derive(Debug)]
 pub struct Generated {
     pub generation: Generation,
@@ -63,37 +54,12 @@ pub struct Generated {
     pub warnings: Vec<String>,
 }
 
-impl Generation {
-    fn path(project: &Project, id: &str) -> PathBuf {
-        project.state_dir().join("generated").join(format!("{id}.json"))
-    }
-
-    /// So that the code need not pass through an agent. Returns its id.
-    pub fn keep(&self, project: &Project) -> Result<String> {
-        let json = serde_json::to_string(self).map_err(Error::internal)?;
-        let id = String::from_iter(ContentHash::of(&json).to_string().chars().take(16));
-        files::write_atomically(&Self::path(project, &id), json)?;
-        Ok(id)
-    }
-
-    pub fn kept(project: &Project, id: &str) -> Result<Self> {
-        let path = Self::path(project, id);
-        if !id.chars().all(|digit| digit.is_ascii_hexdigit()) || !path.is_file() {
-            refuse!(FileNotFound, "there is no generation `{id}`; call generate_playwright_code");
-        }
-        serde_json::from_str(&files::read_text(&path, 64 * MIB)?).map_err(|_| {
-            Code::InvalidParams
-                .error(format!("the generation `{id}` is damaged; generate it again"))
-        })
-    }
-}
-
 /// The feature as it is saved, which is the text that Cucumber will match, and its blocks.
 fn parse(gherkin: &str, warnings: &mut Vec<String>) -> Result<(String, Vec<Block>)> {
-    let mut verdict = check_feature(gherkin, &[]);
+    let mut verdict = check_structure(gherkin);
     // A scenario that only looks at a page runs well enough.
-    let idle = verdict.errors.extract_if(.., |it| it.missing_phase == Some(Phase::When));
-    let lines = Vec::from_iter(idle.filter_map(|it| Some(it.line?.to_string()))).join(", ");
+    let idle = verdict.errors.extract_if(.., |remark| remark.missing_phase == Some(Phase::When));
+    let lines = Vec::from_iter(idle.filter_map(|remark| Some(remark.line?.to_string()))).join(", ");
     if !lines.is_empty() {
         let lines = text::shortened(&lines, 100);
         warnings
@@ -102,9 +68,11 @@ fn parse(gherkin: &str, warnings: &mut Vec<String>) -> Result<(String, Vec<Block
     if !verdict.errors.is_empty() {
         refuse!(InvalidGherkin, "the feature is not valid:\n{}", verdict.errors_in_words());
     }
+
     let gherkin = gherkin.trim_start_matches('\u{feff}').replace('\u{a0}', " ");
     let feature = gherkin.replace("\r\n", "\n").replace('\r', "\n").trim_end().to_owned() + "\n";
-    let blocks = syntax::parse(&feature).map_err(|it| Code::InvalidGherkin.error(it.message))?;
+    let blocks =
+        syntax::parse(&feature).map_err(|error| Code::InvalidGherkin.error(error.message))?;
     Ok((feature, blocks))
 }
 
@@ -154,14 +122,21 @@ fn reuse(step: &Step, known: &Defined) -> Result<Reused> {
 
 /// A warning, if a parameter of the definition takes words that are no value in this step.
 fn misreading(step: &Step, known: &Defined) -> Option<String> {
-    let (Body::Actions(actions), false) = (&step.body, known.is_pending) else { return None };
+    let Body::Actions(actions) = &step.body else { return None };
+    if known.is_pending {
+        return None;
+    }
+
     let tokens = step.sentence.tokens();
     let is_value = |argument: &String| {
-        actions.iter().any(|it| it.value == Some(Value::Text(argument.clone())))
-            || tokens.iter().any(|it| it.form == Form::Quoted && it.text == *argument)
+        actions.iter().any(|action| action.value == Some(Value::Text(argument.clone())))
+            || tokens.iter().any(|token| token.form == Form::Quoted && token.text == *argument)
     };
-    let stray =
-        known.matcher.arguments(&step.sentence.text)?.into_iter().find(|it| !is_value(it))?;
+    let stray = known
+        .matcher
+        .arguments(&step.sentence.text)?
+        .into_iter()
+        .find(|argument| !is_value(argument))?;
     Some(format!(
         "Line {} runs `{}` of {}, which takes `{stray}` as a value; reword it unless that is meant.",
         step.line,
@@ -179,98 +154,168 @@ fn is_finished(old: &Defined, steps: &[Step], generated: &[String]) -> bool {
 }
 
 /// Gives the maps and the steps the keys that the project's files have for their elements.
-fn adopt_keys(maps: &mut [ContextMap], steps: &mut [Step], helix: &Helix) -> Result<()> {
-    for (page, map) in maps.iter_mut().enumerate() {
-        let keys = keys_in_project(map, helix)?;
+fn adopt_keys(maps: &mut [ContextMap], steps: &mut [Step], pages: &[PageFiles]) {
+    for (page, (map, files)) in maps.iter_mut().zip(pages).enumerate() {
+        let keys = files.keys_in_project(map);
         let adopted = |key: String| keys.get(&key).cloned().unwrap_or(key);
-        let elements = std::mem::take(&mut map.elements).into_iter();
-        map.elements = elements
-            .map(|(key, element)| {
-                // An intent that is left out comes from the key as it was given.
-                let intent = element.entry(&key).intent;
-                (adopted(key), Element { intent, ..element })
-            })
-            .collect();
+        for (key, element) in std::mem::take(&mut map.elements) {
+            // An intent that is left out comes from the key as it was given.
+            let intent = element.entry(&key).intent;
+            map.elements.insert(adopted(key), Element { intent, ..element });
+        }
+
         let actions = steps.iter_mut().flat_map(|step| step.body.actions_mut());
         for action in actions.filter(|action| action.page == Some(page)) {
             action.element = action.element.take().map(adopted);
         }
     }
-    Ok(())
+}
+
+/// The name of the files and the profile. Cucumber has a profile `default` of its own.
+fn file_name(given: Option<&String>, blocks: &[Block]) -> String {
+    let candidates = given.into_iter().chain(blocks.first().map(|feature| &feature.name));
+    let mut stems = candidates.map(|candidate| names::kebab(candidate));
+    stems.find(|stem| !["", "default"].contains(&stem.as_str())).unwrap_or_else(|| "feature".into())
+}
+
+/// The steps that the project has already. Without a project there are none.
+#[derive(Default)]
+struct ProjectSteps {
+    /// The definitions in the feature's own steps file that are generated anew.
+    replaced: Vec<Defined>,
+    staying: Vec<Defined>,
+    /// The texts of the steps of the other features.
+    used_elsewhere: BTreeSet<String>,
+}
+
+impl ProjectSteps {
+    fn read(helix: &Helix, name: &str, steps: &[Step]) -> Result<Self> {
+        let mapped =
+            Vec::from_iter(steps.iter().filter(|step| !matches!(step.body, Body::Pending(_))));
+        let generated = Vec::from_iter(
+            define(&mapped, &[]).into_iter().map(|definition| definition.expression),
+        );
+        let steps_path = Role::Steps.path(name);
+        let (replaced, staying): (Vec<Defined>, Vec<Defined>) = helix
+            .defined_steps()?
+            .into_iter()
+            .partition(|old| old.file == steps_path && !is_finished(old, steps, &generated));
+        let used_elsewhere = other_steps(helix, &Role::Feature.path(name))?;
+        Ok(Self { replaced, staying, used_elsewhere })
+    }
+
+    fn definition_of(&self, text: &str) -> Option<&Defined> {
+        self.staying.iter().find(|known| known.matcher.is_match(text))
+    }
+
+    /// Takes the steps that have a definition already out of `steps`, and reports them.
+    fn reuse_for(&self, steps: &mut Vec<Step>, result: &mut Generated) -> Result<()> {
+        let mut misreadings = Vec::new();
+        for step in steps.iter() {
+            let Some(known) = self.definition_of(&step.sentence.text) else { continue };
+            result.reused.push(reuse(step, known)?);
+            if known.is_pending {
+                let reason = format!("its definition in {} is pending", known.file);
+                result.unmapped.push(Unmapped::of(step, reason));
+            }
+            misreadings.extend(misreading(step, known));
+        }
+        result.warnings.extend(misreadings.into_iter().take(MAX_MISREADINGS));
+        steps.retain(|step| self.definition_of(&step.sentence.text).is_none());
+        Ok(())
+    }
+
+    /// The texts that no new definition may match, because they have one.
+    fn taken(&self, reused: &[Reused]) -> Vec<String> {
+        let texts = self.used_elsewhere.iter().chain(reused.iter().map(|reused| &reused.step));
+        texts.filter(|text| self.definition_of(text).is_some()).cloned().collect()
+    }
+
+    /// Warns of each definition that another feature needs, and that the new steps file lacks.
+    fn loss_warnings(&self, definitions: &[Definition<'_>], steps_path: &str) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for old in &self.replaced {
+            let is_dropped = definitions.iter().all(|new| new.expression != old.pattern);
+            if is_dropped && self.used_elsewhere.iter().any(|text| old.matcher.is_match(text)) {
+                let pattern = text::one_line(&old.pattern);
+                warnings.push(format!(
+                    "Another feature uses `{pattern}`, which the new {steps_path} lacks; move it first."
+                ));
+            }
+        }
+        warnings
+    }
+}
+
+fn page_drafts(maps: &[ContextMap], pages: &[PageFiles], steps: &[Step]) -> Result<Vec<Draft>> {
+    let actions = Vec::from_iter(steps.iter().flat_map(|step| step.body.actions()));
+    let mut drafts = Vec::new();
+    for (page, (map, files)) in maps.iter().zip(pages).enumerate() {
+        let on_page = actions.iter().filter(|action| action.page == Some(page));
+        let used = BTreeSet::from_iter(on_page.filter_map(|action| action.element.as_deref()));
+        drafts.extend(files.drafts(map, &used)?);
+    }
+    Ok(drafts)
+}
+
+/// The steps file, with whatever a person has added to the present one.
+fn steps_draft(
+    path: &str,
+    definitions: &[Definition<'_>],
+    maps: &[ContextMap],
+    replaced: &[Defined],
+    helix: Option<&Helix>,
+) -> Result<Draft> {
+    let revises = match helix {
+        Some(helix) => helix.read_if_present(path)?,
+        None => None,
+    };
+    let spans = replaced.iter().map(|old| old.span.clone()).collect();
+    let kept = Remainder::of(revises.as_deref().unwrap_or_default(), spans)?;
+    Ok(Draft { file: steps_file(path, definitions, maps, kept), extends: None, revises })
 }
 
 pub fn generate(project: &Project, request: Request) -> Result<Generated> {
     let Request { gherkin, context_map, name, meanings, helix } = request;
+    let helix = helix.as_ref();
     let mut warnings = Vec::new();
     let (content, blocks) = parse(&gherkin, &mut warnings)?;
-    let names = name.iter().chain(blocks.first().map(|feature| &feature.name));
-    let name = names.map(|it| names::kebab(it)).find(|it| !["", "default"].contains(&it.as_str()));
-    let name = name.unwrap_or_else(|| "feature".into());
+    let name = file_name(name.as_ref(), &blocks);
+    let feature_path = Role::Feature.path(&name);
+    let steps_path = Role::Steps.path(&name);
+
     let mut maps = ContextMap::read_all(project, context_map, &name)?;
-    let (feature_path, steps_path) = (Role::Feature.path(&name), Role::Steps.path(&name));
     let mut steps = steps::read(&blocks, &Lookup::new(&maps), &meanings)?;
     warnings.extend(unused_meanings(&meanings, &blocks));
-    if let Some(helix) = &helix {
-        adopt_keys(&mut maps, &mut steps, helix)?;
-        for map in &maps {
-            warnings.extend(other_path(map, helix)?);
-        }
+
+    let pages = maps.iter().map(|map| PageFiles::read(map, helix)).collect::<Result<Vec<_>>>()?;
+    let mut existing = ProjectSteps::default();
+    if let Some(helix) = helix {
+        adopt_keys(&mut maps, &mut steps, &pages);
+        warnings.extend(maps.iter().zip(&pages).filter_map(|(map, files)| files.path_warning(map)));
+        existing = ProjectSteps::read(helix, &name, &steps)?;
     }
 
-    let defined = helix.as_ref().map(Helix::defined_steps).transpose()?.unwrap_or_default();
-    let plain = Vec::from_iter(steps.iter().filter(|it| !matches!(it.body, Body::Pending(_))));
-    let generated = Vec::from_iter(define(&plain, &[]).into_iter().map(|it| it.expression));
-    let (replaced, staying): (Vec<Defined>, Vec<Defined>) = defined
-        .into_iter()
-        .partition(|it| it.file == steps_path && !is_finished(it, &steps, &generated));
-    let owner = |text: &str| staying.iter().find(|it| it.matcher.is_match(text));
-    let (mut reused, mut unmapped) = (Vec::new(), Vec::new());
-    for (step, known) in steps.iter().filter_map(|it| Some((it, owner(&it.sentence.text)?))) {
-        reused.push(reuse(step, known)?);
-        let reason = || format!("its definition in {} is pending", known.file);
-        unmapped.extend(known.is_pending.then(|| Unmapped::of(step, reason())));
-    }
-    let misread = steps.iter().filter_map(|it| misreading(it, owner(&it.sentence.text)?));
-    warnings.extend(misread.take(MAX_MISREADINGS));
-    steps.retain(|step| owner(&step.sentence.text).is_none());
-    let others =
-        helix.as_ref().map(|it| other_steps(it, &feature_path)).transpose()?.unwrap_or_default();
-    let taken =
-        others.iter().chain(reused.iter().map(|it| &it.step)).filter(|text| owner(text).is_some());
-    let definitions = define(&Vec::from_iter(&steps), &Vec::from_iter(taken.cloned()));
-    let dropped =
-        replaced.iter().filter(|old| definitions.iter().all(|new| new.expression != old.pattern));
-    for old in dropped.filter(|old| others.iter().any(|text| old.matcher.is_match(text))) {
-        let pattern = text::one_line(&old.pattern);
-        warnings.push(format!(
-            "Another feature uses `{pattern}`, which the new {steps_path} lacks; move it first."
-        ));
-    }
-
-    let actions = Vec::from_iter(steps.iter().flat_map(|step| step.body.actions()));
-    let mut drafts = Vec::new();
-    for (page, map) in maps.iter().enumerate() {
-        let used = actions
-            .iter()
-            .filter(|it| it.page == Some(page))
-            .filter_map(|it| it.element.as_deref());
-        drafts.extend(page_files(map, &used.collect(), helix.as_ref())?);
-    }
-    if !definitions.is_empty() {
-        let revises = helix.as_ref().map_or(Ok(None), |it| it.read_if_present(&steps_path))?;
-        let spans = replaced.iter().map(|it| it.span.clone()).collect();
-        let kept = Remainder::of(revises.as_deref().unwrap_or_default(), spans)?;
-        let file = steps_file(&steps_path, &definitions, &maps, kept);
-        drafts.push(Draft { file, extends: None, revises });
-    }
-    drafts.push(File { path: feature_path.clone(), content }.into());
-    let mut mapped = 0;
+    let profile = Profile { name, paths: vec![feature_path.clone()] };
+    let generation = Generation { drafts: Vec::new(), profile };
+    let mut result =
+        Generated { generation, mapped: 0, unmapped: Vec::new(), reused: Vec::new(), warnings };
+    existing.reuse_for(&mut steps, &mut result)?;
     for step in &steps {
         match &step.body {
-            Body::Pending(reason) => unmapped.push(Unmapped::of(step, reason.clone())),
-            _ => mapped += 1,
+            Body::Pending(reason) => result.unmapped.push(Unmapped::of(step, reason.clone())),
+            _ => result.mapped += 1,
         }
     }
-    let generation = Generation { drafts, profile: Profile { name, paths: vec![feature_path] } };
-    Ok(Generated { generation, mapped, unmapped, reused, warnings })
+
+    let definitions = define(&Vec::from_iter(&steps), &existing.taken(&result.reused));
+    result.warnings.extend(existing.loss_warnings(&definitions, &steps_path));
+
+    let mut drafts = page_drafts(&maps, &pages, &steps)?;
+    if !definitions.is_empty() {
+        drafts.push(steps_draft(&steps_path, &definitions, &maps, &existing.replaced, helix)?);
+    }
+    drafts.push(File { path: feature_path, content }.into());
+    result.generation.drafts = drafts;
+    Ok(result)
 }

@@ -9,8 +9,9 @@ mod capture;
 mod clause;
 mod context_map;
 mod definitions;
-mod devtools;
 mod generate;
+mod generation;
+mod live_page;
 mod lookup;
 mod page_files;
 mod pattern;
@@ -21,7 +22,10 @@ mod steps;
 mod steps_file;
 #[cfg(test)]
 mod tests;
+pub mod validation;
 
 pub use self::capture::{Capture, Captured};
-pub use self::generate::{Generated, Generation, Request, Unmapped, generate};
+pub use self::context_map::ContextMap;
+pub use self::generate::{Generated, Request, Reused, Unmapped, generate};
+pub use self::generation::Additions;
 pub use self::steps::Meanings;

@@ -92,11 +92,10 @@ pub fn matches<'a>(phrase: &'static str, tokens: &'a [Token]) -> Vec<Match<'a>> 
             } else {
                 let choices = part.trim_start_matches('?').split('|');
                 let rests = choices.filter_map(|words| after_words(words, rest));
-                next.extend(
-                    rests
-                        .chain(part.starts_with('?').then_some(rest))
-                        .map(|rest| (found.clone(), rest)),
-                );
+                next.extend(rests.map(|rest| (found.clone(), rest)));
+                if part.starts_with('?') {
+                    next.push((found, rest));
+                }
             }
         }
         ways = next;

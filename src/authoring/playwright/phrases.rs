@@ -12,7 +12,7 @@ pub enum Sense {
     Denies(Verb),
     /// Opens the page in a Given, and checks for it in a Then.
     IsAt,
-    /// Exactly so for a number, and else among other words.
+    /// Checks for exactly this value if it is a number, and else for a text that contains it.
     Shows,
     /// Fills in the account's email, its password or both, where the step names no field.
     EntersAccount,
@@ -20,7 +20,7 @@ pub enum Sense {
     IsSignedIn,
     Searches,
     Submits,
-    /// On a checkbox that is called by some words from the middle of its label.
+    /// Applies to a checkbox, which may be called by some words from the middle of its label.
     Ticks(Verb),
     IsEmpty,
     FillsFields,
@@ -133,13 +133,13 @@ pub const CHECKS: &[(&str, Sense)] = &[
     ("ELEMENT ~ show|display ?the_text|the_value VALUE", Shows),
     ("ELEMENT ~ contain|include|list|mention ?the_text VALUE", Does(ContainsText)),
     ("NOTICE ~ say|read|show|contain VALUE", Does(ShowsText)),
-    // Only now, since a field may be called so.
+    // This comes late, since a field may be called "address".
     ("?the ?current address ~ contain|include VALUE", Does(UrlContains)),
     ("~ see PAGE", Does(IsOpen)),
     ("PAGE BE visible|shown|displayed", Does(IsOpen)),
 ];
 
-/// Of steps that have a table.
+/// The phrases of steps that have a table.
 pub const TABLES: &[(&str, Sense)] = &[
     (
         "fill|fill_in|fill_out|complete|enter|provide ?in ?the|these|my ?following ?form|fields|details|values|data|information ?with|as_follows ?the_following|these ?details|values|data",

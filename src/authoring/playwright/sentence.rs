@@ -11,17 +11,17 @@ const PUNCTUATION: [char; 4] = [',', '.', ':', ';'];
 pub enum Form {
     Word,
     Quoted,
-    /// From an outline's examples, with no quotes around it.
+    /// A value from an outline's examples, with no quotes around it.
     Cell,
     DocString,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Token {
-    /// Without its quotes.
+    /// The text, without its quotes.
     pub text: String,
     pub form: Form,
-    /// In the sentence, with its quotes.
+    /// Where it is in the sentence, with its quotes.
     pub span: Range<usize>,
 }
 
@@ -34,7 +34,7 @@ impl Token {
         words.split('|').any(|word| self.is(word))
     }
 
-    /// Like `SPRING10`, `€4.50` and `ann@example.com`, and unlike a word of the language.
+    /// Whether it is like `SPRING10`, `€4.50` or `ann@example.com`, and no word of the language.
     pub fn is_data(&self) -> bool {
         self.form != Form::Word || self.text.contains(|c: char| c.is_numeric() || "@/".contains(c))
     }
@@ -67,7 +67,8 @@ impl Sentence {
         sentence
     }
 
-    /// As if its cells had been written in it, if they are only words: `the button is <state>`.
+    /// The sentence as if the cells that are only words had been written in it, which suits
+    /// `the button is <state>`.
     pub fn as_prose(&self) -> Option<Self> {
         let is_prose = |cell: &Range<usize>| {
             !cell.is_empty()
@@ -113,7 +114,8 @@ impl Sentence {
 
     /// A comma is a token, and the punctuation at the end is none.
     pub fn tokens(&self) -> Vec<Token> {
-        let (mut tokens, mut at) = (Vec::<Token>::new(), 0);
+        let mut tokens = Vec::<Token>::new();
+        let mut at = 0;
         while at <= self.text.len() {
             let is_new_cell = self.cells.iter().any(|cell| cell.start == at)
                 && tokens.last().is_none_or(|last| last.span.end < at);
@@ -126,6 +128,7 @@ impl Sentence {
             at = token.span.end;
             tokens.push(token);
         }
+
         tokens.retain(|token| !token.is_any(":|;"));
         while tokens.pop_if(|last| last.is_any(",|.")).is_some() {}
         tokens

@@ -41,6 +41,7 @@ impl Occurrence<'_> {
                 "a step with a table or a text block can mean only one step".into(),
             );
         }
+
         let mut all = Vec::new();
         for text in plain {
             let body = scene.read(&self.fill(text), &table, has_doc_string);
@@ -53,6 +54,7 @@ impl Occurrence<'_> {
                 other => return other,
             }
         }
+
         // "Then I check the terms" must not pass by only doing something.
         let is_outcome = self.step.phase == Some(Phase::Then);
         if all.is_empty() || (is_outcome && !all.iter().any(|action| action.verb.is_check())) {
@@ -64,25 +66,44 @@ impl Occurrence<'_> {
 
 /// Each scenario with its backgrounds, once for each row of its examples.
 pub fn runs(blocks: &[Block]) -> impl Iterator<Item = Vec<Occurrence<'_>>> {
-    let (mut backgrounds, mut is_in_rule) = ([None::<&Block>; 2], false);
-    let groups = blocks.chunk_by(|_, next| next.kind == Kind::Examples);
-    groups.flat_map(move |group| {
-        let (block, examples) = (&group[0], &group[1..]);
+    let mut of_feature = None::<&Block>;
+    let mut of_rule = None::<&Block>;
+    let mut is_in_rule = false;
+    let mut scenarios = Vec::new();
+    for group in blocks.chunk_by(|_, next| next.kind == Kind::Examples) {
+        let block = &group[0];
         match block.kind {
-            Kind::Rule => (is_in_rule, backgrounds[1]) = (true, None),
-            Kind::Background => backgrounds[usize::from(is_in_rule)] = Some(block),
+            Kind::Rule => {
+                is_in_rule = true;
+                of_rule = None;
+            }
+            Kind::Background if is_in_rule => of_rule = Some(block),
+            Kind::Background => of_feature = Some(block),
+            Kind::Scenario => scenarios.push(runs_of(block, &group[1..], [of_feature, of_rule])),
             _ => {}
         }
-        let rows = examples
-            .iter()
-            .flat_map(|it| it.table.iter().skip(1).map(|row| (&it.table[0][..], &row[..])));
-        let rows = rows.chain(examples.is_empty().then_some((&[][..], &[][..])));
-        let shared = backgrounds;
-        rows.filter(|_| block.kind == Kind::Scenario).map(move |(columns, row)| {
-            let before = shared.into_iter().flatten().flat_map(|it| &it.steps);
-            let before = before.map(|step| Occurrence { step, columns: &[], row: &[] });
-            before.chain(block.steps.iter().map(|step| Occurrence { step, columns, row })).collect()
-        })
+    }
+    scenarios.into_iter().flatten()
+}
+
+/// Each run is made only when it is asked for, since a small outline can stand for very many steps.
+fn runs_of<'a>(
+    scenario: &'a Block,
+    examples: &'a [Block],
+    backgrounds: [Option<&'a Block>; 2],
+) -> impl Iterator<Item = Vec<Occurrence<'a>>> {
+    let mut rows = Vec::<(&'a [String], &'a [String])>::new();
+    for block in examples {
+        rows.extend(block.table.iter().skip(1).map(|row| (&block.table[0][..], &row[..])));
+    }
+    if examples.is_empty() {
+        rows.push((&[][..], &[][..]));
+    }
+
+    rows.into_iter().map(move |(columns, row)| {
+        let before = backgrounds.into_iter().flatten().flat_map(|background| &background.steps);
+        let before = before.map(|step| Occurrence { step, columns: &[], row: &[] });
+        before.chain(scenario.steps.iter().map(|step| Occurrence { step, columns, row })).collect()
     })
 }
 
@@ -98,7 +119,7 @@ pub struct Step {
     pub sentence: Sentence,
     pub line: usize,
     pub phase: Phase,
-    /// Where it is first a Then.
+    /// The first line on which it is a Then.
     pub outcome_line: Option<usize>,
     pub attachment: Attachment,
     pub body: Body,
@@ -113,7 +134,7 @@ impl Step {
             (Body::Fields(own), Body::Fields(more))
                 if more
                     .iter()
-                    .all(|(name, action)| own.get(name).is_none_or(|it| it == action)) =>
+                    .all(|(name, action)| own.get(name).is_none_or(|known| known == action)) =>
             {
                 own.extend(more);
             }
@@ -122,11 +143,12 @@ impl Step {
                 let is_place = |body: &Body| {
                     body.actions()
                         .iter()
-                        .any(|it| matches!(it.verb, Verb::IsOpen | Verb::HasAddress))
+                        .any(|action| matches!(action.verb, Verb::IsOpen | Verb::HasAddress))
                 };
-                let advice = match is_place(own) == is_place(&body) {
-                    true => "reword one",
-                    false => "write the check as `I should be on …`",
+                let advice = if is_place(own) == is_place(&body) {
+                    "reword one"
+                } else {
+                    "write the check as `I should be on …`"
                 };
                 let why = format!("it means something else on line {}; {advice}", other.line);
                 self.body = Body::Pending(why);
@@ -139,7 +161,9 @@ pub fn read(blocks: &[Block], lookup: &Lookup<'_>, meanings: &Meanings) -> Resul
     if runs(blocks).flatten().nth(MAX_STEPS).is_some() {
         refuse!(LimitExceeded, "the feature runs more than {MAX_STEPS} steps, the limit; split it");
     }
-    let (mut steps, mut places) = (Vec::<Step>::new(), HashMap::new());
+
+    let mut steps = Vec::<Step>::new();
+    let mut places = HashMap::new();
     for run in runs(blocks) {
         let mut scene = Scene { lookup, page: None, is_outcome: false };
         for occurrence in run {
@@ -151,7 +175,9 @@ pub fn read(blocks: &[Block], lookup: &Lookup<'_>, meanings: &Meanings) -> Resul
                 (_, false) => Attachment::Table,
                 _ => Attachment::None,
             };
-            let (sentence, body) = (occurrence.sentence(), occurrence.read(&mut scene, meanings));
+            let sentence = occurrence.sentence();
+            let body = occurrence.read(&mut scene, meanings);
+
             let place = *places.entry(sentence.text.clone()).or_insert(steps.len());
             let outcome_line = scene.is_outcome.then_some(written.line);
             let step = Step { sentence, line: written.line, phase, outcome_line, attachment, body };

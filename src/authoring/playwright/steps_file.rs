@@ -12,6 +12,9 @@ use crate::authoring::helix::{File, Remainder, Role, import_path, local_name};
 use crate::cases::gherkin::syntax::Phase;
 use crate::text;
 
+const CUCUMBER: &str = "@cucumber/cucumber";
+const CHECKS: &str = "src/utils/checks.ts";
+const TABLES: &str = "src/utils/tables.ts";
 /// JavaScript's own words, and the names that the file uses.
 const TAKEN_NAMES: &str = "arguments await break case catch class const continue debugger default \
     delete do else enum eval export extends false finally for function if implements import in \
@@ -19,7 +22,7 @@ const TAKEN_NAMES: &str = "arguments await break case catch class const continue
     this throw true try typeof undefined var void while with yield environment expect table \
     docString containing dataRows part shownText";
 
-/// It is one call of `expect`, which `expectSteadily` can repeat.
+/// Whether the verb becomes one call of `expect`, which `expectSteadily` can repeat.
 fn is_assertion(verb: Verb) -> bool {
     verb.is_check()
         && !matches!(verb, Verb::IsOpen | Verb::HasAddress | Verb::ShowsTexts | Verb::HasRows)
@@ -51,6 +54,75 @@ fn keyword(phase: Phase) -> &'static str {
     }
 }
 
+fn has_whole_address(action: &Action) -> bool {
+    matches!(&action.value, Some(Value::Text(text)) if is_web_address(text))
+}
+
+/// The options of `expectOpen` and `expectAddress`, if any is set.
+fn address_options(action: &Action) -> Option<&'static str> {
+    match (action.is_negated, action.must_last) {
+        (true, true) => Some("{ not: true, steadily: true }"),
+        (true, false) => Some("{ not: true }"),
+        (false, true) => Some("{ steadily: true }"),
+        (false, false) => None,
+    }
+}
+
+/// The call that does what the action says. `page`, `target` and `value` are TypeScript.
+fn main_call(action: &Action, page: &str, target: &str, value: &str) -> String {
+    let not = if action.is_negated { ".not" } else { "" };
+    match action.verb {
+        Verb::Open => format!("{page}.open()"),
+        Verb::Visit if has_whole_address(action) => format!("this.page.goto({value})"),
+        Verb::Visit => format!("this.page.goto(environment.url({value}))"),
+        Verb::Reload => "this.page.reload()".into(),
+        Verb::GoBack => "this.page.goBack()".into(),
+        Verb::Press if action.element.is_none() => format!("this.page.keyboard.press({value})"),
+        Verb::Press => format!("{target}.press({value})"),
+        Verb::Click => format!("{target}.click()"),
+        Verb::DoubleClick => format!("{target}.dblclick()"),
+        Verb::Hover => format!("{target}.hover()"),
+        Verb::Fill => format!("{target}.fill({value})"),
+        Verb::Clear => format!("{target}.clear()"),
+        Verb::Select => format!("{target}.selectOption({value})"),
+        Verb::Pick => {
+            format!("this.page.getByRole('option', {{ name: {value}, exact: true }}).click()")
+        }
+        Verb::Check => format!("{target}.check()"),
+        Verb::Uncheck => format!("{target}.uncheck()"),
+        Verb::SetChecked => format!("{target}.setChecked(isYes({value}))"),
+        Verb::Upload => format!("{target}.setInputFiles({value})"),
+
+        Verb::IsOpen => format!("{page}.expectOpen({})", address_options(action).unwrap_or("")),
+        Verb::HasAddress => match address_options(action) {
+            Some(options) => format!("expectAddress(this.page, {value}, {options})"),
+            None => format!("expectAddress(this.page, {value})"),
+        },
+        Verb::UrlContains => format!("expect(this.page){not}.toHaveURL(part({value}))"),
+        Verb::TitleContains => format!("expect(this.page){not}.toHaveTitle(part({value}))"),
+        Verb::HasTitle => format!("expect(this.page){not}.toHaveTitle({value})"),
+        Verb::ShowsText => format!("expect(shownText(this.page, {value})){not}.toBeVisible()"),
+        Verb::ShowsTexts => format!("expectTexts(this.page, {value})"),
+        Verb::IsVisible if action.is_negated => format!("expect({target}).toBeHidden()"),
+        Verb::IsVisible => format!("expect({target}).toBeVisible()"),
+        Verb::IsEnabled if action.is_negated => format!("expect({target}).toBeDisabled()"),
+        Verb::IsEnabled => format!("expect({target}).toBeEnabled()"),
+        Verb::IsChecked => format!("expect({target}){not}.toBeChecked()"),
+        Verb::IsFocused => format!("expect({target}){not}.toBeFocused()"),
+        Verb::HasText => format!("expect({target}){not}.toHaveText({value})"),
+        Verb::ContainsText => {
+            format!("expect({target}){not}.toContainText(...containing({value}))")
+        }
+        Verb::HasValue => format!("expect({target}){not}.toHaveValue({value})"),
+        Verb::ContainsValue => format!("expect({target}){not}.toHaveValue(part({value}))"),
+        Verb::HasChoice => {
+            format!("expect({target}.locator('option:checked')){not}.toHaveText({value})")
+        }
+        Verb::HasNoRows => format!("expect(dataRows({target})){not}.toHaveCount(0)"),
+        Verb::HasRows => format!("expectRows({target}, {value})"),
+    }
+}
+
 struct Writer<'a> {
     maps: &'a [ContextMap],
     parameters: Vec<String>,
@@ -61,18 +133,21 @@ impl<'a> Writer<'a> {
         let mut parameters = Vec::<String>::new();
         for position in 0..definition.parameters {
             let actions = definition.body.actions();
-            let user = actions.iter().find(|it| it.value == Some(Value::Parameter(position)));
+            let user =
+                actions.iter().find(|action| action.value == Some(Value::Parameter(position)));
             let name = match user.map(|action| action.element.as_deref()) {
                 None => "_value",
                 Some(None) => "text",
-                Some(Some(key)) => {
-                    ["Field", "Dropdown"].iter().find_map(|it| key.strip_suffix(it)).unwrap_or(key)
-                }
+                Some(Some(key)) => ["Field", "Dropdown"]
+                    .iter()
+                    .find_map(|noun| key.strip_suffix(noun))
+                    .unwrap_or(key),
             };
             let is_taken =
-                TAKEN_NAMES.split_whitespace().any(|it| it == name) || name.ends_with("Page");
+                TAKEN_NAMES.split_whitespace().any(|taken| taken == name) || name.ends_with("Page");
             let name = if is_taken { "value" } else { name };
-            parameters.push(names::unused(name, |name| parameters.iter().any(|it| it == name)));
+            parameters
+                .push(names::unused(name, |name| parameters.iter().any(|taken| taken == name)));
         }
         Self { maps, parameters }
     }
@@ -92,73 +167,27 @@ impl<'a> Writer<'a> {
     /// The calls to await, in order.
     fn calls(&self, action: &Action) -> Vec<String> {
         let page = action.page.map_or("this.page".into(), |page| instance_of(&self.maps[page]));
-        let it = action.element.as_ref().map_or(page.clone(), |key| format!("{page}.{key}"));
+        let target = action.element.as_ref().map_or(page.clone(), |key| format!("{page}.{key}"));
         let value = action.value.as_ref().map(|value| self.value(value)).unwrap_or_default();
-        let not = if action.is_negated { ".not" } else { "" };
-        let either = |yes: &str, no: &str| {
-            format!("expect({it}).{}()", if action.is_negated { no } else { yes })
-        };
-        let is_whole_address =
-            matches!(&action.value, Some(Value::Text(text)) if is_web_address(text));
-        let options = [(action.is_negated, "not: true"), (action.must_last, "steadily: true")];
-        let options = Vec::from_iter(options.iter().filter(|it| it.0).map(|it| it.1)).join(", ");
-        let options = (!options.is_empty()).then(|| format!("{{ {options} }}"));
-        let call = match action.verb {
-            Verb::Open => format!("{page}.open()"),
-            Verb::Visit if is_whole_address => format!("this.page.goto({value})"),
-            Verb::Visit => format!("this.page.goto(environment.url({value}))"),
-            Verb::Reload => "this.page.reload()".into(),
-            Verb::GoBack => "this.page.goBack()".into(),
-            Verb::Press if action.element.is_none() => format!("this.page.keyboard.press({value})"),
-            Verb::Press => format!("{it}.press({value})"),
-            Verb::Click => format!("{it}.click()"),
-            Verb::DoubleClick => format!("{it}.dblclick()"),
-            Verb::Hover => format!("{it}.hover()"),
-            Verb::Fill => format!("{it}.fill({value})"),
-            Verb::Clear => format!("{it}.clear()"),
-            Verb::Select => format!("{it}.selectOption({value})"),
-            Verb::Pick => {
-                let option =
-                    format!("this.page.getByRole('option', {{ name: {value}, exact: true }})");
-                return vec![format!("{it}.click()"), format!("{option}.click()")];
-            }
-            Verb::Check => format!("{it}.check()"),
-            Verb::Uncheck => format!("{it}.uncheck()"),
-            Verb::SetChecked => format!("{it}.setChecked(isYes({value}))"),
-            Verb::Upload => format!("{it}.setInputFiles({value})"),
-            Verb::IsOpen => format!("{page}.expectOpen({})", options.unwrap_or_default()),
-            Verb::HasAddress => {
-                let options = options.map(|it| format!(", {it}")).unwrap_or_default();
-                format!("expectAddress(this.page, {value}{options})")
-            }
-            Verb::UrlContains => format!("expect(this.page){not}.toHaveURL(part({value}))"),
-            Verb::TitleContains => format!("expect(this.page){not}.toHaveTitle(part({value}))"),
-            Verb::HasTitle => format!("expect(this.page){not}.toHaveTitle({value})"),
-            Verb::ShowsText => format!("expect(shownText(this.page, {value})){not}.toBeVisible()"),
-            Verb::ShowsTexts => format!("expectTexts(this.page, {value})"),
-            Verb::IsVisible => either("toBeVisible", "toBeHidden"),
-            Verb::IsEnabled => either("toBeEnabled", "toBeDisabled"),
-            Verb::IsChecked => format!("expect({it}){not}.toBeChecked()"),
-            Verb::IsFocused => format!("expect({it}){not}.toBeFocused()"),
-            Verb::HasText => format!("expect({it}){not}.toHaveText({value})"),
-            Verb::ContainsText => {
-                format!("expect({it}){not}.toContainText(...containing({value}))")
-            }
-            Verb::HasValue => format!("expect({it}){not}.toHaveValue({value})"),
-            Verb::ContainsValue => format!("expect({it}){not}.toHaveValue(part({value}))"),
-            Verb::HasChoice => {
-                format!("expect({it}.locator('option:checked')){not}.toHaveText({value})")
-            }
-            Verb::HasNoRows => format!("expect(dataRows({it})){not}.toHaveCount(0)"),
-            Verb::HasRows => format!("expectRows({it}, {value})"),
-        };
-        let call = match action.must_last && is_assertion(action.verb) {
-            true => format!("expectSteadily((expect) => {call})"),
-            false => call,
-        };
-        let present = presence(action).map(|matcher| format!("expect({it}).{matcher}()"));
-        let shown = must_be_shown(action).then(|| format!("expectShown({it}, {value})"));
-        present.into_iter().chain(shown).chain([call]).collect()
+
+        let mut calls = Vec::new();
+        if action.verb == Verb::Pick {
+            calls.push(format!("{target}.click()"));
+        }
+        if let Some(matcher) = presence(action) {
+            calls.push(format!("expect({target}).{matcher}()"));
+        }
+        if must_be_shown(action) {
+            calls.push(format!("expectShown({target}, {value})"));
+        }
+
+        let call = main_call(action, &page, &target, &value);
+        if action.must_last && is_assertion(action.verb) {
+            calls.push(format!("expectSteadily((expect) => {call})"));
+        } else {
+            calls.push(call);
+        }
+        calls
     }
 
     fn statements(&self, body: &Body) -> Vec<String> {
@@ -174,14 +203,17 @@ impl<'a> Writer<'a> {
             }
             Body::Actions(actions) => {
                 lines.extend(
-                    actions.iter().flat_map(|it| self.calls(it)).map(|it| format!("await {it};")),
+                    actions
+                        .iter()
+                        .flat_map(|action| self.calls(action))
+                        .map(|call| format!("await {call};")),
                 );
             }
             Body::Fields(fields) => {
                 lines.push("await forEachField(table, {".into());
                 for (name, action) in fields {
                     let is_plain =
-                        !name.is_empty() && name.chars().all(|it| it.is_ascii_alphabetic());
+                        !name.is_empty() && name.chars().all(|c| c.is_ascii_alphabetic());
                     let name = if is_plain { name.clone() } else { string(name) };
                     match &self.calls(action)[..] {
                         [call] => lines.push(format!("  {name}: (value) => {call},")),
@@ -208,10 +240,12 @@ impl<'a> Writer<'a> {
             Attachment::Table => Some(format!("{unused}table: DataTable")),
             Attachment::DocString => Some(format!("{unused}docString: string")),
         });
-        let (keyword, expression) = (keyword(step.phase), string(expression));
+
+        let keyword = keyword(step.phase);
+        let expression = string(expression);
         let head = format!("async function ({}) {{", parameters.join(", "));
         let indented = |by: &str| {
-            String::from_iter(self.statements(body).iter().map(|it| format!("{by}{it}\n")))
+            String::from_iter(self.statements(body).iter().map(|line| format!("{by}{line}\n")))
         };
         match format!("{keyword}({expression}, {head}") {
             line if line.chars().count() <= 100 => format!("{line}\n{}}});\n", indented("  ")),
@@ -220,47 +254,63 @@ impl<'a> Writer<'a> {
     }
 }
 
+/// The package or file, and the name in it, of each thing that the code of an action uses.
+fn needs_of(action: &Action) -> Vec<(&'static str, &'static str)> {
+    let mut needs = match action.verb {
+        Verb::SetChecked => vec![(TABLES, "isYes")],
+        Verb::HasAddress => vec![(CHECKS, "expectAddress")],
+        Verb::HasRows => vec![(CHECKS, "expectRows")],
+        Verb::HasNoRows => vec![(CHECKS, "dataRows")],
+        Verb::ShowsTexts => vec![(CHECKS, "expectTexts")],
+        Verb::ShowsText => vec![(CHECKS, "shownText")],
+        Verb::ContainsText => vec![(CHECKS, "containing")],
+        Verb::UrlContains | Verb::TitleContains | Verb::ContainsValue => vec![(CHECKS, "part")],
+        _ => Vec::new(),
+    };
+
+    let visits_path = action.verb == Verb::Visit && !has_whole_address(action);
+    if visits_path || matches!(action.value, Some(Value::Email | Value::Password)) {
+        needs.push(("src/config/environment.ts", "environment"));
+    }
+    let asserts = is_assertion(action.verb);
+    if (asserts && !action.must_last) || presence(action).is_some() {
+        needs.push(("@playwright/test", "expect"));
+    }
+    if asserts && action.must_last {
+        needs.push((CHECKS, "expectSteadily"));
+    }
+    if must_be_shown(action) {
+        needs.push((CHECKS, "expectShown"));
+    }
+    needs
+}
+
 /// Each name that the definitions need, with its package or its file.
 fn needs(definitions: &[Definition<'_>], maps: &[ContextMap]) -> BTreeSet<(String, String)> {
-    let (cucumber, checks, tables) =
-        ("@cucumber/cucumber", "src/utils/checks.ts", "src/utils/tables.ts");
     let mut needs = vec![("src/test/support/world.ts", "type AppWorld")];
     let mut pages = BTreeSet::new();
     for Definition { step, body, .. } in definitions {
-        needs.push((cucumber, keyword(step.phase)));
-        needs
-            .extend((step.attachment == Attachment::Table).then_some((cucumber, "type DataTable")));
-        needs.extend(matches!(body, Body::Fields(_)).then_some((tables, "forEachField")));
-        for action @ Action { verb, page, value, must_last, .. } in body.actions() {
-            pages.extend(*page);
-            let is_path = *verb == Verb::Visit
-                && !matches!(value, Some(Value::Text(it)) if is_web_address(it));
-            if is_path || matches!(value, Some(Value::Email | Value::Password)) {
-                needs.push(("src/config/environment.ts", "environment"));
-            }
-            needs.extend(match verb {
-                Verb::SetChecked => Some((tables, "isYes")),
-                Verb::HasAddress => Some((checks, "expectAddress")),
-                Verb::HasRows => Some((checks, "expectRows")),
-                Verb::HasNoRows => Some((checks, "dataRows")),
-                Verb::ShowsTexts => Some((checks, "expectTexts")),
-                Verb::ShowsText => Some((checks, "shownText")),
-                Verb::ContainsText => Some((checks, "containing")),
-                Verb::UrlContains | Verb::TitleContains | Verb::ContainsValue => {
-                    Some((checks, "part"))
-                }
-                _ => None,
-            });
-            let (asserts, is_steady) = (is_assertion(*verb), is_assertion(*verb) && *must_last);
-            let calls_expect = (asserts && !is_steady) || presence(action).is_some();
-            needs.extend(calls_expect.then_some(("@playwright/test", "expect")));
-            needs.extend(is_steady.then_some((checks, "expectSteadily")));
-            needs.extend(must_be_shown(action).then_some((checks, "expectShown")));
+        needs.push((CUCUMBER, keyword(step.phase)));
+        if step.attachment == Attachment::Table {
+            needs.push((CUCUMBER, "type DataTable"));
+        }
+        if matches!(body, Body::Fields(_)) {
+            needs.push((TABLES, "forEachField"));
+        }
+        for action in body.actions() {
+            pages.extend(action.page);
+            needs.extend(needs_of(action));
         }
     }
-    let classes =
-        pages.into_iter().map(|page| (Role::Page.path(&maps[page].page), class_of(&maps[page])));
-    needs.into_iter().map(|(from, name)| (from.into(), name.into())).chain(classes).collect()
+
+    let classes = pages
+        .into_iter()
+        .map(|page: usize| (Role::Page.path(&maps[page].page), class_of(&maps[page])));
+    needs
+        .into_iter()
+        .map(|(from, name)| (from.to_owned(), name.to_owned()))
+        .chain(classes)
+        .collect()
 }
 
 pub fn steps_file(
@@ -279,15 +329,18 @@ pub fn steps_file(
             imports.insert(last.map_or(imports.len(), |at| at + 1), (from, name));
         }
     }
+
     let mut content = String::new();
-    for group in imports.chunk_by(|a, b| a.0 == b.0) {
-        let from = string(&group[0].0);
+    for group in imports.chunk_by(|(a, _), (b, _)| a == b) {
+        let (from, _) = &group[0];
+        let from = string(from);
         let names = Vec::from_iter(group.iter().map(|(_, name)| name.as_str())).join(", ");
         content += &match names.strip_prefix("type ").filter(|_| group.len() == 1) {
             Some(name) => format!("import type {{ {name} }} from {from};\n"),
             None => format!("import {{ {names} }} from {from};\n"),
         };
     }
+
     if !kept.code.is_empty() {
         content += &format!("\n{}\n", kept.code);
     }

@@ -1,3 +1,5 @@
+//! Tests of the code that steps become.
+
 use serde_json::json;
 
 use super::{Capture, Generated, Request, generate};

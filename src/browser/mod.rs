@@ -1,4 +1,6 @@
-//! The Chromium or Chrome that is installed.
+//! Finding and starting the Chromium or Chrome that is installed.
+
+pub mod devtools;
 
 use std::path::Path;
 
@@ -30,8 +32,9 @@ pub fn find() -> Result<String> {
     }
 }
 
-/// Without a window, and with its profile in `scratch`. A browser in a snap sees neither /tmp nor
-/// hidden folders at the top of the home folder, so that should be in the project.
+/// The command that starts the browser without a window, and with its profile in `scratch`. That
+/// folder should be in the project, because a browser in a snap sees neither /tmp nor hidden
+/// folders at the top of the home folder.
 pub fn headless(scratch: &Path) -> Result<Command> {
     let mut command = Command::new(find()?, scratch);
     // Chromium does not start as root otherwise.

@@ -1,24 +1,21 @@
-//! A page as Chromium shows it, asked for over the DevTools protocol.
+//! Opening a page in Chromium and running a script in it, over the DevTools protocol.
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, Receiver};
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::browser;
-use crate::error::{Code, Error, IoContext, Result, refuse};
-use crate::healing::{DEFAULT_TEST_ID, Snapshot};
+use crate::error::{Code, Error, IoContext, Result};
 
-const CAPTURE: &str = include_str!("../../../assets/healing/runtime/capture.cjs");
 /// Chromium reads commands from descriptor 3 and answers on 4, and ends when they close.
 const WITH_PIPES: &str = r#"exec "$0" "$@" 3<&0 4>&1 </dev/null >/dev/null"#;
 const TIMEOUT: Duration = Duration::from_secs(45);
 /// Some pages never stop loading things.
-const SETTLING: Duration = Duration::from_secs(10);
+const MAX_LOADING: Duration = Duration::from_secs(10);
 
 /// What Playwright's `storageState()` saves of a signed-in browser.
 #[derive(Default, Deserialize)]
@@ -27,20 +24,15 @@ pub struct StorageState {
     origins: Vec<Value>,
 }
 
-pub struct Shown {
-    pub snapshot: Snapshot,
-    /// After redirects.
-    pub url: String,
-}
-
 struct Browser {
     process: Child,
     messages: Receiver<Value>,
     session: Option<Value>,
     last_id: u64,
     deadline: Instant,
-    /// The top frame, and whether its network has been idle since its last navigation.
+    /// The id of the top frame.
     frame: Value,
+    /// Whether the top frame's network has been idle since its last navigation.
     is_idle: bool,
 }
 
@@ -48,22 +40,29 @@ fn unavailable(message: String) -> Error {
     Code::EnvironmentUnavailable.error(message)
 }
 
+/// Passes on the browser's messages, each of which ends in a zero byte, until either side has gone.
+fn forward_messages(output: ChildStdout, sender: &Sender<Value>) {
+    for part in BufReader::new(output).split(0).map_while(Result::ok) {
+        let Ok(message) = serde_json::from_slice(&part) else { continue };
+        if sender.send(message).is_err() {
+            return;
+        }
+    }
+}
+
 impl Browser {
     fn start(scratch: &Path) -> Result<Self> {
-        let chromium = browser::headless(scratch)?;
+        let chromium = super::headless(scratch)?;
         let mut command = Command::new("sh");
         command.args(["-c", WITH_PIPES, &chromium.program, "--remote-debugging-pipe"]);
         command.args(&chromium.args).arg("--no-startup-window").current_dir(scratch);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut process = command.spawn().while_trying("run", chromium.program.as_ref())?;
+
         let (sender, messages) = mpsc::channel();
         let output = process.stdout.take().ok_or_else(|| Error::internal("no pipe"))?;
-        std::thread::spawn(move || {
-            let parts = BufReader::new(output).split(0).map_while(Result::ok);
-            parts
-                .filter_map(|part| serde_json::from_slice(&part).ok())
-                .try_for_each(|it| sender.send(it))
-        });
+        std::thread::spawn(move || forward_messages(output, &sender));
+
         let deadline = Instant::now() + TIMEOUT;
         Ok(Self {
             process,
@@ -83,7 +82,9 @@ impl Browser {
             message["sessionId"] = session.clone();
         }
         // A browser that has gone is noticed when it does not answer.
-        let _ = self.process.stdin.as_mut().map(|input| write!(input, "{message}\0"));
+        if let Some(input) = &mut self.process.stdin {
+            let _ = write!(input, "{message}\0");
+        }
         self.last_id
     }
 
@@ -103,13 +104,13 @@ impl Browser {
     fn call(&mut self, method: &str, params: Value) -> Result<Value> {
         let id = self.send(method, params);
         while let Some(mut message) = self.receive(self.deadline) {
-            match message["error"]["message"].as_str() {
-                _ if message["id"] != id => {}
-                Some(why) => {
-                    return Err(unavailable(format!("the browser refused {method}: {why}")));
-                }
-                None => return Ok(message["result"].take()),
+            if message["id"] != id {
+                continue;
             }
+            if let Some(why) = message["error"]["message"].as_str() {
+                return Err(unavailable(format!("the browser refused {method}: {why}")));
+            }
+            return Ok(message["result"].take());
         }
         Err(unavailable(format!(
             "the browser ended, or did not show the page within {} s; save it, and pass `html_file`",
@@ -126,15 +127,18 @@ impl Browser {
         self.session = Some(attached["sessionId"].take());
         self.call("Page.enable", json!({}))?;
         self.call("Page.setLifecycleEventsEnabled", json!({"enabled": true}))?;
-        // The size in which Playwright runs tests.
+
+        // Playwright runs tests in a window of this size.
         let size = json!({"width": 1280, "height": 720, "deviceScaleFactor": 1, "mobile": false});
         self.call("Emulation.setDeviceMetricsOverride", size)?;
+
         let source = format!(
-            "{}.find((it) => it.origin === location.origin)?.localStorage\
-             .forEach((it) => localStorage.setItem(it.name, it.value))",
+            "{}.find((saved) => saved.origin === location.origin)?.localStorage\
+             .forEach((item) => localStorage.setItem(item.name, item.value))",
             json!(state.origins)
         );
-        self.call("Page.addScriptToEvaluateOnNewDocument", json!({"source": source})).map(drop)
+        self.call("Page.addScriptToEvaluateOnNewDocument", json!({"source": source}))?;
+        Ok(())
     }
 
     fn navigate(&mut self, url: &str) -> Result<()> {
@@ -145,7 +149,7 @@ impl Browser {
             )));
         }
         self.frame = started["frameId"].take();
-        let until = self.deadline.min(Instant::now() + SETTLING);
+        let until = self.deadline.min(Instant::now() + MAX_LOADING);
         while !self.is_idle && self.receive(until).is_some() {}
         Ok(())
     }
@@ -163,38 +167,18 @@ impl Drop for Browser {
     }
 }
 
-#[derive(Deserialize)]
-struct Answer {
-    page: String,
-    url: String,
-    status: u16,
-}
-
-pub fn show(scratch: &Path, url: &str, state: &StorageState) -> Result<Shown> {
+/// Opens `url` in a new browser, and returns the value that a JavaScript expression has there once
+/// the page has loaded. The value is null if the expression throws.
+pub fn evaluate(
+    scratch: &Path,
+    url: &str,
+    state: &StorageState,
+    expression: &str,
+) -> Result<Value> {
     let mut browser = Browser::start(scratch)?;
     browser.open_tab(state)?;
     browser.navigate(url)?;
-    // A text that was cut in the middle of an emoji would not be valid JSON.
-    let expression = format!(
-        "(() => {{ const module = {{}};\n{CAPTURE}\n\
-         const whole = (key, it) => (typeof it === 'string' ? it.toWellFormed() : it);\n\
-         const {{ nodes }} = JSON.parse(capture([document.documentElement], true), whole);\n\
-         const status = performance.getEntriesByType('navigation')[0]?.responseStatus ?? 0;\n\
-         return {{ page: JSON.stringify(nodes), url: location.href, status }}; }})()"
-    );
-    let mut reply = browser
-        .call("Runtime.evaluate", json!({"expression": expression, "returnByValue": true}))?;
-    let unreadable = |_| unavailable(format!("cannot read {url}; save it, and pass `html_file`"));
-    let answer: Answer =
-        serde_json::from_value(reply["result"]["value"].take()).map_err(unreadable)?;
-    if answer.status >= 400 {
-        refuse!(
-            EnvironmentUnavailable,
-            "{url} answers with status {}; check the address",
-            answer.status
-        );
-    }
-    let nodes = serde_json::from_str(&answer.page).map_err(unreadable)?;
-    let snapshot = Snapshot { nodes, marks: Vec::new(), test_id_attribute: DEFAULT_TEST_ID.into() };
-    Ok(Shown { snapshot, url: answer.url })
+    let request = json!({"expression": expression, "returnByValue": true});
+    let mut reply = browser.call("Runtime.evaluate", request)?;
+    Ok(reply["result"]["value"].take())
 }
