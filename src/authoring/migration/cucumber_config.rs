@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use tree_sitter::Node;
 
+use super::notes::Notes;
 use super::paths;
 use super::patterns::{LOADING_FLAGS, Patterns, argument, is_flags_value};
 use super::placement::Moves;
-use super::report::Notes;
 use super::roles::Role;
 use super::script::{Edits, Script};
 use crate::code::{self, Language, Parsed, children};
@@ -16,7 +16,7 @@ use crate::error::{Code, Result};
 const DEFAULT_FEATURES: &str = "features/**/*.feature";
 const AS_SCRIPT: &str = "module.exports = ";
 
-/// Which of the two a profile or a command line names itself.
+/// Whether a profile or a command line names its features and its steps itself.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Named {
     pub features: bool,
@@ -38,9 +38,10 @@ impl Named {
         }
     }
 
-    /// A profile, with the constants that it uses.
+    /// Notes what a profile names, also through the constants that it uses.
     fn note_profile(&mut self, config: &Script, profile: Node<'_>, moves: &Moves) {
-        let (mut seen, mut waiting) = (BTreeSet::new(), vec![profile]);
+        let mut seen = BTreeSet::new();
+        let mut waiting = vec![profile];
         while let Some(part) = waiting.pop() {
             for node in code::walk(part) {
                 match (node.kind(), config.key(node)) {
@@ -61,12 +62,12 @@ impl Named {
     }
 }
 
-pub fn default_features(moves: &Moves) -> Vec<String> {
+fn default_features(moves: &Moves) -> Vec<String> {
     Patterns { moves, base: "" }.adapted(DEFAULT_FEATURES).unwrap_or_default()
 }
 
 /// The scripts in the `features` folder above each feature, or else beside it.
-pub fn default_steps(moves: &Moves) -> Vec<String> {
+fn default_steps(moves: &Moves) -> Vec<String> {
     let features = moves.roles.iter().filter(|(_, role)| **role == Role::Feature);
     let folders = BTreeSet::from_iter(features.map(|(path, _)| {
         let end = format!("/{path}").rfind("/features/").map(|at| at + "features".len());
@@ -77,15 +78,51 @@ pub fn default_steps(moves: &Moves) -> Vec<String> {
     Vec::from_iter(BTreeSet::from_iter(folders.into_iter().filter_map(adapted).flatten()))
 }
 
+/// The patterns that Cucumber found by default, and that must now be spelled out.
+pub struct Missing {
+    features: Vec<String>,
+    steps: Vec<String>,
+}
+
+impl Missing {
+    pub fn of(named: Named, moves: &Moves) -> Self {
+        Self {
+            features: if named.features { Vec::new() } else { default_features(moves) },
+            steps: if named.steps { Vec::new() } else { default_steps(moves) },
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.features.is_empty() && self.steps.is_empty()
+    }
+
+    fn as_properties(&self) -> String {
+        let mut properties = Vec::new();
+        for (key, patterns) in [("paths", &self.features), ("import", &self.steps)] {
+            if !patterns.is_empty() {
+                properties.push(format!("\"{key}\": {}", serde_json::json!(patterns)));
+            }
+        }
+        properties.join(", ")
+    }
+
+    /// The words to add to a command line, each with a space before it.
+    pub fn as_arguments(&self) -> String {
+        let features = self.features.iter().map(|pattern| format!(" {}", argument(pattern)));
+        let steps = self.steps.iter().map(|pattern| format!(" --import {}", argument(pattern)));
+        features.chain(steps).collect()
+    }
+}
+
 fn profiles(config: &Script) -> Vec<Node<'_>> {
     let value = |node| config.value_of(Node::child_by_field_name(&node, "value").unwrap_or(node));
     match config.exported() {
         Some((object, true)) => children(object).map(value).collect(),
         default => {
-            let declarations =
-                children(config.root()).filter_map(|it| it.child_by_field_name("declaration"));
+            let declarations = children(config.root())
+                .filter_map(|statement| statement.child_by_field_name("declaration"));
             let named =
-                declarations.flat_map(children).filter(|it| it.kind() == "variable_declarator");
+                declarations.flat_map(children).filter(|node| node.kind() == "variable_declarator");
             default.map(|(profile, _)| profile).into_iter().chain(named.map(value)).collect()
         }
     }
@@ -101,66 +138,61 @@ pub fn adapt(
     notes: &mut Notes,
 ) -> Named {
     Patterns { moves, base: "" }.adapt_strings(config, config.root(), edits);
+
+    let for_default = Missing::of(in_scripts, moves);
+    if let Some((object, true)) = config.exported()
+        && object.kind() == "object"
+        && children(object).all(|profile| config.key(profile) != "default")
+        && !for_default.is_empty()
+    {
+        let profile = format!("\"default\": {{ {} }}", for_default.as_properties());
+        edits.add_property(config, object, &profile);
+    }
+
     let mut profiles = profiles(config);
     profiles.dedup();
-    let missing = |named: Named| {
-        let lists = [
-            ("paths", named.features, default_features(moves)),
-            ("import", named.steps, default_steps(moves)),
-        ];
-        let needed = lists.into_iter().filter(|(_, is_named, new)| !is_named && !new.is_empty());
-        Vec::from_iter(needed.map(|(key, _, new)| (key, new)))
-    };
-    let properties = |named| {
-        let property = |(key, new)| format!("\"{key}\": {}", serde_json::json!(new));
-        Vec::from_iter(missing(named).into_iter().map(property)).join(", ")
-    };
-    if let Some((object, true)) = config.exported().filter(|(it, _)| it.kind() == "object")
-        && children(object).all(|profile| config.key(profile) != "default")
-        && !missing(in_scripts).is_empty()
-    {
-        edits.add_property(
-            config,
-            object,
-            &format!("\"default\": {{ {} }}", properties(in_scripts)),
-        );
-    }
     let mut in_profiles = Named::default();
     for profile in profiles {
         in_profiles.note_profile(config, profile, moves);
         let mut named = in_scripts;
         named.note_profile(config, profile, moves);
-        let is_text = matches!(profile.kind(), "string" | "template_string" | "binary_expression")
-            || config.call(profile).is_some_and(|call| call.name() == "join");
-        if missing(named).is_empty() {
-            continue;
-        } else if profile.kind() == "object" {
-            edits.add_property(config, profile, &properties(named));
-        } else if is_text {
-            let words = missing(named).into_iter().flat_map(|(key, new)| {
-                let flag = if key == "import" { "--import " } else { "" };
-                new.into_iter().map(move |pattern| format!(" {flag}{}", argument(&pattern)))
-            });
-            let literal = config.literal_like(profile, &String::from_iter(words));
-            match profile.kind() {
-                "string" => edits.append_to_string(profile, &literal),
-                _ => edits.insert(profile.end_byte(), format!(" + {literal}")),
-            }
-        } else {
-            notes.add_at(
-                config,
-                profile,
-                format!("this profile is computed; give it {}", properties(named)),
-            );
+        let missing = Missing::of(named, moves);
+        if !missing.is_empty() {
+            complete_profile(config, profile, &missing, edits, notes);
         }
     }
+
     if !in_scripts.features && !in_profiles.features && !default_features(moves).is_empty() {
-        notes.add(&config.path, "the profiles now have `paths`, which Cucumber adds to those of a command; select with --name or --tags");
+        let why = "the profiles now have `paths`, which Cucumber adds to those of a command; \
+                   select with --name or --tags";
+        notes.add(&config.path, why);
     }
     in_profiles
 }
 
-/// JSON, with or without comments, as a script that exports it.
+fn complete_profile(
+    config: &Script,
+    profile: Node<'_>,
+    missing: &Missing,
+    edits: &mut Edits,
+    notes: &mut Notes,
+) {
+    let is_joined = config.call(profile).is_some_and(|call| call.name() == "join");
+    let literal = || config.literal_like(profile, &missing.as_arguments());
+    match profile.kind() {
+        "object" => edits.add_property(config, profile, &missing.as_properties()),
+        "string" => edits.append_to_string(profile, &literal()),
+        kind if is_joined || matches!(kind, "template_string" | "binary_expression") => {
+            edits.insert(profile.end_byte(), format!(" + {}", literal()));
+        }
+        _ => {
+            let why = format!("this profile is computed; give it {}", missing.as_properties());
+            notes.add_at(config, profile, why);
+        }
+    }
+}
+
+/// Edits JSON, with or without comments, as a script that exports it. Returns `None` if unchanged.
 pub fn edit_json(
     path: &str,
     json: &str,
@@ -173,7 +205,7 @@ pub fn edit_json(
     Ok(edits.applied_to(script.text()).map(|text| text[AS_SCRIPT.len()..].into()))
 }
 
-/// Its comments are lost if it changes.
+/// Edits YAML as JSON, so its comments are lost if it changes.
 pub fn edit_yaml(
     path: &str,
     yaml: &str,
@@ -181,10 +213,13 @@ pub fn edit_yaml(
 ) -> Result<Option<String>> {
     let invalid = |cause: String| Code::InvalidConfig.error(format!("{path}: {cause}; correct it"));
     let read = |text: &str| {
-        serde_saphyr::from_str::<serde_json::Value>(text).map_err(|it| invalid(it.to_string()))
+        serde_saphyr::from_str::<serde_json::Value>(text)
+            .map_err(|cause| invalid(cause.to_string()))
     };
     let edited = edit_json(path, &read(yaml)?.to_string(), edit)?;
     edited
-        .map(|json| serde_saphyr::to_string(&read(&json)?).map_err(|it| invalid(it.to_string())))
+        .map(|json| {
+            serde_saphyr::to_string(&read(&json)?).map_err(|cause| invalid(cause.to_string()))
+        })
         .transpose()
 }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use super::notes::Notes;
 use super::placement::Moves;
-use super::report::Notes;
 use super::roles::Role;
 use super::survey::{MAX_BYTES, Survey};
 use crate::error::Result;
@@ -11,16 +11,16 @@ use crate::project::files;
 
 #[derive(Default)]
 pub struct DraftFile {
-    /// `None` for one that the migration adds.
+    /// It is `None` for a file that the migration adds.
     pub source: Option<String>,
     pub role: Option<Role>,
-    /// `None` for a copy of its source.
+    /// It is `None` for a copy of the source.
     pub text: Option<String>,
 }
 
 pub struct Draft<'a> {
     pub survey: &'a Survey,
-    /// By their new paths.
+    /// The files, by their new paths.
     pub files: BTreeMap<String, DraftFile>,
     pub notes: Notes,
 }
@@ -64,16 +64,19 @@ impl<'a> Draft<'a> {
         is_new
     }
 
-    /// Adds those that the file lacks. `NAME=` is there if it has any value.
+    /// Adds the lines that the file lacks. `NAME=` counts as there if it has any value.
     pub fn add_lines(&mut self, path: &str, lines: impl IntoIterator<Item = String>) -> Result<()> {
         let old = self.text(path)?.unwrap_or_default();
         let is_present = |line: &String| {
-            let mut present = old.lines().map(|it| it.trim().trim_matches('/'));
-            present.any(|it| it == line || (line.ends_with('=') && it.starts_with(line.as_str())))
+            let mut present = old.lines().map(|known| known.trim().trim_matches('/'));
+            present.any(|known| {
+                known == line || (line.ends_with('=') && known.starts_with(line.as_str()))
+            })
         };
         let end = if old.contains("\r\n") { "\r\n" } else { "\n" };
-        let added =
-            String::from_iter(lines.into_iter().filter(|it| !is_present(it)).map(|it| it + end));
+        let added = String::from_iter(
+            lines.into_iter().filter(|line| !is_present(line)).map(|line| line + end),
+        );
         if !added.is_empty() {
             let gap = if old.is_empty() || old.ends_with('\n') { "" } else { end };
             self.put(path, format!("{old}{gap}{added}"));

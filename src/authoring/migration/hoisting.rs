@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use super::report::Notes;
+use super::notes::Notes;
 use super::script::{Edits, Script};
 use super::survey::Survey;
 use crate::authoring::helix::{Entry, names};
@@ -37,7 +37,7 @@ fn is_page(receiver: &str) -> bool {
 impl Hoister {
     pub fn new(survey: &Survey, test_id: Option<String>) -> Self {
         let methods = survey.scripts.values().flat_map(|script| {
-            script.nodes("method_definition").filter_map(|it| script.code.field(it, "name"))
+            script.nodes("method_definition").filter_map(|method| script.code.field(method, "name"))
         });
         Self { test_id, own_methods: methods.map(String::from).collect() }
     }
@@ -53,8 +53,10 @@ impl Hoister {
         let sites = sites_in(&script.code);
         let is_use = |site: &&Site| matches!(site.form, Form::Calls | Form::Argument);
         let used_names =
-            BTreeSet::from_iter(sites.iter().filter(is_use).filter_map(|it| it.names.last()));
-        let (mut entries, mut keys) = (Vec::<Entry>::new(), BTreeMap::new());
+            BTreeSet::from_iter(sites.iter().filter(is_use).filter_map(|site| site.names.last()));
+
+        let mut entries = Vec::<Entry>::new();
+        let mut keys = BTreeMap::new();
         for site in &sites {
             let Some(node) =
                 script.root().descendant_for_byte_range(site.range.start, site.range.start + 1)
@@ -76,6 +78,7 @@ impl Hoister {
                 }
                 None => continue,
             };
+
             let own_name = found.name.filter(|_| site.form == Form::Constant);
             let key =
                 keys.entry((found.scope, found.selector.clone(), own_name)).or_insert_with(|| {
@@ -92,7 +95,7 @@ impl Hoister {
         entries
     }
 
-    /// `None` where there is nothing to hoist, and the reason where it would not be safe.
+    /// Returns `None` where there is nothing to hoist, and the reason where it would not be safe.
     fn search<'a>(
         &self,
         script: &'a Script,
@@ -110,6 +113,7 @@ impl Hoister {
             return (!only_names_one)
                 .then_some(Err("it is computed, or has options that no selector holds"));
         };
+
         let written =
             script.string(*call.arguments.first()?).filter(|_| script.of(method) == "locator");
         let skipped = written.as_ref().map_or(0, |selector| Locator::parse(selector).0.len());
@@ -119,6 +123,7 @@ impl Hoister {
             Ok(parts) => parts.join(" >> "),
             Err(why) => return Some(Err(why)),
         };
+
         let whole = script.root().descendant_for_byte_range(site.range.start, site.range.end)?;
         let scope = if is_page(receiver) { "" } else { receiver };
         let name = holder_name(script, whole);
@@ -147,7 +152,8 @@ impl Hoister {
 }
 
 fn of_string<'a>(script: &'a Script, site: &Site, string: Node<'a>) -> Option<Found<'a>> {
-    let (selector, locator) = (script.string(string)?, site.locator.clone()?);
+    let selector = script.string(string)?;
+    let locator = site.locator.clone()?;
     Some(Found {
         range: site.range.clone(),
         is_call: false,
@@ -158,7 +164,7 @@ fn of_string<'a>(script: &'a Script, site: &Site, string: Node<'a>) -> Option<Fo
     })
 }
 
-/// `page.click('#pay')`, `frameLocator('#card')`
+/// A selector that is an argument, as in `page.click('#pay')` and `frameLocator('#card')`.
 fn argument<'a>(script: &'a Script, site: &Site, quote: Node<'a>) -> Option<Found<'a>> {
     let string = quote.parent()?;
     let callee = string.parent()?.parent()?.child_by_field_name("function")?;
@@ -167,22 +173,22 @@ fn argument<'a>(script: &'a Script, site: &Site, quote: Node<'a>) -> Option<Foun
     Some(Found { scope, ..of_string(script, site, string)? })
 }
 
-/// Not under `as const` or in an enum, where TypeScript wants a literal.
+/// A selector that is a constant, but not under `as const` or in an enum, which need a literal.
 fn constant<'a>(script: &'a Script, site: &Site, quote: Node<'a>) -> Option<Found<'a>> {
     let string = quote.parent()?;
     let name = Some(holder_name(script, string)?);
     let is_typed = string
         .parent()?
         .child_by_field_name("type")
-        .is_some_and(|it| script.of(it).contains(['\'', '"']));
+        .is_some_and(|annotation| script.of(annotation).contains(['\'', '"']));
     (!is_typed).then_some(Found { name, ..of_string(script, site, string)? })
 }
 
 /// The variable, field or getter whose whole value an expression is.
 fn holder_name<'a>(script: &'a Script, mut value: Node<'a>) -> Option<&'a str> {
     let described =
-        value.parent().filter(|it| script.code.field(*it, "property") == Some("describe"));
-    value = described.and_then(|it| it.parent()).unwrap_or(value);
+        value.parent().filter(|parent| script.code.field(*parent, "property") == Some("describe"));
+    value = described.and_then(|member| member.parent()).unwrap_or(value);
     let mut holder = value.parent()?;
     let is_alone = || holder.parent().is_some_and(|block| children(block).len() == 1);
     if holder.kind() == "return_statement" && is_alone() {
@@ -200,19 +206,17 @@ fn holder_name<'a>(script: &'a Script, mut value: Node<'a>) -> Option<&'a str> {
         "pair" => "key",
         _ => return None,
     };
-    let last = code::walk(holder.child_by_field_name(field)?).filter(|it| it.is_named()).last()?;
+    let last =
+        code::walk(holder.child_by_field_name(field)?).filter(|node| node.is_named()).last()?;
     Some(script.of(last))
 }
 
 fn entry(found: &Found<'_>, site: &Site, others: &[Entry]) -> Entry {
-    let role =
-        found.locator.0.iter().rev().find(|step| !step.is_refinement()).and_then(
-            |step| match step {
-                Step::Role { role, .. } => Some(role.as_str()),
-                _ => None,
-            },
-        );
-    let sought = format!("{} {}", found.locator.hint(None).selector, role.unwrap_or_default());
+    let role = match found.locator.0.iter().rfind(|step| !step.is_refinement()) {
+        Some(Step::Role { role, .. }) => role.as_str(),
+        _ => "",
+    };
+    let sought = format!("{} {role}", found.locator.hint(None).selector);
     let tag = found
         .selector
         .split([' ', '>'])

@@ -30,22 +30,24 @@ impl LocatorFile {
         is_taken: impl Fn(&str) -> bool,
     ) -> Self {
         let Owner { script, role, new_path, is_in_module_package } = *owner;
-        let extension = paths::split_extension(new_path).1.trim_end_matches('x');
+        let extension = paths::extension_of(new_path).trim_end_matches('x');
         let is_typed = extension.ends_with("ts");
         let is_module_syntax = |kind| matches!(kind, "import_statement" | "export_statement");
         let is_native_module =
             extension.starts_with('m') || (is_in_module_package && !extension.starts_with('c'));
         let is_common_js = !is_typed
             && !is_native_module
-            && !children(script.root()).any(|it| is_module_syntax(it.kind()));
+            && !children(script.root()).any(|statement| is_module_syntax(statement.kind()));
         let names_typescript = modules
             .imports_of(script)
             .iter()
-            .any(|it| it.ending == Ending::Whole && it.file.ends_with("ts"));
-        let ending = match () {
-            () if names_typescript => Ending::Whole,
-            () if is_native_module || extension.len() > 2 => Ending::Compiled,
-            () => Ending::Omitted,
+            .any(|import| import.ending == Ending::Whole && import.file.ends_with("ts"));
+        let ending = if names_typescript {
+            Ending::Whole
+        } else if is_native_module || extension.len() > 2 {
+            Ending::Compiled
+        } else {
+            Ending::Omitted
         };
 
         let subject = subject_of(paths::name_of(new_path));
@@ -68,7 +70,8 @@ impl LocatorFile {
     }
 
     pub fn content(&self, entries: &[Entry]) -> String {
-        let (export, object) = (&self.export, object_literal(entries));
+        let export = &self.export;
+        let object = object_literal(entries);
         let ending = if self.ending == Ending::Whole { Ending::Compiled } else { self.ending };
         let entry_type = ending.specifier(paths::folder_of(&self.path), ENTRY_TYPE);
         match (self.is_typed, self.is_common_js) {
@@ -80,22 +83,24 @@ impl LocatorFile {
         }
     }
 
-    /// After the imports with which the script starts.
+    /// Imports this file after the imports with which the script starts.
     pub fn import_into(&self, owner: &Owner<'_>, edits: &mut Edits) {
         let Owner { script, new_path, .. } = *owner;
         let model = script.specifiers().first().copied().unwrap_or(script.root());
         let from = script
             .literal_like(model, &self.ending.specifier(paths::folder_of(new_path), &self.path));
-        let line = match self.is_common_js {
-            true => format!("const {{ {} }} = require({from});", self.export),
-            false => format!("import {{ {} }} from {from};", self.export),
+        let line = if self.is_common_js {
+            format!("const {{ {} }} = require({from});", self.export)
+        } else {
+            format!("import {{ {} }} from {from};", self.export)
         };
+
         let is_preamble = |statement: &tree_sitter::Node<'_>| {
-            let (text, value) = (script.of(*statement), children(*statement).last());
-            let required = value.and_then(|it| script.code.field(it, "value"));
+            let value =
+                children(*statement).next_back().and_then(|last| script.code.field(last, "value"));
             matches!(statement.kind(), "import_statement" | "hash_bang_line")
-                || text.starts_with(['"', '\''])
-                || required.is_some_and(|it| it.starts_with("require("))
+                || script.of(*statement).starts_with(['"', '\''])
+                || value.is_some_and(|value| value.starts_with("require("))
         };
         let end = script.line_end();
         match children(script.root()).take_while(is_preamble).last() {
@@ -105,7 +110,7 @@ impl LocatorFile {
                 let directives = script
                     .text()
                     .split_inclusive('\n')
-                    .take_while(|it| it.starts_with("// @ts-") || it.starts_with("///"));
+                    .take_while(|text| text.starts_with("// @ts-") || text.starts_with("///"));
                 edits.insert(directives.map(str::len).sum(), format!("{line}{end}{end}"));
             }
         }

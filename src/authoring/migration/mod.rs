@@ -6,7 +6,10 @@ mod cucumber_config;
 mod draft;
 mod hoisting;
 mod locator_files;
+mod matching;
 mod modules;
+mod notes;
+mod options;
 mod package;
 mod paths;
 mod patterns;
@@ -16,98 +19,33 @@ mod references;
 mod report;
 mod rewriting;
 mod roles;
+mod runner;
 mod script;
+mod spec_folders;
 mod survey;
 #[cfg(test)]
 mod tests;
 mod writing;
 
-use std::path::{Path, PathBuf};
-
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use std::path::Path;
 
 use self::draft::Draft;
 use self::modules::Modules;
+use self::notes::Notes;
+pub use self::options::{Conflict, Feature, Integration, Options};
 use self::package::Package;
 use self::placement::{Layout, Moves};
-use self::playwright_config::SpecFolders;
-use self::report::Notes;
 pub use self::report::{Action, REPORT, Report};
 use self::rewriting::Rewriting;
-use self::roles::Role;
+use self::runner::Runner;
+use self::spec_folders::SpecFolders;
 use self::survey::Survey;
 use self::writing::Ask;
-use super::helix::Helix;
+use crate::authoring::helix::Helix;
 use crate::error::{IoContext, Result, refuse};
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Conflict {
-    Overwrite,
-    Skip,
-    #[default]
-    Interactive,
-}
-
-#[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum Integration {
-    Ado,
-    Jira,
-    #[default]
-    Both,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Feature {
-    Vrt,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Runner {
-    Playwright,
-    PlaywrightBdd,
-    Cucumber,
-}
-
-impl Runner {
-    fn command(self) -> &'static str {
-        match self {
-            Self::Playwright => "playwright test",
-            Self::PlaywrightBdd => "bddgen && playwright test",
-            Self::Cucumber => "cucumber-js",
-        }
-    }
-}
-
-#[derive(Default)]
-pub struct Options {
-    pub source: PathBuf,
-    pub helix: PathBuf,
-    pub is_dry_run: bool,
-    pub conflict: Conflict,
-    pub preserves_tree: bool,
-    pub integration: Integration,
-    pub features: Vec<Feature>,
-}
 
 fn slashed(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
-}
-
-fn runner_of(survey: &Survey, moves: &Moves) -> Option<Runner> {
-    let has = |wanted| moves.roles.values().any(|role| *role == wanted);
-    let uses = |packages| survey.scripts.values().any(|script| script.imports_any(packages));
-    match () {
-        () if has(Role::Feature) && uses(&["playwright-bdd"][..]) => Some(Runner::PlaywrightBdd),
-        () if has(Role::Steps) || has(Role::Support) => Some(Runner::Cucumber),
-        () => (has(Role::Spec) || has(Role::Page)).then_some(Runner::Playwright),
-    }
 }
 
 pub fn migrate(options: &Options, ask: Ask<'_>) -> Result<Report> {
@@ -122,15 +60,22 @@ pub fn migrate(options: &Options, ask: Ask<'_>) -> Result<Report> {
         );
     }
     writing::recover(&helix);
+    migrate_into(&helix, &source, options, ask)
+}
+
+fn migrate_into(helix: &Helix, source: &Path, options: &Options, ask: Ask<'_>) -> Result<Report> {
     let mut notes = Notes::default();
-    let survey = &Survey::of(&source, &mut notes)?;
-    let (modules, specs) = (&Modules::of(survey), &SpecFolders::of(survey));
-    let (old_root, new_root) = (slashed(&source), slashed(helix.root()));
+    let survey = &Survey::of(source, &mut notes)?;
+    let modules = &Modules::of(survey);
+    let specs = &SpecFolders::of(survey);
+
+    let old_root = slashed(source);
+    let new_root = slashed(helix.root());
     let way_back = paths::relative(&paths::join("", &new_root), &paths::join("", &old_root));
     let layout = Layout { specs, preserves_tree: options.preserves_tree, way_back };
-    let moves =
-        &Moves::plan(survey, roles::classify(survey, modules, &specs.folders), layout, &mut notes);
-    let Some(runner) = runner_of(survey, moves) else {
+    let roles = roles::classify(survey, modules, &specs.folders);
+    let moves = &Moves::plan(survey, roles, layout, &mut notes);
+    let Some(runner) = Runner::of(survey, &moves.roles) else {
         refuse!(
             NoTestFiles,
             "{old_root} has no Playwright specs, Cucumber steps or page objects in JavaScript or \
@@ -138,35 +83,19 @@ pub fn migrate(options: &Options, ask: Ask<'_>) -> Result<Report> {
         );
     };
 
-    let (mut draft, mut package) = (Draft::new(survey, moves, notes), Package::read(survey)?);
-    let rewriting = Rewriting {
-        survey,
-        modules,
-        moves,
-        specs,
-        uses_cucumber: runner == Runner::Cucumber,
-        in_profiles: Default::default(),
-    };
+    let mut draft = Draft::new(survey, moves, notes);
+    let mut package = Package::read(survey)?;
+    let uses_cucumber = runner == Runner::Cucumber;
+    let rewriting =
+        Rewriting { survey, modules, moves, specs, uses_cucumber, in_profiles: Default::default() };
     let counts = rewriting.scripts(&mut draft, &package);
     package.add_script("test", runner.command());
     rewriting.settings(&mut draft, &mut package)?;
-    let runs_them = package
-        .script("test")
-        .is_some_and(|it| it.contains("playwright") || it.contains("cucumber"));
-    let command =
-        if runs_them { "npm test" } else { runner.command().trim_start_matches("bddgen && ") };
-    package.add_script("test:heal", &format!("testdeck heal exec -- {command}"));
+
+    additions::add_healing_script(&mut package, runner);
     let vrt = options.features.contains(&Feature::Vrt) || additions::uses_vrt(survey, &package);
     if vrt {
-        let is_steps = |(path, role): (&String, &Role)| {
-            survey.scripts.get(path).filter(|_| *role == Role::Steps)
-        };
-        additions::add_vrt(
-            &mut draft,
-            &mut package,
-            runner,
-            moves.roles.iter().find_map(is_steps),
-        )?;
+        additions::add_vrt(&mut draft, &mut package, runner, moves)?;
     }
     additions::add_scaffold(&mut draft, &package, runner)?;
     additions::add_agent_files(&mut draft, options.integration)?;
@@ -181,12 +110,12 @@ pub fn migrate(options: &Options, ask: Ask<'_>) -> Result<Report> {
         locators_hoisted: counts.locators,
         imports_fixed: counts.imports,
         clashes: moves.clashes.clone(),
-        left_alone: std::mem::take(&mut draft.notes.0).into_iter().collect(),
-        files: writing::decide(&draft, &helix, options.conflict)?,
+        left_alone: draft.notes.take(),
+        files: writing::decide(&draft, helix, options.conflict)?,
     };
     if !options.is_dry_run {
-        writing::settle(&mut report.files, ask)?;
-        writing::write(&draft, &helix, &report)?;
+        writing::resolve_conflicts(&mut report.files, ask)?;
+        writing::write(&draft, helix, &report)?;
     }
     Ok(report)
 }

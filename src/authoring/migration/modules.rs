@@ -88,13 +88,20 @@ impl<'a> Modules<'a> {
                 aliases.push(Alias { scope: scope.into(), pattern: pattern.into(), target });
             };
             for (pattern, targets) in &mapped {
-                targets.iter().for_each(|target| add(pattern, target));
+                for target in targets {
+                    add(pattern, target);
+                }
             }
             for (pattern, target) in &imports {
-                target.as_str().into_iter().for_each(|target| add(pattern, target));
+                if let Some(target) = target.as_str() {
+                    add(pattern, target);
+                }
             }
-            base_url.iter().for_each(|_| add("*", "*"));
+            if base_url.is_some() {
+                add("*", "*");
+            }
         }
+
         let before_star = |alias: &Alias| alias.pattern.find('*').unwrap_or(usize::MAX);
         aliases.sort_by_key(|alias| std::cmp::Reverse((alias.scope.len(), before_star(alias))));
         Self { survey, aliases }
@@ -104,15 +111,16 @@ impl<'a> Modules<'a> {
         let (stem, extension) = paths::split_extension(path);
         let sources = COMPILED.iter().filter(|(_, compiled)| *compiled == extension);
         let mut candidates = std::iter::once((path.to_owned(), Ending::Whole))
-            .chain(EXTENSIONS.map(|it| (format!("{path}.{it}"), Ending::Omitted)))
+            .chain(EXTENSIONS.map(|ending| (format!("{path}.{ending}"), Ending::Omitted)))
             .chain(sources.map(|(source, _)| (format!("{stem}.{source}"), Ending::Compiled)))
             .chain(
-                EXTENSIONS.map(|it| (paths::join(path, &format!("index.{it}")), Ending::Folder)),
+                EXTENSIONS
+                    .map(|ending| (paths::join(path, &format!("index.{ending}")), Ending::Folder)),
             );
         candidates.find(|(file, _)| self.survey.has(file))
     }
 
-    /// `None` for a package. A relative path that finds no file stands as it is written.
+    /// Returns `None` for a package. A relative path that finds no file stands as it is written.
     pub fn resolve(&self, importer: &Script, specifier: &str) -> Option<Import<'_>> {
         if paths::is_relative(specifier) {
             let path = paths::join(importer.folder(), specifier);

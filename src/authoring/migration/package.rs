@@ -1,14 +1,14 @@
-//! package.json: scripts that select the same tests, and those that the new layout adds.
+//! The scripts in package.json: old ones go on selecting the same tests, and new ones are added.
 
 use std::collections::BTreeMap;
 
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use serde::Deserialize;
 
-use super::cucumber_config::{Named, default_features, default_steps};
-use super::patterns::{Patterns, argument};
+use super::cucumber_config::{Missing, Named};
+use super::notes::Notes;
+use super::patterns::Patterns;
 use super::placement::Moves;
-use super::report::Notes;
 use super::survey::Survey;
 use crate::error::{Code, Result};
 
@@ -31,10 +31,12 @@ pub struct Package {
 
 impl Package {
     pub fn read(survey: &Survey) -> Result<Self> {
-        let (fields, text) = match survey.has(PACKAGE) {
-            true => (survey.read_json(PACKAGE)?, survey.read(PACKAGE)?),
-            false => (Fields::default(), "{\n  \"private\": true\n}\n".into()),
-        };
+        let mut fields = Fields::default();
+        let mut text = "{\n  \"private\": true\n}\n".to_owned();
+        if survey.has(PACKAGE) {
+            fields = survey.read_json(PACKAGE)?;
+            text = survey.read(PACKAGE)?;
+        }
         let document = CstRootNode::parse(&text, &Default::default());
         let document =
             document.map_err(|cause| Code::InvalidConfig.error(format!("{PACKAGE}: {cause}")))?;
@@ -56,7 +58,9 @@ impl Package {
     pub fn named_for_cucumber(&self, moves: &Moves) -> Named {
         let mut named = Named::default();
         for script in self.fields.scripts.values() {
-            cucumber_arguments(script).into_iter().for_each(|it| named.note(it, moves));
+            if let Some(arguments) = cucumber_arguments(script) {
+                named.note(arguments, moves);
+            }
             named.features |= script.starts_with("npm run") && script.contains(".feature");
         }
         named
@@ -71,36 +75,32 @@ impl Package {
             let why = "a script names features, so no profile may; give a bare `cucumber-js` their folder";
             notes.add(PACKAGE, why);
         }
+
         let all = self.fields.scripts.clone();
         for (name, old) in &all {
             if old.split(' ').any(|word| word == "cd") {
                 notes.add(PACKAGE, format!("the script `{name}` changes folders; check its paths"));
                 continue;
             }
-            let mut named = Named::default();
-            cucumber_arguments(old).into_iter().for_each(|it| named.note(it, moves));
-            let is_given_features = all
-                .values()
-                .any(|it| it.starts_with(&format!("npm run {name} ")) && it.contains(".feature"));
-            let mut defaults = String::new();
-            for pattern in default_features(moves)
-                .iter()
-                .filter(|_| needs_features && !named.features && !is_given_features)
-            {
-                defaults += &format!(" {}", argument(pattern));
+
+            let mut named = Named { features: !needs_features, steps: !needs_steps };
+            if let Some(arguments) = cucumber_arguments(old) {
+                named.note(arguments, moves);
             }
-            for pattern in default_steps(moves).iter().filter(|_| needs_steps && !named.steps) {
-                defaults += &format!(" --import {}", argument(pattern));
-            }
-            let (new, doubts) =
+            named.features |= all.values().any(|other| {
+                other.starts_with(&format!("npm run {name} ")) && other.contains(".feature")
+            });
+            let defaults = Missing::of(named, moves).as_arguments();
+
+            let (mut new, doubts) =
                 Patterns { moves, base: "" }.adapted_command_with_doubts(old, false);
             for flag in doubts {
                 let why = format!("the script `{name}` now has several paths for `{flag}`");
                 notes.add(PACKAGE, format!("{why}; check that it takes them"));
             }
-            let new = COMMANDS
-                .iter()
-                .fold(new, |new, it| new.replacen(it, &format!("{it}{defaults}"), 1));
+            for program in COMMANDS {
+                new = new.replacen(program, &format!("{program}{defaults}"), 1);
+            }
             if new != *old {
                 self.set("scripts", name, &new);
                 self.fields.scripts.insert(name.clone(), new);
@@ -113,7 +113,9 @@ impl Package {
         let value = CstInputValue::String(value.into());
         match section.get(name) {
             Some(property) => property.set_value(value),
-            None => drop(section.append(name, value)),
+            None => {
+                section.append(name, value);
+            }
         }
     }
 
@@ -138,5 +140,6 @@ impl Package {
 }
 
 fn cucumber_arguments(command: &str) -> Option<&str> {
-    COMMANDS.iter().find_map(|it| command.split_once(it))?.1.split(['&', '|', ';']).next()
+    let (_, rest) = COMMANDS.iter().find_map(|program| command.split_once(program))?;
+    rest.split(['&', '|', ';']).next()
 }

@@ -13,13 +13,25 @@ pub fn split_extension(path: &str) -> (&str, &str) {
     path.rsplit_once('.').filter(|(_, end)| !end.contains('/')).unwrap_or((path, ""))
 }
 
+pub fn without_extension(path: &str) -> &str {
+    let (stem, _) = split_extension(path);
+    stem
+}
+
+pub fn extension_of(path: &str) -> &str {
+    let (_, extension) = split_extension(path);
+    extension
+}
+
 /// Resolves `.` and `..`. What leaves the root starts with `..`.
 pub fn join(folder: &str, path: &str) -> String {
     let mut parts = Vec::new();
     for part in folder.split('/').chain(path.split('/')) {
         match part {
             "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            ".." if parts.last().is_some_and(|last| *last != "..") => {
+                parts.pop();
+            }
             _ => parts.push(part),
         }
     }

@@ -4,18 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use super::notes::Notes;
 use super::paths;
-use super::playwright_config::SpecFolders;
-use super::report::Notes;
 use super::roles::{Role, Roles};
+use super::spec_folders::SpecFolders;
 use super::survey::Survey;
+use crate::code::Language;
 
 /// Files that would have had one name.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Clash {
     pub path: String,
     pub sources: Vec<String>,
-    /// For each source.
+    /// The path that each of the sources got.
     pub written_as: Vec<String>,
 }
 
@@ -37,7 +38,8 @@ pub struct Layout<'a> {
 impl Moves {
     pub fn plan(survey: &Survey, mut roles: Roles, layout: Layout<'_>, notes: &mut Notes) -> Self {
         roles.retain(|path, role| {
-            let is_run = || layout.specs.folders.iter().any(|it| paths::within(path, it).is_some());
+            let is_run =
+                || layout.specs.folders.iter().any(|folder| paths::within(path, folder).is_some());
             let why = match survey.inner_package(path) {
                 Some(package) => format!("{package} is a package of its own; migrate it by itself"),
                 None if *role == Role::Spec && layout.specs.obstacle.is_none() && !is_run() => {
@@ -48,14 +50,18 @@ impl Moves {
             notes.add(path, format!("not moved: {why}"));
             false
         });
-        let mut wishes = BTreeMap::new();
+
+        let mut candidates = BTreeMap::new();
         for (path, &role) in &roles {
             match layout.specs.obstacle.as_ref().filter(|_| role == Role::Spec) {
                 Some(why) => notes.add(path, format!("not moved: {why}")),
-                None => drop(wishes.insert(path.as_str(), layout.wishes(path, role, &roles))),
+                None => {
+                    candidates.insert(path.as_str(), layout.candidates(path, role, &roles));
+                }
             }
         }
-        let (mut paths, clashes) = settle(survey, wishes);
+
+        let (mut paths, clashes) = assign_paths(survey, candidates);
         for file in &survey.files {
             let new = paths.get(file).cloned().or_else(|| with_its_test(file, &paths));
             paths.insert(file.clone(), new.unwrap_or_else(|| file.clone()));
@@ -79,26 +85,30 @@ impl Moves {
 
 impl Layout<'_> {
     /// The paths that a file may have, the best first.
-    fn wishes(&self, path: &str, role: Role, roles: &Roles) -> Vec<String> {
-        let (folder, old_name) = (paths::folder_of(path), paths::name_of(path));
+    fn candidates(&self, path: &str, role: Role, roles: &Roles) -> Vec<String> {
+        let folder = paths::folder_of(path);
+        let old_name = paths::name_of(path);
         if role == Role::Spec && self.specs.need_their_tree {
             return vec![paths::join(&self.specs.new_folder(folder), old_name)];
         }
+
         let peers = roles.iter().filter(|(_, other)| **other == role);
         let base = paths::common_folder(peers.map(|(peer, _)| paths::folder_of(peer)));
         let inner = paths::join(role.folder(), paths::within(folder, base).unwrap_or(folder));
         let name = role.file_name(old_name);
+
         // Hooks run in the order of their paths, numbered folders set one, and `@` names a tag.
-        let is_telling =
+        let has_meaning =
             |folder: &str| folder.starts_with(|first: char| first == '@' || first.is_ascii_digit());
         let mut peers = roles.iter().filter(|(_, other)| **other == role);
         let needs_tree = role == Role::Support
-            || peers.any(|(peer, _)| paths::folder_of(peer).split('/').any(is_telling));
+            || peers.any(|(peer, _)| paths::folder_of(peer).split('/').any(has_meaning));
+
         let flat = (!self.preserves_tree && !needs_tree).then(|| paths::join(role.folder(), &name));
         let others = [paths::join(&inner, &name), paths::join(&inner, old_name)];
-        let mut wishes = Vec::from_iter(flat.into_iter().chain(others));
-        wishes.push(paths::join(role.folder(), path));
-        wishes
+        let mut candidates = Vec::from_iter(flat.into_iter().chain(others));
+        candidates.push(paths::join(role.folder(), path));
+        candidates
     }
 }
 
@@ -114,46 +124,57 @@ fn with_its_test(file: &str, moved: &BTreeMap<String, String>) -> Option<String>
     })
 }
 
-/// Gives each file its first wish that no other has. Some file systems ignore letter case, and an
-/// import may leave out the extension.
-fn settle(
-    survey: &Survey,
-    wishes: BTreeMap<&str, Vec<String>>,
-) -> (BTreeMap<String, String>, Vec<Clash>) {
-    let identity = |path: &str| match crate::code::Language::of(path.as_ref()) {
-        Some(_) => paths::split_extension(path).0.to_lowercase(),
+/// What tells paths apart. Some file systems ignore letter case, and an import may leave out the
+/// extension.
+fn identity(path: &str) -> String {
+    match Language::of(path.as_ref()) {
+        Some(_) => paths::without_extension(path).to_lowercase(),
         None => path.to_lowercase(),
-    };
-    let staying = survey.files.iter().filter(|file| !wishes.contains_key(file.as_str()));
-    let mut rivals = BTreeMap::<_, (String, Vec<String>)>::new();
+    }
+}
+
+/// Gives each file the first of its candidate paths that no other file has.
+fn assign_paths(
+    survey: &Survey,
+    candidates: BTreeMap<&str, Vec<String>>,
+) -> (BTreeMap<String, String>, Vec<Clash>) {
+    let claim =
+        |path: &str| Clash { path: path.into(), sources: Vec::new(), written_as: Vec::new() };
+    let mut claims = BTreeMap::<String, Clash>::new();
     let mut taken = BTreeSet::new();
-    for file in staying {
+    for file in survey.files.iter().filter(|file| !candidates.contains_key(file.as_str())) {
         taken.insert(identity(file));
-        rivals.insert(identity(file), (file.clone(), vec![file.clone()]));
+        claims.insert(identity(file), Clash { sources: vec![file.clone()], ..claim(file) });
     }
-    for (file, first) in wishes.iter().filter_map(|(file, all)| Some((*file, all.first()?))) {
-        rivals.entry(identity(first)).or_insert((first.clone(), Vec::new())).1.push(file.into());
+    for (file, all) in &candidates {
+        let Some(best) = all.first() else { continue };
+        claims.entry(identity(best)).or_insert_with(|| claim(best)).sources.push(file.to_string());
     }
-    let is_contested = |path: &String| rivals.get(&identity(path)).is_some_and(|it| it.1.len() > 1);
-    let mut order = Vec::from_iter(&wishes);
-    order.sort_by_key(|(_, all)| all.first().is_some_and(is_contested));
-    let mut settled = BTreeMap::new();
+    claims.retain(|_, claim| claim.sources.len() > 1);
+
+    let has_clash =
+        |all: &[String]| all.first().is_some_and(|best| claims.contains_key(&identity(best)));
+    let mut order = Vec::from_iter(&candidates);
+    order.sort_by_key(|(_, all)| has_clash(all));
+    let mut assigned = BTreeMap::<String, String>::new();
     for (file, all) in order {
-        // The flat name goes to none of its rivals, unless the tree gives it to one anyway.
-        let skipped = usize::from(all.len() > 1 && all.first().is_some_and(is_contested));
+        // A flat name that several files want goes to none, unless the tree gives it to one anyway.
+        let skipped = usize::from(all.len() > 1 && has_clash(all));
         let numbered = all.last().into_iter().flat_map(|last| {
-            let (folder, name) = (paths::folder_of(last), paths::name_of(last));
+            let folder = paths::folder_of(last);
+            let name = paths::name_of(last);
             (2..).map(move |number| format!("{folder}/{number}/{name}"))
         });
         let mut choices = all.iter().skip(skipped).cloned().chain(numbered);
-        let new = choices.find(|choice| taken.insert(identity(choice)));
-        settled.extend(new.map(|new| (file.to_string(), new)));
+        if let Some(new) = choices.find(|choice| taken.insert(identity(choice))) {
+            assigned.insert(file.to_string(), new);
+        }
     }
-    let clash = |(path, sources): (String, Vec<String>)| {
-        let written_as = sources.iter().map(|it| settled.get(it).unwrap_or(it).clone()).collect();
-        Clash { path, sources, written_as }
-    };
-    let clashes =
-        rivals.into_values().filter(|(_, sources)| sources.len() > 1).map(clash).collect();
-    (settled, clashes)
+
+    let mut clashes = Vec::from_iter(claims.into_values());
+    for clash in &mut clashes {
+        let new_paths = clash.sources.iter().map(|source| assigned.get(source).unwrap_or(source));
+        clash.written_as = new_paths.cloned().collect();
+    }
+    (assigned, clashes)
 }

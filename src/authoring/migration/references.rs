@@ -3,10 +3,11 @@
 use tree_sitter::Node;
 
 use super::modules::Modules;
+use super::notes::Notes;
 use super::paths;
 use super::placement::Moves;
-use super::report::Notes;
-use super::script::{Edits, Script};
+use super::roles::Role;
+use super::script::{Call, Edits, Script};
 use crate::code::{self, children};
 
 pub struct References<'a> {
@@ -37,14 +38,16 @@ impl References<'_> {
         (self.has_moved() || new != old).then(|| paths::relative(&self.new_folder(), &new) + slash)
     }
 
-    /// Returns how many were changed.
+    /// Returns how many imports were changed.
     pub fn fix_imports(&mut self, modules: &Modules<'_>, specifiers: Vec<Node<'_>>) -> usize {
-        let (script, folder, mut count) = (self.script, self.new_folder(), 0);
+        let script = self.script;
+        let folder = self.new_folder();
+        let mut count = 0;
         for node in specifiers {
             let Some(old) = script.string(node) else {
-                let start = code::walk(node).find(|it| it.kind() == "string_fragment");
+                let start = code::walk(node).find(|part| part.kind() == "string_fragment");
                 let is_in_tests = self.moves.roles.contains_key(&script.path);
-                if is_in_tests || start.is_some_and(|it| paths::is_relative(script.of(it))) {
+                if is_in_tests || start.is_some_and(|start| paths::is_relative(script.of(start))) {
                     self.notes.add_at(script, node, "this import is computed; check its path");
                 }
                 continue;
@@ -64,102 +67,128 @@ impl References<'_> {
         count
     }
 
-    /// Those that start from the script's own folder, and those that name a moved file from the root.
+    /// Fixes the paths that start from the script's own folder, and those that name a moved file
+    /// from the root.
     pub fn fix_paths(&mut self) {
         let script = self.script;
-        let is_own_folder = |value: &str| {
-            value.contains("dirname(")
-                && (value.contains("import.meta.url") || value.contains("__filename"))
-        };
-        let mut names = vec!["__dirname", "import.meta.dirname"];
-        for declarator in script.nodes("variable_declarator") {
-            let value = script.code.field(declarator, "value").filter(|it| is_own_folder(it));
-            names.extend(value.and(script.code.field(declarator, "name")));
-        }
+        let folder_names = names_of_own_folder(script);
         for node in code::walk(script.root()) {
-            let is_declared =
-                || node.parent().and_then(|it| it.child_by_field_name("name")) == Some(node);
+            let is_declared = || {
+                node.parent().and_then(|parent| parent.child_by_field_name("name")) == Some(node)
+            };
             match node.kind() {
                 "identifier" | "member_expression" | "call_expression"
-                    if names.contains(&script.of(node)) && !is_declared() =>
+                    if folder_names.contains(&script.of(node)) && !is_declared() =>
                 {
                     self.fix_from_folder(node);
                 }
                 "member_expression"
                     if script.code.field(node, "property") == Some("uri")
-                        && self.moves.has_moved(super::roles::Role::Feature) =>
+                        && self.moves.has_moved(Role::Feature) =>
                 {
-                    self.notes.add_at(
-                        script,
-                        node,
-                        "a feature's `uri` has changed; check what is kept under it",
-                    );
+                    let why = "a feature's `uri` has changed; check what is kept under it";
+                    self.notes.add_at(script, node, why);
                 }
-                "new_expression" => _ = self.fix_url(node),
-                "string" => {
-                    let path =
-                        script.string(node).filter(|it| it.contains('/') && !it.starts_with('/'));
-                    let old = path.map(|path| paths::join("", &path)).unwrap_or_default();
-                    if let Some(new) = self.moves.paths.get(&old).filter(|new| **new != old)
-                        && !script.specifiers().contains(&node)
-                    {
-                        let start = if script.of(node)[1..].starts_with("./") { "./" } else { "" };
-                        self.replace_string(node, &format!("{start}{new}"));
-                    }
-                }
+                "new_expression" => self.fix_url(node),
+                "string" => self.fix_from_root(node),
                 _ => {}
             }
         }
     }
 
-    /// `new URL('./a.json', import.meta.url)`
-    fn fix_url(&mut self, node: Node<'_>) -> Option<()> {
+    fn fix_from_root(&mut self, string: Node<'_>) {
         let script = self.script;
-        let [path, base] = script.call(node)?.arguments[..] else { return None };
+        let path =
+            script.string(string).filter(|path| path.contains('/') && !path.starts_with('/'));
+        let old = path.map(|path| paths::join("", &path)).unwrap_or_default();
+        if let Some(new) = self.moves.paths.get(&old).filter(|new| **new != old)
+            && !script.specifiers().contains(&string)
+        {
+            let start = if script.of(string)[1..].starts_with("./") { "./" } else { "" };
+            self.replace_string(string, &format!("{start}{new}"));
+        }
+    }
+
+    /// Fixes the path in an expression like `new URL('./a.json', import.meta.url)`.
+    fn fix_url(&mut self, node: Node<'_>) {
+        let script = self.script;
+        let Some(call) = script.call(node) else { return };
+        let [path, base] = call.arguments[..] else { return };
         if script.of(base) != "import.meta.url" {
-            return None;
+            return;
         }
         match script.string(path) {
             Some(old) if old.contains(':') || old.starts_with('/') => {}
-            Some(old) => self.replace_string(path, &self.rebased(&old)?),
+            Some(old) => {
+                if let Some(new) = self.rebased(&old) {
+                    self.replace_string(path, &new);
+                }
+            }
             None if self.has_moved() => {
                 self.notes.add_at(script, path, "this path is computed; check it")
             }
             None => {}
         }
-        Some(())
     }
 
-    fn fix_from_folder(&mut self, folder: Node<'_>) -> Option<()> {
-        let (script, parent) = (self.script, folder.parent()?);
-        let call = parent.parent().and_then(|call| script.call(call));
-        let is_joined = |call: &super::script::Call<'_>| {
-            matches!(call.name(), "join" | "resolve") && call.arguments.first() == Some(&folder)
-        };
-        if let Some(call) = call.filter(is_joined) {
-            let rest = call.arguments.iter().skip(1);
-            let literals = Vec::from_iter(rest.map_while(|&it| Some((it, script.string(it)?))));
-            let path = Vec::from_iter(literals.iter().map(|(_, part)| part.as_str())).join("/");
-            let last = literals.last().map_or(folder, |(node, _)| *node);
-            let new = script.literal_like(last, &self.rebased(&path)?);
-            self.edits.replace(folder.end_byte()..last.end_byte(), format!(", {new}"));
-            return Some(());
+    /// Fixes the path that follows a name for the script's own folder, such as `__dirname`.
+    fn fix_from_folder(&mut self, folder: Node<'_>) {
+        let script = self.script;
+        let Some(parent) = folder.parent() else { return };
+        if let Some(call) = parent.parent().and_then(|call| script.call(call))
+            && matches!(call.name(), "join" | "resolve")
+            && call.arguments.first() == Some(&folder)
+        {
+            self.fix_joined(folder, &call);
+            return;
         }
+
         let following = match parent.kind() {
             "template_substitution" => parent.next_sibling(),
-            "binary_expression" => folder.next_named_sibling().and_then(|it| children(it).next()),
+            "binary_expression" => {
+                folder.next_named_sibling().and_then(|right| children(right).next())
+            }
             _ => None,
         };
         let is_path =
-            |it: &Node<'_>| it.kind() == "string_fragment" && script.of(*it).starts_with('/');
+            |text: &Node<'_>| text.kind() == "string_fragment" && script.of(*text).starts_with('/');
         if let Some(text) = following.filter(is_path) {
-            let new = self.rebased(script.of(text))?;
+            let Some(new) = self.rebased(script.of(text)) else { return };
             self.edits.replace(text.byte_range(), format!("/{}", new.trim_start_matches("./")));
-        } else {
-            let way = script.literal_like(folder, &format!("/{}", self.rebased("")?));
+        } else if let Some(way_back) = self.rebased("") {
+            let way = script.literal_like(folder, &format!("/{way_back}"));
             self.edits.replace(folder.byte_range(), format!("({} + {way})", script.of(folder)));
             self.notes.add_at(script, folder, "this still means the file's old folder; check it");
         }
-        Some(())
     }
+
+    /// Replaces the literals that follow the folder in `path.join(__dirname, …)` with one.
+    fn fix_joined(&mut self, folder: Node<'_>, call: &Call<'_>) {
+        let mut parts = Vec::new();
+        let mut last = folder;
+        for &argument in call.arguments.iter().skip(1) {
+            let Some(part) = self.script.string(argument) else { break };
+            parts.push(part);
+            last = argument;
+        }
+        if let Some(path) = self.rebased(&parts.join("/")) {
+            let new = self.script.literal_like(last, &path);
+            self.edits.replace(folder.end_byte()..last.end_byte(), format!(", {new}"));
+        }
+    }
+}
+
+/// The expressions that stand for the script's own folder, including its variables for that.
+fn names_of_own_folder(script: &Script) -> Vec<&str> {
+    let is_own_folder = |value: &str| {
+        value.contains("dirname(")
+            && (value.contains("import.meta.url") || value.contains("__filename"))
+    };
+    let mut names = vec!["__dirname", "import.meta.dirname"];
+    for declarator in script.nodes("variable_declarator") {
+        if script.code.field(declarator, "value").is_some_and(is_own_folder) {
+            names.extend(script.code.field(declarator, "name"));
+        }
+    }
+    names
 }

@@ -1,47 +1,15 @@
 //! What a migration did and left alone, as data and as Markdown.
 
 use serde::Serialize;
-use tree_sitter::Node;
 
+use super::notes::Note;
+use super::options::Integration;
 use super::placement::Clash;
 use super::roles::Role;
-use super::script::Script;
-use super::{Integration, Runner};
-use crate::code::line_of;
+use super::runner::Runner;
 use crate::text::{counted, one_line};
 
 pub const REPORT: &str = "MIGRATION-REPORT.md";
-
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Note {
-    /// In the source, as its line is.
-    pub file: String,
-    pub line: Option<u32>,
-    pub why: String,
-}
-
-impl Note {
-    pub fn place(&self) -> String {
-        self.line.map_or(self.file.clone(), |line| format!("{}:{line}", self.file))
-    }
-}
-
-#[derive(Default)]
-pub struct Notes(pub std::collections::BTreeSet<Note>);
-
-impl Notes {
-    pub fn add(&mut self, file: &str, why: impl Into<String>) {
-        self.0.insert(Note { file: file.into(), line: None, why: why.into() });
-    }
-
-    pub fn add_on_line(&mut self, file: &str, line: u32, why: impl Into<String>) {
-        self.0.insert(Note { file: file.into(), line: Some(line), why: why.into() });
-    }
-
-    pub fn add_at(&mut self, script: &Script, node: Node<'_>, why: impl Into<String>) {
-        self.add_on_line(&script.path, line_of(node), why);
-    }
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -104,7 +72,8 @@ impl Written {
 fn code(name: &str) -> String {
     let name = one_line(name).replace('|', "\\|");
     let longest_run = name.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
-    let (fence, gap) = ("`".repeat(longest_run + 1), if longest_run > 0 { " " } else { "" });
+    let fence = "`".repeat(longest_run + 1);
+    let gap = if longest_run > 0 { " " } else { "" };
     if name.is_empty() { name } else { format!("{fence}{gap}{name}{gap}{fence}") }
 }
 
@@ -114,12 +83,10 @@ fn section<const N: usize>(
     rows: impl Iterator<Item = [String; N]>,
 ) -> String {
     let rows = String::from_iter(rows.map(|row| format!("| {} |\n", row.join(" | "))));
-    match rows.is_empty() {
-        true => rows,
-        false => {
-            format!("\n## {title}\n\n| {} |\n|{}\n{rows}", header.join(" | "), "---|".repeat(N))
-        }
+    if rows.is_empty() {
+        return String::new();
     }
+    format!("\n## {title}\n\n| {} |\n|{}\n{rows}", header.join(" | "), "---|".repeat(N))
 }
 
 impl Report {
@@ -142,26 +109,33 @@ impl Report {
             pairs.map(|(source, new)| [code(&clash.path), code(source), code(new)])
         });
         let with = |action| {
-            self.files.iter().filter(move |file| file.action == action).map(|it| [code(&it.path)])
+            self.files
+                .iter()
+                .filter(move |file| file.action == action)
+                .map(|file| [code(&file.path)])
         };
         let present = || self.files.iter().filter(|file| file.action != Action::Removed);
         let changed = present().filter(|file| !file.is_plain_copy());
         let row =
             |file: &Written| [code(&file.path), file.source.as_deref().map_or("new".into(), code)];
+        let left_alone = self.left_alone.iter().map(|note| [code(&note.place()), words(&note.why)]);
+        let copied = present().filter(|file| file.is_plain_copy()).map(|file| [code(&file.path)]);
+
+        let introduction = format!(
+            "# Migration report\n\n{}\n\nRun `npm install`, then `npx {}`, and compare with the \
+             source's results.\n`npm run test:heal` runs the tests with healing.\n",
+            self.headline(),
+            self.runner.command().replace("&& ", "&& npx ")
+        );
         [
-            format!(
-                "# Migration report\n\n{}\n\nRun `npm install`, then `npx {}`, and compare with the \
-                 source's results.\n`npm run test:heal` runs the tests with healing.\n",
-                self.headline(),
-                self.runner.command().replace("&& ", "&& npx ")
-            ),
-            section("Left alone", ["In the source", "Why"], self.left_alone.iter().map(|it| [code(&it.place()), words(&it.why)])),
+            introduction,
+            section("Left alone", ["In the source", "Why"], left_alone),
             section("Name clashes", ["Name", "Wanted by", "Written as"], clashes),
             section("Skipped, since another version was there", ["File"], with(Action::Skipped)),
             section("Overwritten", ["File"], with(Action::Overwritten)),
             section("Removed, left from an earlier migration", ["File"], with(Action::Removed)),
             section("Moved, changed or added", ["File", "From"], changed.map(row)),
-            section("Copied unchanged", ["File"], present().filter(|it| it.is_plain_copy()).map(|it| [code(&it.path)])),
+            section("Copied unchanged", ["File"], copied),
         ]
         .concat()
     }

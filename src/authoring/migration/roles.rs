@@ -1,16 +1,14 @@
 //! What each file is, judged by what it does rather than by where it lies.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
 
-use regex::Regex;
 use serde::Serialize;
 
 use super::modules::Modules;
 use super::paths;
 use super::script::{Call, Script};
 use super::survey::{self, Survey};
-use crate::authoring::{helix, helix::names};
+use crate::authoring::helix::{self, names};
 use crate::healing::{Form, sites_in};
 
 pub const CUCUMBER: [&str; 2] = ["@cucumber/cucumber", "cucumber"];
@@ -20,11 +18,6 @@ const STEP_WORDS: [&str; 5] = ["Given", "When", "Then", "defineStep", "Step"];
 
 const SUPPORT_WORDS: &str = "Before After BeforeAll AfterAll BeforeStep AfterStep defineParameterType \
     setWorldConstructor setDefaultTimeout setDefinitionFunctionWrapper setParallelCanAssign";
-
-static DRIVES_A_PAGE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let uses = r"page\s*\.\s*(locator|getBy[A-Z]\w+|goto|click|fill|waitFor\w+)\(";
-    Regex::new(&format!(r"{uses}|\bthis\.page\s*=\s*page\b|\bpage\s*:\s*Page\b")).ok()
-});
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -61,15 +54,16 @@ impl Role {
             Self::Locators => "locators",
             _ => return old.into(),
         };
-        format!("{}.{kind}.{}", subject_of(old), paths::split_extension(old).1)
+        format!("{}.{kind}.{}", subject_of(old), paths::extension_of(old))
     }
 }
 
-/// `login` for `LoginPage.ts`, `login.steps.js` or `login_selectors.ts`.
+/// What a file is about: `login` for `LoginPage.ts`, `login.steps.js` or `login_selectors.ts`.
 pub fn subject_of(name: &str) -> String {
-    let mut words = names::words(paths::split_extension(name).0);
+    let mut words = names::words(paths::without_extension(name));
     let kinds = "page po object step steps definitions defs locators selectors spec test";
-    while words.len() > 1 && words.last().is_some_and(|last| kinds.split(' ').any(|it| it == last))
+    while words.len() > 1
+        && words.last().is_some_and(|last| kinds.split(' ').any(|kind| kind == last))
     {
         words.pop();
     }
@@ -81,7 +75,8 @@ pub type Roles = BTreeMap<String, Role>;
 pub fn is_playwright_config(script: &Script) -> bool {
     let name = paths::name_of(&script.path);
     (name.starts_with("playwright") && name.contains(".config."))
-        || (script.imports_any(&PLAYWRIGHT) && script.calls().any(|it| it.callee == "defineConfig"))
+        || (script.imports_any(&PLAYWRIGHT)
+            && script.calls().any(|call| call.callee == "defineConfig"))
 }
 
 pub fn is_cucumber_config(path: &str) -> bool {
@@ -94,11 +89,13 @@ pub fn is_cucumber_config(path: &str) -> bool {
 
 /// In a file that others import, only a test at the top counts: helpers make such calls too.
 fn has_tests(script: &Script, is_imported: bool) -> bool {
-    let stem = paths::split_extension(&script.path).0;
+    let stem = paths::without_extension(&script.path);
     let is_test = |call: Call<'_>| {
-        let is_at_top = call.node.parent().and_then(|it| it.parent()) == Some(script.root());
-        let is_titled = call.arguments.first().is_some_and(|it| it.kind().ends_with("string"));
-        let has_body = call.arguments.last().is_some_and(|it| it.kind().contains("function"));
+        let is_at_top =
+            call.node.parent().and_then(|statement| statement.parent()) == Some(script.root());
+        let is_titled =
+            call.arguments.first().is_some_and(|first| first.kind().ends_with("string"));
+        let has_body = call.arguments.last().is_some_and(|last| last.kind().contains("function"));
         let is_plain = !call.callee.contains('.') || call.callee.contains(".describe");
         is_titled && has_body && (is_at_top || (is_plain && !is_imported))
     };
@@ -111,10 +108,17 @@ fn is_support(script: &Script) -> bool {
         && (script.text().contains("extends World") || script.calls().any(registers))
 }
 
+fn drives_a_page(text: &str) -> bool {
+    let uses_page =
+        lazy_regex::regex!(r"page\s*\.\s*(locator|getBy[A-Z]\w+|goto|click|fill|waitFor\w+)\(");
+    let holds_page = lazy_regex::regex!(r"\bthis\.page\s*=\s*page\b|\bpage\s*:\s*Page\b");
+    uses_page.is_match(text) || holds_page.is_match(text)
+}
+
 fn is_page_object(script: &Script) -> bool {
     let classes = ["class_declaration", "abstract_class_declaration", "class"];
     classes.iter().any(|kind| script.nodes(kind).next().is_some())
-        && DRIVES_A_PAGE.as_ref().is_some_and(|it| it.is_match(script.text()))
+        && drives_a_page(script.text())
         && !script.calls().any(|call| call.name() == "extend")
 }
 
@@ -132,13 +136,41 @@ fn reach<'a>(
     edges: impl IntoIterator<Item = (&'a str, &'a str)>,
 ) -> BTreeSet<&'a str> {
     let mut next = BTreeMap::<_, Vec<_>>::new();
-    edges.into_iter().for_each(|(from, to)| next.entry(from).or_default().push(to));
-    let (mut reached, mut waiting) = (BTreeSet::new(), Vec::from_iter(starts));
+    for (from, to) in edges {
+        next.entry(from).or_default().push(to);
+    }
+
+    let mut reached = BTreeSet::new();
+    let mut waiting = Vec::from_iter(starts);
     while let Some(file) = waiting.pop() {
         reached.insert(file);
         waiting.extend(next.remove(file).into_iter().flatten());
     }
     reached
+}
+
+/// Whether the script is neither a configuration nor a declaration of types.
+fn is_code(script: &Script) -> bool {
+    let is_cucumbers = is_cucumber_config(&script.path) && !script.imports_any(&CUCUMBER);
+    !is_playwright_config(script) && !is_cucumbers && !script.path.ends_with(".d.ts")
+}
+
+fn defines_steps(script: &Script) -> bool {
+    script.calls().any(|call| STEP_WORDS.contains(&call.name()) && call.arguments.len() > 1)
+}
+
+/// The role of a script that is no test itself. `is_used` says that tests import it.
+fn supporting_role(script: &Script, is_used: bool) -> Option<Role> {
+    let imports_playwright = script.imports_any(&PLAYWRIGHT);
+    if (is_used || imports_playwright) && is_page_object(script) {
+        Some(Role::Page)
+    } else if is_used && is_list_of_selectors(script) {
+        Some(Role::Locators)
+    } else if is_used && imports_playwright {
+        Some(Role::Helper)
+    } else {
+        None
+    }
 }
 
 /// `test_dirs` are where Playwright looks for specs.
@@ -151,13 +183,10 @@ pub fn classify(survey: &Survey, modules: &Modules<'_>, test_dirs: &[String]) ->
         let direct = survey.scripts.values().filter(|script| script.imports_any(packages));
         reach(direct.map(|script| script.path.as_str()), edges().map(|(from, to)| (to, from)))
     };
-    let (use_playwright, use_cucumber) = (users_of(&PLAYWRIGHT[..]), users_of(&CUCUMBER[..]));
+    let use_playwright = users_of(&PLAYWRIGHT[..]);
+    let use_cucumber = users_of(&CUCUMBER[..]);
     let imported = BTreeSet::from_iter(edges().map(|(_, file)| file));
-    let is_code = |script: &&Script| {
-        let is_cucumbers = is_cucumber_config(&script.path) && !script.imports_any(&CUCUMBER);
-        !is_playwright_config(script) && !is_cucumbers && !script.path.ends_with(".d.ts")
-    };
-    let scripts = || survey.scripts.values().filter(is_code);
+    let scripts = || survey.scripts.values().filter(|script| is_code(script));
 
     let is_feature = |path: &&String| path.ends_with(".feature") && !survey::is_built(path);
     let features = survey.files.iter().filter(is_feature);
@@ -166,16 +195,18 @@ pub fn classify(survey: &Survey, modules: &Modules<'_>, test_dirs: &[String]) ->
         let path = script.path.as_str();
         let is_framework = use_playwright.contains(path) || use_cucumber.contains(path);
         // Its `test` may come from a package.
-        let is_in_test_dir =
-            test_dirs.iter().any(|it| !it.is_empty() && paths::within(path, it).is_some());
+        let is_in_test_dir = test_dirs
+            .iter()
+            .any(|folder| !folder.is_empty() && paths::within(path, folder).is_some());
         let may_be_spec = use_playwright.contains(path) || is_in_test_dir;
-        let defines_step =
-            |call: Call<'_>| STEP_WORDS.contains(&call.name()) && call.arguments.len() > 1;
-        let role = match () {
-            () if is_framework && script.calls().any(defines_step) => Role::Steps,
-            () if is_support(script) => Role::Support,
-            () if may_be_spec && has_tests(script, imported.contains(path)) => Role::Spec,
-            () => continue,
+        let role = if is_framework && defines_steps(script) {
+            Role::Steps
+        } else if is_support(script) {
+            Role::Support
+        } else if may_be_spec && has_tests(script, imported.contains(path)) {
+            Role::Spec
+        } else {
+            continue;
         };
         roles.insert(path.into(), role);
     }
@@ -183,14 +214,9 @@ pub fn classify(survey: &Survey, modules: &Modules<'_>, test_dirs: &[String]) ->
     let tests = Vec::from_iter(roles.keys().cloned());
     let used = reach(tests.iter().map(String::as_str), edges());
     for script in scripts().filter(|script| tests.binary_search(&script.path).is_err()) {
-        let (is_used, is_direct) = (used.contains(&*script.path), script.imports_any(&PLAYWRIGHT));
-        let role = match () {
-            () if (is_used || is_direct) && is_page_object(script) => Role::Page,
-            () if is_used && is_list_of_selectors(script) => Role::Locators,
-            () if is_used && is_direct => Role::Helper,
-            () => continue,
-        };
-        roles.insert(script.path.clone(), role);
+        if let Some(role) = supporting_role(script, used.contains(script.path.as_str())) {
+            roles.insert(script.path.clone(), role);
+        }
     }
     roles
 }

@@ -15,7 +15,7 @@ pub struct Script {
 
 pub struct Call<'a> {
     pub node: Node<'a>,
-    /// As it is written: `path.join`.
+    /// The callee as it is written, such as `path.join`.
     pub callee: &'a str,
     pub arguments: Vec<Node<'a>>,
 }
@@ -86,7 +86,7 @@ impl Script {
 
     pub fn imports_any(&self, packages: &[&str]) -> bool {
         let mut imported = self.specifiers().into_iter().filter_map(|node| self.string(node));
-        imported.any(|name| packages.iter().any(|it| paths::within(&name, it).is_some()))
+        imported.any(|name| packages.iter().any(|package| paths::within(&name, package).is_some()))
     }
 
     /// The key of a property, without quotes.
@@ -100,17 +100,19 @@ impl Script {
         let all = self.nodes("pair").chain(self.nodes("shorthand_property_identifier"));
         let wanted = all.filter(|property| self.key(*property) == key);
         wanted
-            .map(|it| (it, self.value_of(it.child_by_field_name("value").unwrap_or(it))))
+            .map(|property| {
+                (property, self.value_of(property.child_by_field_name("value").unwrap_or(property)))
+            })
             .collect()
     }
 
     /// What a name at the top of the file was given.
     pub fn constant(&self, name: &str) -> Option<Node<'_>> {
-        let declarations =
-            children(self.root()).map(|it| it.child_by_field_name("declaration").unwrap_or(it));
+        let declarations = children(self.root())
+            .map(|statement| statement.child_by_field_name("declaration").unwrap_or(statement));
         let mut declarators = declarations.flat_map(children);
         declarators
-            .find(|it| self.code.field(*it, "name") == Some(name))?
+            .find(|declarator| self.code.field(*declarator, "name") == Some(name))?
             .child_by_field_name("value")
     }
 
@@ -131,9 +133,10 @@ impl Script {
         children(self.root()).find_map(|statement| {
             let assignment = children(statement).next()?;
             let is_common = self.code.field(assignment, "left") == Some("module.exports");
-            let value = match is_common {
-                true => assignment.child_by_field_name("right"),
-                false => statement.child_by_field_name("value"),
+            let value = if is_common {
+                assignment.child_by_field_name("right")
+            } else {
+                statement.child_by_field_name("value")
             };
             Some((self.value_of(value?), is_common))
         })
@@ -151,13 +154,19 @@ impl Script {
 }
 
 #[derive(Default)]
-pub struct Edits(Vec<(Range<usize>, String)>);
+pub struct Edits {
+    replacements: Vec<(Range<usize>, String)>,
+}
 
 impl Edits {
     /// Of two that overlap, the one made first holds.
     pub fn replace(&mut self, range: Range<usize>, text: impl Into<String>) {
-        if self.0.iter().all(|(other, _)| other.end <= range.start || range.end <= other.start) {
-            self.0.push((range, text.into()));
+        if self
+            .replacements
+            .iter()
+            .all(|(other, _)| other.end <= range.start || range.end <= other.start)
+        {
+            self.replacements.push((range, text.into()));
         }
     }
 
@@ -165,7 +174,7 @@ impl Edits {
         self.replace(at..at, text);
     }
 
-    /// As an object's first property, so that the object's own and spread ones win.
+    /// Adds the property as the object's first, so that the object's own and spread ones win.
     pub fn add_property(&mut self, script: &Script, object: Node<'_>, property: &str) {
         let start = object.start_byte() + 1;
         let rest = &script.text()[start..];
@@ -177,20 +186,21 @@ impl Edits {
     /// Adds a literal's text to a string in the same quotes, whether or not that is replaced.
     pub fn append_to_string(&mut self, string: Node<'_>, literal: &str) {
         let text = &literal[1..literal.len() - 1];
-        match self.0.iter_mut().find(|(range, _)| *range == string.byte_range()) {
+        match self.replacements.iter_mut().find(|(range, _)| *range == string.byte_range()) {
             Some((_, new)) => new.insert_str(new.len() - 1, text),
             None => self.insert(string.end_byte() - 1, text),
         }
     }
 
-    /// `None` if there are none.
+    /// Returns `None` if there are no edits.
     pub fn applied_to(mut self, text: &str) -> Option<String> {
-        self.0.sort_by_key(|(range, _)| (range.start, range.end));
-        let (mut changed, mut done) = (String::new(), 0);
-        for (range, new) in &self.0 {
+        self.replacements.sort_by_key(|(range, _)| (range.start, range.end));
+        let mut changed = String::new();
+        let mut done = 0;
+        for (range, new) in &self.replacements {
             changed.extend([&text[done..range.start], new]);
             done = range.end;
         }
-        (!self.0.is_empty()).then(|| changed + &text[done..])
+        (!self.replacements.is_empty()).then(|| changed + &text[done..])
     }
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 
+use super::notes::Notes;
 use super::paths;
-use super::report::Notes;
 use super::script::Script;
 use crate::code::{self, Language, Parsed};
 use crate::error::{Code, IoContext, Result, refuse};
@@ -24,12 +24,12 @@ const OUTPUT: [&str; 7] = [
     "blob-report",
     "allure-results",
 ];
-/// Copied, since a web server may need it, but nobody's source.
+/// These folders are copied, since a web server may need them, but they are nobody's source.
 const BUILT: [&str; 5] = ["dist", "build", "coverage", "vendor", ".next"];
 
 pub struct Survey {
     pub root: PathBuf,
-    /// Sorted.
+    /// The paths of all files, in order.
     pub files: Vec<String>,
     pub scripts: BTreeMap<String, Script>,
 }
@@ -39,14 +39,18 @@ impl Survey {
         let files = list(root, notes)?;
         let mut survey = Self { root: root.into(), files, scripts: BTreeMap::new() };
         for path in &survey.files {
-            let Some(language) = Language::of(path.as_ref()).filter(|it| it.is_script()) else {
+            let Some(language) =
+                Language::of(path.as_ref()).filter(|language| language.is_script())
+            else {
                 continue;
             };
             if is_built(path) {
                 continue;
             }
             match survey.read(path).and_then(|text| Parsed::new(language, text)) {
-                Ok(code) => drop(survey.scripts.insert(path.clone(), Script::new(path, code))),
+                Ok(code) => {
+                    survey.scripts.insert(path.clone(), Script::new(path, code));
+                }
                 Err(error) => notes.add(path, format!("copied unchanged: {error}")),
             }
         }
@@ -61,7 +65,7 @@ impl Survey {
         files::read_text(&self.root.join(path), code::MAX_BYTES)
     }
 
-    /// JSON, which may have comments.
+    /// Reads JSON, which may have comments.
     pub fn read_json<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
         let text = self.read(path)?;
         let parsed = jsonc_parser::cst::CstRootNode::parse(&text, &Default::default());
@@ -74,7 +78,8 @@ impl Survey {
 
     /// The folder of a package below the root that the file belongs to.
     pub fn inner_package<'a>(&self, path: &'a str) -> Option<&'a str> {
-        let above = |path: &&'a str| Some(paths::folder_of(path)).filter(|it| !it.is_empty());
+        let above =
+            |path: &&'a str| Some(paths::folder_of(path)).filter(|folder| !folder.is_empty());
         let mut folders = std::iter::successors(above(&path), above);
         folders.find(|folder| self.has(&paths::join(folder, "package.json")))
     }
@@ -84,14 +89,21 @@ pub fn is_built(path: &str) -> bool {
     path.split_once('/').is_some_and(|(top, _)| BUILT.contains(&top))
 }
 
+/// playwright-bdd makes these again, but not the snapshots beside them.
+fn is_generated_spec(path: &str) -> bool {
+    path.contains(".features-gen/") && !path.contains("-snapshots/")
+}
+
 fn list(root: &Path, notes: &mut Notes) -> Result<Vec<String>> {
-    let (mut files, mut bytes, mut waiting) = (Vec::new(), 0, vec![String::new()]);
+    let mut files = Vec::new();
+    let mut bytes = 0;
+    let mut waiting = vec![String::new()];
     while let Some(folder) = waiting.pop() {
         let location = root.join(&folder);
         for entry in location.read_dir().while_trying("read", &location)? {
             let entry = entry.while_trying("read", &location)?;
-            let (name, about) = (entry.file_name(), entry.metadata());
-            let about = about.while_trying("read", &entry.path())?;
+            let name = entry.file_name();
+            let metadata = entry.metadata().while_trying("read", &entry.path())?;
             let path = paths::join(&folder, &name.to_string_lossy());
             match name.to_str() {
                 None => notes.add(&path, "not copied: its name is not UTF-8"),
@@ -101,12 +113,10 @@ fn list(root: &Path, notes: &mut Notes) -> Result<Vec<String>> {
                         "not copied: it is installed, generated, or another tool's own",
                     );
                 }
-                _ if about.is_file()
-                    && path.contains(".features-gen/")
-                    && !path.contains("-snapshots/") => {}
-                _ if about.is_dir() => waiting.push(path),
-                _ if about.is_file() => {
-                    bytes += about.len();
+                _ if metadata.is_file() && is_generated_spec(&path) => {}
+                _ if metadata.is_dir() => waiting.push(path),
+                _ if metadata.is_file() => {
+                    bytes += metadata.len();
                     files.push(path);
                 }
                 _ => notes.add(&path, "not copied: it is a link or a special file"),

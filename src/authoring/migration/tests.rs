@@ -1,3 +1,5 @@
+//! Tests of migrating small projects.
+
 use std::fs;
 
 use super::*;
@@ -17,7 +19,8 @@ struct Trial {
 impl Trial {
     fn of(files: &[(&str, &str)]) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let (source, helix) = (folder.path().join("old"), folder.path().join("new"));
+        let source = folder.path().join("old");
+        let helix = folder.path().join("new");
         let trial = Self { folder, options: Options { source, helix, ..Options::default() } };
         files.iter().for_each(|(path, text)| trial.write(&format!("old/{path}"), text));
         trial
@@ -54,13 +57,15 @@ impl Trial {
 }
 
 fn new_paths(report: &Report) -> Vec<&str> {
-    let moved =
-        report.files.iter().filter(|it| it.source.as_ref().is_some_and(|old| *old != it.path));
+    let moved = report
+        .files
+        .iter()
+        .filter(|file| file.source.as_ref().is_some_and(|old| *old != file.path));
     moved.map(|file| file.path.as_str()).collect()
 }
 
 fn places_left(report: &Report) -> Vec<String> {
-    report.left_alone.iter().map(report::Note::place).collect()
+    report.left_alone.iter().map(notes::Note::place).collect()
 }
 
 #[test]
@@ -221,7 +226,8 @@ fn a_test_id_that_differs_between_projects_is_not_hoisted() {
 
 #[test]
 fn each_kind_of_cucumber_profile_finds_the_same_files() {
-    let (features, steps) = ("src/test/features/**/*.feature", "src/test/steps/**/*.js");
+    let features = "src/test/features/**/*.feature";
+    let steps = "src/test/steps/**/*.js";
     for (name, config, expected) in [
         (
             "cucumber.js",

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Conflict;
 use super::draft::Draft;
+use super::options::Conflict;
 use super::report::{Action, REPORT, Report, Written};
 use super::survey::MAX_BYTES;
 use crate::authoring::helix::{Helix, Outcome};
@@ -34,7 +34,7 @@ impl Record {
     }
 }
 
-/// Whether to overwrite a file. `None` if nobody can be asked.
+/// Asks whether to overwrite a file. It is `None` if nobody can be asked.
 pub type Ask<'a> = Option<&'a mut dyn FnMut(&str) -> Result<bool>>;
 
 pub fn decide(draft: &Draft<'_>, helix: &Helix, conflict: Conflict) -> Result<Vec<Written>> {
@@ -42,11 +42,14 @@ pub fn decide(draft: &Draft<'_>, helix: &Helix, conflict: Conflict) -> Result<Ve
         |path: &str| project::resolve(&helix.root().join(path)).starts_with(&draft.survey.root);
     let own = [REPORT, RECORD];
     if let Some(path) =
-        draft.files.keys().map(String::as_str).chain(own).find(|it| is_in_source(it))
+        draft.files.keys().map(String::as_str).chain(own).find(|path| is_in_source(path))
     {
         refuse!(InvalidParams, "{path} would be written in the source; choose a folder beside it");
     }
-    own.iter().try_for_each(|path| helix.foresee(path, b"").map(drop))?;
+    for path in own {
+        helix.foresee(path, b"")?;
+    }
+
     let mut decided = Vec::new();
     for (path, file) in draft.files.iter().filter(|(path, _)| !own.contains(&path.as_str())) {
         let action = match (helix.foresee(path, &draft.bytes(file)?)?, conflict) {
@@ -56,19 +59,22 @@ pub fn decide(draft: &Draft<'_>, helix: &Helix, conflict: Conflict) -> Result<Ve
             (Outcome::Replaced, Conflict::Skip) => Action::Skipped,
             (Outcome::Replaced, Conflict::Interactive) => Action::Conflict,
         };
-        let (source, edited) = (file.source.clone(), file.text.is_some());
+        let source = file.source.clone();
+        let edited = file.text.is_some();
         decided.push(Written { path: path.clone(), source, role: file.role, edited, action });
     }
-    for (path, hash) in
-        Record::of(helix).files.into_iter().filter(|_| conflict == Conflict::Overwrite)
-    {
+    if conflict != Conflict::Overwrite {
+        return Ok(decided);
+    }
+
+    for (path, hash) in Record::of(helix).files {
         let is_unedited = || {
             files::read(&helix.root().join(&path), MAX_BYTES)
-                .is_ok_and(|it| ContentHash::of(it) == hash)
+                .is_ok_and(|bytes| ContentHash::of(bytes) == hash)
         };
-        let is_orphan =
+        let is_leftover =
             !draft.files.contains_key(&path) && path.starts_with("src/") && helix.has(&path);
-        if is_orphan && !is_in_source(&path) && is_unedited() {
+        if is_leftover && !is_in_source(&path) && is_unedited() {
             decided.push(Written {
                 path,
                 source: None,
@@ -81,7 +87,7 @@ pub fn decide(draft: &Draft<'_>, helix: &Helix, conflict: Conflict) -> Result<Ve
     Ok(decided)
 }
 
-pub fn settle(files: &mut [Written], ask: Ask<'_>) -> Result<()> {
+pub fn resolve_conflicts(files: &mut [Written], ask: Ask<'_>) -> Result<()> {
     let mut open = Vec::from_iter(files.iter_mut().filter(|file| file.action == Action::Conflict));
     match ask {
         Some(ask) => {
