@@ -1,11 +1,12 @@
-//! Features and code on their work item.
+//! Attaching features and code to their work item.
 
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 use super::Story;
-use super::features::{Remark, check_feature};
+use super::features::check_feature;
+use crate::authoring::playwright::validation::Remark;
 use crate::error::{Result, refuse};
 use crate::project::Project;
 use crate::project::files::{self, MIB};
@@ -20,37 +21,54 @@ const CODE_EXTENSIONS: [&str; 7] = ["ts", "tsx", "mts", "js", "mjs", "cjs", "fea
 pub struct Attached {
     pub name: String,
     pub path: Option<String>,
-    /// `None` if it is only in the project.
+    /// It is `None` if the file is only in the project.
     pub attachment: Option<Outcome>,
     pub warnings: Vec<Remark>,
+}
+
+#[derive(Clone, Copy)]
+pub struct AttachOptions {
+    /// The project's copy may be overwritten if it has other content.
+    pub may_replace: bool,
+    /// Nothing is written to the tracker.
+    pub is_local: bool,
+}
+
+pub struct CodeFile {
+    pub path: String,
+    /// Without it, the project's file at `path` is read.
+    pub content: Option<String>,
 }
 
 pub fn feature_path(project: &Project, story: &Story) -> Result<PathBuf> {
     project.confine(&project.settings().authoring.features.join(story.feature_name()))
 }
 
-/// Saves a valid feature in the project, and attaches it unless `is_local`.
+/// Saves a valid feature in the project, and attaches it to the item.
 pub fn attach_feature(
     ws: &Workspace,
     story: &Story,
     content: &str,
-    (may_replace, is_local): (bool, bool),
+    options: AttachOptions,
 ) -> Result<Attached> {
-    let (project, name) = (ws.project(), story.feature_name());
+    let project = ws.project();
+    let name = story.feature_name();
     let verdict = check_feature(content, &story.criteria);
     if !verdict.valid {
         refuse!(InvalidGherkin, "{name} is not valid:\n{}", verdict.errors_in_words());
     }
     story.check_no_secret(&name, content)?;
+
     let tidy = |text: &str| {
         let lines = markdown::lines(text.trim_start_matches('\u{feff}'));
         markdown::join(lines.iter().map(|line| line.text)) + "\n"
     };
-    let (content, path) = (tidy(content), feature_path(project, story)?);
+    let content = tidy(content);
+    let path = feature_path(project, story)?;
     let _turn = trackers::take_turn(ws)?;
     let present = path.exists().then(|| files::read_text(&path, MIB)).transpose()?;
     if present.as_deref().map(tidy).as_ref() != Some(&content) {
-        if present.is_some() && !may_replace {
+        if present.is_some() && !options.may_replace {
             let path = project.relative(&path);
             refuse!(
                 NotAllowed,
@@ -59,31 +77,26 @@ pub fn attach_feature(
         }
         files::write_atomically(&path, &content)?;
     }
+
     let file = File { name, bytes: content.into() };
-    let is_remote = !is_local && story.item.tracker != Service::Local;
+    let is_remote = !options.is_local && story.item.tracker != Service::Local;
     let attachment = is_remote.then(|| story.tracker.attach(&story.item.id, &file)).transpose()?;
     let path = Some(project.relative(&path));
     Ok(Attached { name: file.name, path, attachment, warnings: verdict.warnings })
 }
 
-/// Each file is a path and its content, or without that a file of the project.
-pub fn attach_code(
-    ws: &Workspace,
-    story: &Story,
-    sources: Vec<(String, Option<String>)>,
-) -> Result<Vec<Attached>> {
+/// Attaches nothing unless every file may be attached.
+pub fn attach_code(ws: &Workspace, story: &Story, sources: Vec<CodeFile>) -> Result<Vec<Attached>> {
     if !(1..=MAX_FILES).contains(&sources.len()) {
         refuse!(InvalidParams, "name 1 to {MAX_FILES} files");
     }
-    let is_code =
-        |path: &Path| path.extension().is_some_and(|it| CODE_EXTENSIONS.iter().any(|e| it == *e));
+
     let mut ready = Vec::<File>::new();
-    for (path, content) in sources {
+    for CodeFile { path, content } in sources {
         let name = path.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
-        let source = if content.is_some() {
-            name.clone().into()
-        } else {
-            ws.project().confine(path.as_ref())?
+        let source = match content {
+            Some(_) => PathBuf::from(&name),
+            None => ws.project().confine(Path::new(&path))?,
         };
         if !cases::is_plain_name(&name) || !is_code(&source) {
             refuse!(
@@ -94,17 +107,28 @@ pub fn attach_code(
         if ready.iter().any(|file| file.name == name) {
             refuse!(InvalidParams, "two files are named {name}; rename one");
         }
-        let content = content.map_or_else(|| files::read_text(&source, MIB), Ok)?;
+
+        let content = match content {
+            Some(content) => content,
+            None => files::read_text(&source, MIB)?,
+        };
         if content.trim().is_empty() || content.len() as u64 > MIB {
             refuse!(LimitExceeded, "{name} is empty, or larger than 1 MiB");
         }
         story.check_no_secret(&name, &content)?;
         ready.push(File { name, bytes: content.into() });
     }
+
     let _turn = trackers::take_turn(ws)?;
-    let attach = |file: File| {
+    let mut attached = Vec::new();
+    for file in ready {
         let attachment = Some(story.tracker.attach(&story.item.id, &file)?);
-        Ok(Attached { name: file.name, path: None, attachment, warnings: Vec::new() })
-    };
-    ready.into_iter().map(attach).collect()
+        attached.push(Attached { name: file.name, path: None, attachment, warnings: Vec::new() });
+    }
+    Ok(attached)
+}
+
+fn is_code(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| CODE_EXTENSIONS.iter().any(|known| extension == *known))
 }

@@ -1,12 +1,12 @@
-//! The pipeline's last stretch: from a feature to Playwright code on disk.
+//! The pipeline's last step: from a feature to Playwright code on disk.
 
 use std::path::PathBuf;
 
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::helix::{Helix, Placed};
-use super::playwright::{self, Capture, Generated, Request, Unmapped};
+use crate::authoring::helix::{Helix, Placed};
+use crate::authoring::playwright::{self, Capture, Generated, Request, Unmapped};
 use crate::error::Result;
 use crate::project::Project;
 
@@ -26,8 +26,8 @@ pub struct Automated {
     pub warnings: Vec<String>,
 }
 
-/// An automation whose pages have been seen.
-pub struct Surveyed<'a> {
+/// An automation whose pages have been captured.
+pub struct CapturedPages<'a> {
     plan: &'a Automation,
     /// A context map for each page.
     pub maps: Value,
@@ -36,12 +36,12 @@ pub struct Surveyed<'a> {
 }
 
 impl Automation {
-    /// Comes before any write, so that a wrong folder or page costs nothing.
-    pub fn survey(&self, project: &Project) -> Result<Surveyed<'_>> {
+    /// This comes before any write, so that a wrong folder or page costs nothing.
+    pub fn capture_pages(&self, project: &Project) -> Result<CapturedPages<'_>> {
         Helix::in_project(project, &self.helix_root)?;
         let seen: Vec<_> =
             self.pages.iter().map(|page| page.run(project)).collect::<Result<_>>()?;
-        Ok(Surveyed {
+        Ok(CapturedPages {
             plan: self,
             maps: seen.iter().map(|page| json!(page.map)).collect(),
             first_page: seen.first().map(|page| page.map.page.replace('-', " ")),
@@ -50,12 +50,13 @@ impl Automation {
     }
 }
 
-impl Surveyed<'_> {
-    /// With whatever the folder lacks to run it.
+impl CapturedPages<'_> {
+    /// Writes the feature's code, and whatever the folder lacks to run it.
     pub fn write_code(self, project: &Project, gherkin: String) -> Result<Automated> {
         let open = || Helix::in_project(project, &self.plan.helix_root);
         let helix = open()?;
-        let mut files = helix.write_all(helix.missing_scaffold()?)?;
+        let mut files = helix.add_scaffold()?;
+
         let request = Request {
             gherkin,
             context_map: self.maps,
@@ -65,9 +66,10 @@ impl Surveyed<'_> {
         };
         let Generated { generation, mapped, unmapped, warnings, .. } =
             playwright::generate(project, request)?;
+
         let profile = generation.profile;
         let placed = helix.place(generation.drafts, Some(&profile), self.plan.may_overwrite)?;
-        files.retain(|scaffolded| placed.iter().all(|it| it.path != scaffolded.path));
+        files.retain(|scaffolded| placed.iter().all(|file| file.path != scaffolded.path));
         files.extend(placed);
         Ok(Automated {
             helix_root: project.relative(helix.root()),

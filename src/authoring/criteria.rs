@@ -1,11 +1,10 @@
 //! Acceptance criteria, as people write them: a list, lines, a table, or Given, When and Then.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use serde::Serialize;
 
+use crate::authoring::playwright::validation::keyword;
 use crate::cases::steps;
 use crate::markdown::{self, Line};
 use crate::text;
@@ -14,26 +13,22 @@ use crate::trackers::{WorkItem, section};
 const TITLES: [&str; 4] =
     ["Acceptance criteria", "Acceptance criterion", "ACs", "Definition of done"];
 /// What follows the criteria. Any other title among them is taken to group them.
-const ASIDES: &str = "notes,note,technical notes,implementation notes,dev notes,test notes,\
-    out of scope,not in scope,non-goals,definition of done,description,design,designs,mockups,\
-    dependencies,assumptions,risks,questions,open questions,tasks,links,references,attachments";
+const LATER_SECTIONS: &str = "notes,note,technical notes,implementation notes,dev notes,\
+    test notes,out of scope,not in scope,non-goals,definition of done,description,design,designs,\
+    mockups,dependencies,assumptions,risks,questions,open questions,tasks,links,references,\
+    attachments";
 /// A line that ends in one of these goes on in the next.
-const LOOSE_ENDS: &str = "a an and as at by for from in is of on or the to with";
-
-static WITHDRAWN: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"(?s:<!--.*?-->)|~~[^~\n]+~~").ok());
-static BOLD: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"\B\*\*([^*\s](?:[^*]*[^*\s])?)\*\*").ok());
+const LINKING_WORDS: &str = "a an and as at by for from in is of on or the to with";
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Criterion {
-    /// `AC-1`: by its own number if each has one, else by its place.
+    /// An id like `AC-1`, with the criterion's own number if each has one, and else its place.
     pub id: String,
     pub text: String,
 }
 
 impl Criterion {
-    /// To `AC-1`, `ac1` and `1`.
+    /// Whether the typed text means this criterion, as `AC-1`, `ac1` and `1` all do.
     pub fn answers_to(&self, typed: &str) -> bool {
         let number = |id: &str| {
             id.trim().to_uppercase().trim_start_matches("AC").trim_start_matches('-').to_owned()
@@ -43,19 +38,9 @@ impl Criterion {
 }
 
 pub fn of(item: &WorkItem) -> Vec<Criterion> {
-    let asides = Vec::from_iter(ASIDES.split(','));
-    let titled = || TITLES.into_iter().find_map(|name| section(&item.description, name, &asides));
+    let later = Vec::from_iter(LATER_SECTIONS.split(','));
+    let titled = || TITLES.into_iter().find_map(|name| section(&item.description, name, &later));
     split(&item.criteria_field.clone().or_else(titled).unwrap_or_default())
-}
-
-/// `given`, `when`, `then`, `and` or `but`, if the line starts with one.
-pub fn keyword(text: &str) -> Option<&'static str> {
-    let first = text.split([' ', ':']).next()?;
-    ["given", "when", "then", "and", "but"].into_iter().find(|it| it.eq_ignore_ascii_case(first))
-}
-
-fn replaced(pattern: &Option<Regex>, text: &str, by: &str) -> String {
-    pattern.as_ref().map_or(text.into(), |pattern| pattern.replace_all(text, by).into())
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -81,26 +66,31 @@ fn labelled(text: &str) -> Option<(Label, &str)> {
 }
 
 /// A line that says something, without its marker, its checkbox and bold marks.
-struct Said {
+struct Statement {
     text: String,
     number: usize,
     indent: usize,
     is_item: bool,
-    /// Of a heading its level; a bold line ranks below all of them.
+    /// The level of a heading. A bold line ranks below all headings.
     rank: Option<usize>,
 }
 
-impl Said {
+impl Statement {
     fn of(line: &Line<'_>) -> Option<Self> {
         let bare = line.heading().map_or(line.text.trim(), |(_, title)| title);
         let lettered = bare.strip_prefix(|c: char| c.is_ascii_alphabetic());
-        let lettered = lettered.and_then(|it| it.strip_prefix(") ").or(it.strip_prefix(". ")));
+        let lettered =
+            lettered.and_then(|rest| rest.strip_prefix(") ").or(rest.strip_prefix(". ")));
         let item = steps::bulleted(bare).or(steps::numbered(bare));
         let item = item.or(bare.strip_prefix('•')).or(lettered);
         let marked = item.unwrap_or(bare).trim();
-        let marked =
-            ["[ ]", "[x]", "[X]"].iter().find_map(|it| marked.strip_prefix(it)).unwrap_or(marked);
-        let text = replaced(&BOLD, marked, "$1").trim().to_owned();
+        let marked = ["[ ]", "[x]", "[X]"]
+            .iter()
+            .find_map(|checkbox| marked.strip_prefix(checkbox))
+            .unwrap_or(marked);
+
+        let bold = lazy_regex::regex!(r"\B\*\*([^*\s](?:[^*]*[^*\s])?)\*\*");
+        let text = bold.replace_all(marked, "$1").trim().to_owned();
         let is_bold = item.is_none() && marked == format!("**{text}**");
         let rank = line.heading().map(|(level, _)| level).or(is_bold.then_some(7));
         let is_tags = text.split_whitespace().all(|word| word.starts_with('@'));
@@ -139,7 +129,7 @@ impl Said {
 
 /// The lines of one criterion.
 struct Group<'a> {
-    first: &'a Said,
+    first: &'a Statement,
     label: Option<Label>,
     lines: Vec<String>,
 }
@@ -150,20 +140,21 @@ impl Group<'_> {
     }
 
     /// Whether `line` is the rest of the sentence in `previous`.
-    fn wraps(&self, previous: &Said, line: &Said) -> bool {
+    fn wraps(&self, previous: &Statement, line: &Statement) -> bool {
         let last_word = previous.text.rsplit(' ').next().unwrap_or_default();
-        let is_loose = last_word.ends_with(',') || LOOSE_ENDS.split(' ').any(|it| it == last_word);
+        let goes_on =
+            last_word.ends_with(',') || LINKING_WORDS.split(' ').any(|word| word == last_word);
         let is_hanging =
             line.indent > self.first.indent || !self.first.text.starts_with(char::is_lowercase);
         let is_plain = !line.is_item && line.rank.is_none() && previous.rank.is_none();
         let is_mid_sentence = line.starts_small() && is_hanging && !last_word.ends_with('.');
-        previous.number + 1 == line.number && is_plain && (is_loose || is_mid_sentence)
+        previous.number + 1 == line.number && is_plain && (goes_on || is_mid_sentence)
     }
 
-    fn takes(&self, line: &Said, is_wrapped: bool) -> bool {
+    fn takes(&self, line: &Statement, is_wrapped: bool) -> bool {
         let is_named = self.label.is_some() || self.first.rank.is_some();
         let is_scenario = self.has("given") || self.has("when");
-        let has_list = is_scenario && self.lines.iter().any(|it| it.ends_with(':'));
+        let has_list = is_scenario && self.lines.iter().any(|own| own.ends_with(':'));
         match keyword(&line.text) {
             _ if labelled(&line.text).is_some() => false,
             _ if line.indent > self.first.indent => self.first.is_item || is_named || is_scenario,
@@ -177,26 +168,37 @@ impl Group<'_> {
             }
         }
     }
+
+    /// Adds the line if it belongs to this criterion, and says whether it does.
+    fn try_add(&mut self, previous: Option<&Statement>, line: &Statement) -> bool {
+        let is_wrapped = previous.is_some_and(|previous| self.wraps(previous, line));
+        if !self.takes(line, is_wrapped) {
+            return false;
+        }
+        match self.lines.last_mut() {
+            Some(start) if is_wrapped && keyword(&line.text).is_none() => {
+                start.extend([" ", &line.text]);
+            }
+            _ => self.lines.push(line.text.clone()),
+        }
+        true
+    }
 }
 
-fn group(lines: &[Said]) -> Vec<Group<'_>> {
-    let (mut all, mut is_open, mut lead) = (Vec::<Group<'_>>::new(), false, None);
+fn group(lines: &[Statement]) -> Vec<Group<'_>> {
+    let mut all = Vec::<Group<'_>>::new();
+    let mut is_open = false;
+    let mut lead = None;
     for (index, line) in lines.iter().enumerate() {
-        let (previous, next) = (lines[..index].last(), lines.get(index + 1));
-        if let Some(last) = all.last_mut().filter(|_| is_open) {
-            let is_wrapped = previous.is_some_and(|previous| last.wraps(previous, line));
-            if last.takes(line, is_wrapped) {
-                match last.lines.last_mut() {
-                    Some(start) if is_wrapped && keyword(&line.text).is_none() => {
-                        start.extend([" ", &line.text]);
-                    }
-                    _ => last.lines.push(line.text.clone()),
-                }
-                continue;
-            }
+        let previous = lines[..index].last();
+        let next = lines.get(index + 1);
+        if is_open && all.last_mut().is_some_and(|last| last.try_add(previous, line)) {
+            continue;
         }
-        let heads_a_table =
-            line.is_row() && !previous.is_some_and(Said::is_row) && next.is_some_and(Said::is_row);
+
+        let heads_a_table = line.is_row()
+            && !previous.is_some_and(Statement::is_row)
+            && next.is_some_and(Statement::is_row);
         let is_lead = next.is_some_and(|next| line.leads_to(next));
         is_open = !heads_a_table && !is_lead;
         if !line.is_item && !line.is_row() {
@@ -218,29 +220,39 @@ fn group(lines: &[Said]) -> Vec<Group<'_>> {
 }
 
 fn split(source: &str) -> Vec<Criterion> {
-    let source = replaced(&WITHDRAWN, source, "");
-    let lines = Vec::from_iter(markdown::lines(&source).iter().filter_map(Said::of));
-    let (mut found, mut background) = (Vec::new(), Vec::new());
+    // What is commented out or struck through has been withdrawn.
+    let source = lazy_regex::regex!(r"(?s:<!--.*?-->)|~~[^~\n]+~~").replace_all(source, "");
+    let lines = Vec::from_iter(markdown::lines(&source).iter().filter_map(Statement::of));
+
+    let mut found = Vec::<(Option<usize>, String)>::new();
+    let mut background = Vec::<String>::new();
     for Group { label, mut lines, .. } in group(&lines) {
+        let mut number = None;
         match label {
-            Some(Label::Feature) => {}
-            Some(Label::Background) => background = lines.split_off(1),
-            _ => {
-                if label == Some(Label::Scenario) {
-                    lines.splice(1..1, background.clone());
-                }
-                let number = if let Some(Label::Criterion(number)) = label { number } else { None };
-                found.extend(text::non_blank(lines.join("\n")).map(|text| (number, text)));
+            Some(Label::Feature) => continue,
+            Some(Label::Background) => {
+                background = lines.split_off(1);
+                continue;
             }
+            Some(Label::Scenario) => {
+                lines.splice(1..1, background.clone());
+            }
+            Some(Label::Criterion(own)) => number = own,
+            None => {}
+        }
+        if let Some(text) = text::non_blank(lines.join("\n")) {
+            found.push((number, text));
         }
     }
-    let own: HashSet<_> = found.iter().filter_map(|(number, _)| *number).collect();
+
+    let own: HashSet<usize> = found.iter().filter_map(|(number, _)| *number).collect();
     let are_numbered = own.len() == found.len();
-    let criterion = |((number, text), place): ((Option<usize>, String), usize)| Criterion {
-        id: format!("AC-{}", number.filter(|_| are_numbered).unwrap_or(place)),
-        text,
-    };
-    found.into_iter().zip(1..).map(criterion).collect()
+    let mut criteria = Vec::new();
+    for (index, (number, text)) in found.into_iter().enumerate() {
+        let number = number.filter(|_| are_numbered).unwrap_or(index + 1);
+        criteria.push(Criterion { id: format!("AC-{number}"), text });
+    }
+    criteria
 }
 
 #[cfg(test)]
@@ -285,10 +297,8 @@ mod tests {
 
     #[test]
     fn a_scenario_is_one_criterion() {
-        let (a, b) = (
-            "Given a cart\nWhen I pay\nThen I see it\nAnd it is paid",
-            "When I leave\nThen it stays",
-        );
+        let a = "Given a cart\nWhen I pay\nThen I see it\nAnd it is paid";
+        let b = "When I leave\nThen it stays";
         assert_eq!(texts(&format!("{a}\n{b}")), [a, b]);
         assert_eq!(texts(&format!("Scenario: Pay\n{a}\n{b}")), [format!("Pay\n{a}\n{b}")]);
         assert_eq!(texts("When I pay\nThen I see:\n- a\n- b"), ["When I pay\nThen I see:\na\nb"]);
@@ -299,7 +309,7 @@ mod tests {
 
     #[test]
     fn their_own_numbers_stay_if_each_has_one() {
-        let ids = |source| Vec::from_iter(split(source).into_iter().map(|it| it.id));
+        let ids = |source| Vec::from_iter(split(source).into_iter().map(|criterion| criterion.id));
         assert_eq!(ids("AC2: a\nAC 5: b"), ["AC-2", "AC-5"]);
         assert_eq!(ids("AC2: a\nAC2: b"), ["AC-1", "AC-2"]);
     }

@@ -1,8 +1,10 @@
-//! Without a model: a case for a criterion, in the criterion's own words, for a person to finish.
+//! Drafting cases and a feature without a model, in the criteria's own words, for a person to
+//! finish.
 
-use super::criteria::keyword;
-use super::linking::{DRAFT_TAG, Proposal, ProposedStep};
+use super::linking::is_same;
+use super::proposal::{DRAFT_TAG, Proposal, ProposedStep};
 use super::{Criterion, Story};
+use crate::authoring::playwright::validation::keyword;
 use crate::error::{Result, refuse};
 use crate::{markdown, text};
 
@@ -25,9 +27,10 @@ fn is_table(line: &str) -> bool {
     line.starts_with('|') || line.eq_ignore_ascii_case("examples:")
 }
 
-/// In their order, if it both acts and checks.
+/// The criterion's clauses in their order, if it both acts and checks.
 fn as_scenario(criterion: &Criterion) -> Option<Vec<Clause<'_>>> {
-    let (mut clauses, mut phase) = (Vec::<Clause<'_>>::new(), None);
+    let mut clauses = Vec::<Clause<'_>>::new();
+    let mut phase = None;
     for line in criterion.text.lines() {
         let word = keyword(line);
         phase = word.filter(|word| !matches!(*word, "and" | "but")).or(phase);
@@ -45,47 +48,58 @@ fn as_scenario(criterion: &Criterion) -> Option<Vec<Clause<'_>>> {
     (has("when") && has("then")).then_some(clauses)
 }
 
+fn step(action: String) -> ProposedStep {
+    ProposedStep { action, expected: None }
+}
+
 fn draft(criterion: &Criterion) -> Proposal {
-    let step = |action: &str| ProposedStep { action: action.into(), expected: None };
     let mut case = Proposal {
         title: text::shortened(&criterion.text, MAX_TITLE_CHARS),
-        steps: vec![step(&format!("Check this criterion: {}", text::one_line(&criterion.text)))],
-        expected_result: Some(criterion.text.clone()),
         tags: vec![DRAFT_TAG.into()],
         criteria: vec![criterion.id.clone()],
         ..Proposal::default()
     };
-    if let Some(clauses) = as_scenario(criterion) {
-        let joined = |part: &[Clause<'_>]| markdown::join(part.iter().map(Clause::in_full));
-        (case.steps, case.expected_result) = (Vec::new(), None);
-        for part in clauses.chunk_by(|a, b| a.phase == b.phase) {
-            match (part[0].phase, case.steps.last_mut()) {
-                ("given", None) => case.preconditions = Some(joined(part)),
-                ("then", Some(_)) => case.expected_result = Some(joined(part)),
-                (_, last) => {
-                    // What was expected so far belongs to the step before these.
-                    last.into_iter().for_each(|last| last.expected = case.expected_result.take());
-                    case.steps.extend(part.iter().map(|clause| step(&clause.in_full())));
+    let Some(clauses) = as_scenario(criterion) else {
+        case.steps =
+            vec![step(format!("Check this criterion: {}", text::one_line(&criterion.text)))];
+        case.expected_result = Some(criterion.text.clone());
+        return case;
+    };
+
+    let joined = |part: &[Clause<'_>]| markdown::join(part.iter().map(Clause::in_full));
+    for part in clauses.chunk_by(|a, b| a.phase == b.phase) {
+        match part[0].phase {
+            "given" if case.steps.is_empty() => case.preconditions = Some(joined(part)),
+            "then" if !case.steps.is_empty() => case.expected_result = Some(joined(part)),
+            _ => {
+                // What was expected so far belongs to the step before these.
+                if let Some(last) = case.steps.last_mut() {
+                    last.expected = case.expected_result.take();
                 }
+                case.steps.extend(part.iter().map(|clause| step(clause.in_full())));
             }
         }
-        let name = criterion.text.lines().next().filter(|first| keyword(first).is_none());
-        case.title = name.map_or(case.title, |name| text::shortened(name, MAX_TITLE_CHARS));
+    }
+
+    if let Some(name) = criterion.text.lines().next().filter(|first| keyword(first).is_none()) {
+        case.title = text::shortened(name, MAX_TITLE_CHARS);
     }
     case
 }
 
-/// Criteria that begin alike must not pass for one case.
+/// A title that is taken gains the criterion's id, so that criteria that begin alike do not pass
+/// for one case.
 pub fn drafts(criteria: &[Criterion], mut taken: Vec<String>) -> Vec<Proposal> {
-    let distinct = |criterion: &Criterion| {
+    let mut cases = Vec::new();
+    for criterion in criteria {
         let mut case = draft(criterion);
-        if taken.iter().any(|title| super::linking::is_same(title, &case.title)) {
+        if taken.iter().any(|title| is_same(title, &case.title)) {
             case.title += &format!(" ({})", criterion.id);
         }
         taken.push(case.title.clone());
-        case
-    };
-    criteria.iter().map(distinct).collect()
+        cases.push(case);
+    }
+    cases
 }
 
 /// The criteria that are scenarios already, each starting on `page`.
@@ -97,11 +111,12 @@ pub fn feature(story: &Story, page: &str) -> Result<String> {
         let mut previous = None;
         for Clause { phase, text, details } in clauses {
             let word = match phase {
-                _ if previous.replace(phase) == Some(phase) => "And",
+                _ if previous == Some(phase) => "And",
                 "given" => "Given",
                 "when" => "When",
                 _ => "Then",
             };
+            previous = Some(phase);
             scenarios += &format!("    {word} {text}\n");
             scenarios.extend(details.into_iter().map(|line| match line {
                 _ if is_table(line) => format!("      {line}\n"),
@@ -109,6 +124,7 @@ pub fn feature(story: &Story, page: &str) -> Result<String> {
             }));
         }
     }
+
     if scenarios.is_empty() {
         refuse!(
             InvalidParams,

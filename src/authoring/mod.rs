@@ -3,6 +3,7 @@
 
 mod attach;
 mod automation;
+mod creation;
 mod criteria;
 mod drafts;
 mod features;
@@ -13,16 +14,20 @@ pub mod migration;
 mod pipeline;
 pub mod playwright;
 mod prompts;
+mod proposal;
+mod sending;
 mod story;
 #[cfg(test)]
 mod tests;
-mod twins;
 
-pub use self::attach::{attach_code, attach_feature};
+pub use self::attach::{AttachOptions, Attached, CodeFile, attach_code, attach_feature};
 pub use self::automation::Automation;
+pub use self::creation::{Target, create_cases};
 pub use self::criteria::Criterion;
-pub use self::features::{Verdict, check_feature, check_steps};
+pub use self::features::check_feature;
 pub use self::hints::{CaseRange, Hint};
-pub use self::linking::{LinkedCase, Proposal, Target, create_cases, linked_cases};
+pub use self::linking::{LinkedCase, linked_cases};
 pub use self::pipeline::{Authored, Options, author};
+pub use self::proposal::Proposal;
 pub use self::story::Story;
+pub use crate::authoring::playwright::validation::{Verdict, check_steps};

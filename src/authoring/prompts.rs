@@ -2,9 +2,11 @@
 
 use serde_json::json;
 
-use super::features::{check_feature, check_steps};
-use super::linking::{LinkedCase, Proposal};
+use super::features::check_feature;
+use super::linking::LinkedCase;
+use super::proposal::Proposal;
 use super::{Criterion, Story};
+use crate::authoring::playwright::validation::check_steps;
 use crate::error::{Result, refuse};
 use crate::model::{self, Model, Prompt};
 
@@ -61,8 +63,11 @@ pub fn cases(
         "existing_cases": Vec::from_iter(existing.iter().map(|case| &case.title)),
     });
     ask(model, FOR_CASES, &material, |answer| {
-        let cases: Vec<Proposal> = serde_json::from_str(answer).map_err(|it| it.to_string())?;
-        cases.iter().try_for_each(|it| story.case_from(it).map(drop)).map_err(|it| it.message)?;
+        let cases: Vec<Proposal> =
+            serde_json::from_str(answer).map_err(|error| error.to_string())?;
+        for proposal in &cases {
+            story.case_from(proposal).map_err(|error| error.message)?;
+        }
         if cases.is_empty() { Err("there is no case".into()) } else { Ok(cases) }
     })
 }

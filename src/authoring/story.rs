@@ -41,7 +41,7 @@ impl Story {
         }
     }
 
-    /// Its words go into cases and to a model, so a secret among them is hidden. Pasted
+    /// The item's words go into cases and to a model, so a secret among them is hidden. Pasted
     /// spaces and accents become the usual ones.
     fn of(mut item: WorkItem, tracker: Rc<dyn Tracker>, secrets: Rc<Secrets>) -> Self {
         let texts = [&mut item.title, &mut item.description].into_iter();
@@ -51,14 +51,14 @@ impl Story {
         Self { criteria: criteria::of(&item), item, tracker, secrets }
     }
 
-    /// Its cases in the tracker, with secrets hidden as in its own text.
+    /// The item's cases in the tracker, with secrets hidden as in its own text.
     pub(super) fn remote_cases(&self) -> Result<Vec<RemoteCase>> {
         let mut all = self.tracker.linked_cases(&self.item)?;
         for RemoteCase { case, .. } in &mut all {
             let steps = case
                 .steps
                 .iter_mut()
-                .flat_map(|it| [&mut it.action].into_iter().chain(&mut it.expected));
+                .flat_map(|step| [&mut step.action].into_iter().chain(&mut step.expected));
             let prose = case.preconditions.iter_mut().chain(&mut case.expected_result);
             for text in steps.chain(prose).chain([&mut case.title]) {
                 *text = self.secrets.hide(text).into();
@@ -82,22 +82,40 @@ impl Story {
         self.item.kind == ItemKind::Feature
     }
 
-    /// Its stories and bugs.
+    /// The stories and bugs under the item.
     pub fn children(&self) -> Result<Vec<Self>> {
         let children = self.tracker.children(&self.item)?.into_iter();
-        let testable = children.filter(|it| matches!(it.kind, ItemKind::Story | ItemKind::Bug));
+        let testable =
+            children.filter(|child| matches!(child.kind, ItemKind::Story | ItemKind::Bug));
         let story = |item| Self::of(item, self.tracker.clone(), self.secrets.clone());
         Ok(testable.map(story).collect())
     }
 
-    /// `None` also if it is deleted, or hidden from this user.
+    /// Returns `None` also if the parent is deleted, or hidden from this user.
     pub fn parent(&self) -> Result<Option<WorkItem>> {
-        match self.item.parent.as_deref().map(|id| self.tracker.item(id)).transpose() {
-            Err(gone) if gone.code == Code::WorkItemNotFound => Ok(None),
-            parent => {
-                Ok(parent?.map(|it| Self::of(it, self.tracker.clone(), self.secrets.clone()).item))
+        let Some(id) = &self.item.parent else { return Ok(None) };
+        match self.tracker.item(id) {
+            Ok(parent) => {
+                Ok(Some(Self::of(parent, self.tracker.clone(), self.secrets.clone()).item))
             }
+            Err(error) if error.code == Code::WorkItemNotFound => Ok(None),
+            Err(error) => Err(error),
         }
+    }
+
+    /// What the author of its cases should know or ask first.
+    pub fn notes(&self) -> Vec<&'static str> {
+        let mut notes = Vec::new();
+        if self.case_range().is_none() {
+            notes.push("It has no story points, so there is no range of cases.");
+        }
+        if self.criteria.is_empty() {
+            notes.push("No acceptance criteria were found; ask the tester for them.");
+        }
+        if self.needs_confirmation() {
+            notes.push("It is a feature: ask whether the cases are for it or its stories.");
+        }
+        notes
     }
 
     pub fn hints(&self) -> Vec<Hint> {
@@ -109,7 +127,7 @@ impl Story {
         CaseRange::of(self.item.story_points?)
     }
 
-    /// `pay-by-card`
+    /// The title as a name for files, like `pay-by-card`.
     pub fn slug(&self) -> String {
         let slug = kebab(&self.item.title).to_lowercase();
         let slug = slug[..slug.floor_char_boundary(MAX_SLUG_BYTES)].trim_end_matches('-');

@@ -1,4 +1,7 @@
+//! Tests of the way from a story to cases and a feature.
+
 use super::*;
+use crate::authoring::playwright::validation::Remark;
 use crate::error::Code;
 use crate::trackers::ItemRef;
 use crate::workspace::Workspace;
@@ -23,7 +26,7 @@ fn drafts_follow_their_criteria_when_those_are_renumbered() {
 
     let cases = linked_cases(&ws, &Story::named(&ws, "pay").unwrap()).unwrap();
     assert_eq!(
-        Vec::from_iter(cases.iter().map(|it| it.criteria.join(" "))),
+        Vec::from_iter(cases.iter().map(|case| case.criteria.join(" "))),
         ["AC-2", "AC-3", "AC-1"]
     );
     assert!(cases.iter().all(|case| case.is_draft));
@@ -75,7 +78,7 @@ fn a_draft_keeps_each_result_and_each_row_with_its_step() {
     let story = Story::named(&ws, "pay").unwrap();
     let case = linked_cases(&ws, &story).unwrap().remove(0);
     assert_eq!(
-        Vec::from_iter(case.steps.iter().map(|it| (&*it.action, it.expected.as_deref()))),
+        Vec::from_iter(case.steps.iter().map(|step| (&*step.action, step.expected.as_deref()))),
         [("I add:\n| tea |", Some("it is full")), ("I pay", None)]
     );
     assert_eq!(case.expected_result.as_deref(), Some("it is empty"));
@@ -105,7 +108,7 @@ fn what_cucumber_would_pass_over_is_reported() {
     assert_eq!((lines(&verdict.errors), lines(&verdict.warnings)), (vec![2, 8], vec![2]));
 }
 
-fn lines(remarks: &[features::Remark]) -> Vec<usize> {
+fn lines(remarks: &[Remark]) -> Vec<usize> {
     remarks.iter().map(|remark| remark.line.unwrap_or(0)).collect()
 }
 

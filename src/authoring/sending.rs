@@ -1,9 +1,10 @@
-//! Sending a case that is only in the project to the tracker, and naming its twin in its file.
+//! Sending a case that is only in the project to the tracker, and noting its new id in its file.
 
 use serde_json::Value;
 
-use super::Story;
-use super::linking::{LinkedCase, MODEL_TAG, WORDING, Written};
+use super::linking::{LinkedCase, Written, linked_cases};
+use super::proposal::{MODEL_TAG, WORDING};
+use super::story::Story;
 use crate::cases::{self, Case};
 use crate::error::Result;
 use crate::markdown;
@@ -11,7 +12,7 @@ use crate::project::files::{self, MIB};
 use crate::trackers::{self, Link, Outcome, RemoteCase, Service};
 use crate::workspace::Workspace;
 
-/// Sends the case as its file has it. `None` where the item's tracker keeps no cases.
+/// Sends the case as its file has it. Returns `None` where the item's tracker keeps no cases.
 pub(super) fn send(
     ws: &Workspace,
     story: &Story,
@@ -19,39 +20,33 @@ pub(super) fn send(
     warnings: &mut Vec<String>,
 ) -> Result<Option<Link>> {
     story.check_no_secret(&case.path, &cases::render(case)?)?;
-    let Some(twin) = story.tracker.add_case(&story.item, case)? else { return Ok(None) };
-    name_in_file(ws, case, &twin, warnings)?;
-    Ok(Some(twin))
+    let Some(link) = story.tracker.add_case(&story.item, case)? else { return Ok(None) };
+    name_in_file(ws, case, &link, warnings)?;
+    Ok(Some(link))
 }
 
 /// Publishing to a test plan finds a case's test point by this name.
 fn name_in_file(
     ws: &Workspace,
     case: &Case,
-    twin: &Link,
+    link: &Link,
     warnings: &mut Vec<String>,
 ) -> Result<()> {
     let file = ws.project().confine(case.path.as_ref())?;
-    match with_twin(&files::read_text(&file, MIB)?, &twin.id) {
+    match with_link(&files::read_text(&file, MIB)?, &link.id) {
         Some(source) => files::write_atomically(&file, source)?,
         None => warnings.push(format!(
             "add `{}: '{}'` under `custom` in {}",
             RemoteCase::FIELD,
-            twin.id,
+            link.id,
             case.path
         )),
     }
     Ok(())
 }
 
-/// The file of a case that the project has.
-pub(super) fn load(ws: &Workspace, story: &Story, listed: &LinkedCase) -> Result<Option<Case>> {
-    let related = cases::related_to(ws, &story.item.id)?;
-    Ok(related.into_iter().find(|case| Some(&case.path) == listed.path.as_ref()))
-}
-
-/// Sends the cases that were written for the item with `--local`. One that names a twin was sent
-/// before, so somebody has taken it out of the tracker, and it stays out.
+/// Sends the cases that were written for the item with `--local`. One that has a tracker's id was
+/// sent before, so somebody has taken it out of the tracker, and it stays out.
 pub(super) fn send_unsent(
     ws: &Workspace,
     story: &Story,
@@ -67,17 +62,19 @@ pub(super) fn send_unsent(
     };
     let _turn = trackers::take_turn(ws)?;
     cases::refresh(ws)?;
-    if !cases::related_to(ws, &story.item.id)?.iter().any(is_unsent) {
+    let mut unsent = cases::related_to(ws, &story.item.id)?;
+    unsent.retain(is_unsent);
+    if unsent.is_empty() {
         return Ok(Vec::new());
     }
 
     let mut written = Vec::new();
-    for listed in super::linked_cases(ws, story)? {
-        let Some(case) = load(ws, story, &listed)?.filter(is_unsent) else { continue };
-        if let Some(twin) = &listed.tracker_case {
-            name_in_file(ws, &case, twin, warnings)?;
+    for listed in linked_cases(ws, story)? {
+        let Some(case) = listed.among(&unsent) else { continue };
+        if let Some(link) = &listed.tracker_case {
+            name_in_file(ws, case, link, warnings)?;
         } else {
-            let tracker_case = send(ws, story, &case, warnings)?;
+            let tracker_case = send(ws, story, case, warnings)?;
             written.push(Written::of(Outcome::Created, LinkedCase { tracker_case, ..listed }));
         }
     }
@@ -91,8 +88,8 @@ fn front_matter(source: &str) -> Option<Value> {
 }
 
 /// Sets one line of the front matter and keeps all else as a person left it. `None` where that
-/// would not give the front matter the twin, or would change more.
-fn with_twin(source: &str, id: &str) -> Option<String> {
+/// would not give the front matter the id, or would change more.
+fn with_link(source: &str, id: &str) -> Option<String> {
     let mut wanted = front_matter(source)?;
     let custom = wanted.as_object_mut()?.entry("custom").or_insert(Value::Null);
     if !custom.is_null() && !custom.is_object() {
@@ -125,7 +122,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_twin_is_one_more_line_in_the_file_as_it_was_left() {
+    fn the_link_is_one_more_line_in_the_file_as_it_was_left() {
         for (front, expected) in [
             ("id: A # mine\r\n", "id: A # mine\r\ncustom:\r\n  tracker_case: 'AB#4'\r\n"),
             ("custom:\n    a: 1\n", "custom:\n    tracker_case: 'AB#4'\n    a: 1\n"),
@@ -133,10 +130,10 @@ mod tests {
             ("custom:\n  tracker_case: AB#1\n", "custom:\n  tracker_case: 'AB#4'\n"),
         ] {
             let file = |front| format!("---\n{front}---\n# Pay\n\n<!-- custom: mine -->\n");
-            assert_eq!(with_twin(&file(front), "AB#4"), Some(file(expected)));
+            assert_eq!(with_link(&file(front), "AB#4"), Some(file(expected)));
         }
         for odd in ["---\ncustom: {a: 1}\n---\n", "---\ncustom: 1\n---\n", "Feature: Pay"] {
-            assert_eq!(with_twin(odd, "AB#4"), None);
+            assert_eq!(with_link(odd, "AB#4"), None);
         }
     }
 }
