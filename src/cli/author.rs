@@ -1,15 +1,15 @@
-//! `testdeck author` and `testdeck webhook`
+//! The commands `testdeck author` and `testdeck webhook`.
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use serde_json::json;
+use serde::Serialize;
 
 use super::Context;
 use super::output::{self, table};
 use crate::authoring::playwright::Capture;
 use crate::authoring::{self, Authored, Automation, Options, Target};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::text;
 use crate::trackers::webhook::Webhook;
 use crate::trackers::{ItemRef, Outcome};
@@ -55,10 +55,7 @@ fn absolute(cx: &Context, typed: impl AsRef<std::path::Path>) -> PathBuf {
 impl How {
     fn options(self, cx: &Context, is_confirmed: bool) -> Options {
         let target = Target { suite: self.suite, is_confirmed, is_local: self.local };
-        let capture = |page: String| match absolute(cx, &page) {
-            file if file.is_file() => Capture { html_file: Some(file), ..Capture::default() },
-            _ => Capture { url: Some(page), ..Capture::default() },
-        };
+        let capture = |page: String| Capture::of_file_or_url(absolute(cx, &page), page);
         let automation = self.helix.map(|root| Automation {
             helix_root: absolute(cx, root),
             pages: self.page.into_iter().map(capture).collect(),
@@ -72,22 +69,34 @@ pub fn run(cx: &Context, args: Args) -> Result<()> {
     let ws = &cx.workspace()?;
     let file = Some(absolute(cx, &args.item)).filter(|path| path.is_file());
     let name = file.map_or(args.item, |path| path.to_string_lossy().into());
-    let done = authoring::author(
-        ws,
-        &ItemRef::resolve(ws.project(), &name)?,
-        &args.how.options(cx, args.confirm),
-    )?;
+    let item = ItemRef::resolve(ws.project(), &name)?;
+    let done = authoring::author(ws, &item, &args.how.options(cx, args.confirm))?;
     cx.out.show(&done, || listing(&done))?;
-    let uncovered = done.created.uncovered_criteria.iter();
-    uncovered.for_each(|it| {
-        cx.out.remark(format!("no case covers {}: {}", it.id, text::one_line(&it.text)))
-    });
-    done.created.warnings.iter().for_each(|warning| cx.out.remark(warning));
-    done.feature.iter().flat_map(|it| &it.warnings).for_each(|it| cx.out.remark(&it.message));
+    print_remarks(cx, &done);
+    Ok(())
+}
+
+fn print_remarks(cx: &Context, done: &Authored) {
+    for criterion in &done.created.uncovered_criteria {
+        let wording = text::one_line(&criterion.text);
+        cx.out.remark(format!("no case covers {}: {wording}", criterion.id));
+    }
+    for warning in &done.created.warnings {
+        cx.out.remark(warning);
+    }
+    for warning in done.feature.iter().flat_map(|feature| &feature.warnings) {
+        cx.out.remark(&warning.message);
+    }
+
     if let Some(code) = &done.code {
-        code.warnings.iter().for_each(|warning| cx.out.remark(warning));
-        for it in &code.unmapped_steps {
-            cx.out.remark(format!("pending, line {}: {}: {}", it.line, it.step, it.reason));
+        for warning in &code.warnings {
+            cx.out.remark(warning);
+        }
+        for pending in &code.unmapped_steps {
+            cx.out.remark(format!(
+                "pending, line {}: {}: {}",
+                pending.line, pending.step, pending.reason
+            ));
         }
     }
     if done.model.is_none() && !done.created.cases.is_empty() {
@@ -95,22 +104,22 @@ pub fn run(cx: &Context, args: Args) -> Result<()> {
             "No model was asked, so these are drafts: finish them, and remove the tag `draft`.",
         );
     }
-    Ok(())
 }
 
 fn listing(done: &Authored) -> String {
     let rows = done.created.cases.iter().map(|case| {
         let known = if case.outcome == Outcome::Existing { "already there" } else { "" };
-        let twin = case.tracker_case.as_ref().map(|link| link.id.clone());
-        let (path, title) =
-            (case.path.clone().unwrap_or_default(), text::shortened(&case.title, 70));
-        [path, twin.unwrap_or_default(), title, known.into()]
+        let tracker_id = case.tracker_case.as_ref().map(|link| link.id.clone());
+        let path = case.path.clone().unwrap_or_default();
+        [path, tracker_id.unwrap_or_default(), text::shortened(&case.title, 70), known.into()]
     });
-    let feature = done.feature.as_ref().and_then(|it| it.path.as_deref()).unwrap_or_default();
+    let feature =
+        done.feature.as_ref().and_then(|feature| feature.path.as_deref()).unwrap_or_default();
     let code = done.code.as_ref().map(|code| {
-        let (mapped, pending) =
-            (text::counted(code.mapped_steps, "step"), code.unmapped_steps.len());
-        let (root, profile) = (&code.helix_root, &code.profile);
+        let mapped = text::counted(code.mapped_steps, "step");
+        let pending = code.unmapped_steps.len();
+        let root = &code.helix_root;
+        let profile = &code.profile;
         format!(
             "\n{root}: {mapped} in code, {pending} pending; `npm test -- -p {profile}` runs them"
         )
@@ -135,25 +144,48 @@ pub struct WebhookArgs {
     how: How,
 }
 
-pub fn serve(cx: &Context, args: WebhookArgs) -> Result<()> {
-    let (ws, options) = (&cx.existing_workspace()?, args.how.options(cx, false));
-    let say = |data: serde_json::Value, words: String| {
-        let line =
-            if cx.out.json { text::defuse_json(&data.to_string()) } else { text::one_line(&words) };
-        output::write(format!("{line}\n").as_bytes())
+#[derive(Serialize)]
+struct Listening<'a> {
+    url: &'a str,
+}
+
+#[derive(Serialize)]
+struct Failure<'a> {
+    item: ItemId<'a>,
+    error: &'a Error,
+}
+
+#[derive(Serialize)]
+struct ItemId<'a> {
+    id: &'a str,
+}
+
+/// Prints one line, as JSON or in words.
+fn print_line(cx: &Context, data: &impl Serialize, words: &str) -> Result<()> {
+    let line = if cx.out.json {
+        text::defuse_json(&serde_json::to_string(data).map_err(Error::internal)?)
+    } else {
+        text::one_line(words)
     };
+    output::write(format!("{line}\n").as_bytes())
+}
+
+pub fn serve(cx: &Context, args: WebhookArgs) -> Result<()> {
+    let ws = &cx.existing_workspace()?;
+    let options = args.how.options(cx, false);
     let webhook = Webhook::listen(ws, args.listen, args.state)?;
     let url = format!("http://{}/webhook", webhook.address);
-    say(json!({"url": url}), format!("Listening at {url}/ado and {url}/jira"))?;
+    print_line(cx, &Listening { url: &url }, &format!("Listening at {url}/ado and {url}/jira"))?;
+
     webhook.work(|item| {
         let done = authoring::author(ws, item, &options);
         // A closed output must not make the delivery fail.
         let _ = match &done {
-            Ok(done) => say(json!(done), done.headline()),
-            Err(error) => say(
-                json!({"item": {"id": item.id}, "error": error}),
-                format!("{}: {error}", item.id),
-            ),
+            Ok(done) => print_line(cx, done, &done.headline()),
+            Err(error) => {
+                let failure = Failure { item: ItemId { id: &item.id }, error };
+                print_line(cx, &failure, &format!("{}: {error}", item.id))
+            }
         };
         done.map(|done| done.headline())
     })

@@ -4,11 +4,12 @@ use std::fs::File;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::job_shapes::{Handle, USUAL_WAIT};
 use crate::authoring::{
-    self, CaseRange, Criterion, Hint, LinkedCase, Proposal, Story, Target, Verdict,
+    self, AttachOptions, Attached, CaseRange, Criterion, Hint, LinkedCase, Proposal, Story, Target,
+    Verdict,
 };
 use crate::error::{IoContext, Result, refuse};
 use crate::jobs::{self, Job};
@@ -23,6 +24,10 @@ use crate::workspace::Workspace;
 const PAGE_BYTES: usize = 20_000;
 
 pub fn tools() -> Vec<Tool> {
+    item_tools().into_iter().chain(gherkin_tools()).collect()
+}
+
+fn item_tools() -> Vec<Tool> {
     vec![
         Tool::new(
             "fetch_work_item",
@@ -56,6 +61,11 @@ pub fn tools() -> Vec<Tool> {
             "A story or bug with its parent and its cases' steps.",
             for_gherkin,
         ),
+    ]
+}
+
+fn gherkin_tools() -> Vec<Tool> {
+    vec![
         Tool::new(
             "validate_gherkin_content",
             Fetches,
@@ -72,13 +82,13 @@ pub fn tools() -> Vec<Tool> {
             "attach_gherkin_to_feature",
             Publishes,
             "Validate Gherkin, save it in the project and attach it to a feature.",
-            |call, args| attach_gherkin(call, args, true),
+            |call, args| attach_gherkin(call, args, Level::Feature),
         ),
         Tool::waiting(
             "attach_gherkin_to_work_item",
             Publishes,
             "Validate Gherkin, save it in the project and attach it to a story or bug.",
-            |call, args| attach_gherkin(call, args, false),
+            |call, args| attach_gherkin(call, args, Level::StoryOrBug),
         ),
         Tool::waiting(
             "attach_code_to_work_item",
@@ -127,30 +137,13 @@ struct Fetched {
 
 impl From<&Story> for Fetched {
     fn from(story: &Story) -> Self {
-        let notes = [
-            (
-                story.case_range().is_none(),
-                "It has no story points, so there is no range of cases.",
-            ),
-            (
-                story.criteria.is_empty(),
-                "No acceptance criteria were found; ask the tester for them.",
-            ),
-            (
-                story.needs_confirmation(),
-                "It is a feature: ask whether the cases are for it or its stories.",
-            ),
-        ];
         Self {
             item: story.item.clone(),
             acceptance_criteria: story.criteria.clone(),
             coverage_hints: story.hints(),
             test_case_range: story.case_range(),
             confirmation_required: story.needs_confirmation(),
-            notes: notes
-                .into_iter()
-                .filter_map(|(applies, note)| applies.then_some(note))
-                .collect(),
+            notes: story.notes(),
         }
     }
 }
@@ -165,7 +158,8 @@ struct Cases {
 
 fn cases_of(ws: &Workspace, story: &Story, offset: usize) -> Result<Cases> {
     let all = authoring::linked_cases(ws, story)?;
-    let (total, uncovered_criteria) = (all.len(), story.uncovered(&all));
+    let total = all.len();
+    let uncovered_criteria = story.uncovered(&all);
     let page = Page::within(PAGE_BYTES, all.into_iter().skip(offset), offset, None);
     Ok(Cases { total, test_cases: page.items, next_offset: page.next_offset, uncovered_criteria })
 }
@@ -180,43 +174,86 @@ struct WithCases {
 }
 
 fn with_cases(ws: &Workspace, story: &Story, offset: usize) -> Result<WithCases> {
-    let (item, acceptance_criteria) = (story.item.clone(), story.criteria.clone());
+    let item = story.item.clone();
+    let acceptance_criteria = story.criteria.clone();
     Ok(WithCases { item, acceptance_criteria, cases: cases_of(ws, story, offset)? })
 }
 
-/// `other` is the tool for the other kind of item.
-fn routed(ws: &Workspace, item: &str, is_feature: bool, other: &str) -> Result<Story> {
+/// The kind of item that a tool is for.
+#[derive(Clone, Copy)]
+enum Level {
+    Feature,
+    StoryOrBug,
+}
+
+/// Fetches the item if it is of this level, and else points to the tool `other`.
+fn fetch_at(ws: &Workspace, item: &str, level: Level, other: &str) -> Result<Story> {
     let story = Story::named(ws, item)?;
-    if (story.item.kind == ItemKind::Feature) != is_feature {
-        let is = if is_feature { "is not" } else { "is" };
-        refuse!(InvalidParams, "{} {is} a feature; call {other}", story.item.id);
+    let is_feature = story.item.kind == ItemKind::Feature;
+    match level {
+        Level::Feature if !is_feature => {
+            refuse!(InvalidParams, "{} is not a feature; call {other}", story.item.id)
+        }
+        Level::StoryOrBug if is_feature => {
+            refuse!(InvalidParams, "{} is a feature; call {other}", story.item.id)
+        }
+        _ => Ok(story),
     }
-    Ok(story)
 }
 
-fn hierarchy(Call { ws, .. }: &Call, PagedArgs { item, offset }: PagedArgs) -> Result<Value> {
-    let feature = routed(ws, &item, true, "fetch_work_item_for_gherkin")?;
-    let (children, mut failure) = (feature.children()?, None);
+#[derive(Serialize)]
+struct Hierarchy {
+    /// Only the first page has the feature itself.
+    feature: Option<WithCases>,
+    file_name: String,
+    total: usize,
+    children: Vec<WithCases>,
+    next_offset: Option<usize>,
+}
+
+fn hierarchy(Call { ws, .. }: &Call, PagedArgs { item, offset }: PagedArgs) -> Result<Hierarchy> {
+    let feature = fetch_at(ws, &item, Level::Feature, "fetch_work_item_for_gherkin")?;
+    let children = feature.children()?;
+
     // A child's cases are fetched only if the page has room left.
-    let rest = children.iter().skip(offset);
-    let rest = rest.map_while(|it| with_cases(ws, it, 0).map_err(|it| failure = Some(it)).ok());
+    let mut failure = None;
+    let rest = children.iter().skip(offset).map_while(|child| match with_cases(ws, child, 0) {
+        Ok(child) => Some(child),
+        Err(error) => {
+            failure = Some(error);
+            None
+        }
+    });
     let Page { items, next_offset } = Page::within(PAGE_BYTES, rest, offset, None);
-    failure.map_or(Ok(()), Err)?;
-    Ok(json!({
-        "feature": (offset == 0).then(|| with_cases(ws, &feature, 0)).transpose()?,
-        "file_name": feature.feature_name(),
-        "total": children.len(),
-        "children": items,
-        "next_offset": next_offset,
-    }))
+    if let Some(error) = failure {
+        return Err(error);
+    }
+
+    Ok(Hierarchy {
+        feature: if offset == 0 { Some(with_cases(ws, &feature, 0)?) } else { None },
+        file_name: feature.feature_name(),
+        total: children.len(),
+        children: items,
+        next_offset,
+    })
 }
 
-fn for_gherkin(Call { ws, .. }: &Call, args: PagedArgs) -> Result<Value> {
-    let story = routed(ws, &args.item, false, "fetch_feature_hierarchy")?;
-    let mut reply = to_value(with_cases(ws, &story, args.offset)?)?;
-    reply["parent"] = json!(story.parent()?);
-    reply["file_name"] = json!(story.feature_name());
-    Ok(reply)
+#[derive(Serialize)]
+struct ForGherkin {
+    #[serde(flatten)]
+    story: WithCases,
+    /// In the reply, the whole parent takes the place of the item's own `parent`, which is an id.
+    parent: Option<WorkItem>,
+    file_name: String,
+}
+
+fn for_gherkin(Call { ws, .. }: &Call, args: PagedArgs) -> Result<ForGherkin> {
+    let story = fetch_at(ws, &args.item, Level::StoryOrBug, "fetch_feature_hierarchy")?;
+    Ok(ForGherkin {
+        story: with_cases(ws, &story, args.offset)?,
+        parent: story.parent()?,
+        file_name: story.feature_name(),
+    })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -233,8 +270,11 @@ struct StepsArgs {
 }
 
 fn validate(Call { ws, .. }: &Call, args: ContentArgs) -> Result<Verdict> {
-    let story = args.item.map(|item| Story::named(ws, &item)).transpose()?;
-    Ok(authoring::check_feature(&args.content, &story.map(|it| it.criteria).unwrap_or_default()))
+    let criteria = match &args.item {
+        Some(item) => Story::named(ws, item)?.criteria,
+        None => Vec::new(),
+    };
+    Ok(authoring::check_feature(&args.content, &criteria))
 }
 
 /// A tracker may ask for long pauses, so a write is a job that can outlast the call.
@@ -309,12 +349,15 @@ struct GherkinArgs {
     replace: bool,
 }
 
-fn attach_gherkin(call: &Call, args: GherkinArgs, is_feature: bool) -> Result<Wait> {
-    let other =
-        if is_feature { "attach_gherkin_to_work_item" } else { "attach_gherkin_to_feature" };
+fn attach_gherkin(call: &Call, args: GherkinArgs, level: Level) -> Result<Wait> {
+    let other = match level {
+        Level::Feature => "attach_gherkin_to_work_item",
+        Level::StoryOrBug => "attach_gherkin_to_feature",
+    };
     as_job(call, format!("Attach Gherkin to {}", args.item), move |ws, _| {
-        let story = routed(ws, &args.item, is_feature, other)?;
-        authoring::attach_feature(ws, &story, &args.content, (args.replace, false))
+        let story = fetch_at(ws, &args.item, level, other)?;
+        let options = AttachOptions { may_replace: args.replace, is_local: false };
+        authoring::attach_feature(ws, &story, &args.content, options)
     })
 }
 
@@ -334,9 +377,17 @@ struct CodeFile {
     content: Option<String>,
 }
 
+#[derive(Serialize)]
+struct AttachedCode {
+    files: Vec<Attached>,
+}
+
 fn attach_code(call: &Call, CodeArgs { item, files }: CodeArgs) -> Result<Wait> {
     as_job(call, format!("Attach code to {item}"), move |ws, _| {
-        let files = files.into_iter().map(|file| (file.path, file.content)).collect();
-        Ok(json!({"files": authoring::attach_code(ws, &Story::named(ws, &item)?, files)?}))
+        let story = Story::named(ws, &item)?;
+        let files = files
+            .into_iter()
+            .map(|CodeFile { path, content }| authoring::CodeFile { path, content });
+        Ok(AttachedCode { files: authoring::attach_code(ws, &story, files.collect())? })
     })
 }

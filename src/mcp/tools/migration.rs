@@ -3,16 +3,15 @@
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
 
-use crate::authoring::migration::{self, Conflict, Feature, Integration, Options};
+use crate::authoring::migration::{self, Conflict, Feature, Integration, Options, Report};
 use crate::error::Result;
 use crate::mcp::reply::Page;
 use crate::mcp::tool::Effect::Destroys;
-use crate::mcp::tool::{Call, Tool, to_value};
+use crate::mcp::tool::{Call, Tool};
 
-/// For each of the reply's three lists.
+/// Each of the reply's three lists may be this large.
 const PAGE_BYTES: usize = 11_000;
 
 pub fn tools() -> Vec<Tool> {
@@ -48,7 +47,26 @@ struct Args {
     offset: usize,
 }
 
-fn migrate(Call { ws, .. }: &Call, args: Args) -> Result<Value> {
+#[derive(Serialize)]
+struct Reply {
+    #[serde(flatten)]
+    report: Report,
+    next_offset: Option<usize>,
+}
+
+/// Where the next page would start if this were the only list.
+fn page_end<T: Serialize>(list: &[T], offset: usize) -> Option<usize> {
+    Page::within(PAGE_BYTES, list.iter().skip(offset), offset, None).next_offset
+}
+
+fn cut_to_page<T>(list: &mut Vec<T>, offset: usize, end: Option<usize>) {
+    if let Some(end) = end {
+        list.truncate(end);
+    }
+    list.drain(..offset.min(list.len()));
+}
+
+fn migrate(Call { ws, .. }: &Call, args: Args) -> Result<Reply> {
     let options = Options {
         source: ws.project().confine(&args.source)?,
         helix: ws.project().confine(&args.helix)?,
@@ -58,16 +76,18 @@ fn migrate(Call { ws, .. }: &Call, args: Args) -> Result<Value> {
         integration: args.integration,
         features: args.features,
     };
-    let mut reply = to_value(migration::migrate(&options, None)?)?;
-    let lists = ["files", "clashes", "left_alone"];
-    let page = |list: &Value, limit| {
-        let rest = list.as_array().into_iter().flatten().skip(args.offset).cloned();
-        Page::within(PAGE_BYTES, rest, args.offset, limit)
-    };
-    let next_offset = lists.iter().filter_map(|list| page(&reply[list], None).next_offset).min();
-    for list in lists {
-        reply[list] = page(&reply[list], next_offset.map(|next| next - args.offset)).items.into();
-    }
-    reply["next_offset"] = next_offset.into();
-    Ok(reply)
+    let mut report = migration::migrate(&options, None)?;
+
+    // One offset serves all three lists, so the page ends where the first of them is full.
+    let offset = args.offset;
+    let ends = [
+        page_end(&report.files, offset),
+        page_end(&report.clashes, offset),
+        page_end(&report.left_alone, offset),
+    ];
+    let next_offset = ends.into_iter().flatten().min();
+    cut_to_page(&mut report.files, offset, next_offset);
+    cut_to_page(&mut report.clashes, offset, next_offset);
+    cut_to_page(&mut report.left_alone, offset, next_offset);
+    Ok(Reply { report, next_offset })
 }

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use crate::authoring::helix::{Draft, File, Helix, Profile};
+use crate::authoring::helix::{File, Helix, Placed, Profile, SETUP_COMMANDS};
 use crate::authoring::playwright::{
-    self, Capture, Captured, Generated, Generation, Meanings, Request,
+    self, Additions, Capture, Captured, ContextMap, Generated, Meanings, Request, Reused, Unmapped,
 };
 use crate::error::{Result, refuse};
 use crate::mcp::reply::Page;
@@ -61,21 +61,32 @@ fn open(Call { ws, .. }: &Call, root: PathBuf) -> Result<Helix> {
     Helix::in_project(ws.project(), &root)
 }
 
-fn fits(reply: &Value) -> bool {
-    reply.to_string().len() <= INLINE_BYTES
+fn fits(reply: &impl Serialize) -> bool {
+    serde_json::to_vec(reply).is_ok_and(|json| json.len() <= INLINE_BYTES)
 }
 
-fn capture(Call { ws, .. }: &Call, args: Capture) -> Result<Value> {
+#[derive(Serialize)]
+struct CaptureReply {
+    context_map_file: String,
+    element_count: usize,
+    warnings: Vec<String>,
+    context_map: Option<ContextMap>,
+    /// The keys stand in for a map that is too large for the reply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    keys: Option<Vec<String>>,
+}
+
+fn capture(Call { ws, .. }: &Call, args: Capture) -> Result<CaptureReply> {
     let Captured { map, file, warnings } = args.run(ws.project())?;
-    let mut reply = json!({
-        "context_map_file": file,
-        "element_count": map.elements.len(),
-        "warnings": warnings,
-        "context_map": map,
-    });
+    let mut reply = CaptureReply {
+        context_map_file: file,
+        element_count: map.elements.len(),
+        warnings,
+        context_map: Some(map),
+        keys: None,
+    };
     if !fits(&reply) {
-        reply["context_map"] = Value::Null;
-        reply["keys"] = json!(Vec::from_iter(map.elements.keys()));
+        reply.keys = reply.context_map.take().map(|map| map.elements.into_keys().collect());
     }
     Ok(reply)
 }
@@ -98,24 +109,56 @@ struct GenerateArgs {
     meanings: Meanings,
 }
 
-fn generate(call: &Call, args: GenerateArgs) -> Result<Value> {
+#[derive(Serialize)]
+struct GenerateReply {
+    generation_id: String,
+    step_counts: StepCounts,
+    unmapped_steps: Vec<Unmapped>,
+    reused_steps: Vec<Reused>,
+    warnings: Vec<String>,
+    profile: Profile,
+    files: Vec<GeneratedFile>,
+}
+
+#[derive(Serialize)]
+struct StepCounts {
+    mapped: usize,
+    pending: usize,
+    reused: usize,
+}
+
+#[derive(Serialize)]
+struct GeneratedFile {
+    path: String,
+    /// No file has its content if the reply would be too large.
+    content: Option<String>,
+}
+
+fn generate(call: &Call, args: GenerateArgs) -> Result<GenerateReply> {
     let GenerateArgs { gherkin, context_map, helix_root, name, meanings } = args;
-    let (project, helix) =
-        (call.ws.project(), helix_root.map(|root| open(call, root)).transpose()?);
+    let project = call.ws.project();
+    let helix = helix_root.map(|root| open(call, root)).transpose()?;
     let Generated { generation, mapped, unmapped, reused, warnings } =
         playwright::generate(project, Request { gherkin, context_map, name, meanings, helix })?;
-    let files = || generation.drafts.iter().map(|draft| &draft.file);
-    let mut reply = json!({
-        "generation_id": generation.keep(project)?,
-        "step_counts": {"mapped": mapped, "pending": unmapped.len(), "reused": reused.len()},
-        "unmapped_steps": Page::within(LIST_BYTES, unmapped, 0, None).items,
-        "reused_steps": Page::within(LIST_BYTES, reused, 0, None).items,
-        "warnings": warnings,
-        "profile": generation.profile,
-        "files": Vec::from_iter(files()),
-    });
+
+    let generation_id = generation.keep(project)?;
+    let files = generation
+        .drafts
+        .into_iter()
+        .map(|draft| GeneratedFile { path: draft.file.path, content: Some(draft.file.content) });
+    let mut reply = GenerateReply {
+        generation_id,
+        step_counts: StepCounts { mapped, pending: unmapped.len(), reused: reused.len() },
+        unmapped_steps: Page::within(LIST_BYTES, unmapped, 0, None).items,
+        reused_steps: Page::within(LIST_BYTES, reused, 0, None).items,
+        warnings,
+        profile: generation.profile,
+        files: files.collect(),
+    };
     if !fits(&reply) {
-        reply["files"] = files().map(|file| json!({"path": file.path, "content": null})).collect();
+        for file in &mut reply.files {
+            file.content = None;
+        }
     }
     Ok(reply)
 }
@@ -127,12 +170,15 @@ struct RootArgs {
     helix_root: PathBuf,
 }
 
-fn scaffold(call: &Call, args: RootArgs) -> Result<Value> {
-    let helix = open(call, args.helix_root)?;
-    Ok(json!({
-        "files": helix.write_all(helix.missing_scaffold()?)?,
-        "commands": ["npm install", "npx playwright install chromium", "npm run typecheck", "npm run test:heal"],
-    }))
+#[derive(Serialize)]
+struct ScaffoldReply {
+    files: Vec<Placed>,
+    commands: &'static [&'static str],
+}
+
+fn scaffold(call: &Call, args: RootArgs) -> Result<ScaffoldReply> {
+    let files = open(call, args.helix_root)?.add_scaffold()?;
+    Ok(ScaffoldReply { files, commands: SETUP_COMMANDS })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -143,7 +189,14 @@ struct ListArgs {
     offset: usize,
 }
 
-fn list(call: &Call, args: ListArgs) -> Result<Value> {
+#[derive(Serialize)]
+struct ListReply {
+    total: usize,
+    files: Vec<String>,
+    next_offset: Option<usize>,
+}
+
+fn list(call: &Call, args: ListArgs) -> Result<ListReply> {
     let helix = open(call, args.helix_root)?;
     if !helix.root().is_dir() {
         refuse!(
@@ -152,9 +205,11 @@ fn list(call: &Call, args: ListArgs) -> Result<Value> {
             helix.root().display()
         );
     }
+
     let files = helix.files()?;
-    let Page { items, next_offset } = Page::of(&files, args.offset, None);
-    Ok(json!({"total": files.len(), "files": items, "next_offset": next_offset}))
+    let total = files.len();
+    let Page { items, next_offset } = Page::of(files, args.offset, None);
+    Ok(ListReply { total, files: items, next_offset })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -166,11 +221,18 @@ struct ReadArgs {
     offset: usize,
 }
 
-fn read(call: &Call, ReadArgs { helix_root, path, offset }: ReadArgs) -> Result<Value> {
+#[derive(Serialize)]
+struct ReadReply {
+    path: String,
+    content: String,
+    next_offset: Option<usize>,
+}
+
+fn read(call: &Call, ReadArgs { helix_root, path, offset }: ReadArgs) -> Result<ReadReply> {
     let letters = Vec::from_iter(open(call, helix_root)?.read(&path)?.chars().skip(offset));
     let page = Page::of(letters.chunks(LETTERS_IN_PIECE).map(String::from_iter), 0, None);
     let next_offset = page.next_offset.map(|pieces| offset + pieces * LETTERS_IN_PIECE);
-    Ok(json!({"path": path, "content": page.items.concat(), "next_offset": next_offset}))
+    Ok(ReadReply { path, content: page.items.concat(), next_offset })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -187,15 +249,20 @@ struct WriteArgs {
     overwrite: bool,
 }
 
-fn write(call: &Call, args: WriteArgs) -> Result<Value> {
-    let helix = open(call, args.helix_root)?;
-    let kept = args.generation_id.map(|id| Generation::kept(call.ws.project(), &id)).transpose()?;
-    let (drafts, profile) = kept.map(|it| (it.drafts, it.profile)).unzip();
-    let (mut drafts, profile) = (drafts.unwrap_or_default(), args.profile.or(profile));
-    drafts.extend(args.files.into_iter().map(Draft::from));
-    if drafts.is_empty() && profile.is_none() {
+#[derive(Serialize)]
+struct WriteReply {
+    files: Vec<Placed>,
+    missing_scaffold: Vec<&'static str>,
+}
+
+fn write(call: &Call, args: WriteArgs) -> Result<WriteReply> {
+    let WriteArgs { helix_root, generation_id, files, profile, overwrite } = args;
+    let helix = open(call, helix_root)?;
+    if generation_id.is_none() && files.is_empty() && profile.is_none() {
         refuse!(InvalidParams, "give `generation_id`, `files` or `profile`");
     }
-    let files = helix.place(drafts, profile.as_ref(), args.overwrite)?;
-    Ok(json!({"files": files, "missing_scaffold": helix.inspect()?.missing}))
+
+    let additions = Additions { generation_id, files, profile, may_overwrite: overwrite };
+    let files = additions.write(call.ws.project(), &helix)?;
+    Ok(WriteReply { files, missing_scaffold: helix.inspect()?.missing })
 }
