@@ -11,6 +11,7 @@ mod gaps;
 pub mod gherkin;
 mod index;
 mod layout;
+pub mod listing;
 mod model;
 mod parse;
 mod references;

@@ -3,6 +3,7 @@
 mod adaptive;
 mod batches;
 pub mod board;
+mod conclusion;
 mod details;
 mod execute;
 mod fleets;
@@ -27,6 +28,7 @@ mod watch;
 mod workers;
 pub mod workflow;
 
+pub use self::conclusion::{Load, TaskFailure};
 pub use self::details::{Details, Lane, StepRecord, StepState, details};
 pub use self::execute::{execute, rerun_failed, start, start_in_each};
 pub use self::fleets::{Fleet, Topology};

@@ -1,6 +1,7 @@
 //! Generates new tests. testdeck says what is missing and judges what comes; a model writes them.
 
 mod brief;
+pub mod by_model;
 mod examination;
 mod goal;
 mod smells;

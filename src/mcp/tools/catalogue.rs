@@ -1,11 +1,10 @@
 //! The project's cases, apart from any run.
 
-use std::time::Duration;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::shapes::{Envelope, PageArgs};
+use crate::cases::listing::estimated_duration;
 use crate::cases::{self, CaseSummary, CoverageGaps, Filter, Finding, FindingCode, Priority};
 use crate::error::{Result, refuse};
 use crate::mcp::reply::Page;
@@ -34,16 +33,15 @@ pub fn tools() -> Vec<Tool> {
     ]
 }
 
-/// Unset where no case has an estimate.
-fn estimate<'a>(cases: impl IntoIterator<Item = &'a CaseSummary>) -> Option<String> {
-    let seconds = cases.into_iter().filter_map(|case| case.estimated_seconds).map(u64::from);
-    seconds.reduce(u64::saturating_add).map(|seconds| text::duration(Duration::from_secs(seconds)))
+fn estimate(cases: &[&CaseSummary]) -> Option<String> {
+    estimated_duration(cases).map(text::duration)
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct SuitesArgs {
     /// Ignored
+    // This is accepted and ignored: the server has one project.
     #[serde(rename = "base_path")]
     _base_path: Option<String>,
     #[serde(default)]
@@ -62,7 +60,7 @@ struct Suite {
     name: String,
     test_count: usize,
     path: String,
-    /// Never, since the case files themselves are read.
+    /// This is always false, since the case files themselves are read.
     stale: bool,
     broken_files: usize,
 }
@@ -74,7 +72,9 @@ fn suites(call: &Call, args: SuitesArgs) -> Result<Envelope<Suites>> {
         let folder = call.ws.project().relative(&cases::cases_dir(call.ws.project())?);
         refuse!(NoSuitesFound, "the project has no cases; add files as {folder}/<suite>/<id>.md");
     }
-    let (total_tests, suite_count) = (all.iter().map(|suite| suite.case_count).sum(), all.len());
+
+    let total_tests = all.iter().map(|suite| suite.case_count).sum();
+    let suite_count = all.len();
     let listed = all.into_iter().map(|suite| Suite {
         name: suite.name,
         test_count: suite.case_count,
@@ -124,7 +124,7 @@ struct Match {
 impl From<CaseSummary> for Match {
     fn from(case: CaseSummary) -> Self {
         Self {
-            estimated_duration: estimate([&case]),
+            estimated_duration: estimate(&[&case]),
             id: case.key.id,
             suite: case.key.suite,
             title: case.title,
@@ -148,7 +148,7 @@ fn find(call: &Call, args: FindArgs) -> Result<Envelope<Found>> {
     let page = Page::of(matches, args.offset, args.max_results.or(Some(50)));
     let found = Found {
         matched: found.cases.len(),
-        total_estimated_duration: estimate(found.cases),
+        total_estimated_duration: estimate(&found.cases),
         tests: page.items,
         warnings: found.warnings,
     };
@@ -179,7 +179,7 @@ fn selections(call: &Call, args: PageArgs) -> Result<Envelope<Selections>> {
             description: saved.description,
             filters: saved.filter,
             estimated_test_count: matching.len(),
-            estimated_duration: estimate(matching),
+            estimated_duration: estimate(&matching),
         }
     });
     let page = Page::of(all, args.offset, None);

@@ -1,4 +1,4 @@
-//! Working through a run's cases.
+//! The tools for working through a run's cases.
 
 use std::path::PathBuf;
 
@@ -101,14 +101,19 @@ struct Recorded {
 
 impl Recorded {
     fn new(run: &Run, id: EntryId, outcome: Outcome, proposed: bool) -> Self {
-        let (test_id, address) = (run.entry(id).key.id.clone(), run.entry(id).address());
-        Self { test_id, address, status: capitals(outcome), proposed }
+        let entry = run.entry(id);
+        Self {
+            test_id: entry.key.id.clone(),
+            address: entry.address(),
+            status: capitals(outcome),
+            proposed,
+        }
     }
 }
 
 /// A reply to a verdict: what was recorded, then what follows from it.
 #[derive(Serialize)]
-struct Aftermath<T> {
+struct VerdictReply<T> {
     #[serde(flatten)]
     what: T,
     recorded_by: Actor,
@@ -116,13 +121,14 @@ struct Aftermath<T> {
     next: Option<CaseRef>,
 }
 
-type Reply<T> = Result<Envelope<Aftermath<T>>>;
+type Reply<T> = Result<Envelope<VerdictReply<T>>>;
 
-fn aftermath<T>(call: &Call, run: &Run, what: T, blocked: &[EntryId]) -> Reply<T> {
-    let (next, recorded_by) = (Next::of(call, run)?, call.agent.actor().clone());
+fn verdict_reply<T>(call: &Call, run: &Run, what: T, blocked: &[EntryId]) -> Reply<T> {
+    let next = Next::of(call, run)?;
+    let recorded_by = call.agent.actor().clone();
     let blocked_tests = names(run, blocked);
-    let aftermath = Aftermath { what, recorded_by, blocked_tests, next: next.case(run) };
-    Ok(Envelope::in_run(aftermath, run, &next).instructed())
+    let reply = VerdictReply { what, recorded_by, blocked_tests, next: next.case(run) };
+    Ok(Envelope::in_run(reply, run, &next).instructed())
 }
 
 #[derive(Serialize)]
@@ -131,7 +137,8 @@ struct Advanced {
 }
 
 fn advance(call: &Call, args: AdvanceArgs) -> Reply<Advanced> {
-    let Some(outcome) = Outcome::parse(&args.status).ok().filter(|o| *o != Outcome::Skipped) else {
+    let outcome = Outcome::parse(&args.status).ok();
+    let Some(outcome) = outcome.filter(|outcome| *outcome != Outcome::Skipped) else {
         refuse!(InvalidStatus, "status is PASSED, FAILED or BLOCKED; to skip, call skip_test_case");
     };
     let screenshots = args.screenshot_paths.iter();
@@ -141,7 +148,7 @@ fn advance(call: &Call, args: AdvanceArgs) -> Reply<Advanced> {
     let Decided { run, target, is_proposal, newly_blocked } =
         call.agent.decide(args.test_handle.as_deref(), decision)?;
     let recorded = Recorded::new(&run, target.entry, outcome, is_proposal);
-    aftermath(call, &run, Advanced { recorded }, &newly_blocked)
+    verdict_reply(call, &run, Advanced { recorded }, &newly_blocked)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -171,7 +178,7 @@ fn skip(call: &Call, SkipArgs { reason, test_handle, blocked }: SkipArgs) -> Rep
     let Decided { run, target, is_proposal, newly_blocked } =
         call.agent.skip(test_handle.as_deref(), decision)?;
     let recorded = Recorded::new(&run, target.entry, outcome, is_proposal);
-    aftermath(call, &run, Skipped { skipped: SkippedCase { recorded, reason } }, &newly_blocked)
+    verdict_reply(call, &run, Skipped { skipped: SkippedCase { recorded, reason } }, &newly_blocked)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -217,7 +224,7 @@ fn bulk(call: &Call, args: BulkArgs) -> Reply<Processed> {
         processed_tests: bulk.processed.iter().map(recorded).collect(),
         left_out: left_out.collect(),
     };
-    aftermath(call, &bulk.run, processed, &bulk.newly_blocked)
+    verdict_reply(call, &bulk.run, processed, &bulk.newly_blocked)
 }
 
 #[derive(Deserialize, JsonSchema)]

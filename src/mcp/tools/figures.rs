@@ -3,10 +3,9 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::error::{Result, refuse};
-use crate::metric::Metric::*;
-use crate::quality::Given;
-use crate::results::Counts;
+use crate::error::{Code, Result, refuse};
+use crate::metric::Metric::{self, *};
+use crate::quality::{Check, Given, reported, rounded};
 
 /// What is left out comes from the project's recorded results.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -71,7 +70,7 @@ struct CodeFigures {
 
 /// Callers write a rate as a part or in percent, and up to 1 it is a part.
 pub fn in_percent(rate: f64) -> f64 {
-    if rate <= 1.0 { crate::quality::rounded(100.0 * rate, 6) } else { rate }
+    if rate <= 1.0 { rounded(100.0 * rate, 6) } else { rate }
 }
 
 /// Small rates are usual in either unit, so only one is taken.
@@ -82,19 +81,17 @@ pub fn error_rate(part: Option<f64>) -> Result<Option<f64>> {
     Ok(part.map(in_percent))
 }
 
-fn sum(parts: &[Option<f64>]) -> Option<f64> {
-    parts.iter().flatten().copied().reduce(|a, b| a + b)
+pub fn metric(name: &str) -> Result<Metric> {
+    Metric::parse(name).ok_or_else(|| {
+        let nearest = Metric::nearest(name);
+        let message = format!("there is no figure `{name}`; did you mean `{nearest}`?");
+        Code::ThresholdInvalid.error(message)
+    })
 }
 
-impl TestFigures {
-    fn counts(&self) -> Option<Counts> {
-        let (failed, skipped) = (self.failed.unwrap_or(0), self.skipped.unwrap_or(0));
-        let rest = || Some(self.total?.saturating_sub(self.failed?).saturating_sub(skipped));
-        let passed = self.passed.or_else(rest)?;
-        let total = self.total.unwrap_or(passed.saturating_add(failed).saturating_add(skipped));
-        let failed = self.failed.unwrap_or(total.saturating_sub(passed).saturating_sub(skipped));
-        Some(Counts { total, passed, failed, skipped, flaky: 0 })
-    }
+/// How replies grade a check that does not hold.
+pub fn severity(check: &Check) -> &'static str {
+    if check.is_critical() { "critical" } else { "warning" }
 }
 
 impl Metrics {
@@ -102,22 +99,25 @@ impl Metrics {
         let Self { coverage, test_results, security, performance, code_quality: code, quality } =
             self;
         let SecurityFigures { vulnerabilities, critical, high, medium, low } = security;
-        // Findings that the caller has not graded may be grave.
-        let ungraded =
-            vulnerabilities.map(|all| (all - sum(&[medium, low]).unwrap_or(0.0)).max(0.0));
+        let findings = reported::Findings { total: vulnerabilities, critical, high, medium, low };
+        let TestFigures { total, passed, failed, skipped, flaky_tests } = test_results;
+        let tests = reported::Tests { total, passed, failed, skipped };
+
         let mut given = Given::default();
-        test_results.counts().map_or(Ok(()), |counts| given.set_tests(counts))?;
+        if let Some(counts) = tests.counts() {
+            given.set_tests(counts)?;
+        }
         for (metric, value) in [
             (Coverage, coverage.line),
             (BranchCoverage, coverage.branch),
             (FunctionCoverage, coverage.function),
             (StatementCoverage, coverage.statement),
-            (FlakyTests, test_results.flaky_tests),
-            (SecurityIssues, critical.zip(high).map(|(a, b)| a + b).or(ungraded)),
+            (FlakyTests, flaky_tests),
+            (SecurityIssues, findings.grave()),
             (CriticalFindings, critical),
             (HighFindings, high),
             (MediumFindings, medium),
-            (Findings, vulnerabilities.or(sum(&[critical, high, medium, low]))),
+            (Findings, findings.all()),
             (ResponseTime, performance.average_response_time),
             (Throughput, performance.throughput),
             (ErrorRate, error_rate(performance.error_rate)?),

@@ -1,12 +1,13 @@
-//! Flaky and broken tests.
+//! The tool that tells flaky tests from broken ones.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use uuid::Uuid;
 
 use crate::error::{Code, Result};
 use crate::mcp::reply::Page;
@@ -29,6 +30,7 @@ struct Args {
     test_data: Option<TestData>,
     analysis_config: Option<AnalysisConfig>,
     /// Changes nothing: the reply is always whole
+    // This is accepted and ignored: there is one form of report.
     #[serde(rename = "reportConfig")]
     _report_config: Option<Map<String, Value>>,
     offset: Option<usize>,
@@ -91,16 +93,26 @@ impl Moment {
     }
 }
 
-/// What the caller calls a test, and how often it timed out.
-type Labels = BTreeMap<String, (Option<String>, usize)>;
+/// What is known of a test only where the caller gave its results.
+struct Label {
+    name: Option<String>,
+    timeouts: usize,
+}
 
-fn survey_of(results: Vec<Reported>, criteria: Criteria, labels: &mut Labels) -> Result<Survey> {
+/// The labels are keyed by the test's id.
+type Labels = BTreeMap<String, Label>;
+
+fn survey_of(results: Vec<Reported>, criteria: Criteria) -> Result<(Survey, Labels)> {
     let mut tests = BTreeMap::<String, Vec<Observation>>::new();
-    for (result, run) in results.into_iter().filter(|it| it.status != Ending::Skip).zip(0..) {
+    let mut labels = Labels::new();
+    let ran = results.into_iter().filter(|result| result.status != Ending::Skip);
+    for (result, run) in ran.zip(0..) {
         let id = result.test_id.or(result.test_name.clone());
         let id = id.ok_or_else(|| Code::InvalidParams.error("each result needs a `testId`"))?;
         let is_timeout = result.status == Ending::Timeout;
-        labels.entry(id.clone()).or_insert((result.test_name, 0)).1 += usize::from(is_timeout);
+
+        let label = Label { name: result.test_name, timeouts: 0 };
+        labels.entry(id.clone()).or_insert(label).timeouts += usize::from(is_timeout);
         tests.entry(id).or_default().push(Observation {
             has_failed: result.status != Ending::Pass,
             at: result.timestamp.map(Moment::read).transpose()?,
@@ -110,61 +122,150 @@ fn survey_of(results: Vec<Reported>, criteria: Criteria, labels: &mut Labels) ->
             message: result.error_message.or(is_timeout.then(|| "timed out".into())),
         });
     }
-    tests.values_mut().for_each(|attempts| attempts.sort_by_key(|attempt| attempt.at));
-    Ok(Survey::of(tests, criteria))
+
+    for attempts in tests.values_mut() {
+        attempts.sort_by_key(|attempt| attempt.at);
+    }
+    Ok((Survey::of(tests, criteria), labels))
 }
 
-fn shown(test: &Unsteady, labels: &Labels) -> Value {
-    let (name, timeouts) = labels.get(&test.test).cloned().unzip();
-    let failure_rate = test.failures as f64 / test.attempts as f64;
-    json!({
-        "testId": test.test, "testName": name.flatten().unwrap_or(test.test.clone()),
-        "status": test.status, "flakinessScore": test.flip_rate, "patterns": [test.evidence],
-        "statistics": {
-            "totalRuns": test.attempts, "passes": test.attempts - test.failures,
-            "failures": test.failures, "timeouts": timeouts,
-            "passRate": rounded(1.0 - failure_rate, 3), "failureRate": rounded(failure_rate, 3),
-        },
-        "lastError": test.last_message.as_ref().map(|message| text::shortened(message, 200)),
-        "rootCauses": Vec::from_iter(test.hints.keys()),
-        "suggestedFixes": Vec::from_iter(test.hints.values()),
-        "impact": {"failedAttempts": test.failures},
-    })
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Detected {
+    success: bool,
+    id: Uuid,
+    summary: Summary,
+    /// The suspicious tests are among these.
+    flaky_tests: Vec<Test>,
+    broken_tests: Vec<Test>,
+    next_offset: Option<usize>,
+    patterns: BTreeSet<&'static str>,
+    recommendations: BTreeSet<&'static str>,
+    insights: [String; 1],
+    performance: Performance,
 }
 
-fn detect(call: &Call, args: Args) -> Result<Value> {
-    let (began, data, usual) =
-        (Instant::now(), args.test_data.unwrap_or_default(), Criteria::default());
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Summary {
+    total_tests: usize,
+    flaky_tests: usize,
+    broken_tests: usize,
+    suspicious_tests: usize,
+    stable_tests: usize,
+    overall_reliability: Option<f64>,
+}
+
+impl Summary {
+    fn of(survey: &Survey) -> Self {
+        Self {
+            total_tests: survey.total_tests,
+            flaky_tests: survey.of_kind(Kind::Flaky).count(),
+            broken_tests: survey.of_kind(Kind::Broken).count(),
+            suspicious_tests: survey.of_kind(Kind::Suspicious).count(),
+            stable_tests: survey.stable_count(),
+            overall_reliability: survey.reliability(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Performance {
+    analysis_time: u64,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Test {
+    test_id: String,
+    test_name: String,
+    status: Kind,
+    flakiness_score: f64,
+    patterns: [String; 1],
+    statistics: Statistics,
+    last_error: Option<String>,
+    root_causes: Vec<&'static str>,
+    suggested_fixes: Vec<&'static str>,
+    impact: Impact,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Statistics {
+    total_runs: usize,
+    passes: usize,
+    failures: usize,
+    timeouts: Option<usize>,
+    pass_rate: f64,
+    failure_rate: f64,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Impact {
+    failed_attempts: usize,
+}
+
+impl Test {
+    fn of(test: &Unsteady, label: Option<&Label>) -> Self {
+        let name = label.and_then(|label| label.name.as_ref());
+        let failure_rate = test.failures as f64 / test.attempts as f64;
+        Self {
+            test_id: test.test.clone(),
+            test_name: name.unwrap_or(&test.test).clone(),
+            status: test.status,
+            flakiness_score: test.flip_rate,
+            patterns: [test.evidence.clone()],
+            statistics: Statistics {
+                total_runs: test.attempts,
+                passes: test.attempts - test.failures,
+                failures: test.failures,
+                timeouts: label.map(|label| label.timeouts),
+                pass_rate: rounded(1.0 - failure_rate, 3),
+                failure_rate: rounded(failure_rate, 3),
+            },
+            last_error: test.last_message.as_ref().map(|message| text::shortened(message, 200)),
+            root_causes: test.hints.keys().copied().collect(),
+            suggested_fixes: test.hints.values().copied().collect(),
+            impact: Impact { failed_attempts: test.failures },
+        }
+    }
+}
+
+fn detect(call: &Call, args: Args) -> Result<Detected> {
+    let began = Instant::now();
+    let data = args.test_data.unwrap_or_default();
     let threshold = args.analysis_config.unwrap_or_default().flakiness_threshold;
+    let usual = Criteria::default();
     let criteria = Criteria {
         days: data.time_window.unwrap_or(usual.days),
         min_runs: data.min_runs.unwrap_or(usual.min_runs),
         min_flip_rate: threshold.unwrap_or(usual.min_flip_rate),
     };
-    let mut labels = Labels::new();
-    let survey = match data.test_results {
-        Some(results) => survey_of(results, criteria, &mut labels)?,
-        None => flaky::survey(&call.ws, criteria)?,
+    let (survey, labels) = match data.test_results {
+        Some(results) => survey_of(results, criteria)?,
+        None => (flaky::survey(&call.ws, criteria)?, Labels::new()),
     };
-    let all = survey.tests.iter().map(|test| (test.status, shown(test, &labels)));
+
     let offset = args.offset.unwrap_or(0);
-    let page = Page::within(PAGE_BYTES, all.skip(offset), offset, None);
-    let (broken, others): (Vec<_>, Vec<_>) = page.items.iter().partition(|it| it.0 == Kind::Broken);
-    let (count, total) = (|kind| survey.of_kind(kind).count(), survey.total_tests);
-    let stable = total.saturating_sub(survey.tests.len());
-    let hints = || survey.of_kind(Kind::Flaky).flat_map(|test| &test.hints);
-    Ok(json!({
-        "success": true, "id": uuid::Uuid::new_v4(),
-        "summary": {
-            "totalTests": total, "flakyTests": count(Kind::Flaky), "brokenTests": count(Kind::Broken),
-            "suspiciousTests": count(Kind::Suspicious), "stableTests": stable,
-            "overallReliability": (total > 0).then(|| rounded(stable as f64 / total as f64, 3)),
-        },
-        "flakyTests": Vec::from_iter(others.iter().map(|it| &it.1)),
-        "brokenTests": Vec::from_iter(broken.iter().map(|it| &it.1)),
-        "nextOffset": page.next_offset,
-        "patterns": BTreeSet::from_iter(hints().map(|(cause, _)| cause)),
-        "recommendations": BTreeSet::from_iter(hints().map(|(_, advice)| advice)),
-        "insights": [survey.summary()], "performance": {"analysisTime": text::millis(began.elapsed())},
-    }))
+    let rest = survey.tests.iter().skip(offset).map(|test| Test::of(test, labels.get(&test.test)));
+    let page = Page::within(PAGE_BYTES, rest, offset, None);
+    let (broken_tests, flaky_tests) =
+        page.items.into_iter().partition(|test| test.status == Kind::Broken);
+
+    let hints = survey.of_kind(Kind::Flaky).flat_map(|test| &test.hints);
+    let (patterns, recommendations) = hints.map(|(&cause, &advice)| (cause, advice)).unzip();
+    Ok(Detected {
+        success: true,
+        id: Uuid::new_v4(),
+        summary: Summary::of(&survey),
+        flaky_tests,
+        broken_tests,
+        next_offset: page.next_offset,
+        patterns,
+        recommendations,
+        insights: [survey.summary()],
+        performance: Performance { analysis_time: text::millis(began.elapsed()) },
+    })
 }

@@ -1,6 +1,6 @@
-//! Fleets, their workers, and tasks. These tools answer with a flat object.
+//! The tools for fleets, their workers and tasks. They answer with a flat object.
 
-use std::time::Duration;
+use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -10,9 +10,9 @@ use super::job_shapes::{Handle, millis, until_ended};
 use super::runner::check_enabled;
 use super::tasks::TaskVerdict;
 use crate::error::{Code, Result};
-use crate::fleet::board::{self, Post};
+use crate::fleet::board::{self, Inspection, Post};
 use crate::fleet::{
-    self, Fleet, Priority, Resources, Strategy, Task, Topology, Worker, WorkerType,
+    self, Fleet, Load, Priority, Resources, Strategy, Task, Topology, Worker, WorkerType,
 };
 use crate::jobs::JobId;
 use crate::mcp::tool::Effect::{Reads, Runs, Writes};
@@ -64,6 +64,7 @@ struct InitArgs {
     #[schemars(required)]
     config: Option<Config>,
     /// Not used: the fleet works on the open project
+    // This is accepted and ignored: the server has one project.
     #[serde(rename = "projectContext")]
     _project_context: Option<serde_json::Map<String, serde_json::Value>>,
 }
@@ -99,9 +100,8 @@ struct Summary {
 impl Summary {
     fn of(fleet: &Fleet, posts: &[Post]) -> Self {
         let of_workers = posts.iter().flat_map(|post| &post.worker.capabilities);
-        let capabilities = std::collections::BTreeSet::from_iter(
-            fleet.capabilities.iter().chain(of_workers).cloned(),
-        );
+        let capabilities =
+            BTreeSet::from_iter(fleet.capabilities.iter().chain(of_workers).cloned());
         Self {
             success: true,
             fleet_id: fleet.id.clone(),
@@ -131,12 +131,9 @@ fn init(Call { ws, .. }: &Call, args: InitArgs) -> Result<Created> {
     let config = required(args.config, "config")?;
     let topology = named(&required(config.topology, "config.topology")?, Code::InvalidTopology)?;
     let size = required(config.max_agents, "config.maxAgents")?.try_into().unwrap_or(0);
-    let fleet = Fleet::create(
-        ws,
-        topology,
-        size,
-        [config.testing_focus, config.frameworks, config.environments].concat(),
-    )?;
+    let capabilities = [config.testing_focus, config.frameworks, config.environments].concat();
+
+    let fleet = Fleet::create(ws, topology, size, capabilities)?;
     let metadata = Metadata { created_at: fleet.created_at, status: "active" };
     Ok(Created { summary: Summary::of(&fleet, &board::posts(ws, &fleet)?), metadata })
 }
@@ -275,47 +272,59 @@ struct Status {
     agents: Vec<AgentStatus>,
     #[serde(skip_serializing_if = "Option::is_none")]
     metrics: Option<Metrics>,
-    /// In ms.
+    /// It is in milliseconds.
     uptime: Option<i128>,
 }
 
-fn status(Call { ws, .. }: &Call, args: StatusArgs) -> Result<Status> {
-    let fleet = Fleet::find(ws, args.fleet_id.as_deref())?;
-    let posts = board::posts(ws, &fleet)?;
-    let megabytes = |bytes: Option<u64>| bytes.map(|bytes| bytes.div_ceil(1 << 20));
-    let agent = |Post { worker, activity }: Post| {
-        let usage = activity.job.map(|_| activity.usage).unwrap_or_default();
-        AgentStatus {
-            agent: Agent::of(worker, if activity.job.is_some() { "busy" } else { "idle" }),
+impl AgentStatus {
+    fn of(Post { worker, activity }: Post, has_details: bool) -> Self {
+        let megabytes = |bytes: Option<u64>| bytes.map(|bytes| bytes.div_ceil(1 << 20));
+        let is_busy = activity.job.is_some();
+        let usage = Some(activity.usage).filter(|_| is_busy).unwrap_or_default();
+        Self {
+            agent: Agent::of(worker, if is_busy { "busy" } else { "idle" }),
             current_task: activity.job,
-            doing: activity.job.map(|_| activity.doing),
+            doing: is_busy.then_some(activity.doing),
             cpu_percent: usage.cpu_percent,
             memory_mb: megabytes(usage.memory),
-            details: (args.include_agent_details == Some(true)).then(|| AgentDetails {
+            details: has_details.then(|| AgentDetails {
                 commands_run: activity.commands,
                 cpu_time_ms: activity.cpu.map(text::millis),
                 peak_memory_mb: megabytes(activity.peak_memory),
             }),
         }
-    };
-    let metrics =
-        args.include_metrics.unwrap_or(true).then(|| board::metrics(ws, &fleet)).transpose()?;
+    }
+}
+
+impl From<board::Metrics> for Metrics {
+    fn from(metrics: board::Metrics) -> Self {
+        Self {
+            total_tasks: metrics.total,
+            completed_tasks: metrics.completed,
+            failed_tasks: metrics.failed,
+            queued_tasks: metrics.queued,
+            average_execution_time: metrics.mean_duration.map(text::millis),
+            success_rate: metrics.success_rate(),
+        }
+    }
+}
+
+fn status(Call { ws, .. }: &Call, args: StatusArgs) -> Result<Status> {
+    let fleet = Fleet::find(ws, args.fleet_id.as_deref())?;
+    let posts = board::posts(ws, &fleet)?;
+    let has_metrics = args.include_metrics.unwrap_or(true);
+    let metrics = has_metrics.then(|| board::metrics(ws, &fleet)).transpose()?;
+    let has_details = args.include_agent_details == Some(true);
+
     Ok(Status {
         summary: Summary::of(&fleet, &posts),
-        status: match posts.iter().filter(|post| post.activity.job.is_some()).count() {
-            0 => "idle",
-            busy if busy < fleet.max_workers => "active",
-            _ => "busy",
+        status: match Load::of(&fleet, &posts) {
+            Load::Idle => "idle",
+            Load::Partial => "active",
+            Load::Full => "busy",
         },
-        agents: posts.into_iter().map(agent).collect(),
-        metrics: metrics.map(|it| Metrics {
-            total_tasks: it.total,
-            completed_tasks: it.completed,
-            failed_tasks: it.failed,
-            queued_tasks: it.queued,
-            average_execution_time: it.mean_duration.map(text::millis),
-            success_rate: (100 * it.completed).checked_div(it.completed + it.failed),
-        }),
+        agents: posts.into_iter().map(|post| AgentStatus::of(post, has_details)).collect(),
+        metrics: metrics.map(Metrics::from),
         uptime: fleet.created_at.map(|at| Timestamp::now().duration_since(at).as_millis()),
     })
 }
@@ -344,6 +353,7 @@ struct TaskArgs {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Context {
+    // This is accepted and ignored: the server has one project.
     #[serde(rename = "project")]
     _project: Option<String>,
     branch: Option<String>,
@@ -359,12 +369,27 @@ struct Orchestration {
     #[serde(flatten)]
     handle: Handle,
     summary: Option<String>,
-    assigned_agents: std::collections::BTreeSet<String>,
-    /// In ms, as long as it took last time.
+    assigned_agents: BTreeSet<String>,
+    /// It is how many milliseconds the task took last time.
     estimated_duration: Option<u64>,
     start_time: Timestamp,
     #[serde(flatten)]
     verdict: TaskVerdict,
+}
+
+impl Orchestration {
+    fn of(inspection: &Inspection) -> Self {
+        let Inspection { job, details, .. } = inspection;
+        Self {
+            orchestration_id: job.id,
+            handle: Handle::of(job),
+            summary: job.summary.clone(),
+            assigned_agents: details.steps.iter().flat_map(|step| step.workers.clone()).collect(),
+            estimated_duration: details.estimate_ms,
+            start_time: job.created_at,
+            verdict: TaskVerdict::of(inspection),
+        }
+    }
 }
 
 fn orchestrate(
@@ -386,21 +411,6 @@ fn orchestrate(
         ..Task::default()
     };
     let id = fleet::orchestrate(&call.ws, call.agent.actor(), task)?;
-    let wait: Option<Duration> = wait_seconds.map(|seconds| millis(seconds * 1000.0));
-    Ok(until_ended(call, id, wait, |it| {
-        Ok(Orchestration {
-            orchestration_id: it.job.id,
-            handle: Handle::of(&it.job),
-            summary: it.job.summary.clone(),
-            assigned_agents: it
-                .details
-                .steps
-                .iter()
-                .flat_map(|step| step.workers.clone())
-                .collect(),
-            estimated_duration: it.details.estimate_ms,
-            start_time: it.job.created_at,
-            verdict: TaskVerdict::of(it),
-        })
-    }))
+    let wait = wait_seconds.map(|seconds| millis(seconds * 1000.0));
+    Ok(until_ended(call, id, wait, |inspection| Ok(Orchestration::of(inspection))))
 }

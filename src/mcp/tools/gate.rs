@@ -1,42 +1,31 @@
-//! The release decision, and the risk of a release.
+//! The tool that decides whether a build may be released.
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use uuid::Uuid;
 
-use super::figures::{Metrics, in_percent};
-use crate::error::{Code, Result};
+use super::figures::{Metrics, in_percent, metric, severity};
+use crate::error::Result;
 use crate::mcp::tool::Effect::Reads;
 use crate::mcp::tool::{Call, Tool};
 use crate::metric::{Limit, Metric};
-use crate::quality::gate::{self, Decision, Gate, Request, Status};
-use crate::quality::risk::{self, Area, Assessment, Factor, Level};
-use crate::quality::{Check, Gauge, Given, rounded};
+use crate::quality::gate::{self, Decision, Gate, Judged, Request, Status};
+use crate::quality::risk::{self, Assessment, Level};
+use crate::quality::{Check, Gauge, rounded};
+use crate::results::Build;
 use crate::store::journal;
 
-type Object = Map<String, Value>;
-
-/// The original's five, with whether it writes each as a part.
-const EVALUATIONS: [(&str, Metric, bool); 5] = [
-    ("coverage", Metric::Coverage, true),
-    ("testSuccess", Metric::PassRate, true),
-    ("security", Metric::SecurityIssues, false),
-    ("performance", Metric::ErrorRate, true),
-    ("codeQuality", Metric::Maintainability, true),
-];
-
 pub fn tools() -> Vec<Tool> {
-    vec![
-        Tool::new(
-            "quality_gate_execute",
-            Reads,
-            "Decide whether a build may be released. Only a person can waive a violation.",
-            execute,
-        ),
-        Tool::new("quality_risk_assess", Reads, "Score a release's risk from 0 to 100.", assess),
-    ]
+    vec![Tool::new(
+        "quality_gate_execute",
+        Reads,
+        "Decide whether a build may be released. Only a person can waive a violation.",
+        execute,
+    )]
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -85,15 +74,7 @@ enum Enforcement {
 struct GateContext {
     deployment_target: Option<String>,
     criticality: Level,
-    changes: Vec<Object>,
-}
-
-pub fn metric(name: &str) -> Result<Metric> {
-    Metric::parse(name).ok_or_else(|| {
-        let nearest = Metric::nearest(name);
-        Code::ThresholdInvalid
-            .error(format!("there is no figure `{name}`; did you mean `{nearest}`?"))
-    })
+    changes: Vec<Map<String, Value>>,
 }
 
 impl Policy {
@@ -114,170 +95,206 @@ impl Policy {
     }
 }
 
-fn violation(check: &Check) -> Value {
-    json!({
-        "rule": check.metric, "ruleId": check.metric, "ruleName": check.metric.label(),
-        "severity": if check.is_critical() { "critical" } else { "warning" },
-        "message": check.message(), "actualValue": check.figure.value, "expectedValue": check.limit,
-    })
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Decided {
+    success: bool,
+    execution_id: Uuid,
+    passed: bool,
+    decision: Decision,
+    summary: String,
+    build: Build,
+    score: Option<f64>,
+    /// The score that passing takes.
+    threshold: u8,
+    violations: Vec<Violation>,
+    policy_compliance: Compliance,
+    evaluations: Evaluations,
+    checks: Vec<Judged>,
+    unchecked: BTreeMap<Metric, &'static str>,
+    changed_by_caller: BTreeMap<Metric, String>,
+    overridden: Vec<Check>,
+    risk_assessment: RiskSummary,
+    recommendations: Vec<String>,
+    metadata: Metadata,
 }
 
-fn evaluations(gate: &Gate) -> Object {
-    let evaluation = |(name, metric, is_part): (&str, Metric, bool)| {
-        let scaled = |value: f64| if is_part { rounded(value / 100.0, 6) } else { value };
-        let shown = match gate.checks.iter().find(|judged| judged.check.metric == metric) {
-            Some(gate::Judged { check, status, .. }) => json!({
-                "passed": *status != Status::Violated, "value": check.figure.value.map(scaled),
-                "threshold": scaled(check.limit), "score": check.score().map(|it| rounded(it, 3)),
-                "status": status, "reason": check.figure.detail,
-            }),
-            None => json!({
-                "passed": null, "value": null, "threshold": null, "score": null, "status": "unchecked",
-                "reason": gate.unchecked.get(&metric).unwrap_or(&"the policy does not name it"),
-            }),
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Violation {
+    rule: Metric,
+    rule_id: Metric,
+    rule_name: String,
+    severity: &'static str,
+    message: String,
+    actual_value: Option<f64>,
+    expected_value: f64,
+}
+
+fn violations(gate: &Gate) -> Vec<Violation> {
+    let violations = gate.violations().map(|check| Violation {
+        rule: check.metric,
+        rule_id: check.metric,
+        rule_name: check.metric.label(),
+        severity: severity(check),
+        message: check.message(),
+        actual_value: check.figure.value,
+        expected_value: check.limit,
+    });
+    violations.collect()
+}
+
+#[derive(Serialize)]
+struct Compliance {
+    compliant: bool,
+    violations: Vec<Violation>,
+    warnings: Vec<String>,
+}
+
+impl Compliance {
+    fn of(gate: &Gate) -> Self {
+        let mut warnings = Vec::new();
+        for waived in gate.checks.iter().filter(|judged| judged.status == Status::Waived) {
+            let note = waived.note().unwrap_or_default();
+            warnings.push(format!("{}; {note}", waived.check.message()));
+        }
+        warnings.extend(gate.warnings.iter().cloned());
+        Self { compliant: gate.is_compliant(), violations: violations(gate), warnings }
+    }
+}
+
+/// The five rules that Agentic QE's gate has, in its units.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Evaluations {
+    coverage: Evaluation,
+    test_success: Evaluation,
+    security: Evaluation,
+    performance: Evaluation,
+    code_quality: Evaluation,
+}
+
+impl Evaluations {
+    fn of(gate: &Gate) -> Self {
+        let as_part = |percent: f64| rounded(percent / 100.0, 6);
+        Self {
+            coverage: Evaluation::of(gate, Metric::Coverage, as_part),
+            test_success: Evaluation::of(gate, Metric::PassRate, as_part),
+            security: Evaluation::of(gate, Metric::SecurityIssues, |count| count),
+            performance: Evaluation::of(gate, Metric::ErrorRate, as_part),
+            code_quality: Evaluation::of(gate, Metric::Maintainability, as_part),
+        }
+    }
+}
+
+#[derive(Default, Serialize)]
+struct Evaluation {
+    passed: Option<bool>,
+    value: Option<f64>,
+    threshold: Option<f64>,
+    score: Option<f64>,
+    status: &'static str,
+    reason: String,
+}
+
+impl Evaluation {
+    fn of(gate: &Gate, metric: Metric, scaled: fn(f64) -> f64) -> Self {
+        let judged = gate.checks.iter().find(|judged| judged.check.metric == metric);
+        let Some(Judged { check, status, .. }) = judged else {
+            let reason = gate.unchecked.get(&metric).copied();
+            let reason = reason.unwrap_or("the policy does not name it").to_owned();
+            return Self { status: "unchecked", reason, ..Self::default() };
         };
-        (name.to_owned(), shown)
-    };
-    EVALUATIONS.map(evaluation).into_iter().collect()
+        Self {
+            passed: Some(*status != Status::Violated),
+            value: check.figure.value.map(scaled),
+            threshold: Some(scaled(check.limit)),
+            score: check.score().map(|score| rounded(score, 3)),
+            status: match status {
+                Status::Passed => "passed",
+                Status::Violated => "violated",
+                Status::Waived => "waived",
+            },
+            reason: check.figure.detail.clone(),
+        }
+    }
 }
 
-fn execute(call: &Call, args: GateArgs) -> Result<Value> {
-    let (policy, context) = (args.policy.unwrap_or_default(), args.context.unwrap_or_default());
+#[derive(Serialize)]
+struct RiskSummary {
+    level: Option<Level>,
+    factors: Vec<String>,
+    mitigation: Vec<String>,
+}
+
+impl RiskSummary {
+    fn of(risk: &Assessment) -> Self {
+        Self {
+            level: risk.level(),
+            factors: risk.contributing_factors().map(|factor| factor.check.message()).collect(),
+            mitigation: risk.contributing_factors().map(|factor| factor.check.remedy()).collect(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Metadata {
+    project_id: Option<String>,
+    build_id: Option<String>,
+    environment: Option<String>,
+    deployment_target: Option<String>,
+    changes: usize,
+    policy: Option<String>,
+    policy_version: Option<String>,
+    is_project_policy: bool,
+    timestamp: Timestamp,
+}
+
+fn execute(call: &Call, args: GateArgs) -> Result<Decided> {
+    let policy = args.policy.unwrap_or_default();
+    let context = args.context.unwrap_or_default();
     let request = Request {
         given: args.metrics.unwrap_or_default().given()?,
         limits: policy.limits()?,
         is_advisory: policy.enforcement == Enforcement::Advisory,
     };
+
     let build = gate::build(&call.ws, args.build_id.as_deref(), None)?;
     let gate = gate::evaluate(&call.ws, build.clone(), &request)?;
-    let risk =
-        risk::assess(&mut Gauge::new(&call.ws, Some(build), &request.given), context.criticality)?;
-    let decision = gate.decision;
-    let violations = Vec::from_iter(gate.violations().map(violation));
-    let waived = gate.checks.iter().filter(|judged| judged.status == Status::Waived);
-    let warnings =
-        waived.map(|it| format!("{}; {}", it.check.message(), it.note().unwrap_or_default()));
-    Ok(json!({
-        "success": true, "executionId": uuid::Uuid::new_v4(), "passed": decision == Decision::Pass,
-        "decision": decision, "summary": gate.summary(), "build": gate.build,
-        "score": gate.score().map(|score| rounded(score, 3)), "threshold": 1, "violations": violations,
-        "policyCompliance": {
-            "compliant": violations.is_empty() && gate.overridden.is_empty(), "violations": violations,
-            "warnings": Vec::from_iter(warnings.chain(gate.warnings.clone())),
-        },
-        "evaluations": evaluations(&gate), "checks": gate.checks, "unchecked": gate.unchecked,
-        "changedByCaller": gate.changed_by_caller, "overridden": gate.overridden,
-        "riskAssessment": {
-            "level": risk.score().map(Level::of),
-            "factors": Vec::from_iter(at_work(&risk).map(|factor| factor.check.message())),
-            "mitigation": Vec::from_iter(at_work(&risk).map(|factor| factor.check.remedy())),
-        },
-        "recommendations": Vec::from_iter(gate.violations().map(Check::remedy)),
-        "metadata": {
-            "projectId": args.project_id, "buildId": args.build_id, "environment": args.environment,
-            "deploymentTarget": context.deployment_target, "changes": context.changes.len(),
-            "policy": policy.name.or(policy.id), "policyVersion": policy.version,
-            "isProjectPolicy": request.limits.is_empty(), "timestamp": journal::now(),
-        },
-    }))
-}
+    let mut gauge = Gauge::new(&call.ws, Some(build), &request.given);
+    let risk = risk::assess(&mut gauge, context.criticality)?;
 
-fn at_work(risk: &Assessment) -> impl Iterator<Item = &Factor> {
-    risk.factors.iter().filter(|factor| factor.risk() > Some(0.0))
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct RiskArgs {
-    metrics: Option<Metrics>,
-    context: Option<RiskContext>,
-    historical_data: Option<OneOrMany>,
-}
-
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-struct RiskContext {
-    project_id: Option<String>,
-    environment: Option<String>,
-    criticality: Level,
-    change_set: ChangeSet,
-}
-
-/// Its authors and complexity are not weighed.
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct ChangeSet {
-    files_modified: Option<f64>,
-    lines_changed: Option<f64>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(
-    untagged,
-    expecting = "{deploymentSuccessRate, averageIncidents, rollbackRate}, or a list of those"
-)]
-enum OneOrMany {
-    One(Deployments),
-    Many(Vec<Deployments>),
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct Deployments {
-    deployment_success_rate: Option<f64>,
-    average_incidents: Option<f64>,
-    rollback_rate: Option<f64>,
-}
-
-impl OneOrMany {
-    /// Of several, the last is the newest.
-    fn tell(self, given: &mut Given) -> Result<()> {
-        let all = match self {
-            Self::One(one) => vec![one],
-            Self::Many(all) => all,
-        };
-        all.into_iter().try_for_each(|past| {
-            given
-                .set(Metric::DeploymentSuccessRate, past.deployment_success_rate.map(in_percent))?;
-            given.set(Metric::RollbackRate, past.rollback_rate.map(in_percent))?;
-            given.set(Metric::Incidents, past.average_incidents)
-        })
-    }
-}
-
-fn assess(call: &Call, args: RiskArgs) -> Result<Value> {
-    let (mut given, context) =
-        (args.metrics.unwrap_or_default().given()?, args.context.unwrap_or_default());
-    given.set(Metric::FilesChanged, context.change_set.files_modified)?;
-    given.set(Metric::LinesChanged, context.change_set.lines_changed)?;
-    args.historical_data.map_or(Ok(()), |past| past.tell(&mut given))?;
-    let risk = risk::assess(&mut Gauge::new(&call.ws, None, &given), context.criticality)?;
-    let level = |factor: &Factor| factor.risk().map(|risk| Level::of(100.0 * risk));
-    let factors = at_work(&risk).map(|factor| {
-        json!({
-            "id": factor.check.metric, "type": factor.area, "severity": level(factor),
-            "probability": factor.extent.map(|it| rounded(it, 3)), "impact": factor.weight,
-            "indicators": [factor.check.message()], "mitigation": [factor.check.remedy()],
-            "source": factor.check.figure.source, "confidence": null,
-        })
-    });
-    let advice = at_work(&risk).map(|factor| {
-        json!({"priority": level(factor), "action": factor.check.remedy(), "rationale": factor.check.message()})
-    });
-    let areas =
-        [Area::Technical, Area::Process, Area::Deployment, Area::Security, Area::Performance];
-    let unmeasured =
-        risk.factors.iter().filter(|factor| factor.extent.is_none()).map(|it| &it.check);
-    Ok(json!({
-        "success": true, "assessmentId": uuid::Uuid::new_v4(),
-        "overallRisk": risk.score().map(Level::of), "riskScore": risk.score(),
-        "confidence": risk.confidence(), "riskFactors": Vec::from_iter(factors),
-        "riskMatrix": BTreeMap::from(areas.map(|area| (area, risk.score_of(area)))),
-        "recommendations": Vec::from_iter(advice),
-        "unmeasured": BTreeMap::from_iter(unmeasured.map(|check| (check.metric, &check.figure.detail))),
-        "metadata": {
-            "projectId": context.project_id, "environment": context.environment,
-            "criticality": context.criticality, "timestamp": journal::now(),
-        },
-    }))
+    let metadata = Metadata {
+        project_id: args.project_id,
+        build_id: args.build_id,
+        environment: args.environment,
+        deployment_target: context.deployment_target,
+        changes: context.changes.len(),
+        policy: policy.name.or(policy.id),
+        policy_version: policy.version,
+        is_project_policy: request.limits.is_empty(),
+        timestamp: journal::now(),
+    };
+    let recommendations = gate.violations().map(Check::remedy).collect();
+    Ok(Decided {
+        success: true,
+        execution_id: Uuid::new_v4(),
+        passed: gate.decision == Decision::Pass,
+        decision: gate.decision,
+        summary: gate.summary(),
+        build: gate.build.clone(),
+        score: gate.score().map(|score| rounded(score, 3)),
+        threshold: 1,
+        violations: violations(&gate),
+        policy_compliance: Compliance::of(&gate),
+        evaluations: Evaluations::of(&gate),
+        checks: gate.checks,
+        unchecked: gate.unchecked,
+        changed_by_caller: gate.changed_by_caller,
+        overridden: gate.overridden,
+        risk_assessment: RiskSummary::of(&risk),
+        recommendations,
+        metadata,
+    })
 }

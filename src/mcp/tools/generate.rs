@@ -1,4 +1,4 @@
-//! Briefs for new tests, and the verdict on them.
+//! The tools that ask for new tests and judge them.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -12,11 +12,10 @@ use super::answers::{at_once, when_done};
 use super::runner::check_enabled;
 use crate::code::Language;
 use crate::error::{Result, refuse};
-use crate::generation::{self, Brief, Goal, Harvest, Kept, Survey, Target, TestType, Writer};
+use crate::generation::{self, Brief, Goal, Kept, Survey, Target, TestType, by_model};
 use crate::mcp::reply::Page;
 use crate::mcp::tool::Effect::Runs;
 use crate::mcp::tool::{Call, Tool, Wait};
-use crate::model::Model;
 use crate::project::Project;
 use crate::results::Origin;
 use crate::sandbox::Snippet;
@@ -51,6 +50,7 @@ pub fn tools() -> Vec<Tool> {
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct GenerateArgs {
     spec: Spec,
+    // This is accepted and ignored, with a note in the reply: no worker writes tests.
     agent_id: Option<String>,
     wait_seconds: Option<f64>,
 }
@@ -90,15 +90,11 @@ struct Handover<T> {
 }
 
 fn hand_over(reply: impl Serialize, goal: &Goal, briefs: Vec<Brief>, with: &str) -> Result<Wait> {
-    let (status, instructions) = match briefs.len() {
-        0 => ("completed", "There is nothing to write.".into()),
-        _ => (
-            "needs_agent",
-            format!(
-                "{} Pass each file to test_verify as testCode, with {with}.",
-                goal.instructions()
-            ),
-        ),
+    let (status, instructions) = if briefs.is_empty() {
+        ("completed", "There is nothing to write.".into())
+    } else {
+        let how = goal.instructions();
+        ("needs_agent", format!("{how} Pass each file to test_verify as testCode, with {with}."))
     };
     at_once(Handover { reply, status, instructions, briefs: Page::of(briefs, 0, None).items })
 }
@@ -109,7 +105,7 @@ struct Generated {
     success: bool,
     generated_tests: usize,
     test_files: Vec<Kept>,
-    /// Measured, despite its name.
+    /// It is measured, despite its name.
     estimated_coverage: Option<f64>,
     generation_time: u64,
     metadata: Metadata,
@@ -169,36 +165,37 @@ fn generate(
     call: &Call,
     GenerateArgs { spec, agent_id, wait_seconds }: GenerateArgs,
 ) -> Result<Wait> {
-    let (began, project, sources, mut notes) =
-        (Instant::now(), call.ws.project(), spec.source_code, Vec::new());
-    let (frameworks, invents_data) = (spec.frameworks, spec.synthesize_data.unwrap_or(true));
-    let goal =
-        Goal { frameworks, invents_data, ..Goal::new(spec.kind, Some(spec.coverage_target))? };
-    let (language, dir) = (
-        Language::named(&sources.language)?,
-        folder(project, &sources.repository_url.unwrap_or_default(), &mut notes)?,
-    );
-    let other_branch =
-        sources.branch.filter(|asked| Origin::branch(project).as_ref() != Some(asked));
-    notes.extend(
-        other_branch
-            .map(|it| format!("`{it}` is not checked out; the files were read as they are.")),
-    );
-    notes.extend(
-        agent_id.map(|it| format!("`{it}` is not used: a model writes tests, and no worker does.")),
-    );
+    let began = Instant::now();
+    let project = call.ws.project();
+    let goal = Goal {
+        frameworks: spec.frameworks,
+        invents_data: spec.synthesize_data.unwrap_or(true),
+        ..Goal::new(spec.kind, Some(spec.coverage_target))?
+    };
+
+    let sources = spec.source_code;
+    let language = Language::named(&sources.language)?;
+    let mut notes = Vec::new();
+    let dir = folder(project, &sources.repository_url.unwrap_or_default(), &mut notes)?;
+    if let Some(branch) = sources.branch
+        && Origin::branch(project).as_ref() != Some(&branch)
+    {
+        notes.push(format!("`{branch}` is not checked out; the files were read as they are."));
+    }
+    if let Some(agent) = agent_id {
+        notes.push(format!("`{agent}` is not used: a model writes tests, and no worker does."));
+    }
     let mut survey = Survey::of(&call.ws, &dir, language, &sources.test_patterns, &goal)?;
     survey.notes.extend(notes);
-    let Some(model) = Model::configured(project).filter(|_| !survey.briefs.is_empty()) else {
+
+    let Some(model) = by_model::for_survey(project, &survey) else {
         let reply = Generated::new(&survey, &goal, Vec::new(), began);
         return hand_over(reply, &goal, survey.briefs, "its brief's sourceFile and testFile");
     };
     check_enabled(call)?;
-    let id = jobs::analyse(&call.ws, call.agent.actor(), "generate tests", move |ws, job| {
-        let kept =
-            survey.complete(&Writer { project: ws.project(), job, model: &model, goal: &goal })?;
-        Ok(Generated::new(&survey, &goal, kept, began))
-    })?;
+    let answer =
+        move |survey: &Survey, goal: &Goal, kept| Generated::new(survey, goal, kept, began);
+    let id = by_model::complete_survey(&call.ws, call.agent.actor(), model, goal, survey, answer)?;
     Ok(when_done(call, id, wait_seconds))
 }
 
@@ -243,10 +240,22 @@ impl fmt::Display for Enhanced {
     }
 }
 
+impl Enhanced {
+    fn new(mut metadata: SnippetMetadata, kept: Option<Kept>, notes: Vec<String>) -> Self {
+        let mut tests = String::new();
+        if let Some(file) = &kept {
+            tests.clone_from(&file.code);
+            metadata.test_count = file.test_count;
+            metadata.coverage = file.coverage;
+        }
+        Self { success: true, tests, metadata, kept, notes }
+    }
+}
+
 fn for_snippet(call: &Call, args: SnippetArgs) -> Result<Wait> {
     let snippet = Snippet::new(Language::named(&args.language)?, &args.source_code)?;
-    let (goal, brief) =
-        (Goal::new(args.test_type, args.coverage_goal)?, Brief::of_snippet(&snippet));
+    let goal = Goal::new(args.test_type, args.coverage_goal)?;
+    let brief = Brief::of_snippet(&snippet);
     let metadata = SnippetMetadata {
         test_count: 0,
         coverage: None,
@@ -254,39 +263,16 @@ fn for_snippet(call: &Call, args: SnippetArgs) -> Result<Wait> {
         anti_patterns: args.detect_anti_patterns.then(|| brief.anti_patterns.clone()),
         suggestions: brief.suggestions(),
     };
-    let Some(model) =
-        Model::configured(call.ws.project()).filter(|_| args.ai_enhancement != Some(false))
-    else {
+
+    let is_declined = args.ai_enhancement == Some(false);
+    let Some(model) = by_model::for_snippet(call.ws.project(), is_declined) else {
         let notes = vec!["No test has run yet, so there is no coverage.".into()];
-        let reply = Enhanced { success: true, tests: String::new(), metadata, kept: None, notes };
+        let reply = Enhanced::new(metadata, None, notes);
         return hand_over(reply, &goal, vec![brief], "sourceCode and language");
     };
     check_enabled(call)?;
-    let id = jobs::analyse(
-        &call.ws,
-        call.agent.actor(),
-        "generate tests for a snippet",
-        move |ws, job| {
-            let (writer, mut harvest) = (
-                Writer { project: ws.project(), job, model: &model, goal: &goal },
-                Harvest::default(),
-            );
-            let ending = writer.for_snippet(snippet, &mut harvest);
-            let Harvest { mut kept, notes, .. } = harvest.settled(ending)?;
-            let kept = kept.pop();
-            let (tests, test_count, coverage) = kept
-                .as_ref()
-                .map(|it| (it.code.clone(), it.test_count, it.coverage))
-                .unwrap_or_default();
-            Ok(Enhanced {
-                success: true,
-                tests,
-                metadata: SnippetMetadata { test_count, coverage, ..metadata },
-                kept,
-                notes,
-            })
-        },
-    )?;
+    let answer = move |kept, notes| Enhanced::new(metadata, kept, notes);
+    let id = by_model::test_snippet(&call.ws, call.agent.actor(), model, goal, snippet, answer)?;
     Ok(when_done(call, id, args.wait_seconds))
 }
 
@@ -317,7 +303,8 @@ fn verify(call: &Call, args: VerifyArgs) -> Result<Wait> {
         _ => refuse!(MissingRequired, "pass either sourceFile, or sourceCode and language"),
     };
     let title = format!("verify a test of {}", args.source_file.as_deref().unwrap_or("a snippet"));
-    let (code, by_mutants) = (args.test_code, args.test_type == Some(TestType::Mutation));
+    let code = args.test_code;
+    let by_mutants = args.test_type == Some(TestType::Mutation);
     let id = jobs::analyse(&call.ws, call.agent.actor(), &title, move |ws, job| {
         generation::verify(ws.project(), job, &target, &code, by_mutants)
     })?;

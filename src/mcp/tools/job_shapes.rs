@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::error::Result;
 use crate::fleet::board::{self, Inspection};
-use crate::jobs::{self, JobId, Kind, Record, State};
+use crate::jobs::{self, JobId, Record, State};
 use crate::mcp::reply::Page;
 use crate::mcp::tool::{Call, Wait};
 use crate::results::coverage::Totals;
@@ -17,7 +17,7 @@ use crate::workspace::Workspace;
 
 const OUTPUT_BYTES: u64 = 6000;
 const FAILURES_BYTES: usize = 14_000;
-/// Leaves time to make the reply before a client gives up.
+/// This leaves time to make the reply before a client gives up.
 pub const USUAL_WAIT: Duration = Duration::from_secs(48);
 
 /// What is no duration becomes zero, which a request refuses.
@@ -34,9 +34,9 @@ pub fn until_ended<T: Serialize>(
 ) -> Wait {
     let ws = call.ws.clone();
     Wait::new(wait.unwrap_or(USUAL_WAIT).as_secs_f64(), move || {
-        let it = board::inspect(&ws, id)?;
-        let has_watched = it.job.kind == Kind::Watch && !it.executions.is_empty();
-        Ok((reply(&it)?, it.job.state.has_ended() || has_watched))
+        let inspection = board::inspect(&ws, id)?;
+        let is_ready = inspection.job.state.has_ended() || inspection.last_watched_run().is_some();
+        Ok((reply(&inspection)?, is_ready))
     })
 }
 
@@ -89,19 +89,15 @@ impl From<&TestResult> for Failure {
 #[serde(rename_all = "camelCase")]
 pub struct Failures {
     failures: Vec<Failure>,
-    /// For task_status.
+    /// It is the offset to pass to task_status.
     #[serde(skip_serializing_if = "Option::is_none")]
     next_offset: Option<usize>,
 }
 
 impl Failures {
-    pub fn of(it: &Inspection, offset: usize) -> Self {
-        let page = Page::within(
-            FAILURES_BYTES,
-            it.troubled().skip(offset).map(Failure::from),
-            offset,
-            None,
-        );
+    pub fn of(inspection: &Inspection, offset: usize) -> Self {
+        let rest = inspection.troubled().skip(offset).map(Failure::from);
+        let page = Page::within(FAILURES_BYTES, rest, offset, None);
         Self { failures: page.items, next_offset: page.next_offset }
     }
 }
@@ -134,11 +130,12 @@ pub struct Sum {
 }
 
 impl Sum {
-    pub fn of(it: &Inspection) -> Self {
+    pub fn of(inspection: &Inspection) -> Self {
         let Some(About { outcome, counts, duration_ms, coverage, problems, advice, .. }) =
-            it.as_one().map(|it| it.about)
+            inspection.as_one().map(|execution| execution.about)
         else {
-            let refusal = it.job.summary.clone().filter(|_| it.job.state == State::Failed);
+            let refusal =
+                inspection.job.summary.clone().filter(|_| inspection.job.state == State::Failed);
             return Self { problems: Vec::from_iter(refusal), ..Self::default() };
         };
         Self {
@@ -159,11 +156,9 @@ impl Sum {
     pub fn fault(&self) -> Option<String> {
         let outcome =
             self.outcome.filter(|outcome| !matches!(outcome, Outcome::Passed | Outcome::Failed));
-        let words = outcome
-            .map(|outcome| outcome.words().to_owned())
-            .into_iter()
-            .chain(self.problems.clone());
-        text::non_blank(Vec::from_iter(words).join(": "))
+        let mut parts = Vec::from_iter(outcome.map(|outcome| outcome.words().to_owned()));
+        parts.extend(self.problems.iter().cloned());
+        text::non_blank(parts.join(": "))
     }
 }
 
@@ -185,17 +180,18 @@ pub struct TestsReply {
     suggestions: Vec<String>,
     #[serde(flatten)]
     failures: Failures,
-    /// The end of it; `log` has more.
+    /// This is only the end of the output, and `log` has the rest.
     output: String,
     log: PathBuf,
 }
 
 impl TestsReply {
-    pub fn of(ws: &Workspace, it: &Inspection, failures: Failures) -> Result<Self> {
-        let (sum, last) = (Sum::of(it), it.executions.last());
-        let logged = last
-            .filter(|_| it.job.kind == Kind::Watch)
-            .map_or(it.job.id, |last| JobId(last.about.id.0));
+    pub fn of(ws: &Workspace, inspection: &Inspection, failures: Failures) -> Result<Self> {
+        let sum = Sum::of(inspection);
+        let last = inspection.executions.last();
+        // Each run of a watch is a job with a log of its own.
+        let logged =
+            inspection.last_watched_run().map_or(inspection.job.id, |run| JobId(run.about.id.0));
         Ok(Self {
             success: sum.is_green(),
             outcome: sum.outcome,

@@ -1,10 +1,12 @@
 //! Agentic QE's learning tools.
 
+use std::ops::Range;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
-use super::memory::{acting_as, window};
+use super::memory::{PageSize, acting_as};
 use crate::error::{Code, Result};
 use crate::knowledge::learning::{
     self, Content, Experience, Lesson, Pattern, QValue, Query, Stored,
@@ -14,6 +16,8 @@ use crate::mcp::tool::Effect::{Reads, Writes};
 use crate::mcp::tool::{Call, Tool};
 
 const REPLY_BYTES: usize = 32_000;
+const PAGE_SIZE: PageSize = PageSize { usual: 50, most: 500 };
+const STORED: &str = "stored";
 
 type Object = Map<String, Value>;
 
@@ -75,11 +79,19 @@ struct ExperienceArgs {
     metadata: Option<Object>,
 }
 
-fn store_experience(call: &Call, args: ExperienceArgs) -> Result<Value> {
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ExperienceStored {
+    success: bool,
+    experience_id: String,
+    message: &'static str,
+}
+
+fn store_experience(call: &Call, args: ExperienceArgs) -> Result<ExperienceStored> {
     let ExperienceArgs { agent_id, task_type, reward, outcome, timestamp, metadata } = args;
-    let id =
-        learn(call, &agent_id, Experience { task_type, reward, outcome }, metadata, timestamp)?.id;
-    Ok(json!({"success": true, "experienceId": format!("exp-{id}"), "message": "stored"}))
+    let experience = Experience { task_type, reward, outcome };
+    let id = learn(call, &agent_id, experience, metadata, timestamp)?.id;
+    Ok(ExperienceStored { success: true, experience_id: format!("exp-{id}"), message: STORED })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -93,15 +105,27 @@ struct ValueArgs {
     metadata: Option<Object>,
 }
 
-fn store_value(call: &Call, args: ValueArgs) -> Result<Value> {
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ValueStored {
+    success: bool,
+    q_value_id: String,
+    message: &'static str,
+    q_value: f64,
+    update_count: u32,
+}
+
+fn store_value(call: &Call, args: ValueArgs) -> Result<ValueStored> {
     let ValueArgs { agent_id, state_key, action_key, q_value, update_count, metadata } = args;
     let value = QValue { state_key, action_key, q_value, update_count: update_count.unwrap_or(1) };
-    let Stored { id, lesson: Lesson { content, .. } } =
-        learn(call, &agent_id, value, metadata, None)?;
-    Ok(json!({
-        "success": true, "qValueId": format!("qval-{id}"), "message": "stored",
-        "qValue": content.q_value, "updateCount": content.update_count,
-    }))
+    let stored = learn(call, &agent_id, value, metadata, None)?;
+    Ok(ValueStored {
+        success: true,
+        q_value_id: format!("qval-{}", stored.id),
+        message: STORED,
+        q_value: stored.lesson.content.q_value,
+        update_count: stored.lesson.content.update_count,
+    })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -116,7 +140,26 @@ struct PatternArgs {
     metadata: Option<Object>,
 }
 
-fn store_pattern(call: &Call, args: PatternArgs) -> Result<Value> {
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct PatternStored {
+    success: bool,
+    pattern_id: String,
+    message: &'static str,
+    pattern: MergedPattern,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct MergedPattern {
+    id: String,
+    domain: String,
+    confidence: f64,
+    usage_count: u32,
+    success_rate: f64,
+}
+
+fn store_pattern(call: &Call, args: PatternArgs) -> Result<PatternStored> {
     let pattern = Pattern {
         pattern: args.pattern,
         domain: args.domain.unwrap_or("general".into()),
@@ -125,11 +168,11 @@ fn store_pattern(call: &Call, args: PatternArgs) -> Result<Value> {
         usage_count: args.usage_count.unwrap_or(1),
     };
     let stored = learn(call, &acting_as(call, args.agent_id), pattern, args.metadata, None)?;
-    let (id, now) = (format!("pat-{}", stored.id), stored.lesson.content);
-    Ok(json!({"success": true, "patternId": id, "message": "stored", "pattern": {
-        "id": id, "domain": now.domain, "confidence": now.confidence,
-        "usageCount": now.usage_count, "successRate": now.success_rate,
-    }}))
+
+    let id = format!("pat-{}", stored.id);
+    let Pattern { domain, confidence, usage_count, success_rate, .. } = stored.lesson.content;
+    let pattern = MergedPattern { id: id.clone(), domain, confidence, usage_count, success_rate };
+    Ok(PatternStored { success: true, pattern_id: id, message: STORED, pattern })
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
@@ -161,7 +204,7 @@ struct QueryArgs {
     time_range: Option<TimeRange>,
 }
 
-/// The original gives the outcome as `action`, and its guide as `outcome`.
+/// Agentic QE gives the outcome as `action`, and its guide as `outcome`.
 #[derive(Serialize)]
 struct ExperienceRow {
     #[serde(flatten)]
@@ -169,9 +212,60 @@ struct ExperienceRow {
     action: Object,
 }
 
-fn query(call: &Call, args: QueryArgs) -> Result<Value> {
-    let (window, wanted) =
-        (window(args.offset, args.limit, (50, 500))?, args.query_type.unwrap_or_default());
+impl From<Stored<Experience>> for ExperienceRow {
+    fn from(stored: Stored<Experience>) -> Self {
+        Self { action: stored.lesson.content.outcome.clone(), stored }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Queried {
+    success: bool,
+    experiences: Vec<ExperienceRow>,
+    q_values: Vec<Stored<QValue>>,
+    patterns: Vec<Stored<Pattern>>,
+    stats: Stats,
+    next_offset: Option<usize>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Stats {
+    total_experiences: usize,
+    total_q_values: usize,
+    total_patterns: usize,
+    average_reward: Option<f64>,
+}
+
+impl Queried {
+    /// The lists share one offset, so all are cut where the fullest must be.
+    fn cut_to_fit(&mut self, wanted: QueryType, window: Range<usize>) {
+        let budget = if wanted == QueryType::All { REPLY_BYTES / 3 } else { REPLY_BYTES };
+        let cuts = [
+            Page::within(budget, &self.experiences, 0, None).next_offset,
+            Page::within(budget, &self.q_values, 0, None).next_offset,
+            Page::within(budget, &self.patterns, 0, None).next_offset,
+        ];
+        let shown = cuts.into_iter().flatten().min().unwrap_or(window.len());
+        self.experiences.truncate(shown);
+        self.q_values.truncate(shown);
+        self.patterns.truncate(shown);
+
+        let Stats { total_experiences, total_q_values, total_patterns, .. } = self.stats;
+        let longest = match wanted {
+            QueryType::All => total_experiences.max(total_q_values).max(total_patterns),
+            QueryType::Experiences => total_experiences,
+            QueryType::Qvalues => total_q_values,
+            QueryType::Patterns => total_patterns,
+        };
+        self.next_offset = Some(window.start + shown).filter(|&next| next < longest);
+    }
+}
+
+fn query(call: &Call, args: QueryArgs) -> Result<Queried> {
+    let window = PAGE_SIZE.window(args.offset, args.limit)?;
+    let wanted = args.query_type.unwrap_or_default();
     let TimeRange { start: from_ms, end: to_ms } = args.time_range.unwrap_or_default();
     let query = Query {
         agent: args.agent_id,
@@ -180,40 +274,28 @@ fn query(call: &Call, args: QueryArgs) -> Result<Value> {
         from_ms,
         to_ms,
     };
-    let of = |kind| if [kind, QueryType::All].contains(&wanted) { window.clone() } else { 0..0 };
-    let experiences = learning::recall::<Experience>(&call.ws, &query, of(QueryType::Experiences))?;
-    let values = learning::recall::<QValue>(&call.ws, &query, of(QueryType::Qvalues))?;
-    let patterns = learning::recall::<Pattern>(&call.ws, &query, of(QueryType::Patterns))?;
 
-    // The lists share one offset, so all are cut where the fullest must be.
-    let budget = REPLY_BYTES / if wanted == QueryType::All { 3 } else { 1 };
-    let row = |stored: Stored<Experience>| ExperienceRow {
-        action: stored.lesson.content.outcome.clone(),
-        stored,
-    };
-    let rows: Vec<_> = experiences.lessons.into_iter().map(row).collect();
-    let cuts = [
-        Page::within(budget, &rows, 0, None).next_offset,
-        Page::within(budget, &values.lessons, 0, None).next_offset,
-        Page::within(budget, &patterns.lessons, 0, None).next_offset,
-    ];
-    let shown = cuts.into_iter().flatten().min().unwrap_or(window.len());
-    let totals = [
-        (QueryType::Experiences, experiences.total),
-        (QueryType::Qvalues, values.total),
-        (QueryType::Patterns, patterns.total),
-    ];
-    let next = window.start + shown;
-    let has_more = totals.into_iter().any(|(kind, total)| !of(kind).is_empty() && next < total);
-    Ok(json!({
-        "success": true,
-        "experiences": Vec::from_iter(rows.iter().take(shown)),
-        "qValues": Vec::from_iter(values.lessons.iter().take(shown)),
-        "patterns": Vec::from_iter(patterns.lessons.iter().take(shown)),
-        "stats": {
-            "totalExperiences": experiences.total, "totalQValues": values.total,
-            "totalPatterns": patterns.total, "averageReward": experiences.average_reward,
+    // A list that is not wanted is still counted.
+    let rows_of =
+        |kind| if wanted == kind || wanted == QueryType::All { window.clone() } else { 0..0 };
+    let ws = &call.ws;
+    let experiences = learning::recall::<Experience>(ws, &query, rows_of(QueryType::Experiences))?;
+    let values = learning::recall::<QValue>(ws, &query, rows_of(QueryType::Qvalues))?;
+    let patterns = learning::recall::<Pattern>(ws, &query, rows_of(QueryType::Patterns))?;
+
+    let mut reply = Queried {
+        success: true,
+        experiences: experiences.lessons.into_iter().map(ExperienceRow::from).collect(),
+        q_values: values.lessons,
+        patterns: patterns.lessons,
+        stats: Stats {
+            total_experiences: experiences.total,
+            total_q_values: values.total,
+            total_patterns: patterns.total,
+            average_reward: experiences.average_reward,
         },
-        "nextOffset": has_more.then_some(next),
-    }))
+        next_offset: None,
+    };
+    reply.cut_to_fit(wanted, window);
+    Ok(reply)
 }

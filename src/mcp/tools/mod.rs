@@ -5,6 +5,8 @@ mod answers;
 mod author;
 mod catalogue;
 mod coverage;
+mod coverage_shapes;
+mod coverage_totals;
 mod execution;
 mod figures;
 mod flaky;
@@ -22,12 +24,14 @@ mod pair;
 mod past;
 mod playwright;
 mod reduction;
+mod risk;
 mod runner;
 mod screenshots;
 pub mod shapes;
 mod suites;
 mod tasks;
 mod test_report;
+mod validation;
 mod workflow_shapes;
 mod workflows;
 
@@ -40,7 +44,7 @@ use self::shapes::Action;
 use super::tool::{Tool, to_value};
 use crate::error::{Code, Error, Result};
 use crate::project::tool_groups::Group;
-use crate::runs::{RunStatus, history};
+use crate::runs::{RunStatus, lookup};
 use crate::workspace::Workspace;
 
 /// Each group that starts jobs has the tools that follow them.
@@ -58,7 +62,9 @@ pub fn all() -> Vec<Arc<Tool>> {
         (&[Group::Pair], pair::tools()),
         (&[Group::Heal], heal::tools()),
         (&[Group::Quality], gate::tools()),
+        (&[Group::Quality], risk::tools()),
         (&[Group::Quality], analysis::tools()),
+        (&[Group::Quality], validation::tools()),
         (&[Group::Quality], flaky::tools()),
         (&[Group::Quality], coverage::tools()),
         (&[Group::Quality], reduction::tools()),
@@ -106,10 +112,11 @@ pub fn refusal(
     if groups != [Group::Run] {
         return to_value(Refusal { error });
     }
-    let run = ws.store().read(|db| {
-        let of_handle = handle.map(|handle| history::run_of_handle(db, &handle)).transpose()?;
-        history::resolve(db, of_handle.map(|id| id.to_string()).or(run_id).as_deref())
-    });
+
+    let run = match handle {
+        Some(handle) => lookup::of_handle(ws, &handle),
+        None => lookup::resolve(ws, run_id.as_deref()),
+    };
     let current_run_status = run.ok().map(|run| run.status);
     let next_expected_action = match (error.code, current_run_status) {
         (Code::NoActiveRun | Code::NoActiveRuns, _) => Some(Action::StartExecutionRun),

@@ -1,4 +1,4 @@
-//! Mutation testing, and comparing two versions of an API.
+//! The tools that ask what a change to the source would break: tests, or its callers.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,7 +15,7 @@ use crate::mcp::tool::{Call, Tool, Wait};
 use crate::mutation::{self, Operator, Request, Subject};
 use crate::sandbox::Snippet;
 
-/// Leaves as much for the guide.
+/// This leaves as much room for the guide.
 const CHANGES_BYTES: usize = 17_000;
 
 pub fn tools() -> Vec<Tool> {
@@ -63,7 +63,8 @@ struct MutationArgs {
 fn mutate(call: &Call, args: MutationArgs) -> Result<Wait> {
     check_enabled(call)?;
     let language = Language::named(args.language.as_deref().unwrap_or("javascript"))?;
-    let (sources, tests) = (args.source_files, args.test_files);
+    let sources = args.source_files;
+    let tests = args.test_files;
     let subject = match (args.source_code, args.test_code) {
         (Some(source), Some(test)) if sources.is_empty() && tests.is_empty() => {
             Subject::snippet(Snippet::new(language, &source)?, Parsed::pasted(language, &test)?)?
@@ -79,7 +80,8 @@ fn mutate(call: &Call, args: MutationArgs) -> Result<Wait> {
         coverage: args.calculate_coverage,
         suggestions: args.generate_suggestions,
     };
-    Ok(when_done(call, mutation::start(&call.ws, call.agent.actor(), request)?, args.wait_seconds))
+    let id = mutation::start(&call.ws, call.agent.actor(), request)?;
+    Ok(when_done(call, id, args.wait_seconds))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -110,7 +112,7 @@ struct Compared {
     next_offset: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     semver_recommendation: Option<Severity>,
-    /// For this page's changes.
+    /// It covers only this page's changes.
     #[serde(skip_serializing_if = "Option::is_none")]
     migration_guide: Option<String>,
 }
@@ -118,7 +120,8 @@ struct Compared {
 fn compare(_: &Call, args: CompareArgs) -> Result<Compared> {
     let language = Language::named(args.language.as_deref().unwrap_or("typescript"))?;
     let all = api::changes(language, &args.old, &args.new)?;
-    let (semver, total_changes) = (api::semver(&all), all.len());
+    let semver = api::semver(&all);
+    let total_changes = all.len();
     let page = Page::within(CHANGES_BYTES, all.into_iter().skip(args.offset), args.offset, None);
     Ok(Compared {
         success: true,

@@ -1,4 +1,4 @@
-//! Working beside the tester. These tools answer with a flat object.
+//! The tools for working beside the tester. They answer with a flat object.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -17,7 +17,7 @@ use crate::store::journal::Seq;
 
 const DEFAULT_WAIT_SECONDS: f64 = 30.0;
 const MAX_HITS: usize = 50;
-/// So that one long section does not crowd out the other hits.
+/// One long section must not crowd out the other hits.
 const MAX_PASSAGE_BYTES: usize = 4000;
 
 pub fn tools() -> Vec<Tool> {
@@ -70,7 +70,7 @@ struct ConsoleContext {
     screen: Option<Screen>,
     run_id: Option<RunId>,
     test_id: Option<String>,
-    /// From 1.
+    /// Steps are counted from 1.
     step: Option<usize>,
     status: Option<Status>,
     run: Option<RunInfo>,
@@ -107,7 +107,7 @@ struct WaitArgs {
 }
 
 #[derive(Serialize)]
-struct Happenings {
+struct ActivityPage {
     events: Vec<Activity>,
     cursor: Seq,
     has_more: bool,
@@ -120,10 +120,11 @@ fn wait(call: &Call, args: WaitArgs) -> Result<Wait> {
         let feed = agent.activity(after, args.after.is_some())?;
         let Page { items: events, next_offset } = Page::of(feed.events, 0, None);
         let cut_at = next_offset.and(events.last()).map(|last| last.cursor);
-        let (cursor, has_more) = (cut_at.unwrap_or(feed.cursor), cut_at.is_some() || feed.has_more);
+        let cursor = cut_at.unwrap_or(feed.cursor);
+        let has_more = cut_at.is_some() || feed.has_more;
         agent.has_read(cursor);
         let is_ready = !events.is_empty();
-        Ok((Happenings { events, cursor, has_more }, is_ready))
+        Ok((ActivityPage { events, cursor, has_more }, is_ready))
     }))
 }
 
@@ -162,7 +163,7 @@ struct Asked {
     answer: Option<String>,
     answered_by: Option<Actor>,
     console_open: bool,
-    /// From before the question, so that a wait from here finds its answer.
+    /// It is taken before the question, so that a wait from here finds its answer.
     cursor: Seq,
 }
 
@@ -209,7 +210,8 @@ fn step(
     let outcome = Outcome::parse(&status)?;
     let (run, target) = call.agent.record_step(test_handle.as_deref(), step, outcome, notes)?;
     let done = &run.state(target.entry).latest.steps;
-    let next_step = (1..=run.entry(target.entry).step_count).find(|n| !done.contains_key(n));
+    let next_step =
+        (1..=run.entry(target.entry).step_count).find(|number| !done.contains_key(number));
     Ok(StepRecorded {
         case: CaseRef::new(&run, target),
         step,

@@ -1,6 +1,6 @@
-//! Earlier runs and results.
+//! The tools that read earlier runs and results.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -8,15 +8,16 @@ use serde::{Deserialize, Serialize};
 
 use super::shapes::{Envelope, Next, RunArgs, RunInfo};
 use crate::actor::Actor;
-use crate::cases::{self, CaseKey, CaseSummary};
-use crate::error::{Code, Result, refuse};
+use crate::cases;
+use crate::cases::listing::shortest_names;
+use crate::error::{Result, refuse};
 use crate::mcp::reply::Page;
 use crate::mcp::tool::Effect::Reads;
 use crate::mcp::tool::{Call, Tool};
-use crate::runs::history::{self, PastResult, RunQuery};
-use crate::runs::{Outcome, RunId, RunStatus, Status, Totals};
+use crate::runs::history::{PastResult, RunQuery};
+use crate::runs::{Outcome, RunId, RunStatus, Status, Totals, lookup};
 
-/// More than fit on a page.
+/// This is more than fit on a page.
 const MAX_CASES_READ: usize = 400;
 
 pub fn tools() -> Vec<Tool> {
@@ -60,10 +61,13 @@ fn runs(call: &Call, args: RunsArgs) -> Result<Envelope<Runs>> {
             None => refuse!(InvalidStatus, "status is Running, Paused, Completed or Cancelled"),
         },
     };
-    let (limit, offset) = (args.limit.unwrap_or(50), args.offset as usize);
+
+    let limit = args.limit.unwrap_or(50);
+    let offset = args.offset as usize;
+    // One run beyond the page tells whether another page follows.
     let reach = Some(args.offset.saturating_add(limit).saturating_add(1));
     let query = RunQuery { label: args.suite, owner: args.user, status, limit: reach, offset: 0 };
-    let found = call.ws.store().read(|db| history::list(db, &query))?;
+    let found = lookup::list(&call.ws, &query)?;
     let page = Page::of(found.into_iter().map(RunInfo::from), offset, Some(limit as usize));
     Ok(Envelope::new(Runs { count: page.items.len(), runs: page.items }).paged(page.next_offset))
 }
@@ -113,31 +117,15 @@ fn results(call: &Call, args: ResultsArgs) -> Result<Envelope<BTreeMap<String, R
     cases::refresh(&call.ws)?;
     let catalogue = cases::summaries(&call.ws)?;
     let asked = if args.test_ids.is_empty() { shortest_names(&catalogue) } else { args.test_ids };
+    let limit = args.limit.unwrap_or(10);
+
     let mut records = Vec::new();
     for name in asked.into_iter().skip(args.offset).take(MAX_CASES_READ) {
-        let key = match cases::resolve(&catalogue, &name) {
-            Ok(case) => Some(case.key.clone()),
-            Err(error) if error.code == Code::AmbiguousId => return Err(error),
-            // A case whose file is gone keeps its history.
-            Err(_) => name.rsplit_once('/').map(|(suite, id)| CaseKey::new(suite, id)),
-        };
-        let limit = args.limit.unwrap_or(10);
-        let past = key.map(|key| call.ws.store().read(|db| history::results_of(db, &key, limit)));
-        records.push((name, Record::from(past.transpose()?.unwrap_or_default())));
+        let past = lookup::results_of(&call.ws, &catalogue, &name, limit)?;
+        records.push((name, Record::from(past)));
     }
+
     let page = Page::of(records, 0, None);
     let next_offset = page.next_offset.map(|taken| args.offset + taken);
     Ok(Envelope::new(page.items.into_iter().collect()).paged(next_offset))
-}
-
-fn shortest_names(catalogue: &[CaseSummary]) -> Vec<String> {
-    let mut uses = HashMap::new();
-    for case in catalogue {
-        *uses.entry(case.key.id.to_lowercase()).or_insert(0) += 1;
-    }
-    let name = |CaseSummary { key, .. }: &CaseSummary| match uses.get(&key.id.to_lowercase()) {
-        Some(1) => key.id.clone(),
-        _ => key.to_string(),
-    };
-    catalogue.iter().map(name).collect()
 }

@@ -1,10 +1,10 @@
-//! Making a suite smaller.
+//! The tool that chooses a smaller suite with the same coverage.
 
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use crate::cases;
 use crate::error::{Error, Result, refuse};
@@ -12,7 +12,7 @@ use crate::mcp::reply::Page;
 use crate::mcp::tool::Effect::Writes;
 use crate::mcp::tool::{Call, Tool};
 use crate::project::files;
-use crate::quality::reduction::{self, Goal, Test};
+use crate::quality::reduction::{self, Goal, Reduced, Test};
 use crate::quality::rounded;
 
 const ALGORITHMS: [&str; 4] =
@@ -55,7 +55,7 @@ struct Suite {
     tests: Vec<GivenTest>,
 }
 
-#[derive(Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct GivenTest {
     id: Label,
@@ -76,7 +76,7 @@ struct GivenTest {
     others: Map<String, Value>,
 }
 
-#[derive(Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(untagged, expecting = "a name or a number")]
 enum Label {
     Name(String),
@@ -96,7 +96,7 @@ impl GivenTest {
     fn test(&self, call: &Call) -> Result<Test> {
         let lines = self.coverage_file.as_ref().map(|file| reduction::lines_in(&call.ws, file));
         let lines = lines.transpose()?.unwrap_or_default();
-        let is_urgent = |it: &Label| it.text().eq_ignore_ascii_case("critical");
+        let is_urgent = |priority: &Label| priority.text().eq_ignore_ascii_case("critical");
         Ok(Test {
             id: self.id.text(),
             duration_ms: self.duration.filter(|ms| *ms >= 0.0),
@@ -106,15 +106,75 @@ impl GivenTest {
     }
 }
 
-fn optimize(call: &Call, args: Args) -> Result<Value> {
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Optimized {
+    success: bool,
+    algorithm_used: &'static str,
+    optimized_suite: OptimizedSuite,
+    metrics: Option<Metrics>,
+    likely_failures: Option<Vec<String>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct OptimizedSuite {
+    tests: Vec<KeptTest>,
+    /// It is set where the reply has no room for every test.
+    all_ids_path: Option<PathBuf>,
+    kept: usize,
+    removed: usize,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum KeptTest {
+    Given(GivenTest),
+    Case { id: String },
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Metrics {
+    original_size: usize,
+    optimized_size: usize,
+    reduction_ratio: f64,
+    coverage_maintained: f64,
+    items_covered: usize,
+    items: usize,
+    estimated_time_reduction: Option<f64>,
+    reason: Option<&'static str>,
+}
+
+impl Metrics {
+    fn of(reduced: &Reduced, original_size: usize) -> Self {
+        let optimized_size = reduced.kept.len();
+        Self {
+            original_size,
+            optimized_size,
+            reduction_ratio: rounded(optimized_size as f64 / original_size as f64, 4),
+            coverage_maintained: reduced.items_covered as f64 / reduced.items as f64,
+            items_covered: reduced.items_covered,
+            items: reduced.items,
+            estimated_time_reduction: reduced.time_saved.map(|percent| rounded(percent, 1)),
+            reason: reduced.time_saved.is_none().then_some("not every test's duration is known"),
+        }
+    }
+}
+
+fn optimize(call: &Call, args: Args) -> Result<Optimized> {
     if let Some(name) = args.algorithm.as_deref().filter(|name| !ALGORITHMS.contains(name)) {
         refuse!(InvalidAlgorithm, "there is no algorithm `{name}`; use {}", ALGORITHMS.join(", "));
     }
+
     let given = args.test_suite.map(|suite| suite.tests);
-    let tests = match &given {
-        Some(given) => given.iter().map(|test| test.test(call)).collect(),
-        None => cases::refresh(&call.ws).and_then(|_| reduction::cases(&call.ws)),
-    }?;
+    let tests: Vec<Test> = match &given {
+        Some(given) => given.iter().map(|test| test.test(call)).collect::<Result<_>>()?,
+        None => {
+            cases::refresh(&call.ws)?;
+            reduction::cases(&call.ws)?
+        }
+    };
     let goal = Goal {
         size: args.target_reduction,
         coverage: args.maintain_coverage.unwrap_or(1.0),
@@ -122,30 +182,36 @@ fn optimize(call: &Call, args: Args) -> Result<Value> {
         keeps_suspects: args.predict_failures,
     };
     let reduced = reduction::reduce(&call.ws, &tests, goal)?;
-    let shown = |&at: &usize| {
-        given.as_ref().map_or_else(|| json!({"id": tests[at].id}), |all| json!(all[at]))
-    };
-    let page = Page::within(PAGE_BYTES, reduced.kept.iter().map(shown), 0, None);
-    let mut path = None;
-    if page.next_offset.is_some() {
-        let name = format!("reduced-{:08x}.json", uuid::Uuid::new_v4().as_fields().0);
-        let ids = Vec::from_iter(reduced.kept.iter().map(|&at| &tests[at].id));
-        let file = path.insert(call.ws.project().state_dir().join("reports").join(name));
-        files::write_atomically(file, serde_json::to_vec(&ids).map_err(Error::internal)?)?;
-    }
-    let (all, kept) = (tests.len(), reduced.kept.len());
-    let metrics = json!({
-        "originalSize": all, "optimizedSize": kept, "reductionRatio": rounded(kept as f64 / all as f64, 4),
-        "coverageMaintained": reduced.items_covered as f64 / reduced.items as f64,
-        "itemsCovered": reduced.items_covered, "items": reduced.items,
-        "estimatedTimeReduction": reduced.time_saved.map(|percent| rounded(percent, 1)),
-        "reason": reduced.time_saved.is_none().then_some("not every test's duration is known"),
+
+    let kept_tests = reduced.kept.iter().map(|&index| match &given {
+        Some(given) => KeptTest::Given(given[index].clone()),
+        None => KeptTest::Case { id: tests[index].id.clone() },
     });
-    let suspects = reduced.suspects.iter().take(SUSPECTS_SHOWN).map(|&at| &tests[at].id);
-    Ok(json!({
-        "success": true, "algorithmUsed": reduced.algorithm,
-        "optimizedSuite": {"tests": page.items, "allIdsPath": path, "kept": kept, "removed": all - kept},
-        "metrics": (args.metrics != Some(false)).then_some(metrics),
-        "likelyFailures": args.predict_failures.then(|| Vec::from_iter(suspects)),
-    }))
+    let page = Page::within(PAGE_BYTES, kept_tests, 0, None);
+    let is_cut = page.next_offset.is_some();
+    let optimized_suite = OptimizedSuite {
+        tests: page.items,
+        all_ids_path: is_cut.then(|| write_kept_ids(call, &tests, &reduced)).transpose()?,
+        kept: reduced.kept.len(),
+        removed: tests.len() - reduced.kept.len(),
+    };
+
+    let suspects = reduced.suspects.iter().take(SUSPECTS_SHOWN);
+    let suspects = suspects.map(|&index| tests[index].id.clone()).collect();
+    Ok(Optimized {
+        success: true,
+        algorithm_used: reduced.algorithm,
+        optimized_suite,
+        metrics: (args.metrics != Some(false)).then(|| Metrics::of(&reduced, tests.len())),
+        likely_failures: args.predict_failures.then_some(suspects),
+    })
+}
+
+fn write_kept_ids(call: &Call, tests: &[Test], reduced: &Reduced) -> Result<PathBuf> {
+    let (random, ..) = uuid::Uuid::new_v4().as_fields();
+    let name = format!("reduced-{random:08x}.json");
+    let path = call.ws.project().state_dir().join("reports").join(name);
+    let ids = Vec::from_iter(reduced.kept.iter().map(|&index| &tests[index].id));
+    files::write_atomically(&path, serde_json::to_vec(&ids).map_err(Error::internal)?)?;
+    Ok(path)
 }

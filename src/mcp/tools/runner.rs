@@ -1,4 +1,4 @@
-//! Running a project's tests. These tools answer with a flat object.
+//! The tools that run a project's tests. They answer with a flat object.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -62,6 +62,15 @@ struct MakeArgs {
     timeout: Option<f64>,
 }
 
+#[derive(Serialize)]
+struct Ran {
+    #[serde(flatten)]
+    handle: Handle,
+    #[serde(flatten)]
+    result: TestsReply,
+}
+
+/// A project can forbid agents to run its code, while its testers still may.
 pub fn check_enabled(call: &Call) -> Result<()> {
     if !Defaults::of(call.ws.project())?.enabled {
         refuse!(
@@ -95,21 +104,14 @@ fn run(call: &Call, args: RunArgs, runner: Option<Framework>) -> Result<Wait> {
         ..Request::default()
     };
     let start = if args.watch == Some(true) { fleet::start_watching } else { fleet::start };
-    let (id, ws) = (start(&call.ws, call.agent.actor(), request)?, call.ws.clone());
-    #[derive(Serialize)]
-    struct Reply {
-        #[serde(flatten)]
-        handle: Handle,
-        #[serde(flatten)]
-        result: TestsReply,
-    }
+    let id = start(&call.ws, call.agent.actor(), request)?;
+
+    let ws = call.ws.clone();
     let wait =
         args.wait_seconds.map(|seconds| Duration::try_from_secs_f64(seconds).unwrap_or_default());
-    Ok(until_ended(call, id, wait, move |it| {
-        Ok(Reply {
-            handle: Handle::of(&it.job),
-            result: TestsReply::of(&ws, it, Failures::of(it, 0))?,
-        })
+    Ok(until_ended(call, id, wait, move |inspection| {
+        let result = TestsReply::of(&ws, inspection, Failures::of(inspection, 0))?;
+        Ok(Ran { handle: Handle::of(&inspection.job), result })
     }))
 }
 
@@ -135,7 +137,9 @@ struct TestStatus {
 
 fn status(Call { ws, .. }: &Call, args: StatusArgs) -> Result<TestStatus> {
     let dir = Request { dir: args.directory, ..Request::default() }.folder(ws.project())?;
-    let (setup, offset) = (runners::setup(ws.project(), &dir)?, args.offset.unwrap_or(0));
+    let setup = runners::setup(ws.project(), &dir)?;
+
+    let offset = args.offset.unwrap_or(0);
     let test_file_count = setup.test_files.len();
     let page =
         Page::within(TEST_FILES_BYTES, setup.test_files.into_iter().skip(offset), offset, None);

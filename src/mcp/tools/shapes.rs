@@ -11,10 +11,10 @@ use crate::mcp::reply::Page;
 use crate::mcp::tool::Call;
 use crate::pairing::Manner;
 use crate::runs::history::RunSummary;
-use crate::runs::{AttemptRef, EntryId, Outcome, Run, RunId, RunStatus, Totals, snapshots};
+use crate::runs::{AttemptRef, EntryId, Outcome, Run, RunId, RunStatus, Totals, lookup};
 use crate::workspace::Workspace;
 
-/// Leaves room for the rest of a case.
+/// This leaves room for the rest of a case.
 const STEP_PAGE_BYTES: usize = 20_000;
 
 #[derive(Deserialize, JsonSchema)]
@@ -162,8 +162,12 @@ pub struct CaseRef {
 impl CaseRef {
     pub fn new(run: &Run, target: AttemptRef) -> Self {
         let entry = run.entry(target.entry);
-        let (test_id, title) = (entry.key.id.clone(), entry.title.clone());
-        Self { test_handle: run.handle(target), test_id, title, address: entry.address() }
+        Self {
+            test_handle: run.handle(target),
+            test_id: entry.key.id.clone(),
+            title: entry.title.clone(),
+            address: entry.address(),
+        }
     }
 
     pub fn latest(run: &Run, id: EntryId) -> Self {
@@ -211,7 +215,7 @@ pub struct CaseText {
 impl CaseText {
     pub fn new(ws: &Workspace, run: &Run, target: AttemptRef, offset: usize) -> Result<Self> {
         let entry = run.entry(target.entry);
-        let case = ws.store().read(|db| snapshots::case(db, entry))?;
+        let case = lookup::case_of(ws, entry)?;
         let steps = case.steps.into_iter().zip(1..).skip(offset).map(|(step, number)| {
             let done = run.attempt(target).and_then(|attempt| attempt.steps.get(&number));
             let (result, recorded_by) = done.map(|done| (done.outcome, done.actor.clone())).unzip();

@@ -1,4 +1,4 @@
-//! Running suites on the fleet. These tools answer with a flat object.
+//! The tools that run suites on the fleet. They answer with a flat object.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,16 +12,16 @@ use crate::fleet::board::Inspection;
 use crate::fleet::{self, Policy, Request};
 use crate::jobs::{self, JobId, State};
 use crate::mcp::tool::Effect::Runs;
-use crate::mcp::tool::{Call, Tool, Wait};
-use crate::reports::automated::Report;
-use crate::results::Suite;
-use crate::results::{Counts, Outcome};
+use crate::mcp::tool::{Call, Progress, Tool, Wait};
+use crate::reports::automated::{Format, Report};
+use crate::results::{Counts, Outcome, Suite};
+use crate::workspace::Workspace;
 
 const RETRIES: u8 = 3;
 const PARALLELISM: i64 = 4;
 const RETRY_DELAY_MS: f64 = 1000.0;
 const SUITES_SHOWN: usize = 50;
-/// Leaves room in the reply for the failures.
+/// This leaves room in the reply for the failures.
 const REPORT_BYTES: usize = 10_000;
 
 pub fn tools() -> Vec<Tool> {
@@ -105,9 +105,9 @@ struct Executed {
 
 impl Executed {
     /// Where the documented contract has an error code, the call fails with it.
-    fn of(it: &Inspection) -> Result<Self> {
-        let sum = Sum::of(it);
-        let code = match (it.job.state, sum.outcome) {
+    fn of(inspection: &Inspection) -> Result<Self> {
+        let sum = Sum::of(inspection);
+        let code = match (inspection.job.state, sum.outcome) {
             (State::Pending | State::Running, _) => None,
             (State::Cancelled | State::Interrupted, _) => Some(Code::ExecutionInterrupted),
             (_, Some(Outcome::TimedOut)) => Some(Code::ExecutionTimeout),
@@ -115,20 +115,19 @@ impl Executed {
             _ => None,
         };
         if let Some(code) = code {
-            let words =
-                [sum.fault().unwrap_or(it.job.state.name().into()), sum.advice.join(" ")].join(" ");
-            return Err(code.error(format!(
-                "{} task_status of {} has the results so far.",
-                words.trim(),
-                it.job.id
-            )));
+            let fault = sum.fault().unwrap_or(inspection.job.state.name().into());
+            let cause = format!("{fault} {}", sum.advice.join(" "));
+            let id = inspection.job.id;
+            let message = format!("{} task_status of {id} has the results so far.", cause.trim());
+            return Err(code.error(message));
         }
-        let tests = it.executions.iter().flat_map(|execution| &execution.tests);
+
+        let tests = inspection.executions.iter().flat_map(|execution| &execution.tests);
         let retried = tests.filter(|test| !test.earlier.is_empty()).count();
         Ok(Self {
-            success: sum.is_green() && it.job.state == State::Completed,
-            execution_id: it.job.id,
-            handle: Handle::of(&it.job),
+            success: sum.is_green() && inspection.job.state == State::Completed,
+            execution_id: inspection.job.id,
+            handle: Handle::of(&inspection.job),
             outcome: sum.outcome,
             results: sum.outcome.map(|_| Results {
                 counts: sum.counts,
@@ -138,7 +137,7 @@ impl Executed {
             problems: sum.problems,
             suggestions: sum.advice,
             coverage: sum.coverage,
-            failures: Failures::of(it, 0),
+            failures: Failures::of(inspection, 0),
         })
     }
 }
@@ -151,6 +150,61 @@ struct SuiteReply {
     duration: Option<f64>,
 }
 
+impl SuiteReply {
+    fn of(Suite { name, counts, duration_ms }: &Suite) -> Self {
+        Self {
+            name: name.clone(),
+            status: Outcome::of(counts),
+            tests: counts.total,
+            duration: duration_ms.map(f64::round),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Reported {
+    #[serde(flatten)]
+    executed: Executed,
+    suites: Vec<SuiteReply>,
+    #[serde(flatten)]
+    written: Written,
+}
+
+impl Reported {
+    /// The report is written once the job has ended.
+    fn of(call: &Call, inspection: &Inspection, format: Format) -> Result<Self> {
+        let executed = Executed::of(inspection)?;
+        let Some(execution) = inspection.as_one().filter(|_| inspection.job.state.has_ended())
+        else {
+            return Ok(Self { executed, suites: Vec::new(), written: Written::default() });
+        };
+
+        let report = Report::from(execution);
+        let mut failed_first: Vec<_> = report.suites.iter().collect();
+        failed_first.sort_by_key(|suite| suite.counts.failed == 0);
+        let suites = failed_first.into_iter().take(SUITES_SHOWN).map(SuiteReply::of).collect();
+        Ok(Self { executed, suites, written: write(call, &report, format, REPORT_BYTES)? })
+    }
+}
+
+/// A job that runs in several environments has a child for each, and no total of its own.
+fn progress(ws: &Workspace, id: JobId) -> Option<Progress> {
+    let children = jobs::children(ws, id).ok()?;
+    let job = jobs::get(ws, id).ok()?;
+    Some(match children.last() {
+        None => Progress {
+            done: job.progress.done,
+            total: job.progress.total,
+            message: job.progress_in_words(),
+        },
+        Some(current) => Progress {
+            done: children.iter().map(|child| child.progress.done).sum(),
+            total: None,
+            message: current.progress_in_words(),
+        },
+    })
+}
+
 fn execute(call: &Call, ExecuteArgs { spec, fleet_id }: ExecuteArgs) -> Result<Wait> {
     stream(call, StreamArgs { spec, fleet_id, enable_realtime_updates: Some(false) })
 }
@@ -159,14 +213,6 @@ fn stream(
     call: &Call,
     StreamArgs { spec, fleet_id, enable_realtime_updates }: StreamArgs,
 ) -> Result<Wait> {
-    #[derive(Serialize)]
-    struct Reply {
-        #[serde(flatten)]
-        executed: Executed,
-        suites: Vec<SuiteReply>,
-        #[serde(flatten)]
-        written: Written,
-    }
     check_enabled(call)?;
     let Some(paths) = spec.test_suites.filter(|suites| !suites.is_empty()) else {
         refuse!(
@@ -185,47 +231,16 @@ fn stream(
         fleet: fleet_id,
         ..Request::default()
     };
-    let (id, own) = (
-        fleet::start_in_each(&call.ws, call.agent.actor(), request, &spec.environments)?,
-        call.clone(),
-    );
-    let wait = until_ended(call, id, None, move |it| {
-        let executed = Executed::of(it)?;
-        let Some(execution) = it.as_one().filter(|_| it.job.state.has_ended()) else {
-            return Ok(Reply { executed, suites: Vec::new(), written: Written::default() });
-        };
-        let report = Report::from(execution);
-        let mut suites: Vec<_> = report.suites.iter().collect();
-        suites.sort_by_key(|suite| suite.counts.failed == 0);
-        let suites =
-            suites.into_iter().take(SUITES_SHOWN).map(|Suite { name, counts, duration_ms }| {
-                SuiteReply {
-                    name: name.clone(),
-                    status: Outcome::of(counts),
-                    tests: counts.total,
-                    duration: duration_ms.map(f64::round),
-                }
-            });
-        Ok(Reply {
-            executed,
-            suites: suites.collect(),
-            written: write(&own, &report, format, REPORT_BYTES)?,
-        })
-    });
+    let id = fleet::start_in_each(&call.ws, call.agent.actor(), request, &spec.environments)?;
+
+    let own_call = call.clone();
+    let wait =
+        until_ended(call, id, None, move |inspection| Reported::of(&own_call, inspection, format));
+    if enable_realtime_updates == Some(false) {
+        return Ok(wait);
+    }
     let ws = call.ws.clone();
-    let progress = move || {
-        let newest = jobs::children(&ws, id).ok()?;
-        let (job, before) =
-            (jobs::get(&ws, id).ok()?, newest.iter().map(|job| job.progress.done).sum::<usize>());
-        let current = newest.last().unwrap_or(&job);
-        let (done, total) = if newest.is_empty() {
-            (job.progress.done, job.progress.total)
-        } else {
-            (before, None)
-        };
-        Some(crate::mcp::tool::Progress { done, total, message: current.progress_in_words() })
-    };
-    Ok(if enable_realtime_updates.unwrap_or(true) { wait.with_progress(progress) } else { wait })
+    Ok(wait.with_progress(move || progress(&ws, id)))
 }
 
 #[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
@@ -256,37 +271,50 @@ struct ParallelArgs {
     max_concurrent: Option<usize>,
 }
 
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct WorkerStats {
+    worker_id: usize,
+    name: String,
+    tests_executed: usize,
+    duration: u64,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct RanInParallel {
+    #[serde(flatten)]
+    executed: Executed,
+    worker_stats: Vec<WorkerStats>,
+}
+
+impl RanInParallel {
+    fn of(inspection: &Inspection) -> Result<Self> {
+        let stats = (1..).zip(&inspection.details.lanes).map(|(worker_id, lane)| WorkerStats {
+            worker_id,
+            name: lane.worker.clone(),
+            tests_executed: lane.tests,
+            duration: lane.duration_ms,
+        });
+        Ok(Self { executed: Executed::of(inspection)?, worker_stats: stats.collect() })
+    }
+}
+
 fn parallel(call: &Call, args: ParallelArgs) -> Result<Wait> {
-    #[derive(Serialize)]
-    #[serde(rename_all = "camelCase")]
-    struct WorkerStats {
-        worker_id: usize,
-        name: String,
-        tests_executed: usize,
-        duration: u64,
-    }
-    #[derive(Serialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Reply {
-        #[serde(flatten)]
-        executed: Executed,
-        worker_stats: Vec<WorkerStats>,
-    }
     check_enabled(call)?;
     let Some(paths) = args.test_files.filter(|files| !files.is_empty()) else {
         refuse!(NoTestFiles, "name at least one file or glob in testFiles");
     };
+    let may_retry = args.retry_failures.unwrap_or(true);
+    let retries = if may_retry { args.max_retries.unwrap_or(RETRIES) } else { 0 };
+
     let request = Request {
         paths,
         workers: Some(args.parallelism.unwrap_or(PARALLELISM).try_into().unwrap_or(0)),
         max_concurrent: args.max_concurrent,
         batch_size: args.batch_size,
         batch_timeout: args.timeout.map(millis),
-        retries: Some(if args.retry_failures == Some(false) {
-            0
-        } else {
-            args.max_retries.unwrap_or(RETRIES)
-        }),
+        retries: Some(retries),
         retry_delay: millis(args.retry_delay.unwrap_or(RETRY_DELAY_MS)),
         stop_on_failure: args.continue_on_failure == Some(false),
         coverage: Some(args.collect_coverage.unwrap_or(false)),
@@ -297,13 +325,6 @@ fn parallel(call: &Call, args: ParallelArgs) -> Result<Wait> {
         }),
         ..Request::default()
     };
-    Ok(until_ended(call, fleet::start(&call.ws, call.agent.actor(), request)?, None, |it| {
-        let stats = (1..).zip(it.details.lanes.clone()).map(|(worker_id, lane)| WorkerStats {
-            worker_id,
-            name: lane.worker,
-            tests_executed: lane.tests,
-            duration: lane.duration_ms,
-        });
-        Ok(Reply { executed: Executed::of(it)?, worker_stats: stats.collect() })
-    }))
+    let id = fleet::start(&call.ws, call.agent.actor(), request)?;
+    Ok(until_ended(call, id, None, RanInParallel::of))
 }

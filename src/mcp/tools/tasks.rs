@@ -1,14 +1,15 @@
-//! Following and ending long work. Each group that starts jobs has these.
+//! The tools that follow and end long work. Each group that starts jobs has these.
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::job_shapes::{Failures, Handle, TestsReply};
 use crate::error::{Code, Error, Result};
 use crate::fleet::board::{self, Inspection};
-use crate::fleet::{Lane, Policy, Priority, StepRecord, StepState, Strategy};
-use crate::jobs::{self, JobId, Kind, State};
+use crate::fleet::{Lane, Policy, Priority, StepRecord, Strategy, TaskFailure};
+use crate::jobs::{self, JobId, Kind};
 use crate::mcp::tool::Effect::{Destroys, Reads};
 use crate::mcp::tool::{Call, Tool, Wait, to_value};
 use crate::text;
@@ -50,7 +51,7 @@ struct CancelArgs {
 struct Progress {
     /// In percent.
     overall: Option<f64>,
-    by_step: serde_json::Map<String, serde_json::Value>,
+    by_step: Map<String, Value>,
     completed_steps: usize,
     total_steps: Option<usize>,
     failed: usize,
@@ -113,7 +114,6 @@ struct Details {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Metrics {
-    /// The share of the job's time in which its workers were at work.
     parallelism_efficiency: f64,
 }
 
@@ -132,15 +132,14 @@ struct Status {
     details: Option<Details>,
     #[serde(skip_serializing_if = "Option::is_none")]
     metrics: Option<Metrics>,
-    /// Of tests, or an analysis's own answer.
-    result: serde_json::Value,
+    /// It holds the results of tests, or an analysis's own answer.
+    result: Value,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct TaskVerdict {
-    /// Only if every step ran and passed, or had nothing to do. A requirement is a step.
-    pub success: bool,
+    success: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     failure: Option<Error>,
     tasks: Vec<Step>,
@@ -148,83 +147,73 @@ pub struct TaskVerdict {
 }
 
 impl TaskVerdict {
-    pub fn of(Inspection { job, details, .. }: &Inspection) -> Self {
-        let named = |state| {
-            Vec::from_iter(details.steps.iter().filter(|s| s.state == state).map(|s| s.id.as_str()))
-        };
-        let failure = match &named(StepState::Failed)[..] {
-            _ if details.timed_out => {
-                Some(Code::TimeoutExceeded.error("the task ran out of time; raise timeoutMinutes"))
+    pub fn of(inspection: &Inspection) -> Self {
+        let failure = inspection.task_failure().map(|failure| match failure {
+            TaskFailure::TimedOut => {
+                Code::TimeoutExceeded.error("the task ran out of time; raise timeoutMinutes")
             }
-            [] => None,
-            failed => Some(
-                Code::AgentFailure
-                    .error(format!("failed: {}; task_status has each step", failed.join(", "))),
-            ),
-        };
+            TaskFailure::Steps(failed) => {
+                let message = format!("failed: {}; task_status has each step", failed.join(", "));
+                Code::AgentFailure.error(message)
+            }
+        });
         Self {
-            success: job.state == State::Completed && named(StepState::NotConfigured).is_empty(),
+            success: inspection.has_task_succeeded(),
             failure,
-            tasks: details.steps.iter().map(Step::from).collect(),
-            notes: details.notes.clone(),
+            tasks: inspection.details.steps.iter().map(Step::from).collect(),
+            notes: inspection.details.notes.clone(),
         }
     }
 }
 
-fn timeline(Inspection { job, details, .. }: &Inspection) -> Vec<Moment> {
-    let moment =
-        |at: Option<Timestamp>, kind, description: Option<&String>, step_id: Option<&String>| {
-            Some(Moment {
-                timestamp: at?,
-                kind,
-                description: description.cloned().unwrap_or_default(),
-                step_id: step_id.cloned(),
-            })
-        };
-    let own = [
-        moment(Some(job.created_at), "created", Some(&job.title), None),
-        moment(job.started_at, "started", Some(&job.title), None),
-    ];
-    let steps = details.steps.iter().flat_map(|step| {
-        let id = Some(&step.id);
-        [
-            moment(step.started_at, "started", id, id),
-            moment(step.ended_at, step.state.words(), step.summary.as_ref(), id),
-        ]
-    });
-    let end = moment(job.ended_at, job.state.name(), job.summary.as_ref(), None);
-    let mut all: Vec<_> = own.into_iter().chain(steps).chain([end]).flatten().collect();
-    all.sort_by_key(|moment| moment.timestamp);
-    all
+impl Moment {
+    /// It is `None` for what has not happened yet.
+    fn at(
+        time: Option<Timestamp>,
+        kind: &'static str,
+        description: Option<&String>,
+        step_id: Option<&String>,
+    ) -> Option<Self> {
+        let description = description.cloned().unwrap_or_default();
+        Some(Self { timestamp: time?, kind, description, step_id: step_id.cloned() })
+    }
 }
 
-fn describe(ws: &Workspace, it: &Inspection, args: &StatusArgs) -> Result<Status> {
-    let Inspection { job, details, .. } = it;
-    let share = if job.state == State::Completed { Some(1.0) } else { job.share_done() };
-    let (duration, lanes) = (job.duration().map(text::millis), &details.lanes);
-    let available = duration.map(|ms| ms * lanes.len() as u64).filter(|ms| *ms > 0);
-    let busy: u64 = lanes.iter().map(|lane| lane.duration_ms).sum();
-    Ok(Status {
-        handle: Handle::of(job),
-        summary: job.summary.clone(),
-        progress: Progress {
-            overall: share.map(|share| (100.0 * share).floor()),
-            by_step: details
-                .steps
-                .iter()
-                .map(|step| (step.id.clone(), step.state.words().into()))
-                .collect(),
+fn timeline(Inspection { job, details, .. }: &Inspection) -> Vec<Moment> {
+    let mut moments = Vec::new();
+    moments.extend(Moment::at(Some(job.created_at), "created", Some(&job.title), None));
+    moments.extend(Moment::at(job.started_at, "started", Some(&job.title), None));
+    for step in &details.steps {
+        let id = Some(&step.id);
+        moments.extend(Moment::at(step.started_at, "started", id, id));
+        moments.extend(Moment::at(step.ended_at, step.state.words(), step.summary.as_ref(), id));
+    }
+    moments.extend(Moment::at(job.ended_at, job.state.name(), job.summary.as_ref(), None));
+    moments.sort_by_key(|moment| moment.timestamp);
+    moments
+}
+
+impl Progress {
+    fn of(inspection: &Inspection) -> Self {
+        let job = &inspection.job;
+        let steps = inspection.details.steps.iter();
+        let time_left = job.time_left();
+        Self {
+            overall: inspection.percent_done(),
+            by_step: steps.map(|step| (step.id.clone(), step.state.words().into())).collect(),
             completed_steps: job.progress.done,
             total_steps: job.progress.total,
             failed: job.progress.failed,
             current: job.progress.current.clone(),
-            estimated_completion: job
-                .time_left()
+            estimated_completion: time_left
                 .and_then(|left| Timestamp::now().checked_add(left).ok()),
-        },
-        verdict: (job.kind == Kind::Task).then(|| TaskVerdict::of(it)),
-        timeline: (args.include_timeline == Some(true)).then(|| timeline(it)),
-        details: (args.include_details == Some(true)).then(|| Details {
+        }
+    }
+}
+
+impl Details {
+    fn of(Inspection { job, details, .. }: &Inspection) -> Self {
+        Self {
             title: job.title.clone(),
             started_by: job.actor.to_string(),
             priority: details.task.as_ref().map(|task| task.priority),
@@ -232,35 +221,61 @@ fn describe(ws: &Workspace, it: &Inspection, args: &StatusArgs) -> Result<Status
             policy: details.policy,
             started_at: job.started_at,
             completed_at: job.ended_at,
-            duration,
-            assignments: lanes.clone(),
-        }),
-        metrics: available
-            .map(|ms| Metrics { parallelism_efficiency: (100 * busy / ms) as f64 / 100.0 }),
-        result: match job.kind {
-            Kind::Analysis => jobs::answer(ws, job.id)?
-                .transpose()
-                .unwrap_or_else(|error| Some(serde_json::json!({"success": false, "error": error})))
-                .into(),
-            _ => to_value(TestsReply::of(ws, it, Failures::of(it, args.offset.unwrap_or(0)))?)?,
-        },
+            duration: job.duration().map(text::millis),
+            assignments: details.lanes.clone(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct FailedAnalysis {
+    success: bool,
+    error: Error,
+}
+
+fn result(ws: &Workspace, inspection: &Inspection, offset: usize) -> Result<Value> {
+    if inspection.job.kind != Kind::Analysis {
+        return to_value(TestsReply::of(ws, inspection, Failures::of(inspection, offset))?);
+    }
+    match jobs::answer(ws, inspection.job.id)? {
+        None => Ok(Value::Null),
+        Some(Ok(answer)) => Ok(answer),
+        Some(Err(error)) => to_value(FailedAnalysis { success: false, error }),
+    }
+}
+
+fn describe(ws: &Workspace, inspection: &Inspection, args: &StatusArgs) -> Result<Status> {
+    let job = &inspection.job;
+    let efficiency = inspection.worker_efficiency();
+    Ok(Status {
+        handle: Handle::of(job),
+        summary: job.summary.clone(),
+        progress: Progress::of(inspection),
+        verdict: (job.kind == Kind::Task).then(|| TaskVerdict::of(inspection)),
+        timeline: (args.include_timeline == Some(true)).then(|| timeline(inspection)),
+        details: (args.include_details == Some(true)).then(|| Details::of(inspection)),
+        metrics: efficiency.map(|parallelism_efficiency| Metrics { parallelism_efficiency }),
+        result: result(ws, inspection, args.offset.unwrap_or(0))?,
     })
 }
 
 fn status(call: &Call, args: StatusArgs) -> Result<Wait> {
-    let (ws, id) = (call.ws.clone(), jobs::find(&call.ws, &args.task_id)?.id);
-    let last_run = |it: &Inspection| {
-        it.executions.last().filter(|_| it.job.kind == Kind::Watch).map(|run| run.about.id)
-    };
+    let ws = call.ws.clone();
+    let id = jobs::find(&ws, &args.task_id)?.id;
+    // A watch does not end, so its next run ends the wait.
+    let last_run = |inspection: &Inspection| inspection.last_watched_run().map(|run| run.about.id);
     let seen = last_run(&board::inspect(&ws, id)?);
+
     Ok(Wait::new(args.wait_seconds.unwrap_or(0.0), move || {
-        let it = board::inspect(&ws, id)?;
-        Ok((describe(&ws, &it, &args)?, it.job.state.has_ended() || last_run(&it) != seen))
+        let inspection = board::inspect(&ws, id)?;
+        let is_ready = inspection.job.state.has_ended() || last_run(&inspection) != seen;
+        Ok((describe(&ws, &inspection, &args)?, is_ready))
     }))
 }
 
 fn cancel(call: &Call, CancelArgs { task_id }: CancelArgs) -> Result<Wait> {
-    let (ws, id) = (call.ws.clone(), jobs::find(&call.ws, &task_id)?.id);
+    let ws = call.ws.clone();
+    let id = jobs::find(&ws, &task_id)?.id;
     jobs::cancel(&ws, id)?;
     Ok(Wait::new(CANCEL_WAIT_SECONDS, move || {
         let job = jobs::get(&ws, id)?;

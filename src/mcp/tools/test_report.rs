@@ -1,22 +1,25 @@
-//! Reports of automated tests. This tool answers with a flat object.
+//! The tool that writes a report of automated tests. It answers with a flat object.
 
 use std::path::PathBuf;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::fleet::named;
 use crate::error::{Code, Result, refuse};
 use crate::mcp::tool::Effect::Writes;
 use crate::mcp::tool::{Call, Tool};
 use crate::reports::automated::{Format, Point, Report, Sections};
-use crate::results::Suite;
-use crate::results::{self, Counts};
+use crate::results::{self, Counts, Execution, Suite};
+use crate::workspace::Workspace;
 use crate::{fleet, jobs};
 
 /// A longer report is only named by its path.
 const REPORT_BYTES: usize = 28_000;
+const NO_TEST_NAMED: &str = "No test is named, so tools that count test cases will find this \
+    report empty. Give the executionId of a run that names its tests.";
 
 pub fn tools() -> Vec<Tool> {
     vec![Tool::new(
@@ -39,7 +42,8 @@ pub struct Written {
 
 pub fn write(call: &Call, report: &Report, format: Format, room: usize) -> Result<Written> {
     let content = report.render(&call.ws, call.agent.actor(), format)?;
-    let (path, size) = (report.keep(&call.ws, format, &content)?, content.len());
+    let path = report.keep(&call.ws, format, &content)?;
+    let size = content.len();
     let text = String::from_utf8(content).ok().filter(|_| size <= room && format != Format::Pdf);
     Ok(Written { report: text, report_path: Some(path), size })
 }
@@ -51,22 +55,23 @@ struct ReportArgs {
     format: String,
     execution_id: Option<String>,
     /// {total, passed, failed, skipped, duration, suites}
-    results: Option<serde_json::Map<String, serde_json::Value>>,
+    results: Option<Map<String, Value>>,
     include_charts: Option<bool>,
     include_trends: Option<bool>,
     include_summary: Option<bool>,
     include_details: Option<bool>,
+    // This is accepted and ignored: a JSON report always has the same structure.
     #[serde(rename = "structured")]
     _structured: Option<bool>,
     /// [{date, passed, failed, duration}], oldest first. Default: recorded runs
-    historical_data: Option<Vec<serde_json::Map<String, serde_json::Value>>>,
+    historical_data: Option<Vec<Map<String, Value>>>,
 }
 
 /// Figures from a caller. Other fields are welcome, so that a reply can be passed back as it is.
 #[derive(Deserialize)]
 struct Figures {
     #[serde(default, alias = "date", alias = "timestamp")]
-    name: serde_json::Value,
+    name: Value,
     #[serde(alias = "tests")]
     total: Option<u32>,
     passed: Option<u32>,
@@ -79,16 +84,17 @@ struct Figures {
 }
 
 impl Figures {
-    fn parse(object: serde_json::Map<String, serde_json::Value>) -> Result<Self> {
+    fn parse(object: Map<String, Value>) -> Result<Self> {
         serde_json::from_value(object.into())
             .map_err(|cause| Code::InvalidResults.error(format!("in the results: {cause}")))
     }
 
     fn name(&self) -> String {
-        self.name.as_str().map_or_else(
-            || self.name.as_number().map(ToString::to_string).unwrap_or_default(),
-            String::from,
-        )
+        match &self.name {
+            Value::String(name) => name.clone(),
+            Value::Number(number) => number.to_string(),
+            _ => String::new(),
+        }
     }
 
     fn counts(&self) -> Result<Counts> {
@@ -98,9 +104,11 @@ impl Figures {
                 "give `passed` and `failed`; or leave `results` out, and name an executionId"
             );
         };
-        let [passed, failed, skipped, flaky] =
-            [passed, failed, self.skipped.unwrap_or(0), self.flaky.unwrap_or(0)]
-                .map(|n| n as usize);
+
+        let passed = passed as usize;
+        let failed = failed as usize;
+        let skipped = self.skipped.unwrap_or(0) as usize;
+        let flaky = self.flaky.unwrap_or(0) as usize;
         let total = passed + failed + skipped;
         if self.total.is_some_and(|given| given as usize != total)
             || flaky > passed
@@ -122,15 +130,14 @@ impl Figures {
         })
     }
 
+    fn suite(&self) -> Result<Suite> {
+        Ok(Suite { name: self.name(), counts: self.counts()?, duration_ms: self.duration })
+    }
+
     fn report(&self) -> Result<Report> {
-        let suite = |it: &Self| {
-            Ok(Suite { name: it.name(), counts: it.counts()?, duration_ms: it.duration })
-        };
-        Ok(Report::of_figures(
-            self.counts()?,
-            self.duration,
-            self.suites.iter().map(suite).collect::<Result<_>>()?,
-        ))
+        let counts = self.counts()?;
+        let suites = self.suites.iter().map(Self::suite).collect::<Result<_>>()?;
+        Ok(Report::of_figures(counts, self.duration, suites))
     }
 }
 
@@ -154,55 +161,55 @@ struct ReportReply {
     written: Written,
 }
 
+/// An id is a job's, which may have several executions, or else that of one execution.
+fn execution(ws: &Workspace, id: Option<&str>) -> Result<Execution> {
+    if let Some(job) = id.and_then(|id| jobs::find(ws, id).ok())
+        && let Some(execution) = fleet::board::inspect(ws, job.id)?.as_one()
+    {
+        return Ok(execution);
+    }
+    results::find(ws, id)
+}
+
+/// The caller's earlier runs, followed by the one that is reported.
+fn given_trend(earlier: Vec<Map<String, Value>>, report: &Report) -> Result<Vec<Point>> {
+    let mut points = Vec::new();
+    for run in earlier {
+        points.push(Figures::parse(run)?.point()?);
+    }
+    points.push(Point {
+        label: "now".into(),
+        pass_rate: report.counts.and_then(|counts| counts.pass_rate()),
+        duration_ms: report.duration_ms,
+    });
+    Ok(points)
+}
+
 fn comprehensive(call: &Call, args: ReportArgs) -> Result<ReportReply> {
     let format = named(&args.format, Code::UnsupportedFormat)?;
-    let given =
-        args.results.filter(|_| args.execution_id.is_none()).map(Figures::parse).transpose()?;
-    let mut report = match &given {
-        Some(figures) => figures.report()?,
-        None => {
-            let job = args.execution_id.as_deref().and_then(|id| jobs::find(&call.ws, id).ok());
-            let of_job = job
-                .map(|job| fleet::board::inspect(&call.ws, job.id))
-                .transpose()?
-                .and_then(|it| it.as_one());
-            Report::from(
-                of_job.map_or_else(|| results::find(&call.ws, args.execution_id.as_deref()), Ok)?,
-            )
-        }
+    let mut report = match (args.execution_id.as_deref(), args.results) {
+        (None, Some(figures)) => Figures::parse(figures)?.report()?,
+        (id, _) => Report::from(execution(&call.ws, id)?),
     };
     report.sections = Sections {
         summary: args.include_summary.unwrap_or(true),
         charts: args.include_charts.unwrap_or(false),
         details: args.include_details.unwrap_or(false),
     };
-    report.trend = match (args.include_trends, args.historical_data) {
-        (None | Some(false), _) => Vec::new(),
-        (_, None) => {
-            report = report.with_recorded_trend(&call.ws)?;
-            report.trend.clone()
-        }
-        (_, Some(past)) => {
-            let now = Point {
-                label: "now".into(),
-                pass_rate: report.counts.and_then(|it| it.pass_rate()),
-                duration_ms: report.duration_ms,
-            };
-            past.into_iter()
-                .map(|run| Figures::parse(run)?.point())
-                .chain([Ok(now)])
-                .collect::<Result<_>>()?
-        }
-    };
+    match (args.include_trends.unwrap_or(false), args.historical_data) {
+        (false, _) => report.trend.clear(),
+        (true, None) => report = report.with_recorded_trend(&call.ws)?,
+        (true, Some(earlier)) => report.trend = given_trend(earlier, &report)?,
+    }
+
     let written = write(call, &report, format, REPORT_BYTES)?;
+    let is_for_tools = matches!(format, Format::Junit | Format::Tap);
     let metadata = ReportMetadata {
         generated_at: Timestamp::now(),
         report_size: written.size,
         includes_charts: report.sections.charts && matches!(format, Format::Html | Format::Pdf),
-        includes_trends: report.trend.len() > 1 && !matches!(format, Format::Junit | Format::Tap),
+        includes_trends: report.trend.len() > 1 && !is_for_tools,
     };
-    let warning = (report.tests.is_empty() && matches!(format, Format::Junit | Format::Tap)).then_some(
-        "No test is named, so tools that count test cases will find this report empty. Give the executionId of a run that names its tests.",
-    );
+    let warning = (is_for_tools && report.tests.is_empty()).then_some(NO_TEST_NAMED);
     Ok(ReportReply { success: true, format, metadata, warning, written })
 }

@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::tasks::TaskVerdict;
-use super::workflows::ContextArgs;
 use crate::error::Result;
 use crate::fleet::board::Inspection;
 use crate::fleet::workflow::{self, Checkpoint, Standing};
@@ -17,6 +16,15 @@ use crate::text;
 use crate::workspace::Workspace;
 
 const MAX_SUMMARY_CHARS: usize = 200;
+
+// A reply repeats this argument as it was given.
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase", default)]
+pub struct ContextArgs {
+    pub environment: Option<String>,
+    pub dry_run: bool,
+    pub variables: BTreeMap<String, Value>,
+}
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -59,8 +67,8 @@ impl Steps {
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Course {
-    /// For task_status too.
+struct Progress {
+    /// task_status takes this id too.
     execution_id: Option<JobId>,
     status: &'static str,
     completed_at: Option<Timestamp>,
@@ -80,17 +88,18 @@ fn step_results(steps: &[StepRecord]) -> BTreeMap<String, StepResult> {
     steps.iter().map(|step| (step.id.clone(), result(step))).collect()
 }
 
-impl Course {
-    fn of(ws: &Workspace, it: &Inspection) -> Result<Self> {
-        let Inspection { job, details, .. } = it;
+impl Progress {
+    fn of(ws: &Workspace, inspection: &Inspection) -> Result<Self> {
+        let Inspection { job, details, .. } = inspection;
+        let checkpoints = workflow::checkpoints(ws, job.id)?;
         Ok(Self {
             execution_id: Some(job.id),
             status: job.state.name(),
             completed_at: job.ended_at,
             steps: Steps::of(&details.steps),
-            checkpoints: workflow::checkpoints(ws, job.id)?.into_iter().map(|it| it.id).collect(),
+            checkpoints: checkpoints.into_iter().map(|checkpoint| checkpoint.id).collect(),
             results: Results {
-                success: TaskVerdict::of(it).success,
+                success: inspection.has_task_succeeded(),
                 total_duration: job.duration().map(text::millis),
                 resumed_steps_completed: None,
                 step_results: step_results(&details.steps),
@@ -106,7 +115,7 @@ pub struct Executed {
     workflow_id: String,
     started_at: Option<Timestamp>,
     #[serde(flatten)]
-    course: Course,
+    progress: Progress,
     /// Nothing is decided between steps, so there are none.
     ooda_cycles: [(); 0],
     context: ContextArgs,
@@ -115,11 +124,11 @@ pub struct Executed {
 impl Executed {
     pub fn planned(workflow: &str, context: &ContextArgs, steps: &[StepRecord]) -> Self {
         let results = Results { step_results: step_results(steps), ..Results::default() };
-        let course = Course { status: "dry-run", results, ..Course::default() };
+        let progress = Progress { status: "dry-run", results, ..Progress::default() };
         Self {
             workflow_id: workflow.into(),
             started_at: None,
-            course,
+            progress,
             ooda_cycles: [],
             context: context.clone(),
         }
@@ -129,10 +138,11 @@ impl Executed {
         ws: &Workspace,
         workflow: &str,
         context: &ContextArgs,
-        it: &Inspection,
+        inspection: &Inspection,
     ) -> Result<Self> {
-        let (started_at, course) = (Some(it.job.created_at), Course::of(ws, it)?);
-        Ok(Self { started_at, course, ..Self::planned(workflow, context, &[]) })
+        let started_at = Some(inspection.job.created_at);
+        let progress = Progress::of(ws, inspection)?;
+        Ok(Self { started_at, progress, ..Self::planned(workflow, context, &[]) })
     }
 }
 
@@ -184,7 +194,7 @@ pub struct Resumed {
     remaining_steps: Vec<String>,
     restored_state: Restored,
     #[serde(flatten)]
-    course: Course,
+    progress: Progress,
 }
 
 impl Resumed {
@@ -192,17 +202,29 @@ impl Resumed {
         ws: &Workspace,
         from: &str,
         restored_state: Restored,
-        it: &Inspection,
+        inspection: &Inspection,
     ) -> Result<Self> {
-        let (mut course, resumed_at) = (Course::of(ws, it)?, it.job.created_at);
-        let remaining =
-            || it.details.steps.iter().filter(|step| !it.details.carried_over.contains(&step.id));
-        course.results.resumed_steps_completed =
+        let mut progress = Progress::of(ws, inspection)?;
+        let resumed_at = inspection.job.created_at;
+        let remaining = || {
+            inspection
+                .details
+                .steps
+                .iter()
+                .filter(|step| !inspection.details.carried_over.contains(&step.id))
+        };
+        progress.results.resumed_steps_completed =
             Some(remaining().filter(|step| step.state == StepState::Passed).count());
-        if matches!(it.job.state, State::Pending | State::Running) {
-            course.status = "resumed";
+        if matches!(inspection.job.state, State::Pending | State::Running) {
+            progress.status = "resumed";
         }
         let remaining_steps = remaining().map(|step| step.id.clone()).collect();
-        Ok(Self { resumed_from: from.into(), resumed_at, remaining_steps, restored_state, course })
+        Ok(Self {
+            resumed_from: from.into(),
+            resumed_at,
+            remaining_steps,
+            restored_state,
+            progress,
+        })
     }
 }

@@ -1,4 +1,4 @@
-//! Workflows. These tools answer with a flat object.
+//! The tools that define, run and resume workflows. They answer with a flat object.
 
 use std::collections::BTreeMap;
 
@@ -7,9 +7,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::answers::at_once;
 use super::job_shapes::{millis, until_ended};
 use super::runner::check_enabled;
-use super::workflow_shapes::{Executed, Restored, Resumed, Saved};
+use super::workflow_shapes::{ContextArgs, Executed, Restored, Resumed, Saved};
 use crate::error::Result;
 use crate::fleet::workflow::{self, Context, Definition, Frequency, Step};
 use crate::mcp::tool::Effect::{Runs, Writes};
@@ -98,20 +99,25 @@ struct Validation {
     warnings: Vec<String>,
 }
 
+impl StepArgs {
+    fn step(&self) -> Step {
+        Step {
+            id: self.id.clone(),
+            name: self.name.clone(),
+            kind: self.kind.clone(),
+            after: self.dependencies.clone(),
+            timeout: self.timeout.map(millis),
+            config: self.config.clone(),
+        }
+    }
+}
+
 fn create(call: &Call, given: CreateArgs) -> Result<Created> {
-    let step = |it: &StepArgs| Step {
-        id: it.id.clone(),
-        name: it.name.clone(),
-        kind: it.kind.clone(),
-        after: it.dependencies.clone(),
-        timeout: it.timeout.map(millis),
-        config: it.config.clone(),
-    };
     let Checkpoints { enabled, frequency, interval } = given.checkpoints;
     let definition = Definition {
         name: given.name.clone(),
         description: given.description.clone(),
-        steps: given.steps.iter().map(step).collect(),
+        steps: given.steps.iter().map(StepArgs::step).collect(),
         frequency: if enabled { frequency } else { Frequency::Manual },
         interval: interval.map(millis),
     };
@@ -134,18 +140,11 @@ struct ExecuteArgs {
     workflow_id: String,
     #[serde(default)]
     context: ContextArgs,
+    // This is accepted and ignored: nothing is decided between steps.
     #[serde(rename = "oodaEnabled")]
     _ooda_enabled: Option<bool>,
     auto_checkpoint: Option<bool>,
     wait_seconds: Option<f64>,
-}
-
-#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "camelCase", default)]
-pub struct ContextArgs {
-    environment: Option<String>,
-    dry_run: bool,
-    variables: BTreeMap<String, Value>,
 }
 
 fn execute(call: &Call, args: ExecuteArgs) -> Result<Wait> {
@@ -156,19 +155,15 @@ fn execute(call: &Call, args: ExecuteArgs) -> Result<Wait> {
     let ws = call.ws.clone();
     if given.dry_run {
         let steps = workflow::dry_run(&ws, &workflow_id, context)?;
-        return Ok(Wait::new(0.0, move || {
-            Ok((Executed::planned(&workflow_id, &given, &steps), true))
-        }));
+        return at_once(Executed::planned(&workflow_id, &given, &steps));
     }
-    let id = workflow::execute(
-        &ws,
-        call.agent.actor(),
-        &workflow_id,
-        context,
-        auto_checkpoint.unwrap_or(true),
-    )?;
+
+    let auto_checkpoint = auto_checkpoint.unwrap_or(true);
+    let id = workflow::execute(&ws, call.agent.actor(), &workflow_id, context, auto_checkpoint)?;
     let wait = wait_seconds.map(|seconds| millis(seconds * 1000.0));
-    Ok(until_ended(call, id, wait, move |it| Executed::of(&ws, &workflow_id, &given, it)))
+    Ok(until_ended(call, id, wait, move |inspection| {
+        Executed::of(&ws, &workflow_id, &given, inspection)
+    }))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -207,11 +202,12 @@ fn resume(
 ) -> Result<Wait> {
     check_enabled(call)?;
     let ResumeContext { skip_failed_steps, override_variables } = context;
-    let (ws, actor) = (call.ws.clone(), call.agent.actor());
+    let ws = call.ws.clone();
+    let actor = call.agent.actor();
     let (id, standing) =
         workflow::resume(&ws, actor, &checkpoint_id, skip_failed_steps, override_variables)?;
     let wait = wait_seconds.map(|seconds| millis(seconds * 1000.0));
-    Ok(until_ended(call, id, wait, move |it| {
-        Resumed::of(&ws, &checkpoint_id, Restored::from(&standing), it)
+    Ok(until_ended(call, id, wait, move |inspection| {
+        Resumed::of(&ws, &checkpoint_id, Restored::from(&standing), inspection)
     }))
 }
