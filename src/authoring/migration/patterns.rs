@@ -142,7 +142,11 @@ impl Patterns<'_> {
     }
 
     /// Also returns the flags that now have several paths after them, and may take only one.
-    pub fn adapted_command_with_doubts(&self, command: &str, is_runners: bool) -> (String, Vec<String>) {
+    pub fn adapted_command_with_doubts(
+        &self,
+        command: &str,
+        is_runners: bool,
+    ) -> (String, Vec<String>) {
         let mut doubts = Vec::new();
         let words = lazy_regex::regex!(r#"(--[\w-]+=)?(?:"([^"]*)"|'([^']*)'|(\S+))"#);
         let mut line = CommandLine { previous: String::new(), is_runners, is_playwrights: false };
@@ -159,7 +163,8 @@ impl Patterns<'_> {
             line.pass(word);
             let Some(new) = new else { return found[0].to_owned() };
 
-            let is_repeatable = LOADING_FLAGS.contains(&flag.as_str()) || WATCHING_FLAGS.contains(&flag.as_str());
+            let is_repeatable =
+                LOADING_FLAGS.contains(&flag.as_str()) || WATCHING_FLAGS.contains(&flag.as_str());
             let follows_a_flag = flag.starts_with('-') && !SWITCHES.contains(&flag.as_str());
             if new.len() > 1 && follows_a_flag && !is_repeatable && !line.is_runners {
                 doubts.push(flag.clone());
@@ -179,7 +184,9 @@ impl Patterns<'_> {
     /// The words that take the place of one that follows `flag`, if it must change. A word without
     /// a slash or a dot is a path only among a test runner's own arguments.
     fn adapted_word(&self, word: &str, flag: &str, line: &CommandLine) -> Option<Vec<String>> {
-        let is_path = word.contains(['/', '.']) || WATCHING_FLAGS.contains(&flag) || (line.is_runners && !is_flags_value(flag, word));
+        let is_path = word.contains(['/', '.'])
+            || WATCHING_FLAGS.contains(&flag)
+            || (line.is_runners && !is_flags_value(flag, word));
         if is_path && let Some(new) = self.adapted(word) {
             return Some(new);
         }
