@@ -1,7 +1,7 @@
 //! Suite reduction at 50,000 tests, beside greedy set cover as the textbook has it.
 
 #[expect(dead_code, reason = "the exhaustive search is for small suites")]
-#[path = "../src/quality/set_cover.rs"]
+#[path = "../src/analysis/quality/set_cover.rs"]
 mod set_cover;
 
 use std::collections::BTreeSet;

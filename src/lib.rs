@@ -1,59 +1,26 @@
 //! A terminal console in which a tester and an AI agent run tests together.
 //!
 //! The binary is the product; this library exports only its entry point.
-//! docs/architecture.md maps the modules.
+//! docs/architecture.md maps the areas, and says which may import which.
 
-mod actor;
-mod agent_setup;
-mod api;
+mod analysis;
 mod authoring;
-mod browser;
-mod bundle;
-mod cases;
+mod automated;
+mod base;
 mod cli;
-mod code;
-mod demo;
-mod desk;
-mod docs;
-mod doctor;
-mod error;
-mod evidence;
-mod export;
-mod fleet;
-#[cfg(test)]
-mod fuzz;
-mod generation;
-mod hash;
+mod codegen;
 mod healing;
-mod http;
-mod import;
-mod jobs;
-mod knowledge;
-mod markdown;
+mod manual;
 mod mcp;
-mod metric;
-mod model;
-mod mutation;
-mod pairing;
-mod platform;
-mod project;
-mod purge;
-mod quality;
-mod recovery;
 mod reports;
-mod results;
-mod runners;
-mod runs;
-mod sandbox;
-mod second_copy;
-mod store;
-mod text;
+mod services;
+mod setup;
 mod trackers;
 mod tui;
-mod workspace;
-mod xml;
+
+use self::services::jobs::supervisor;
 
 /// Runs the command line of the current process.
 pub fn main() -> std::process::ExitCode {
-    if jobs::supervisor::is_this_process() { jobs::supervisor::main() } else { cli::main() }
+    if supervisor::is_this_process() { supervisor::main() } else { cli::main() }
 }

@@ -6,13 +6,14 @@ use serde::Serialize;
 
 use super::Story;
 use super::features::check_feature;
-use crate::authoring::playwright::validation::Remark;
-use crate::error::{Result, refuse};
-use crate::project::Project;
-use crate::project::files::{self, MIB};
+use crate::base::error::{Result, refuse};
+use crate::base::project::Project;
+use crate::base::project::files::{self, MIB};
+use crate::base::workspace::Workspace;
+use crate::codegen::playwright::validation::Remark;
+use crate::manual::cases;
+use crate::services::formats::markdown;
 use crate::trackers::{self, File, Outcome, Service};
-use crate::workspace::Workspace;
-use crate::{cases, markdown};
 
 const MAX_FILES: usize = 20;
 const CODE_EXTENSIONS: [&str; 7] = ["ts", "tsx", "mts", "js", "mjs", "cjs", "feature"];

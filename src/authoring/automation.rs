@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::authoring::helix::{Helix, Placed};
-use crate::authoring::playwright::{self, Capture, Generated, Request, Unmapped};
-use crate::error::Result;
-use crate::project::Project;
+use crate::base::error::Result;
+use crate::base::project::Project;
+use crate::codegen::helix::{Helix, Placed};
+use crate::codegen::playwright::{self, Capture, Generated, Request, Unmapped};
 
 pub struct Automation {
     pub helix_root: PathBuf,

@@ -7,11 +7,11 @@ use super::linking::{LinkedCase, Written, linked_cases};
 use super::proposal::Proposal;
 use super::sending;
 use super::story::Story;
-use crate::cases::{self, Case};
-use crate::error::{Result, refuse};
-use crate::text;
+use crate::base::error::{Result, refuse};
+use crate::base::text;
+use crate::base::workspace::Workspace;
+use crate::manual::cases::{self, Case};
 use crate::trackers::{self, Link, Outcome, RemoteCase};
-use crate::workspace::Workspace;
 
 const MAX_CASES: usize = 100;
 

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
-use crate::authoring::playwright::validation::keyword;
-use crate::cases::steps;
-use crate::markdown::{self, Line};
-use crate::text;
+use crate::base::text;
+use crate::codegen::playwright::validation::keyword;
+use crate::manual::cases::steps;
+use crate::services::formats::markdown::{self, Line};
 use crate::trackers::{WorkItem, section};
 
 const TITLES: [&str; 4] =

@@ -4,9 +4,10 @@
 use super::linking::is_same;
 use super::proposal::{DRAFT_TAG, Proposal, ProposedStep};
 use super::{Criterion, Story};
-use crate::authoring::playwright::validation::keyword;
-use crate::error::{Result, refuse};
-use crate::{markdown, text};
+use crate::base::error::{Result, refuse};
+use crate::base::text;
+use crate::codegen::playwright::validation::keyword;
+use crate::services::formats::markdown;
 
 const MAX_TITLE_CHARS: usize = 160;
 

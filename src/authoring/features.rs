@@ -1,8 +1,8 @@
 //! Whether a feature is fit to automate, and covers an item's acceptance criteria.
 
 use super::criteria::Criterion;
-use crate::authoring::playwright::validation::{Remark, Verdict};
-use crate::text;
+use crate::base::text;
+use crate::codegen::playwright::validation::{Remark, Verdict};
 
 /// A scenario covers the criteria that it is tagged with, like `@AC-1`.
 pub fn check_feature(source: &str, criteria: &[Criterion]) -> Verdict {

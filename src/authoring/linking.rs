@@ -6,11 +6,12 @@ use unicode_normalization::UnicodeNormalization;
 use super::criteria::Criterion;
 use super::proposal::{DRAFT_TAG, MODEL_TAG, WORDING};
 use super::story::Story;
-use crate::cases::{self, Case, Step};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::text;
+use crate::base::workspace::Workspace;
+use crate::manual::cases::{self, Case, Step};
+use crate::services::formats::markdown;
 use crate::trackers::{Link, Outcome, RemoteCase};
-use crate::workspace::Workspace;
-use crate::{markdown, text};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct LinkedCase {

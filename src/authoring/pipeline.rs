@@ -9,12 +9,12 @@ use super::creation::{Created, Target, create_cases};
 use super::linking::linked_cases;
 use super::proposal::MODEL_TAG;
 use super::{Story, drafts, prompts, sending};
-use crate::error::{Result, refuse};
-use crate::model::Model;
-use crate::project::files::{self, MIB};
-use crate::text;
+use crate::base::error::{Result, refuse};
+use crate::base::project::files::{self, MIB};
+use crate::base::text;
+use crate::base::workspace::Workspace;
+use crate::services::llm::Model;
 use crate::trackers::{ItemRef, Outcome, WorkItem};
-use crate::workspace::Workspace;
 
 #[derive(Default)]
 pub struct Options {

@@ -6,9 +6,9 @@ use super::features::check_feature;
 use super::linking::LinkedCase;
 use super::proposal::Proposal;
 use super::{Criterion, Story};
-use crate::authoring::playwright::validation::check_steps;
-use crate::error::{Result, refuse};
-use crate::model::{self, Model, Prompt};
+use crate::base::error::{Result, refuse};
+use crate::codegen::playwright::validation::check_steps;
+use crate::services::llm::{self, Model, Prompt};
 
 const ATTEMPTS: usize = 3;
 const GROUND_RULES: &str = "You write software tests for the work item in the JSON that you are \
@@ -37,7 +37,7 @@ fn ask<T>(
     let mut prompt = Prompt { instructions, text: format!("{material:#}"), image: None };
     let mut fault = String::new();
     for _ in 0..ATTEMPTS {
-        let answer = model::code_in(&model.ask(&prompt)?);
+        let answer = llm::code_in(&model.ask(&prompt)?);
         fault = match accept(&answer) {
             Ok(accepted) => return Ok(accepted),
             Err(fault) => fault,

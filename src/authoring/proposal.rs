@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::criteria::Criterion;
 use super::story::Story;
-use crate::cases::{Case, Priority, Step};
-use crate::error::{Result, refuse};
-use crate::text;
+use crate::base::error::{Result, refuse};
+use crate::base::text;
+use crate::manual::cases::{Case, Priority, Step};
 use crate::trackers::MAX_TITLE_CHARS;
 
 pub const DRAFT_TAG: &str = "draft";

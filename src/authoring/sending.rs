@@ -5,12 +5,12 @@ use serde_json::Value;
 use super::linking::{LinkedCase, Written, linked_cases};
 use super::proposal::{MODEL_TAG, WORDING};
 use super::story::Story;
-use crate::cases::{self, Case};
-use crate::error::Result;
-use crate::markdown;
-use crate::project::files::{self, MIB};
+use crate::base::error::Result;
+use crate::base::project::files::{self, MIB};
+use crate::base::workspace::Workspace;
+use crate::manual::cases::{self, Case};
+use crate::services::formats::markdown;
 use crate::trackers::{self, Link, Outcome, RemoteCase, Service};
-use crate::workspace::Workspace;
 
 /// Sends the case as its file has it. Returns `None` where the item's tracker keeps no cases.
 pub(super) fn send(

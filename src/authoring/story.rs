@@ -6,10 +6,10 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::criteria::{self, Criterion};
 use super::hints::{self, CaseRange, Hint};
-use crate::error::{Code, Result, refuse};
-use crate::project::secrets::Secrets;
+use crate::base::error::{Code, Result, refuse};
+use crate::base::project::secrets::Secrets;
+use crate::base::workspace::Workspace;
 use crate::trackers::{self, ItemKind, ItemRef, RemoteCase, Service, Tracker, WorkItem};
-use crate::workspace::Workspace;
 
 const MAX_SLUG_BYTES: usize = 60;
 

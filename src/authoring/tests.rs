@@ -1,16 +1,16 @@
 //! Tests of the way from a story to cases and a feature.
 
 use super::*;
-use crate::authoring::playwright::validation::Remark;
-use crate::error::Code;
+use crate::base::error::Code;
+use crate::base::workspace::Workspace;
+use crate::base::workspace::testing::workspace;
+use crate::codegen::playwright::validation::Remark;
 use crate::trackers::ItemRef;
-use crate::workspace::Workspace;
-use crate::workspace::testing::workspace;
 
 const STORY: &str = "---\npoints: 2\n---\n# Pay by card\n\n## Acceptance criteria\n\n- Visa is taken\n\
     - Given a cart\n  When I pay\n  Then I get a receipt\n\n## Notes\n\n- Later: Amex\n";
 
-fn run(ws: &Workspace, name: &str) -> crate::error::Result<Authored> {
+fn run(ws: &Workspace, name: &str) -> crate::base::error::Result<Authored> {
     author(ws, &ItemRef::resolve(ws.project(), name)?, &Options::default())
 }
 

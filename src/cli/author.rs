@@ -7,10 +7,10 @@ use serde::Serialize;
 
 use super::Context;
 use super::output::{self, table};
-use crate::authoring::playwright::Capture;
 use crate::authoring::{self, Authored, Automation, Options, Target};
-use crate::error::{Error, Result};
-use crate::text;
+use crate::base::error::{Error, Result};
+use crate::base::text;
+use crate::codegen::playwright::Capture;
 use crate::trackers::webhook::Webhook;
 use crate::trackers::{ItemRef, Outcome};
 

@@ -4,10 +4,10 @@ use serde::Serialize;
 
 use super::results::ImportArgs;
 use super::{Context, output};
-use crate::error::Result;
-use crate::quality::coverage::{Analysis, Query, analyse, ranges};
-use crate::results::{Build, Origin, coverage};
-use crate::text;
+use crate::analysis::quality::coverage::{Analysis, Query, analyse, ranges};
+use crate::automated::results::{Build, Origin, coverage};
+use crate::base::error::Result;
+use crate::base::text;
 
 const GAPS_SHOWN: usize = 30;
 

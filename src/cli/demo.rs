@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use super::Context;
-use crate::error::{IoContext, Result};
-use crate::project::Project;
-use crate::{demo, tui};
+use crate::base::error::{IoContext, Result};
+use crate::base::project::Project;
+use crate::setup::demo;
+use crate::tui;
 
 #[derive(clap::Args)]
 pub struct Args {

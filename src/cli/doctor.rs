@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::{Context, Exit, set_up};
-use crate::doctor::{self, Finding, Restoration, Status};
-use crate::error::Result;
-use crate::second_copy::Restored;
-use crate::text;
+use crate::base::error::Result;
+use crate::base::text;
+use crate::setup::doctor::{self, Finding, Restoration, Status};
+use crate::setup::second_copy::Restored;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 
 use super::list::FilterArgs;
 use super::{Context, output};
-use crate::error::{Result, refuse};
-use crate::export::{self, Format, Layout, Table};
-use crate::project::files;
-use crate::project::secrets::Secrets;
-use crate::workspace::Workspace;
-use crate::{cases, text};
+use crate::base::error::{Result, refuse};
+use crate::base::project::files;
+use crate::base::project::secrets::Secrets;
+use crate::base::text;
+use crate::base::workspace::Workspace;
+use crate::manual::cases;
+use crate::manual::export::{self, Format, Layout, Table};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,13 +4,13 @@ use serde::Serialize;
 
 use super::results::ImportArgs;
 use super::{Context, Exit, actor, output};
-use crate::error::Result;
-use crate::metric::Metric;
-use crate::quality::flaky::{self, Criteria};
-use crate::quality::gate::{self, Decision, Gate, Request, Status};
-use crate::quality::{security, waivers};
-use crate::results::Origin;
-use crate::text;
+use crate::analysis::quality::flaky::{self, Criteria};
+use crate::analysis::quality::gate::{self, Decision, Gate, Request, Status};
+use crate::analysis::quality::{security, waivers};
+use crate::automated::results::Origin;
+use crate::base::error::Result;
+use crate::base::metric::Metric;
+use crate::base::text;
 
 const CULPRITS_SHOWN: usize = 10;
 

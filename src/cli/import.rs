@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use super::Context;
-use crate::error::Result;
-use crate::import::{self, Line, Options, Tone};
-use crate::markdown;
-use crate::platform::interrupts;
+use crate::base::error::Result;
+use crate::base::platform::interrupts;
+use crate::manual::import::{self, Line, Options, Tone};
+use crate::services::formats::markdown;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -3,11 +3,13 @@
 use serde::Serialize;
 
 use super::Context;
-use crate::agent_setup::{self, Client, FileChange, Setup, SetupFile, TOKEN_VARIABLE, Transport};
-use crate::error::{IoContext, Result};
-use crate::project::settings::SETTINGS_TEMPLATE;
-use crate::project::{Project, SETTINGS_FILE, files};
-use crate::{cases, jobs, mcp};
+use crate::base::error::{IoContext, Result};
+use crate::base::project::settings::SETTINGS_TEMPLATE;
+use crate::base::project::{Project, SETTINGS_FILE, files};
+use crate::manual::cases;
+use crate::mcp;
+use crate::services::jobs;
+use crate::setup::agents::{self, Client, FileChange, Setup, SetupFile, TOKEN_VARIABLE, Transport};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -81,5 +83,5 @@ fn connect(
         Transport::Stdio
     };
     next_steps.extend(client.next_steps(&transport));
-    agent_setup::install(project, client, &transport)
+    agents::install(project, client, &transport)
 }

@@ -1,9 +1,9 @@
 //! `testdeck jobs`
 
 use super::{Context, output};
-use crate::error::{Result, refuse};
-use crate::jobs::{self, Record};
-use crate::text;
+use crate::base::error::{Result, refuse};
+use crate::base::text;
+use crate::services::jobs::{self, Record};
 
 const LISTED: u32 = 30;
 

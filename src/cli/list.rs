@@ -4,10 +4,10 @@ use serde::Serialize;
 
 use super::Context;
 use super::output::table;
-use crate::cases::{self, CaseSummary, Filter, Finding, Selection, Suite};
-use crate::error::Result;
-use crate::text;
-use crate::workspace::Workspace;
+use crate::base::error::Result;
+use crate::base::text;
+use crate::base::workspace::Workspace;
+use crate::manual::cases::{self, CaseSummary, Filter, Finding, Selection, Suite};
 
 #[derive(clap::Args)]
 pub struct Args {

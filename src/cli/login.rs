@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Context, output};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::trackers::{self, Login, Service};
 
 #[derive(clap::Args)]
@@ -34,7 +34,7 @@ pub fn run(cx: &Context, args: Args) -> Result<()> {
         output::to_stderr(&format!("Sign in at {}", login.url));
         if !args.no_open {
             let url = login.url.clone();
-            std::thread::spawn(move || crate::platform::open_outside(url.as_ref()));
+            std::thread::spawn(move || crate::base::platform::open_outside(url.as_ref()));
         }
         login.finish(ws.project())?;
     }

@@ -5,9 +5,10 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use super::Context;
-use crate::error::{Error, Result};
-use crate::project::tool_groups::{Group, Groups};
-use crate::{agent_setup, mcp};
+use crate::base::error::{Error, Result};
+use crate::base::project::tool_groups::{Group, Groups};
+use crate::mcp;
+use crate::setup::agents;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,7 +18,7 @@ pub struct Args {
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<()> {
-    let unfilled = agent_setup::unfilled_variables();
+    let unfilled = agents::unfilled_variables();
     if !unfilled.is_empty() {
         return start_again_without(&unfilled);
     }

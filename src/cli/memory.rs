@@ -4,9 +4,9 @@ use serde_json::json;
 
 use super::Context;
 use super::output::{local_time, table};
-use crate::error::Result;
-use crate::knowledge::inventory::{self, Item};
-use crate::text;
+use crate::base::error::Result;
+use crate::base::text;
+use crate::services::knowledge::inventory::{self, Item};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

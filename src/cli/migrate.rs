@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use super::Context;
 use super::output::{table, to_stderr};
-use crate::authoring::migration::{
+use crate::base::error::{IoContext, Result, refuse};
+use crate::base::platform::interrupts;
+use crate::base::text;
+use crate::codegen::migration::{
     self, Action, Conflict, Feature, Integration, Options, REPORT, Report,
 };
-use crate::error::{IoContext, Result, refuse};
-use crate::platform::interrupts;
-use crate::text;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -29,12 +29,14 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::output::Output;
-use crate::actor::Actor;
-use crate::error::{Code, Error, IoContext, Result, refuse};
-use crate::project::{self, Project};
-use crate::second_copy::{Copies, Pace};
-use crate::workspace::Workspace;
-use crate::{cases, recovery, tui};
+use crate::base::actor::Actor;
+use crate::base::error::{Code, Error, IoContext, Result, refuse};
+use crate::base::project::{self, Project};
+use crate::base::workspace::Workspace;
+use crate::manual::cases;
+use crate::setup::recovery;
+use crate::setup::second_copy::{Copies, Pace};
+use crate::tui;
 
 /// A terminal console in which a tester and an AI agent run tests together.
 ///

@@ -8,10 +8,10 @@ use std::sync::OnceLock;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
-use crate::error::{Error, IoContext, Result};
-use crate::project::Project;
-use crate::project::secrets::Secrets;
-use crate::text;
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::project::Project;
+use crate::base::project::secrets::Secrets;
+use crate::base::text;
 
 pub struct Output {
     pub json: bool,

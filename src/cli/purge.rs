@@ -1,8 +1,8 @@
 //! `testdeck purge`
 
 use super::{Context, Exit, actor};
-use crate::error::Result;
-use crate::purge;
+use crate::base::error::Result;
+use crate::setup::purge;
 
 pub fn run(cx: &Context) -> Result<Exit> {
     let ws = cx.existing_workspace()?;

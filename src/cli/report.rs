@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::{Context, output};
-use crate::error::Result;
-use crate::project::files;
+use crate::base::error::Result;
+use crate::base::project::files;
 use crate::reports::{self, Format, ReportFiles};
 
 #[derive(clap::Args)]

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::{Context, Exit, actor, output};
-use crate::error::{IoContext, Result, refuse};
-use crate::project::files;
+use crate::automated::results::history::{self, Forecasts};
+use crate::automated::results::{self, About, Counts, Execution, Origin, Outcome, TestResult};
+use crate::base::error::{IoContext, Result, refuse};
+use crate::base::project::files;
+use crate::base::workspace::Workspace;
 use crate::reports::automated::{Format, Report};
-use crate::results::history::{self, Forecasts};
-use crate::results::{self, About, Counts, Execution, Origin, Outcome, TestResult};
-use crate::workspace::Workspace;
 
 const LISTED: u32 = 30;
 const FAILURES_SHOWN: usize = 30;

@@ -10,14 +10,14 @@ use unicode_width::UnicodeWidthChar;
 
 use super::results::{OriginArgs, show, write_report};
 use super::{Context, Exit, actor};
-use crate::error::{Error, Result, refuse};
-use crate::fleet::{self, Policy, Request, Shard, Tap};
-use crate::jobs::{self, Job, JobId, Kind, Record, State};
+use crate::automated::fleet::{self, Policy, Request, Shard, Tap};
+use crate::automated::results::{Execution, TestResult};
+use crate::automated::runners::Framework;
+use crate::base::error::{Error, Result, refuse};
+use crate::base::text;
+use crate::base::workspace::Workspace;
 use crate::reports::automated::Format;
-use crate::results::{Execution, TestResult};
-use crate::runners::Framework;
-use crate::text;
-use crate::workspace::Workspace;
+use crate::services::jobs::{self, Job, JobId, Kind, Record, State};
 
 const REDRAW: Duration = Duration::from_millis(200);
 const BAR: usize = 20;
@@ -84,7 +84,7 @@ impl Args {
         // In a part of a larger project, that part's tests are meant.
         let here = cx.dir.canonicalize().ok().filter(|here| here != ws.project().root());
         let has_runner = |dir: &PathBuf| {
-            crate::runners::detect(ws.project(), dir, None)
+            crate::automated::runners::detect(ws.project(), dir, None)
                 .is_ok_and(|all| all.iter().any(|it| it.has_manifest()))
         };
         let dir = here.clone().filter(has_runner);

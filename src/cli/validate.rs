@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use super::{Context, Exit};
-use crate::cases::{self, Finding, Validation};
-use crate::error::Result;
-use crate::text::{self, counted};
+use crate::base::error::Result;
+use crate::base::text::{self, counted};
+use crate::manual::cases::{self, Finding, Validation};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -12,8 +12,8 @@ use super::rank::{self, Ranking, Verdict};
 use super::source::{Anchor, Origin, Sources};
 use super::store::{self, StoredPage};
 use super::suggestion::{Break, Fix, State, Subject, Suggestion, Test};
-use crate::error::Result;
-use crate::store::journal;
+use crate::base::error::Result;
+use crate::base::store::journal;
 
 const RUNNERS_UP: usize = 3;
 

@@ -15,10 +15,10 @@ use super::page::{NodeId, Page, Snapshot};
 use super::source::{self, Form, Source, Sources};
 use super::store;
 use super::suggestion::Suggestion;
-use crate::error::{IoContext, Result, refuse};
-use crate::project::files::{self, MIB};
-use crate::store::Durability;
-use crate::workspace::Workspace;
+use crate::base::error::{IoContext, Result, refuse};
+use crate::base::project::files::{self, MIB};
+use crate::base::store::Durability;
+use crate::base::workspace::Workspace;
 
 const MAX_HTML_BYTES: u64 = 8 * MIB;
 

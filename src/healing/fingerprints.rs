@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use super::element::Element;
 use super::locator::Locator;
 use super::page::{NodeId, Page};
-use crate::error::Result;
-use crate::hash::ContentHash;
-use crate::store::Json;
+use crate::base::error::Result;
+use crate::base::hash::ContentHash;
+use crate::base::store::Json;
 
 pub const MAX_RIVALS: u32 = 60;
 

@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::store::{self, Baseline};
 use super::suggestion::{Layer, State, Suggestion, Verification};
 use super::{fingerprints, rank};
-use crate::error::Result;
-use crate::workspace::Workspace;
+use crate::base::error::Result;
+use crate::base::workspace::Workspace;
 
 #[derive(Serialize)]
 pub struct Stats {

@@ -13,10 +13,10 @@ use super::look::Look;
 use super::objection::Objection;
 use super::rank::Verdict;
 use super::source::{Anchor, Origin, Wording};
-use crate::actor::Actor;
-use crate::hash::ContentHash;
-use crate::runs::Evidence;
-use crate::store::journal::{self, EventId};
+use crate::base::actor::Actor;
+use crate::base::hash::ContentHash;
+use crate::base::store::journal::{self, EventId};
+use crate::manual::runs::Evidence;
 
 const MAX_TESTS: usize = 200;
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::rank::Verdict;
 use super::suggestion::{Basis, Layer, State, Suggestion, SuggestionId, Verification};
-use crate::actor::Actor;
+use crate::base::actor::Actor;
 
 /// This is public interface.
 #[derive(Serialize)]

@@ -7,10 +7,10 @@ use image::{Rgb, RgbImage};
 use super::locator::Locator;
 use super::suggestion::{Runner, Test};
 use super::*;
-use crate::actor::Actor;
-use crate::error::Code;
-use crate::store::Durability;
-use crate::workspace::{Workspace, testing};
+use crate::base::actor::Actor;
+use crate::base::error::Code;
+use crate::base::store::Durability;
+use crate::base::workspace::{Workspace, testing};
 
 const OLD: &str = "<button id=save>Save</button><button id=undo>Undo</button>
     <ul><li>Tea <button id=drop-tea>Drop</button><li>Pot <button>Drop</button></ul>";
@@ -150,7 +150,7 @@ fn an_agent_proposes_what_the_page_confirms_and_decides_nothing() {
 
 #[test]
 fn each_decision_that_stands_is_an_experience() {
-    use crate::knowledge::learning::{Experience, Query, recall};
+    use crate::services::knowledge::learning::{Experience, Query, recall};
 
     let site = Site::new();
     let all = site.check();

@@ -5,8 +5,8 @@ use rusqlite::Connection;
 use super::drift::Drift;
 use super::store::{self, Baseline};
 use super::suggestion::{State, Subject, Suggestion, Test};
-use crate::error::Result;
-use crate::project::settings::HealingSettings;
+use crate::base::error::Result;
+use crate::base::project::settings::HealingSettings;
 
 const DRIFT_PERCENT: u64 = 20;
 const HEADROOM_PERCENT: u64 = 50;

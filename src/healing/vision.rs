@@ -5,11 +5,12 @@ use serde_json::json;
 
 use super::suggestion::{Break, State, Suggestion};
 use super::{review, store};
-use crate::actor::Actor;
-use crate::error::{Result, refuse};
-use crate::model::{self, Model, Prompt};
-use crate::workspace::Workspace;
-use crate::{evidence, text};
+use crate::base::actor::Actor;
+use crate::base::error::{Result, refuse};
+use crate::base::text;
+use crate::base::workspace::Workspace;
+use crate::manual::evidence;
+use crate::services::llm::{self, Model, Prompt};
 
 const CANDIDATES: usize = 80;
 /// Anthropic takes 5 MB, counted after base64.
@@ -52,7 +53,7 @@ pub fn ask(ws: &Workspace, model: &Model, suggestion: &Suggestion) -> Result<Ans
         );
     };
     let answer = model.ask(&prompt(ws, suggestion, broken)?)?;
-    let answer = model::conclusion(&answer);
+    let answer = llm::conclusion(&answer);
     let choice_at =
         |(start, _)| serde_json::Deserializer::from_str(&answer[start..]).into_iter().next()?.ok();
     let Some(Choice { selector, reason }) = answer.rmatch_indices('{').find_map(choice_at) else {

@@ -11,11 +11,11 @@ use super::locator::Locator;
 use super::look::{self, Look};
 use super::store::{self, Baseline};
 use super::suggestion::{State, Subject, Suggestion, Test};
-use crate::error::{Code, Error, Result};
-use crate::evidence;
-use crate::runs::Evidence;
-use crate::store::Durability;
-use crate::workspace::Workspace;
+use crate::base::error::{Code, Error, Result};
+use crate::base::store::Durability;
+use crate::base::workspace::Workspace;
+use crate::manual::evidence;
+use crate::manual::runs::Evidence;
 
 const THRESHOLD_PERCENT: f32 = 0.5;
 /// A channel may differ by this much, as smoothed edges do between runs.

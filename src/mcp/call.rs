@@ -13,10 +13,10 @@ use super::roster::Clues;
 use super::server::{Caller, Connection, Context, client_name};
 use super::tool::{Call, Effect, Progress, Response, Tool, Wait};
 use super::{blocking, reply, tools};
-use crate::error::{Code, Error, Result};
-use crate::jobs::State;
-use crate::project::secrets::Secrets;
-use crate::project::tool_groups::Group;
+use crate::base::error::{Code, Error, Result};
+use crate::base::project::secrets::Secrets;
+use crate::base::project::tool_groups::Group;
+use crate::services::jobs::State;
 
 const GOES_ON: &str = "It goes on, and has no result yet. Make the same call again to get its \
     reply; the work is not done twice.";

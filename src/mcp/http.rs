@@ -21,11 +21,11 @@ use tokio_util::sync::CancellationToken;
 
 use super::roster::Roster;
 use super::server::{Connection, Service};
-use crate::error::{Code, Error, IoContext, Result, refuse};
-use crate::hash::ContentHash;
-use crate::project::tool_groups::Groups;
-use crate::project::{Project, files};
-use crate::workspace::Workspace;
+use crate::base::error::{Code, Error, IoContext, Result, refuse};
+use crate::base::hash::ContentHash;
+use crate::base::project::tool_groups::Groups;
+use crate::base::project::{Project, files};
+use crate::base::workspace::Workspace;
 
 const PATH: &str = "/mcp";
 const TOKEN_FILE: &str = "mcp-token";

@@ -18,7 +18,7 @@ mod tools;
 
 pub use self::http::{http_url, serve_http, token_path};
 pub use self::stdio::serve_stdio;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 const THREAD_NAME: &str = "mcp";
 

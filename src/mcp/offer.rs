@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::tool::Tool;
-use crate::error::Error;
-use crate::project::tool_groups::{Group, Groups};
-use crate::text;
+use crate::base::error::Error;
+use crate::base::project::tool_groups::{Group, Groups};
+use crate::base::text;
 
 const MAX_NAME_CHARS: usize = 80;
 

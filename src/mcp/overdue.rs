@@ -13,10 +13,10 @@ use tokio_util::sync::CancellationToken;
 
 use super::blocking;
 use super::tool::{Call, Response, Tool};
-use crate::actor::SeatId;
-use crate::error::Result;
-use crate::jobs::{self, Job, JobId, State};
-use crate::workspace::Workspace;
+use crate::base::actor::SeatId;
+use crate::base::error::Result;
+use crate::base::workspace::Workspace;
+use crate::services::jobs::{self, Job, JobId, State};
 
 /// After this, the same call is taken for a new question, since the project may have changed.
 const REPLY_LIFETIME: Duration = Duration::from_mins(5);

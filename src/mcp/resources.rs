@@ -9,12 +9,12 @@ use serde::Serialize;
 use super::reply::{self, Page};
 use super::tool::to_value;
 use super::tools::shapes::{CaseRef, RunInfo};
-use crate::cases::{self, CaseKey, CaseSummary};
-use crate::error::{Result, refuse};
-use crate::pairing;
-use crate::project::secrets::Secrets;
-use crate::runs::{self, Status, history};
-use crate::workspace::Workspace;
+use crate::base::error::{Result, refuse};
+use crate::base::project::secrets::Secrets;
+use crate::base::workspace::Workspace;
+use crate::manual::cases::{self, CaseKey, CaseSummary};
+use crate::manual::pairing;
+use crate::manual::runs::{self, Status, history};
 
 const ACTIVE_RUN: &str = "testdeck://run/active";
 const CASES: &str = "testdeck://cases/";

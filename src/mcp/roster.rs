@@ -4,10 +4,10 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-use crate::actor::SeatId;
-use crate::error::{Result, refuse};
-use crate::pairing::Agent;
-use crate::workspace::Workspace;
+use crate::base::actor::SeatId;
+use crate::base::error::{Result, refuse};
+use crate::base::workspace::Workspace;
+use crate::manual::pairing::Agent;
 
 /// What a request says about its sender.
 #[derive(Default)]

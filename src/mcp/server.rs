@@ -22,12 +22,13 @@ use super::overdue::Overdue;
 use super::roster::{Clues, Roster};
 use super::tool::Tool;
 use super::{blocking, resources, tools};
-use crate::actor::SeatId;
-use crate::error::{Code, Error, Result};
-use crate::pairing::Agent;
-use crate::project::tool_groups::Groups;
-use crate::workspace::Workspace;
-use crate::{agent_setup, text};
+use crate::base::actor::SeatId;
+use crate::base::error::{Code, Error, Result};
+use crate::base::project::tool_groups::Groups;
+use crate::base::text;
+use crate::base::workspace::Workspace;
+use crate::manual::pairing::Agent;
+use crate::setup::agents;
 
 const GUIDE_PROMPT: &str = "agent_guide";
 
@@ -228,7 +229,7 @@ impl ServerHandler for Connection {
                 None,
             ));
         }
-        let guide = agent_setup::guide(&self.offer(&cx).groups).map_err(protocol_error)?;
+        let guide = agents::guide(&self.offer(&cx).groups).map_err(protocol_error)?;
         Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, guide)]).into())
     }
 

@@ -7,9 +7,9 @@ use rmcp::service::ServerInitializeError;
 
 use super::input::Input;
 use super::server::{Connection, Service};
-use crate::error::{Code, Error, Result};
-use crate::project::tool_groups::Groups;
-use crate::workspace::Workspace;
+use crate::base::error::{Code, Error, Result};
+use crate::base::project::tool_groups::Groups;
+use crate::base::workspace::Workspace;
 
 /// Serves until stdin closes.
 pub fn serve_stdio(ws: Workspace, groups: Groups) -> Result<()> {
@@ -25,7 +25,7 @@ pub fn serve_stdio(ws: Workspace, groups: Groups) -> Result<()> {
             ))),
         }
     });
-    crate::jobs::end_own(&ws);
+    crate::services::jobs::end_own(&ws);
     // Nobody is left to wait for what is still under way.
     runtime.shutdown_background();
     served

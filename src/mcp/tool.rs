@@ -10,11 +10,11 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::schema;
-use crate::error::{Code, Error, Result};
-use crate::pairing::Agent;
-use crate::project::tool_groups::Group;
-use crate::text;
-use crate::workspace::Workspace;
+use crate::base::error::{Code, Error, Result};
+use crate::base::project::tool_groups::Group;
+use crate::base::text;
+use crate::base::workspace::Workspace;
+use crate::manual::pairing::Agent;
 
 #[derive(Clone)]
 pub struct Call {

@@ -6,13 +6,13 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{directory, file_stem};
-use crate::actor::{Actor, ActorKind};
-use crate::error::{Error, Result};
-use crate::project::files;
-use crate::project::secrets::Secrets;
-use crate::runs::{EventId, Run};
-use crate::text;
-use crate::workspace::Workspace;
+use crate::base::actor::{Actor, ActorKind};
+use crate::base::error::{Error, Result};
+use crate::base::project::files;
+use crate::base::project::secrets::Secrets;
+use crate::base::text;
+use crate::base::workspace::Workspace;
+use crate::manual::runs::{EventId, Run};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct AuditRow {

@@ -7,10 +7,10 @@ use std::path::PathBuf;
 use super::markdown::{document, inline, list, log_item, paragraph};
 use super::model::{About, AttemptReport, CaseReport, StepReport};
 use super::{directory, local_time, name_part};
-use crate::error::{Code, IoContext, Result, refuse};
-use crate::project::secrets::Secrets;
-use crate::runs::{AttemptRef, EntryId, Run, snapshots};
-use crate::workspace::Workspace;
+use crate::base::error::{Code, IoContext, Result, refuse};
+use crate::base::project::secrets::Secrets;
+use crate::base::workspace::Workspace;
+use crate::manual::runs::{AttemptRef, EntryId, Run, snapshots};
 
 const MAX_SYMPTOM_CHARS: usize = 80;
 
@@ -75,7 +75,7 @@ fn found_in(run: &Run, about: &About, attempt: &AttemptReport) -> String {
         ("Case", Some(format!("{}, {} priority", about.address, about.priority.name()))),
         ("Run", Some(format!("{}, attempt {}", run.id.short(), attempt.attempt))),
         ("Result", verdict.map(|v| format!("{}, {}", v.text, local_time(v.at)))),
-        ("Linked bugs", crate::text::non_blank(attempt.bugs.join(", "))),
+        ("Linked bugs", crate::base::text::non_blank(attempt.bugs.join(", "))),
     ];
     let facts = facts.into_iter().filter_map(|(label, value)| Some(format!("{label}: {}", value?)));
     list(facts.chain(attempt.caveats.iter().cloned()).map(|line| inline(&line)))

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use crate::runs::{EntryId, Run, Status};
+use crate::manual::runs::{EntryId, Run, Status};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Comparison {

@@ -12,18 +12,18 @@ use serde::Serialize;
 use super::local_time;
 use super::model::{CaseReport, Report};
 use super::quality::{self, Chart};
-use crate::actor::Actor;
-use crate::error::{Error, Result};
-use crate::evidence::{self, Kind, Preview};
-use crate::hash::ContentHash;
-use crate::project::Project;
-use crate::project::files::MIB;
-use crate::project::secrets::Secrets;
-use crate::quality::overview::Overview;
-use crate::results::Build;
-use crate::runs::Evidence;
-use crate::text;
-use crate::workspace::Workspace;
+use crate::analysis::quality::overview::Overview;
+use crate::automated::results::Build;
+use crate::base::actor::Actor;
+use crate::base::error::{Error, Result};
+use crate::base::hash::ContentHash;
+use crate::base::project::Project;
+use crate::base::project::files::MIB;
+use crate::base::project::secrets::Secrets;
+use crate::base::text;
+use crate::base::workspace::Workspace;
+use crate::manual::evidence::{self, Kind, Preview};
+use crate::manual::runs::Evidence;
 
 const TEMPLATES: [(&str, &str); 4] = [
     quality::TEMPLATE,

@@ -4,11 +4,11 @@ use serde::Serialize;
 
 use super::model::{About, AttemptReport, CaseReport, Report};
 use super::overview::Overview;
-use crate::cases::Priority;
-use crate::error::{Error, Result};
-use crate::evidence::{self, Kind};
-use crate::runs::Plan;
-use crate::text;
+use crate::base::error::{Error, Result};
+use crate::base::text;
+use crate::manual::cases::Priority;
+use crate::manual::evidence::{self, Kind};
+use crate::manual::runs::Plan;
 
 const REPORT_VERSION: u32 = 1;
 

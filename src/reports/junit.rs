@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::model::{AttemptReport, CaseReport, Report};
 use super::overview::Overview;
-use crate::runs::Status;
-use crate::text;
+use crate::base::text;
+use crate::manual::runs::Status;
 
 /// CI servers archive the file that a line of output names after this mark.
 const ATTACHMENT: &str = "[[ATTACHMENT|";

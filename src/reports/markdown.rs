@@ -5,8 +5,8 @@ use std::time::Duration;
 use super::local_time;
 use super::model::{AttemptReport, CaseReport, LogItem, Report};
 use super::overview::Overview;
-use crate::runs::{Status, Totals};
-use crate::text;
+use crate::base::text;
+use crate::manual::runs::{Status, Totals};
 
 pub fn render(report: &Report) -> String {
     let overview = &report.overview;

@@ -24,11 +24,11 @@ pub use self::audit::{AuditRow, audit, audit_csv, write_audit};
 pub use self::bug::{bug_draft, save_bug};
 pub use self::compare::{Compared, Comparison, compare};
 pub use self::model::{CaseReport, Report};
-use crate::error::Result;
-use crate::project::Project;
-use crate::runs::{self, Run, RunId, RunStatus};
-use crate::store::batch::{Batch, Sequel};
-use crate::workspace::Workspace;
+use crate::base::error::Result;
+use crate::base::project::Project;
+use crate::base::store::batch::{Batch, Sequel};
+use crate::base::workspace::Workspace;
+use crate::manual::runs::{self, Run, RunId, RunStatus};
 
 const MAX_NAME_PART_BYTES: usize = 50;
 

@@ -4,16 +4,16 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::overview::Overview;
-use crate::actor::Actor;
-use crate::cases::{Case, Priority};
-use crate::error::Result;
-use crate::evidence;
-use crate::project::Project;
-use crate::project::secrets::Secrets;
-use crate::runs::{
+use crate::base::actor::Actor;
+use crate::base::error::Result;
+use crate::base::project::Project;
+use crate::base::project::secrets::Secrets;
+use crate::base::workspace::Workspace;
+use crate::manual::cases::{Case, Priority};
+use crate::manual::evidence;
+use crate::manual::runs::{
     Attempt, AttemptRef, EntryId, Evidence, Outcome, Run, Status, Verdict, snapshots,
 };
-use crate::workspace::Workspace;
 
 pub struct Report {
     pub overview: Overview,

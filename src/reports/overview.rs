@@ -8,10 +8,10 @@ use serde::Serialize;
 
 use super::local_time;
 use super::model::{About, CaseReport};
-use crate::actor::Actor;
-use crate::runs::{Change, Charter, Plan, Run, RunId, RunStatus, Status, Totals};
-use crate::store::journal;
-use crate::text;
+use crate::base::actor::Actor;
+use crate::base::store::journal;
+use crate::base::text;
+use crate::manual::runs::{Change, Charter, Plan, Run, RunId, RunStatus, Status, Totals};
 
 #[derive(Serialize)]
 pub struct Overview {
@@ -157,7 +157,7 @@ fn breakdowns(cases: &[CaseReport]) -> Vec<Breakdown> {
     let recorder = |case: &CaseReport| Some(case.latest.verdict.as_ref()?.by.to_string());
     let mut by_priority = about("Priority", |case| Some(case.priority.name().into()));
     if let Some(Breakdown { groups, .. }) = &mut by_priority {
-        groups.sort_by_key(|group| crate::cases::Priority::from_name(&group.name));
+        groups.sort_by_key(|group| crate::manual::cases::Priority::from_name(&group.name));
     }
     let all = [
         about("Suite", |case| Some(case.suite.clone())),

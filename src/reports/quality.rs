@@ -5,9 +5,9 @@ use minijinja::value::{Serde, Value};
 use serde::Serialize;
 
 use super::local_time;
-use crate::metric::Metric;
-use crate::quality::Check;
-use crate::quality::overview::{Measure, Overview, Trend};
+use crate::analysis::quality::Check;
+use crate::analysis::quality::overview::{Measure, Overview, Trend};
+use crate::base::metric::Metric;
 
 pub const TEMPLATE: (&str, &str) =
     ("quality.html", include_str!("../../assets/reports/quality.html"));

@@ -3,13 +3,13 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::actor::Actor;
-use crate::evidence;
-use crate::runs::{
+use crate::base::actor::Actor;
+use crate::base::store::Durability;
+use crate::base::workspace::testing::workspace;
+use crate::manual::evidence;
+use crate::manual::runs::{
     self, AttemptRef, Change, EntryId, Outcome, Policy, Recording, Request, Source, StartOptions,
 };
-use crate::store::Durability;
-use crate::workspace::testing::workspace;
 
 const HOSTILE: &str = "<b>&amp;\"]]>\x1b[2J\u{9b}\u{ffff}\0 | [x](y) *z*\n# h [[ATTACHMENT|/x]]";
 const PIXEL: &str = "R0lGODlhAQABAAAAACwAAAAAAQABAAACAkQBADs=";
@@ -183,7 +183,7 @@ fn users_text_stays_text_in_every_format() {
     let [json, markdown, junit, html] = Format::ALL.map(|f| render(&shop.ws, &run, f).unwrap());
     let (bug, csv) = (bug_draft(&shop.ws, &run, case(1)).unwrap(), audit_csv(&run).unwrap());
     for report in [&json, &markdown, &junit, &html, &bug, &csv] {
-        assert!(!report.contains(crate::text::is_unprintable), "{report}");
+        assert!(!report.contains(crate::base::text::is_unprintable), "{report}");
     }
     assert_eq!(shop.json(&run)["results"][0]["notes"], HOSTILE);
     assert!(

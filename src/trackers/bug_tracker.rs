@@ -2,11 +2,11 @@
 
 use super::once::{Mark, Outcome};
 use super::{File, Link};
-use crate::error::Result;
-use crate::evidence;
-use crate::project::Project;
-use crate::project::secrets::Secrets;
-use crate::runs::Evidence;
+use crate::base::error::Result;
+use crate::base::project::Project;
+use crate::base::project::secrets::Secrets;
+use crate::manual::evidence;
+use crate::manual::runs::Evidence;
 
 /// The attachment that holds a text for which the bug itself has no place.
 pub const REPORT_FILE: &str = "bug-report.md";

@@ -8,12 +8,13 @@ use super::github::Github;
 use super::jira::Jira;
 use super::once::{Mark, Outcome, Sent, take_turn};
 use super::{File, Link, MAX_TITLE_CHARS, Service, rich_text};
-use crate::actor::Actor;
-use crate::error::{Result, refuse};
-use crate::project::secrets::Secrets;
-use crate::runs::{self, AttemptRef, Change, Run};
-use crate::workspace::Workspace;
-use crate::{reports, text};
+use crate::base::actor::Actor;
+use crate::base::error::{Result, refuse};
+use crate::base::project::secrets::Secrets;
+use crate::base::text;
+use crate::base::workspace::Workspace;
+use crate::manual::runs::{self, AttemptRef, Change, Run};
+use crate::reports;
 
 const MAX_BODY_CHARS: usize = 30_000;
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Service;
-use crate::cases::Case;
+use crate::manual::cases::Case;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]

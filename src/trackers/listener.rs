@@ -9,8 +9,8 @@ use hyper::http::request::Parts;
 use hyper::{Request, StatusCode};
 use tokio::sync::Semaphore;
 
-use crate::error::{Error, Result};
-use crate::http::serve::{self, Limits, Reply};
+use crate::base::error::{Error, Result};
+use crate::services::http::serve::{self, Limits, Reply};
 
 const MAX_BODY_BYTES: usize = 1 << 20;
 const MAX_CONNECTIONS: usize = 64;

@@ -6,12 +6,13 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{File, ItemKind, Link, RemoteCase, Service, Tracker, WorkItem};
-use crate::cases::Case;
-use crate::error::{Result, refuse};
-use crate::project::Project;
-use crate::project::files::{self, MIB};
-use crate::workspace::Workspace;
-use crate::{markdown, text};
+use crate::base::error::{Result, refuse};
+use crate::base::project::Project;
+use crate::base::project::files::{self, MIB};
+use crate::base::text;
+use crate::base::workspace::Workspace;
+use crate::manual::cases::Case;
+use crate::services::formats::markdown;
 
 pub struct Stories(Workspace);
 

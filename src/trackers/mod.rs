@@ -27,10 +27,10 @@ pub use self::once::{Outcome, Sent, take_turn};
 pub use self::publishing::{Destination, destinations, publish};
 pub use self::reference::ItemRef;
 pub use self::rich_text::section;
-use crate::cases::Case;
-use crate::error::{Code, Result, refuse};
-use crate::project::{Project, variables};
-use crate::workspace::Workspace;
+use crate::base::error::{Code, Result, refuse};
+use crate::base::project::{Project, variables};
+use crate::base::workspace::Workspace;
+use crate::manual::cases::Case;
 
 /// What Azure and Jira allow.
 pub const MAX_TITLE_CHARS: usize = 255;

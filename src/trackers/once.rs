@@ -10,11 +10,11 @@ use rusqlite::{OptionalExtension, params};
 use serde::Serialize;
 
 use super::Link;
-use crate::error::{Code, IoContext, Result, refuse};
-use crate::hash::ContentHash;
-use crate::store::{Durability, Json, journal};
-use crate::text;
-use crate::workspace::Workspace;
+use crate::base::error::{Code, IoContext, Result, refuse};
+use crate::base::hash::ContentHash;
+use crate::base::store::{Durability, Json, journal};
+use crate::base::text;
+use crate::base::workspace::Workspace;
 
 const SETTLING: Duration = Duration::from_secs(120);
 const SEARCH_DELAYS: [Duration; 3] =
@@ -156,7 +156,7 @@ impl Mark {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::workspace::testing::workspace;
+    use crate::base::workspace::testing::workspace;
 
     #[test]
     fn what_is_in_doubt_is_sent_again_only_once_it_has_settled() {

@@ -8,13 +8,13 @@ use super::jira::{self, Jira};
 use super::once::{Sent, take_turn};
 use super::publication::Publication;
 use super::{RemoteCase, Service};
-use crate::cases::Case;
-use crate::error::{Result, refuse};
+use crate::base::error::{Result, refuse};
+use crate::base::text;
+use crate::base::workspace::Workspace;
+use crate::manual::cases::Case;
+use crate::manual::runs::{Run, RunStatus, Status, Totals, snapshots};
 use crate::reports::markdown::{document, inline, list};
 use crate::reports::{CaseReport, Report};
-use crate::runs::{Run, RunStatus, Status, Totals, snapshots};
-use crate::text;
-use crate::workspace::Workspace;
 
 /// Keeps a comment's text far under what Jira takes.
 const MAX_LISTED_CASES: usize = 40;

@@ -1,9 +1,9 @@
 //! Which tracker and item a typed name means.
 
 use super::{Service, azure, jira, local};
-use crate::error::{Result, refuse};
-use crate::project::{Project, variables};
-use crate::text;
+use crate::base::error::{Result, refuse};
+use crate::base::project::{Project, variables};
+use crate::base::text;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct ItemRef {
@@ -81,7 +81,7 @@ impl ItemRef {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::workspace::testing::workspace;
+    use crate::base::workspace::testing::workspace;
 
     #[test]
     fn a_name_means_a_story_first_and_an_address_only_the_configured_site() {

@@ -10,11 +10,11 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::Service;
-use crate::error::{Code, Error, Result, refuse};
-use crate::http::{self, Method, Patience, Request, Response};
-use crate::project::Project;
-use crate::project::secrets::Secrets;
-use crate::text;
+use crate::base::error::{Code, Error, Result, refuse};
+use crate::base::project::Project;
+use crate::base::project::secrets::Secrets;
+use crate::base::text;
+use crate::services::http::{self, Method, Patience, Request, Response};
 
 /// A list that goes on for longer is taken for a fault.
 pub const MAX_PAGES: usize = 100;

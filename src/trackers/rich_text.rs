@@ -4,10 +4,10 @@ use lazy_regex::regex;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use regex::Captures;
 
-use crate::cases::steps;
-use crate::import::html;
-use crate::markdown::{self, Line};
-use crate::text;
+use crate::base::text;
+use crate::manual::cases::steps;
+use crate::manual::import::html;
+use crate::services::formats::markdown::{self, Line};
 
 /// Markup in the text stays text, and a line break stays one.
 pub fn events(source: &str) -> impl Iterator<Item = Event<'_>> {

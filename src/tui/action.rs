@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::pairing::Screen;
+use crate::manual::pairing::Screen;
 
 /// Where an action is on offer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -7,8 +7,8 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use serde::Deserialize;
 
 use super::action::{Action, Context};
-use crate::error::{Result, refuse};
-use crate::project::settings;
+use crate::base::error::{Result, refuse};
+use crate::base::project::settings;
 
 const DEFAULTS: &str = include_str!("../../config/keys.toml");
 const FILE: &str = "keys.toml";
@@ -145,7 +145,7 @@ impl Keymap {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::pairing::Screen;
+    use crate::manual::pairing::Screen;
 
     fn patched(source: &str) -> Result<Keymap> {
         Keymap::patched(settings::parse_toml(source, FILE)?)

@@ -23,10 +23,12 @@ use self::keymap::Keymap;
 use self::terminal::Terminal;
 use self::theme::Theme;
 use self::worker::Message;
-use crate::error::{Code, Error, Result, refuse};
-use crate::project::Project;
-use crate::second_copy::Pace;
-use crate::{cases, mcp, recovery};
+use crate::base::error::{Code, Error, Result, refuse};
+use crate::base::project::Project;
+use crate::manual::cases;
+use crate::mcp;
+use crate::setup::recovery;
+use crate::setup::second_copy::Pace;
 
 /// A flood of messages still lets a frame through.
 const MESSAGES_PER_FRAME: usize = 512;
@@ -62,7 +64,7 @@ pub fn run(project: Project) -> Result<()> {
             EventLoop { app: &mut app, terminal, messages, changes, signals }.run().await
         })
     });
-    crate::jobs::end_own(&ws);
+    crate::services::jobs::end_own(&ws);
     // The second copy catches up before the process ends.
     opened.check()();
     outcome.map_err(|cause| Code::IoError.error(format!("the terminal failed: {cause}")))?;

@@ -5,8 +5,8 @@ use std::process::Command;
 
 use rustix::process::{self, Signal};
 
-use crate::error::{Result, refuse};
-use crate::text;
+use crate::base::error::{Result, refuse};
+use crate::base::text;
 
 /// `$VISUAL`, else `$EDITOR`, else vi.
 pub fn editor(file: &OsStr, at_line: Option<u32>) -> Result<Command> {

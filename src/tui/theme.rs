@@ -6,8 +6,8 @@ use std::ops::Index;
 use ratatui::style::{Color, Modifier, Style};
 use serde::Deserialize;
 
-use crate::error::{Result, refuse};
-use crate::project::settings::{self, UserSettings};
+use crate::base::error::{Result, refuse};
+use crate::base::project::settings::{self, UserSettings};
 
 const BASE: &str = include_str!("../../config/themes/auto.toml");
 const BUILT_IN: [(&str, &str); 4] = [

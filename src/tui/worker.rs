@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::app::App;
-use crate::error::{Error, Result};
-use crate::workspace::Workspace;
+use crate::base::error::{Error, Result};
+use crate::base::workspace::Workspace;
 
 pub enum Message {
     Input(crossterm::event::Event),

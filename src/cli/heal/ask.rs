@@ -3,12 +3,12 @@
 use serde::Serialize;
 
 use super::list;
+use crate::base::error::Result;
+use crate::base::text::one_line;
 use crate::cli::Context;
-use crate::error::Result;
 use crate::healing::vision::{self, Answer};
 use crate::healing::{SuggestionId, Summary};
-use crate::model::Model;
-use crate::text::one_line;
+use crate::services::llm::Model;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::list;
+use crate::base::error::{IoContext, Result};
 use crate::cli::{Context, Exit};
-use crate::error::{IoContext, Result};
 use crate::healing::Summary;
 use crate::healing::check::{self, Checked};
 

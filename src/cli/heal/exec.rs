@@ -7,12 +7,12 @@ use std::process::Command;
 use serde::Serialize;
 
 use super::list;
+use crate::base::error::{Code, Error, Result, refuse};
+use crate::base::project::files::MIB;
+use crate::base::text;
 use crate::cli::{Context, Exit, output};
-use crate::error::{Code, Error, Result, refuse};
 use crate::healing::Summary;
 use crate::healing::live::{self, Conclusion, Execution, Findings, Mode, SWITCH};
-use crate::project::files::MIB;
-use crate::text;
 
 const MAX_QUESTION_BYTES: u64 = 64 * MIB;
 

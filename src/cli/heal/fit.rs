@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::json_lines::each_line;
+use crate::base::error::{Error, Result};
+use crate::base::project::files::{self, MIB};
 use crate::cli::{Context, output};
-use crate::error::{Error, Result};
 use crate::healing::fitting;
-use crate::project::files::{self, MIB};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use serde::de::DeserializeOwned;
 
-use crate::error::{Code, IoContext, Result, refuse};
-use crate::project::files::MIB;
+use crate::base::error::{Code, IoContext, Result, refuse};
+use crate::base::project::files::MIB;
 
 const MAX_LINE_BYTES: u64 = 64 * MIB;
 

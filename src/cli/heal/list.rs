@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
+use crate::base::error::Result;
+use crate::base::text::one_line;
 use crate::cli::Context;
-use crate::error::Result;
 use crate::healing::{self, State, Summary, Verification};
-use crate::text::one_line;
 
 pub const WHERE_TO_REVIEW: &str = "To review them, open `testdeck` and press 4.";
 

@@ -12,7 +12,7 @@ mod transfer;
 use clap::Subcommand;
 
 use super::{Context, Exit};
-use crate::error::Result;
+use crate::base::error::Result;
 
 #[derive(Subcommand)]
 pub enum Command {

@@ -5,8 +5,8 @@ use std::io;
 use serde::{Deserialize, Serialize};
 
 use super::json_lines::each_line;
+use crate::base::error::{Error, Result};
 use crate::cli::output;
-use crate::error::{Error, Result};
 use crate::healing::Element;
 use crate::healing::rank::{self, Ranking};
 

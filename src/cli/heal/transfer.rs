@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
+use crate::base::error::Result;
+use crate::base::text::counted;
 use crate::cli::Context;
-use crate::error::Result;
 use crate::healing::transfer::{self, Carried};
-use crate::text::counted;
 
 #[derive(clap::Args)]
 pub struct ExportArgs {

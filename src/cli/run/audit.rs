@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 
+use crate::base::error::Result;
+use crate::base::project::secrets::Secrets;
+use crate::base::workspace::Workspace;
 use crate::cli::Context;
 use crate::cli::output::{self, table};
-use crate::error::Result;
-use crate::project::secrets::Secrets;
+use crate::manual::runs::RunId;
 use crate::reports::{self, AuditRow};
-use crate::runs::RunId;
-use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Args {

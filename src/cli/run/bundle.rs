@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::status::{Overview, headline};
-use crate::bundle::{self, Bundle, Merged};
+use crate::base::error::Result;
+use crate::base::text;
+use crate::base::workspace::Workspace;
 use crate::cli::Context;
-use crate::error::Result;
-use crate::text;
-use crate::workspace::Workspace;
+use crate::manual::bundle::{self, Bundle, Merged};
 
 #[derive(clap::Args)]
 pub struct ExportArgs {

@@ -3,12 +3,12 @@
 use serde::Serialize;
 
 use super::status::{Overview, headline};
+use crate::base::error::{Result, refuse};
+use crate::base::workspace::Workspace;
 use crate::cli::Context;
 use crate::cli::output::table;
-use crate::error::{Result, refuse};
+use crate::manual::runs::Status;
 use crate::reports::{self, Compared, Comparison};
-use crate::runs::Status;
-use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Args {

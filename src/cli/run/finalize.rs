@@ -4,12 +4,12 @@ use serde::Serialize;
 
 use super::status::{Overview, headline};
 use super::{RunArg, resolve};
+use crate::base::error::Result;
+use crate::base::platform::interrupts;
+use crate::base::workspace::Workspace;
 use crate::cli::{Context, actor, report};
-use crate::error::Result;
-use crate::platform::interrupts;
+use crate::manual::runs::{self, Change};
 use crate::reports::{self, ReportFiles};
-use crate::runs::{self, Change};
-use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Args {

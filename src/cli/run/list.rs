@@ -3,11 +3,11 @@
 use serde::Serialize;
 
 use super::status::{Overview, progress};
+use crate::base::error::Result;
+use crate::base::workspace::Workspace;
 use crate::cli::Context;
 use crate::cli::output::{local_time, table};
-use crate::error::Result;
-use crate::runs::history::{self, RunQuery, RunSummary};
-use crate::workspace::Workspace;
+use crate::manual::runs::history::{self, RunQuery, RunSummary};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -11,9 +11,9 @@ mod status;
 mod tracker;
 
 use super::{Context, Exit, actor};
-use crate::error::Result;
-use crate::runs::{self, Change, Run, RunId, history};
-use crate::workspace::Workspace;
+use crate::base::error::Result;
+use crate::base::workspace::Workspace;
+use crate::manual::runs::{self, Change, Run, RunId, history};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -1,11 +1,11 @@
 //! `testdeck run record` and `testdeck run assign`
 
 use super::status;
+use crate::base::error::Result;
+use crate::base::store::Durability;
+use crate::base::workspace::Workspace;
 use crate::cli::{Context, actor};
-use crate::error::Result;
-use crate::runs::{self, Change, Outcome, Recording};
-use crate::store::Durability;
-use crate::workspace::Workspace;
+use crate::manual::runs::{self, Change, Outcome, Recording};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -3,12 +3,13 @@
 use serde::Serialize;
 
 use super::status::{Overview, headline};
+use crate::base::error::{Result, refuse};
+use crate::base::text;
+use crate::base::workspace::Workspace;
 use crate::cli::list::FilterArgs;
 use crate::cli::{Context, actor};
-use crate::error::{Result, refuse};
-use crate::runs::{self, Charter, Source, StartOptions};
-use crate::workspace::Workspace;
-use crate::{cases, text};
+use crate::manual::cases;
+use crate::manual::runs::{self, Charter, Source, StartOptions};
 
 const NARROWING: [&str; 3] = ["suites", "FilterArgs", "ids"];
 

@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 
-use crate::actor::Actor;
+use crate::base::actor::Actor;
+use crate::base::error::Result;
+use crate::base::workspace::Workspace;
 use crate::cli::output::table;
 use crate::cli::{Context, Exit};
-use crate::error::Result;
-use crate::runs::history::RunSummary;
-use crate::runs::{EntryId, Outcome, Run, Status, Totals};
-use crate::workspace::Workspace;
+use crate::manual::runs::history::RunSummary;
+use crate::manual::runs::{EntryId, Outcome, Run, Status, Totals};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
+use crate::base::error::Result;
+use crate::base::project::files::{self, MIB};
+use crate::base::workspace::Workspace;
 use crate::cli::{Context, actor};
-use crate::error::Result;
-use crate::project::files::{self, MIB};
 use crate::reports;
 use crate::trackers::{self, Destination, Sent, Service};
-use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct BugArgs {

@@ -8,8 +8,8 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use super::ingest::{Findings, ingest};
 use super::runtime::{Mode, Runtime};
-use crate::error::{IoContext, Result};
-use crate::workspace::Workspace;
+use crate::base::error::{IoContext, Result};
+use crate::base::workspace::Workspace;
 
 pub const SWITCH: &str = "ENABLE_SELF_HEALING";
 

@@ -8,15 +8,15 @@ use serde::Serialize;
 
 use super::protocol::{Miss, Outcome, Report, Shot, Sighting};
 use super::runtime::Runtime;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::store::{Durability, journal};
+use crate::base::workspace::Workspace;
 use crate::healing::fingerprints::{self, Fingerprint, Record};
 use crate::healing::locator::Locator;
 use crate::healing::page::Page;
 use crate::healing::source::{Frame, Sources};
 use crate::healing::suggestion::{Break, Runner, State, Suggestion, Test};
 use crate::healing::{store, timing, visual};
-use crate::store::{Durability, journal};
-use crate::workspace::Workspace;
 
 /// One transaction writes this many rows, so that a console never waits long.
 const BATCH: usize = 200;

@@ -5,16 +5,16 @@ use std::path::Path;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
-use crate::error::Result;
-use crate::hash::ContentHash;
+use crate::base::error::Result;
+use crate::base::hash::ContentHash;
+use crate::base::project::Project;
+use crate::base::workspace::Workspace;
 use crate::healing::advice::{self, Advice, Problem, Usage};
 use crate::healing::fingerprints;
 use crate::healing::locator::Locator;
 use crate::healing::page::{NodeId, Page, Snapshot};
 use crate::healing::source::{Frame, Sources};
 use crate::healing::suggestion::Test;
-use crate::project::Project;
-use crate::workspace::Workspace;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::protocol::Report;
-use crate::error::{Error, IoContext, Result};
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::project::Project;
 use crate::healing::locator::{DEFAULT_TEST_ID, quoted};
 use crate::healing::source::{self, Sources};
-use crate::project::Project;
 
 macro_rules! embedded {
     ($($name:literal),+) => {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Attribute, DEFAULT_TEST_ID, Locator, Step, Text, quoted};
-use crate::text::is_unprintable;
+use crate::base::text::is_unprintable;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

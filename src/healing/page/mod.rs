@@ -17,7 +17,7 @@ use std::ops::Range;
 pub use self::describe::Candidates;
 pub use self::offers::stability;
 pub use self::snapshot::{Node, Snapshot};
-use crate::error::{Result, refuse};
+use crate::base::error::{Result, refuse};
 
 const MAX_NODES: usize = 100_000;
 const MAX_DEPTH: usize = 512;

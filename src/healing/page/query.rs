@@ -7,7 +7,7 @@ use regex::RegexBuilder;
 use scraper::{ElementRef, Html, Selector};
 
 use super::{NodeId, Page, Reading, folded};
-use crate::error::{Code, Error, Result, refuse};
+use crate::base::error::{Code, Error, Result, refuse};
 use crate::healing::locator::{Locator, Step, Text};
 
 const MAX_TEXT_BYTES: usize = 4000;

@@ -3,7 +3,7 @@
 
 use super::offers::is_hand_written;
 use super::{NodeId, Page, Snapshot, stability};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::healing::element::{Element, Kind};
 use crate::healing::locator::Locator;
 

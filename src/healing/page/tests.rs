@@ -96,7 +96,7 @@ fn no_mangled_selector_or_call_panics() {
         "xpath=(//form[@id='a' and contains(text(), \"b\")]/div[2]//input[last()])[1]",
         "getByRole('button', { name: /P\\u{61}y/, exact: true }).filter({ hasText: `a\\x41` }).nth(2)",
     ];
-    crate::fuzz::never_panics(&samples, |text| {
+    crate::base::fuzz::never_panics(&samples, |text| {
         let Ok(locator) = typed_locator(text) else { return };
         page.find(&locator, &[]).ok();
         locator.calls(Style::default());

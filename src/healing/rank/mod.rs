@@ -20,7 +20,7 @@ pub use self::hint::{Hint, rank_by_hint};
 pub use self::ranking::{Ranked, Ranking, THRESHOLD, Verdict};
 use self::signals::{Signal, Signals};
 use super::element::Element;
-use crate::error::{Result, refuse};
+use crate::base::error::{Result, refuse};
 
 /// A signal is worth naming from this much of a score.
 const LEAST_EFFECT: f32 = 0.6;

@@ -5,16 +5,16 @@ use std::collections::BTreeSet;
 use rusqlite::Connection;
 
 use super::{Act, Before, decide, pending, require_person};
-use crate::actor::Actor;
-use crate::error::{Result, refuse};
+use crate::base::actor::Actor;
+use crate::base::error::{Result, refuse};
+use crate::base::project::Project;
+use crate::base::store::Durability;
+use crate::base::store::batch::{Batch, Sequel};
+use crate::base::store::journal::EventId;
+use crate::base::workspace::Workspace;
 use crate::healing::source::{Anchor, Origin, Source, Wording};
 use crate::healing::store::{self, Baseline};
 use crate::healing::suggestion::{Break, State, Subject, Suggestion};
-use crate::project::Project;
-use crate::store::Durability;
-use crate::store::batch::{Batch, Sequel};
-use crate::store::journal::EventId;
-use crate::workspace::Workspace;
 
 /// The files that one act rewrites.
 pub(super) struct Files<'a> {

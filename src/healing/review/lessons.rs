@@ -5,11 +5,11 @@ use rusqlite::Connection;
 use serde::Serialize;
 
 use super::Act;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::store::journal::Event;
+use crate::base::text;
 use crate::healing::suggestion::{Layer, Suggestion, SuggestionId};
-use crate::knowledge::practice;
-use crate::store::journal::Event;
-use crate::text;
+use crate::services::knowledge::practice;
 
 const MAX_TEXT_CHARS: usize = 500;
 

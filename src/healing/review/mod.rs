@@ -14,11 +14,11 @@ pub use self::verify::{has_rerun, rerun_commands, verify};
 use super::source::{Anchor, Wording};
 use super::store::{self, Baseline};
 use super::suggestion::{Fix, State, Subject, Suggestion, SuggestionId};
-use crate::actor::Actor;
-use crate::error::{Result, refuse};
-use crate::store::journal::{self, Event, EventId};
-use crate::store::{Durability, Json};
-use crate::workspace::Workspace;
+use crate::base::actor::Actor;
+use crate::base::error::{Result, refuse};
+use crate::base::store::journal::{self, Event, EventId};
+use crate::base::store::{Durability, Json};
+use crate::base::workspace::Workspace;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "kind", content = "data")]

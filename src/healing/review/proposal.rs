@@ -3,15 +3,15 @@
 use rusqlite::Connection;
 
 use super::{Act, Before, append, lessons, pending};
-use crate::actor::Actor;
-use crate::error::{Result, refuse};
-use crate::hash::ContentHash;
+use crate::base::actor::Actor;
+use crate::base::error::{Result, refuse};
+use crate::base::hash::ContentHash;
+use crate::base::store::Durability;
+use crate::base::text;
+use crate::base::workspace::Workspace;
 use crate::healing::element::Element;
 use crate::healing::suggestion::{Break, Fix, State, Subject, Suggestion, SuggestionId};
 use crate::healing::{page, rank, source, store};
-use crate::store::Durability;
-use crate::text;
-use crate::workspace::Workspace;
 
 const MAX_REASON_CHARS: usize = 400;
 

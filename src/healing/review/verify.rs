@@ -4,16 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::Duration;
 
-use crate::actor::Actor;
-use crate::error::{Code, Result, refuse};
+use crate::base::actor::Actor;
+use crate::base::error::{Code, Result, refuse};
+use crate::base::project::Project;
+use crate::base::store::Durability;
+use crate::base::text;
+use crate::base::workspace::Workspace;
 use crate::healing::live::{Mode, Outcome, Runtime, SWITCH};
 use crate::healing::store;
 use crate::healing::suggestion::{Runner, State, Suggestion, SuggestionId, Test, Verification};
-use crate::jobs::{self, Command, Ending, Flow, Job};
-use crate::project::Project;
-use crate::store::Durability;
-use crate::text;
-use crate::workspace::Workspace;
+use crate::services::jobs::{self, Command, Ending, Flow, Job};
 
 /// A fix in a shared page object need not rerun the whole suite.
 const TESTS_EACH: usize = 5;

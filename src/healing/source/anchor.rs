@@ -5,8 +5,8 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{Form, Source};
-use crate::error::{Result, refuse};
-use crate::hash::ContentHash;
+use crate::base::error::{Result, refuse};
+use crate::base::hash::ContentHash;
 use crate::healing::locator::{Locator, Style};
 use crate::healing::page;
 

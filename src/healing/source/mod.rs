@@ -16,11 +16,11 @@ use self::sites::Mention;
 pub use self::sites::{Form, Site};
 use self::syntax::Syntax;
 use super::locator::{Language, Locator};
-use crate::code::{self, MAX_BYTES, Parsed};
-use crate::error::{Code, Result, refuse};
-use crate::project::Project;
-use crate::project::files;
-use crate::store::batch::Batch;
+use crate::base::error::{Code, Result, refuse};
+use crate::base::project::Project;
+use crate::base::project::files;
+use crate::base::store::batch::Batch;
+use crate::services::syntax::{self, MAX_BYTES, Parsed};
 
 pub struct Source {
     /// The path starts from the project's root.
@@ -34,9 +34,9 @@ pub struct Source {
 }
 
 /// Returns the file's own language, and that of Playwright's calls in it.
-fn languages(path: &Path) -> Option<(code::Language, Language)> {
-    use code::Language::{Go, Java, Python, Rust};
-    match code::Language::of(path)? {
+fn languages(path: &Path) -> Option<(syntax::Language, Language)> {
+    use syntax::Language::{Go, Java, Python, Rust};
+    match syntax::Language::of(path)? {
         Go | Java | Rust => None,
         Python => Some((Python, Language::Python)),
         script => Some((script, Language::JavaScript)),

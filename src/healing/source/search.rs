@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use super::syntax::plain;
 use super::{Anchor, Form, Site, Source, languages};
-use crate::code::{self, MAX_BYTES};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::project::{Project, files};
 use crate::healing::locator::Locator;
-use crate::project::{Project, files};
+use crate::services::syntax::{self, MAX_BYTES};
 
 pub const UNREADABLE: &str = "the selector is computed, or has options that only a browser knows";
 
@@ -51,7 +51,7 @@ impl Origin {
 
 /// Returns the files in a folder that may hold locators.
 pub fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let mut files = code::files_in(folder);
+    let mut files = syntax::files_in(folder);
     files.retain(|file| languages(file).is_some());
     files
 }

@@ -1,7 +1,7 @@
 //! Tests finding and rewriting locators in source code.
 
 use super::*;
-use crate::workspace::testing::workspace;
+use crate::base::workspace::testing::workspace;
 
 fn source(file: &str, text: &str) -> Source {
     Source::parse(file.into(), text.into(), file.into()).unwrap()

@@ -1,7 +1,7 @@
 use std::fs;
 
 use super::*;
-use crate::error::{Code, Result};
+use crate::base::error::{Code, Result};
 use crate::mcp::tool::{Call, Effect, Tool, Wait};
 use crate::mcp::tools::shapes::NoArgs;
 use crate::mcp::{http_url, serve_http};
@@ -67,7 +67,7 @@ fn a_taken_port_is_an_error_that_says_what_to_do() {
 #[test]
 fn a_panic_is_the_error_of_its_own_call() {
     fn in_a_write(call: &Call, _: NoArgs) -> Result<()> {
-        call.ws.store().write(crate::store::Durability::Cache, |_| panic!("on purpose"))
+        call.ws.store().write(crate::base::store::Durability::Cache, |_| panic!("on purpose"))
     }
     fn in_a_wait(_: &Call, _: NoArgs) -> Result<Wait> {
         Ok(Wait::new::<()>(1.0, || panic!("on purpose")))

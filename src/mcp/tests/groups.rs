@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::*;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::mcp::tool::{Call, Effect, Tool};
 use crate::mcp::tools::shapes::NoArgs;
 

@@ -14,11 +14,11 @@ use self::client::Client;
 use super::http::{HttpServer, serve_on};
 use super::server::Service;
 use super::token_path;
-use crate::actor::Actor;
-use crate::project::tool_groups::{Group, Groups};
-use crate::runs::{self, RunId, Source, StartOptions};
-use crate::workspace::Workspace;
-use crate::workspace::testing::workspace;
+use crate::base::actor::Actor;
+use crate::base::project::tool_groups::{Group, Groups};
+use crate::base::workspace::Workspace;
+use crate::base::workspace::testing::workspace;
+use crate::manual::runs::{self, RunId, Source, StartOptions};
 
 /// A server on a project with a run of three cases.
 struct Site {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::*;
-use crate::error::{Result, refuse};
+use crate::base::error::{Result, refuse};
 use crate::mcp::tool::{Call, Effect, Tool};
 
 #[derive(Default)]

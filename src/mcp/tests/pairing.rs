@@ -1,7 +1,7 @@
 use super::*;
-use crate::cases::CaseKey;
-use crate::pairing::{self, Board, Console, Focus, Screen};
-use crate::runs::EntryId;
+use crate::manual::cases::CaseKey;
+use crate::manual::pairing::{self, Board, Console, Focus, Screen};
+use crate::manual::runs::EntryId;
 
 /// The console's board, as soon as a commit makes it meet the condition.
 fn board_when(site: &Site, console: &Console, condition: impl Fn(&Board) -> bool) -> Board {

@@ -7,13 +7,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::figures::metric;
-use crate::error::{Result, refuse};
+use crate::analysis::quality::analysis::{self, Analysis, Direction, Limits};
+use crate::analysis::quality::{Check, Given, Source};
+use crate::base::error::{Result, refuse};
+use crate::base::metric::Metric;
+use crate::base::project::Project;
 use crate::mcp::tool::Effect::Writes;
 use crate::mcp::tool::{Call, Tool};
-use crate::metric::Metric;
-use crate::project::Project;
-use crate::quality::analysis::{self, Analysis, Direction, Limits};
-use crate::quality::{Check, Given, Source};
 
 const SCOPES: [&str; 5] = ["code", "tests", "performance", "security", "all"];
 const CULPRITS_SHOWN: usize = 10;

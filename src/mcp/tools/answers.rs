@@ -4,9 +4,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::job_shapes::{Handle, USUAL_WAIT};
-use crate::error::Result;
-use crate::jobs::{self, JobId, State};
+use crate::base::error::Result;
 use crate::mcp::tool::{Call, Progress, Wait, to_value};
+use crate::services::jobs::{self, JobId, State};
 
 #[derive(Serialize)]
 struct Answered {

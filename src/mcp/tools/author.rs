@@ -11,14 +11,14 @@ use crate::authoring::{
     self, AttachOptions, Attached, CaseRange, Criterion, Hint, LinkedCase, Proposal, Story, Target,
     Verdict,
 };
-use crate::error::{IoContext, Result, refuse};
-use crate::jobs::{self, Job};
+use crate::base::error::{IoContext, Result, refuse};
+use crate::base::workspace::Workspace;
 use crate::mcp::overdue;
 use crate::mcp::reply::Page;
 use crate::mcp::tool::Effect::{Fetches, Publishes, Reads};
 use crate::mcp::tool::{Call, Tool, Wait, to_value};
+use crate::services::jobs::{self, Job};
 use crate::trackers::{ItemKind, WorkItem};
-use crate::workspace::Workspace;
 
 /// Leaves room for the item beside a page.
 const PAGE_BYTES: usize = 20_000;

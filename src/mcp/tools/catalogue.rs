@@ -4,13 +4,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::shapes::{Envelope, PageArgs};
-use crate::cases::listing::estimated_duration;
-use crate::cases::{self, CaseSummary, CoverageGaps, Filter, Finding, FindingCode, Priority};
-use crate::error::{Result, refuse};
+use crate::base::error::{Result, refuse};
+use crate::base::text;
+use crate::manual::cases::listing::estimated_duration;
+use crate::manual::cases::{
+    self, CaseSummary, CoverageGaps, Filter, Finding, FindingCode, Priority,
+};
 use crate::mcp::reply::Page;
 use crate::mcp::tool::Effect::{Destroys, Reads};
 use crate::mcp::tool::{Call, Tool};
-use crate::text;
 
 pub fn tools() -> Vec<Tool> {
     vec![

@@ -11,14 +11,14 @@ use super::answers::at_once;
 use super::coverage_shapes::{Depth, Region, page, regions};
 use super::coverage_totals::detailed;
 use super::figures::in_percent;
-use crate::error::Result;
+use crate::analysis::quality::coverage::{self, Analysis, File, Query, Tally, ranges};
+use crate::analysis::quality::rounded;
+use crate::automated::results::Build;
+use crate::base::error::Result;
+use crate::base::store::journal;
+use crate::base::text;
 use crate::mcp::tool::Effect::Reads;
 use crate::mcp::tool::{Call, Progress, Tool, Wait};
-use crate::quality::coverage::{self, Analysis, File, Query, Tally, ranges};
-use crate::quality::rounded;
-use crate::results::Build;
-use crate::store::journal;
-use crate::text;
 
 pub fn tools() -> Vec<Tool> {
     vec![

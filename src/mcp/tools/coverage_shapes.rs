@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::analysis::quality::coverage::Analysis;
+use crate::analysis::quality::risk::Level;
 use crate::mcp::reply::Page;
-use crate::quality::coverage::Analysis;
-use crate::quality::risk::Level;
 
 const FILES_A_PAGE: usize = 40;
 const GAP_BYTES: usize = 10_000;

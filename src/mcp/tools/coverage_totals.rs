@@ -6,14 +6,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::coverage_shapes::{Depth, Region, page, regions};
-use crate::error::{Result, refuse};
+use crate::analysis::quality::analysis::Direction;
+use crate::analysis::quality::coverage::{self, Analysis, File, Query, Tally};
+use crate::analysis::quality::gap_ranking::{Shortfalls, Unit};
+use crate::analysis::quality::risk::Level;
+use crate::analysis::quality::rounded;
+use crate::automated::results::{self, Build};
+use crate::base::error::{Result, refuse};
 use crate::mcp::tool::Call;
-use crate::quality::analysis::Direction;
-use crate::quality::coverage::{self, Analysis, File, Query, Tally};
-use crate::quality::gap_ranking::{Shortfalls, Unit};
-use crate::quality::risk::Level;
-use crate::quality::rounded;
-use crate::results::{self, Build};
 
 const REPORTS_IN_TREND: u32 = 11;
 const NO_LINES: &str = "totals name no lines; leave out coverageData for the recorded ones";

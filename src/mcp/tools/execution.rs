@@ -6,13 +6,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::shapes::{Action, CaseRef, Envelope, FullCase, Next, capitals, names};
-use crate::actor::Actor;
-use crate::error::{Result, refuse};
-use crate::evidence;
+use crate::base::actor::Actor;
+use crate::base::error::{Result, refuse};
+use crate::manual::evidence;
+use crate::manual::pairing::{BulkScope, Decided, Decision, Manner, Served};
+use crate::manual::runs::{AttemptRef, Change, EntryId, Outcome, Run};
 use crate::mcp::tool::Effect::{Serves, Writes};
 use crate::mcp::tool::{Call, Tool};
-use crate::pairing::{BulkScope, Decided, Decision, Manner, Served};
-use crate::runs::{AttemptRef, Change, EntryId, Outcome, Run};
 
 pub fn tools() -> Vec<Tool> {
     vec![

@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::error::{Code, Result, refuse};
-use crate::metric::Metric::{self, *};
-use crate::quality::{Check, Given, reported, rounded};
+use crate::analysis::quality::{Check, Given, reported, rounded};
+use crate::base::error::{Code, Result, refuse};
+use crate::base::metric::Metric::{self, *};
 
 /// What is left out comes from the project's recorded results.
 #[derive(Default, Deserialize, JsonSchema)]

@@ -9,13 +9,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use uuid::Uuid;
 
-use crate::error::{Code, Result};
+use crate::analysis::quality::flaky::{self, Criteria, Kind, Observation, Survey, Unsteady};
+use crate::analysis::quality::rounded;
+use crate::base::error::{Code, Result};
+use crate::base::text;
 use crate::mcp::reply::Page;
 use crate::mcp::tool::Effect::Reads;
 use crate::mcp::tool::{Call, Tool};
-use crate::quality::flaky::{self, Criteria, Kind, Observation, Survey, Unsteady};
-use crate::quality::rounded;
-use crate::text;
 
 const PAGE_BYTES: usize = 26_000;
 

@@ -9,15 +9,15 @@ use serde::{Deserialize, Serialize};
 use super::job_shapes::{Handle, millis, until_ended};
 use super::runner::check_enabled;
 use super::tasks::TaskVerdict;
-use crate::error::{Code, Result};
-use crate::fleet::board::{self, Inspection, Post};
-use crate::fleet::{
+use crate::automated::fleet::board::{self, Inspection, Post};
+use crate::automated::fleet::{
     self, Fleet, Load, Priority, Resources, Strategy, Task, Topology, Worker, WorkerType,
 };
-use crate::jobs::JobId;
+use crate::base::error::{Code, Result};
+use crate::base::text;
 use crate::mcp::tool::Effect::{Reads, Runs, Writes};
 use crate::mcp::tool::{Call, Tool, Wait};
-use crate::text;
+use crate::services::jobs::JobId;
 
 pub fn tools() -> Vec<Tool> {
     vec![

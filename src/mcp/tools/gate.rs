@@ -9,15 +9,15 @@ use serde_json::{Map, Value};
 use uuid::Uuid;
 
 use super::figures::{Metrics, in_percent, metric, severity};
-use crate::error::Result;
+use crate::analysis::quality::gate::{self, Decision, Gate, Judged, Request, Status};
+use crate::analysis::quality::risk::{self, Assessment, Level};
+use crate::analysis::quality::{Check, Gauge, rounded};
+use crate::automated::results::Build;
+use crate::base::error::Result;
+use crate::base::metric::{Limit, Metric};
+use crate::base::store::journal;
 use crate::mcp::tool::Effect::Reads;
 use crate::mcp::tool::{Call, Tool};
-use crate::metric::{Limit, Metric};
-use crate::quality::gate::{self, Decision, Gate, Judged, Request, Status};
-use crate::quality::risk::{self, Assessment, Level};
-use crate::quality::{Check, Gauge, rounded};
-use crate::results::Build;
-use crate::store::journal;
 
 pub fn tools() -> Vec<Tool> {
     vec![Tool::new(

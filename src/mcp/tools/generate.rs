@@ -10,16 +10,17 @@ use serde::{Deserialize, Serialize};
 
 use super::answers::{at_once, when_done};
 use super::runner::check_enabled;
-use crate::code::Language;
-use crate::error::{Result, refuse};
-use crate::generation::{self, Brief, Goal, Kept, Survey, Target, TestType, by_model};
+use crate::analysis::generation::{self, Brief, Goal, Kept, Survey, Target, TestType, by_model};
+use crate::analysis::sandbox::Snippet;
+use crate::automated::results::Origin;
+use crate::base::error::{Result, refuse};
+use crate::base::project::Project;
+use crate::base::text;
 use crate::mcp::reply::Page;
 use crate::mcp::tool::Effect::Runs;
 use crate::mcp::tool::{Call, Tool, Wait};
-use crate::project::Project;
-use crate::results::Origin;
-use crate::sandbox::Snippet;
-use crate::{jobs, text};
+use crate::services::jobs;
+use crate::services::syntax::Language;
 
 pub fn tools() -> Vec<Tool> {
     vec![

@@ -6,16 +6,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::shapes::NoArgs;
-use crate::error::Result;
-use crate::evidence;
+use crate::base::error::Result;
+use crate::base::workspace::Workspace;
 use crate::healing::{
     self, Comparison, Drift, Element, Fix, Layer, Origin, State, Stats, Subject, Suggestion,
     Summary, review,
 };
+use crate::manual::evidence;
 use crate::mcp::reply::Page;
 use crate::mcp::tool::Effect::{Reads, Writes};
 use crate::mcp::tool::{Call, Tool};
-use crate::workspace::Workspace;
 
 const CANDIDATES: usize = 30;
 const LISTED_TESTS: usize = 20;

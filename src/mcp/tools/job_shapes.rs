@@ -5,15 +5,15 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::error::Result;
-use crate::fleet::board::{self, Inspection};
-use crate::jobs::{self, JobId, Record, State};
+use crate::automated::fleet::board::{self, Inspection};
+use crate::automated::results::coverage::Totals;
+use crate::automated::results::{About, Counts, Outcome, TestResult};
+use crate::base::error::Result;
+use crate::base::text;
+use crate::base::workspace::Workspace;
 use crate::mcp::reply::Page;
 use crate::mcp::tool::{Call, Wait};
-use crate::results::coverage::Totals;
-use crate::results::{About, Counts, Outcome, TestResult};
-use crate::text;
-use crate::workspace::Workspace;
+use crate::services::jobs::{self, JobId, Record, State};
 
 const OUTPUT_BYTES: u64 = 6000;
 const FAILURES_BYTES: usize = 14_000;

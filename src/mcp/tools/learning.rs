@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::memory::{PageSize, acting_as};
-use crate::error::{Code, Result};
-use crate::knowledge::learning::{
-    self, Content, Experience, Lesson, Pattern, QValue, Query, Stored,
-};
+use crate::base::error::{Code, Result};
 use crate::mcp::reply::Page;
 use crate::mcp::tool::Effect::{Reads, Writes};
 use crate::mcp::tool::{Call, Tool};
+use crate::services::knowledge::learning::{
+    self, Content, Experience, Lesson, Pattern, QValue, Query, Stored,
+};
 
 const REPLY_BYTES: usize = 32_000;
 const PAGE_SIZE: PageSize = PageSize { usual: 50, most: 500 };

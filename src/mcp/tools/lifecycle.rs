@@ -9,13 +9,14 @@ use serde::{Deserialize, Serialize};
 use super::shapes::{
     Action, CaseRef, CaseText, Counts, Envelope, Next, PageArgs, RunArgs, RunInfo, progress,
 };
-use crate::cases::{self, Filter};
-use crate::error::{Result, refuse};
+use crate::base::error::{Result, refuse};
+use crate::base::text;
+use crate::manual::cases::{self, Filter};
+use crate::manual::runs::{self, Change, Run, RunId, RunStatus, Source, StartOptions, history};
 use crate::mcp::reply::Page;
 use crate::mcp::tool::Effect::{Destroys, Reads, Writes};
 use crate::mcp::tool::{Call, Tool};
-use crate::runs::{self, Change, Run, RunId, RunStatus, Source, StartOptions, history};
-use crate::{reports, text};
+use crate::reports;
 
 pub fn tools() -> Vec<Tool> {
     vec![

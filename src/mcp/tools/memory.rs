@@ -6,12 +6,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::error::{Code, Result, refuse};
-use crate::knowledge::backups::{self, Backup};
-use crate::knowledge::memory::{self, DEFAULT_NAMESPACE, Permission, Query, Record, Sharing};
+use crate::base::error::{Code, Result, refuse};
 use crate::mcp::reply::Page;
 use crate::mcp::tool::Effect::{Destroys, Reads};
 use crate::mcp::tool::{Call, Tool};
+use crate::services::knowledge::backups::{self, Backup};
+use crate::services::knowledge::memory::{
+    self, DEFAULT_NAMESPACE, Permission, Query, Record, Sharing,
+};
 
 const PAGE_SIZE: PageSize = PageSize { usual: 100, most: 1000 };
 

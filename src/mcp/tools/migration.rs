@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::authoring::migration::{self, Conflict, Feature, Integration, Options, Report};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::codegen::migration::{self, Conflict, Feature, Integration, Options, Report};
 use crate::mcp::reply::Page;
 use crate::mcp::tool::Effect::Destroys;
 use crate::mcp::tool::{Call, Tool};

@@ -42,10 +42,10 @@ use serde_json::Value;
 
 use self::shapes::Action;
 use super::tool::{Tool, to_value};
-use crate::error::{Code, Error, Result};
-use crate::project::tool_groups::Group;
-use crate::runs::{RunStatus, lookup};
-use crate::workspace::Workspace;
+use crate::base::error::{Code, Error, Result};
+use crate::base::project::tool_groups::Group;
+use crate::base::workspace::Workspace;
+use crate::manual::runs::{RunStatus, lookup};
 
 /// Each group that starts jobs has the tools that follow them.
 const WITH_JOBS: [Group; 4] = [Group::Runner, Group::Fleet, Group::Quality, Group::Author];

@@ -6,14 +6,14 @@ use serde::{Deserialize, Serialize};
 use super::answers::when_done;
 use super::job_shapes::millis;
 use super::runner::check_enabled;
-use crate::api::{self, Change, Severity};
-use crate::code::{Language, Parsed};
-use crate::error::{Result, refuse};
+use crate::analysis::api_comparison::{self, Change, Severity};
+use crate::analysis::mutation::{self, Operator, Request, Subject};
+use crate::analysis::sandbox::Snippet;
+use crate::base::error::{Result, refuse};
 use crate::mcp::reply::Page;
 use crate::mcp::tool::Effect::{Reads, Runs};
 use crate::mcp::tool::{Call, Tool, Wait};
-use crate::mutation::{self, Operator, Request, Subject};
-use crate::sandbox::Snippet;
+use crate::services::syntax::{Language, Parsed};
 
 /// This leaves as much room for the guide.
 const CHANGES_BYTES: usize = 17_000;
@@ -119,15 +119,17 @@ struct Compared {
 
 fn compare(_: &Call, args: CompareArgs) -> Result<Compared> {
     let language = Language::named(args.language.as_deref().unwrap_or("typescript"))?;
-    let all = api::changes(language, &args.old, &args.new)?;
-    let semver = api::semver(&all);
+    let all = api_comparison::changes(language, &args.old, &args.new)?;
+    let semver = api_comparison::semver(&all);
     let total_changes = all.len();
     let page = Page::within(CHANGES_BYTES, all.into_iter().skip(args.offset), args.offset, None);
     Ok(Compared {
         success: true,
         has_breaking_changes: semver == Severity::Major,
         semver_recommendation: args.calculate_semver.then_some(semver),
-        migration_guide: args.generate_migration_guide.then(|| api::migration_guide(&page.items)),
+        migration_guide: args
+            .generate_migration_guide
+            .then(|| api_comparison::migration_guide(&page.items)),
         changes: page.items,
         total_changes,
         next_offset: page.next_offset,

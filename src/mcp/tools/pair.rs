@@ -4,16 +4,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::shapes::{CaseRef, FullCase, NoArgs, RunArgs, RunInfo, capitals, progress};
-use crate::actor::Actor;
-use crate::cases::{self, Case};
-use crate::docs::{self, Passage};
-use crate::error::{Result, refuse};
+use crate::base::actor::Actor;
+use crate::base::error::{Result, refuse};
+use crate::base::store::journal::Seq;
+use crate::manual::cases::{self, Case};
+use crate::manual::docs::{self, Passage};
+use crate::manual::pairing::{self, Activity, Manner, Screen, Served};
+use crate::manual::runs::{self, EventId, Outcome, RunId, Status};
 use crate::mcp::reply::Page;
 use crate::mcp::tool::Effect::{Reads, Serves, Writes};
 use crate::mcp::tool::{Call, Tool, Wait};
-use crate::pairing::{self, Activity, Manner, Screen, Served};
-use crate::runs::{self, EventId, Outcome, RunId, Status};
-use crate::store::journal::Seq;
 
 const DEFAULT_WAIT_SECONDS: f64 = 30.0;
 const MAX_HITS: usize = 50;

@@ -7,15 +7,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::shapes::{Envelope, Next, RunArgs, RunInfo};
-use crate::actor::Actor;
-use crate::cases;
-use crate::cases::listing::shortest_names;
-use crate::error::{Result, refuse};
+use crate::base::actor::Actor;
+use crate::base::error::{Result, refuse};
+use crate::manual::cases;
+use crate::manual::cases::listing::shortest_names;
+use crate::manual::runs::history::{PastResult, RunQuery};
+use crate::manual::runs::{Outcome, RunId, RunStatus, Status, Totals, lookup};
 use crate::mcp::reply::Page;
 use crate::mcp::tool::Effect::Reads;
 use crate::mcp::tool::{Call, Tool};
-use crate::runs::history::{PastResult, RunQuery};
-use crate::runs::{Outcome, RunId, RunStatus, Status, Totals, lookup};
 
 /// This is more than fit on a page.
 const MAX_CASES_READ: usize = 400;

@@ -6,11 +6,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::authoring::helix::{File, Helix, Placed, Profile, SETUP_COMMANDS};
-use crate::authoring::playwright::{
+use crate::base::error::{Result, refuse};
+use crate::codegen::helix::{File, Helix, Placed, Profile, SETUP_COMMANDS};
+use crate::codegen::playwright::{
     self, Additions, Capture, Captured, ContextMap, Generated, Meanings, Request, Reused, Unmapped,
 };
-use crate::error::{Result, refuse};
 use crate::mcp::reply::Page;
 use crate::mcp::tool::Effect::{Destroys, Reads, Runs, Writes};
 use crate::mcp::tool::{Call, Tool};

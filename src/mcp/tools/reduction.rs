@@ -6,14 +6,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::cases;
-use crate::error::{Error, Result, refuse};
+use crate::analysis::quality::reduction::{self, Goal, Reduced, Test};
+use crate::analysis::quality::rounded;
+use crate::base::error::{Error, Result, refuse};
+use crate::base::project::files;
+use crate::manual::cases;
 use crate::mcp::reply::Page;
 use crate::mcp::tool::Effect::Writes;
 use crate::mcp::tool::{Call, Tool};
-use crate::project::files;
-use crate::quality::reduction::{self, Goal, Reduced, Test};
-use crate::quality::rounded;
 
 const ALGORITHMS: [&str; 4] =
     ["johnson-lindenstrauss", "temporal-advantage", "redundancy-detection", "sublinear"];

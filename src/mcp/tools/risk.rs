@@ -8,13 +8,13 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::figures::{Metrics, in_percent};
-use crate::error::Result;
+use crate::analysis::quality::risk::{self, Area, Factor, Level};
+use crate::analysis::quality::{Gauge, Given, Source, rounded};
+use crate::base::error::Result;
+use crate::base::metric::Metric;
+use crate::base::store::journal;
 use crate::mcp::tool::Effect::Reads;
 use crate::mcp::tool::{Call, Tool};
-use crate::metric::Metric;
-use crate::quality::risk::{self, Area, Factor, Level};
-use crate::quality::{Gauge, Given, Source, rounded};
-use crate::store::journal;
 
 const AREAS: [Area; 5] =
     [Area::Technical, Area::Process, Area::Deployment, Area::Security, Area::Performance];

@@ -7,12 +7,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::job_shapes::{Failures, Handle, TestsReply, millis, until_ended};
-use crate::error::{Result, refuse};
-use crate::fleet::{self, Request};
+use crate::automated::fleet::{self, Request};
+use crate::automated::runners::{self, Defaults, Framework};
+use crate::base::error::{Result, refuse};
 use crate::mcp::reply::Page;
 use crate::mcp::tool::Effect::{Reads, Runs};
 use crate::mcp::tool::{Call, Tool, Wait};
-use crate::runners::{self, Defaults, Framework};
 
 const TEST_FILES_BYTES: usize = 20_000;
 

@@ -6,11 +6,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::shapes::{Envelope, Next};
-use crate::error::{Code, Result, refuse};
-use crate::evidence;
+use crate::base::error::{Code, Result, refuse};
+use crate::manual::evidence;
+use crate::manual::runs::{Change, Evidence};
 use crate::mcp::tool::Effect::Writes;
 use crate::mcp::tool::{Call, Tool};
-use crate::runs::{Change, Evidence};
 
 pub fn tools() -> Vec<Tool> {
     vec![

@@ -4,15 +4,15 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::actor::Actor;
-use crate::cases::{Priority, Section};
-use crate::error::Result;
+use crate::base::actor::Actor;
+use crate::base::error::Result;
+use crate::base::workspace::Workspace;
+use crate::manual::cases::{Priority, Section};
+use crate::manual::pairing::Manner;
+use crate::manual::runs::history::RunSummary;
+use crate::manual::runs::{AttemptRef, EntryId, Outcome, Run, RunId, RunStatus, Totals, lookup};
 use crate::mcp::reply::Page;
 use crate::mcp::tool::Call;
-use crate::pairing::Manner;
-use crate::runs::history::RunSummary;
-use crate::runs::{AttemptRef, EntryId, Outcome, Run, RunId, RunStatus, Totals, lookup};
-use crate::workspace::Workspace;
 
 /// This leaves room for the rest of a case.
 const STEP_PAGE_BYTES: usize = 20_000;

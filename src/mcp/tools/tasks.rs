@@ -6,14 +6,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::job_shapes::{Failures, Handle, TestsReply};
-use crate::error::{Code, Error, Result};
-use crate::fleet::board::{self, Inspection};
-use crate::fleet::{Lane, Policy, Priority, StepRecord, Strategy, TaskFailure};
-use crate::jobs::{self, JobId, Kind};
+use crate::automated::fleet::board::{self, Inspection};
+use crate::automated::fleet::{Lane, Policy, Priority, StepRecord, Strategy, TaskFailure};
+use crate::base::error::{Code, Error, Result};
+use crate::base::text;
+use crate::base::workspace::Workspace;
 use crate::mcp::tool::Effect::{Destroys, Reads};
 use crate::mcp::tool::{Call, Tool, Wait, to_value};
-use crate::text;
-use crate::workspace::Workspace;
+use crate::services::jobs::{self, JobId, Kind};
 
 /// A job that is asked to stop is killed after two seconds.
 const CANCEL_WAIT_SECONDS: f64 = 10.0;
@@ -69,7 +69,7 @@ pub struct Step {
     status: &'static str,
     summary: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    findings: Option<Vec<crate::results::sarif::Finding>>,
+    findings: Option<Vec<crate::automated::results::sarif::Finding>>,
 }
 
 impl From<&StepRecord> for Step {

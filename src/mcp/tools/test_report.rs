@@ -8,13 +8,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::fleet::named;
-use crate::error::{Code, Result, refuse};
+use crate::automated::fleet;
+use crate::automated::results::{self, Counts, Execution, Suite};
+use crate::base::error::{Code, Result, refuse};
+use crate::base::workspace::Workspace;
 use crate::mcp::tool::Effect::Writes;
 use crate::mcp::tool::{Call, Tool};
 use crate::reports::automated::{Format, Point, Report, Sections};
-use crate::results::{self, Counts, Execution, Suite};
-use crate::workspace::Workspace;
-use crate::{fleet, jobs};
+use crate::services::jobs;
 
 /// A longer report is only named by its path.
 const REPORT_BYTES: usize = 28_000;

@@ -8,13 +8,13 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::figures::{CoverageFigures, Metrics, error_rate, severity};
-use crate::error::Result;
+use crate::analysis::quality::analysis::{self, Limits};
+use crate::analysis::quality::{Check, Source, rounded};
+use crate::base::error::Result;
+use crate::base::metric::Metric;
+use crate::base::store::journal;
 use crate::mcp::tool::Effect::Reads;
 use crate::mcp::tool::{Call, Tool};
-use crate::metric::Metric;
-use crate::quality::analysis::{self, Limits};
-use crate::quality::{Check, Source, rounded};
-use crate::store::journal;
 
 pub fn tools() -> Vec<Tool> {
     let description = "Check figures against thresholds.";

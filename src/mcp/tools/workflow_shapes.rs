@@ -7,13 +7,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::error::Result;
-use crate::fleet::board::Inspection;
-use crate::fleet::workflow::{self, Checkpoint, Standing};
-use crate::fleet::{StepRecord, StepState};
-use crate::jobs::{JobId, State};
-use crate::text;
-use crate::workspace::Workspace;
+use crate::automated::fleet::board::Inspection;
+use crate::automated::fleet::workflow::{self, Checkpoint, Standing};
+use crate::automated::fleet::{StepRecord, StepState};
+use crate::base::error::Result;
+use crate::base::text;
+use crate::base::workspace::Workspace;
+use crate::services::jobs::{JobId, State};
 
 const MAX_SUMMARY_CHARS: usize = 200;
 

@@ -11,8 +11,8 @@ use super::answers::at_once;
 use super::job_shapes::{millis, until_ended};
 use super::runner::check_enabled;
 use super::workflow_shapes::{ContextArgs, Executed, Restored, Resumed, Saved};
-use crate::error::Result;
-use crate::fleet::workflow::{self, Context, Definition, Frequency, Step};
+use crate::automated::fleet::workflow::{self, Context, Definition, Frequency, Step};
+use crate::base::error::Result;
 use crate::mcp::tool::Effect::{Runs, Writes};
 use crate::mcp::tool::{Call, Tool, Wait};
 

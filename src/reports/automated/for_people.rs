@@ -7,13 +7,13 @@ use minijinja::{Environment, context};
 use serde::Serialize;
 
 use super::{Point, Report};
-use crate::error::{Error, Result};
-use crate::quality::overview::Measure;
+use crate::analysis::quality::overview::Measure;
+use crate::automated::results::TestResult;
+use crate::base::error::{Error, Result};
+use crate::base::text;
 use crate::reports::markdown::inline;
 use crate::reports::quality::{self, Chart};
 use crate::reports::{self, html::STYLE};
-use crate::results::TestResult;
-use crate::text;
 
 const PAGE: &str = include_str!("../../../assets/reports/automated.html");
 const OWN_STYLE: &str = include_str!("../../../assets/reports/automated.css");
@@ -56,7 +56,7 @@ struct Row<'a> {
     name: String,
     verdict: &'static str,
     time: String,
-    attempts: Vec<&'a crate::results::Attempt>,
+    attempts: Vec<&'a crate::automated::results::Attempt>,
 }
 
 fn rows(report: &Report, is_wanted: fn(&TestResult) -> bool) -> Vec<Row<'_>> {

@@ -1,9 +1,9 @@
 //! JUnit XML and TAP. `results import` reads both back.
 
 use super::{Report, Suite};
+use crate::automated::results::{Attempt, Counts, Status, TestResult};
+use crate::base::text;
 use crate::reports::junit::{attribute, escape};
-use crate::results::{Attempt, Counts, Status, TestResult};
-use crate::text;
 
 fn time(ms: Option<f64>) -> String {
     ms.map(|ms| format!(" time=\"{:.3}\"", ms / 1000.0)).unwrap_or_default()

@@ -8,14 +8,14 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::actor::Actor;
-use crate::error::{Error, Result};
-use crate::project::files;
-use crate::project::secrets::Secrets;
-use crate::quality::overview::Overview;
-use crate::results::{self, About, Build, Counts, Execution, Suite, TestResult};
-use crate::text;
-use crate::workspace::Workspace;
+use crate::analysis::quality::overview::Overview;
+use crate::automated::results::{self, About, Build, Counts, Execution, Suite, TestResult};
+use crate::base::actor::Actor;
+use crate::base::error::{Error, Result};
+use crate::base::project::files;
+use crate::base::project::secrets::Secrets;
+use crate::base::text;
+use crate::base::workspace::Workspace;
 
 const TREND_POINTS: u32 = 30;
 

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use crate::actor::Actor;
-use crate::browser;
-use crate::error::{IoContext, Result, refuse};
-use crate::jobs::{self, Flow};
-use crate::project::files::{self, MIB};
-use crate::workspace::Workspace;
+use crate::base::actor::Actor;
+use crate::base::error::{IoContext, Result, refuse};
+use crate::base::project::files::{self, MIB};
+use crate::base::workspace::Workspace;
+use crate::services::chromium;
+use crate::services::jobs::{self, Flow};
 
 const TIMEOUT: Duration = Duration::from_secs(45);
 
@@ -16,7 +16,7 @@ pub fn print(ws: &Workspace, actor: &Actor, html: &str) -> Result<Vec<u8>> {
     let scratch = tempfile::tempdir_in(&state).while_trying("write in", &state)?;
     let [page, pdf] = ["report.html", "report.pdf"].map(|n| scratch.path().join(n));
     files::write_atomically(&page, html)?;
-    let mut command = browser::headless(scratch.path())?;
+    let mut command = chromium::headless(scratch.path())?;
     command.args([
         "--no-pdf-header-footer".into(),
         format!("--print-to-pdf={}", pdf.display()),

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::error::{Result, refuse};
-use crate::http::{Method, Patience, Request};
-use crate::project::Project;
-use crate::project::variables::{self, Source};
+use crate::base::error::{Result, refuse};
+use crate::base::project::Project;
+use crate::base::project::variables::{self, Source};
+use crate::services::http::{Method, Patience, Request};
 use crate::trackers::required;
 use crate::trackers::rest_client::{Credential, Grant, encoded};
 

@@ -5,9 +5,9 @@ use serde_json::json;
 
 use super::items::{DESCRIPTION, REPRO_STEPS, TITLE};
 use super::{Azure, BATCH, Record, field, versioned};
-use crate::error::{Code, Error, Result, refuse};
-use crate::http::Method;
-use crate::project::variables;
+use crate::base::error::{Code, Error, Result, refuse};
+use crate::base::project::variables;
+use crate::services::http::Method;
 use crate::trackers::bug_tracker::{Bug, BugTracker};
 use crate::trackers::once::{Mark, Outcome};
 use crate::trackers::rest_client::encoded;

@@ -4,14 +4,15 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Azure, Record, field, name, number, relation, steps, versioned};
-use crate::cases::{Case, Priority};
-use crate::error::Result;
-use crate::hash::ContentHash;
-use crate::http::Method;
+use crate::base::error::Result;
+use crate::base::hash::ContentHash;
+use crate::base::text;
+use crate::manual::cases::{Case, Priority};
+use crate::services::formats::markdown;
+use crate::services::http::Method;
 use crate::trackers::once::Mark;
 use crate::trackers::rest_client::{UPLOAD_TIMEOUT, encoded};
 use crate::trackers::{File, ItemKind, Link, RemoteCase, Service, Tracker, WorkItem};
-use crate::{markdown, text};
 
 pub const TITLE: &str = "System.Title";
 pub const DESCRIPTION: &str = "System.Description";

@@ -12,10 +12,10 @@ use serde_json::{Map, Value, json};
 
 use super::rest_client::{RestClient, encoded};
 use super::{Link, Service, required, rich_text};
-use crate::error::Result;
-use crate::http::Method;
-use crate::text;
-use crate::workspace::Workspace;
+use crate::base::error::Result;
+use crate::base::text;
+use crate::base::workspace::Workspace;
+use crate::services::http::Method;
 
 pub const ORGANIZATION: &str = "ADO_ORGANIZATION_URL";
 pub const PROJECT: &str = "ADO_PROJECT_NAME";

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Azure, BATCH, versioned};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::trackers::rest_client::all_pages;
 
 #[derive(Clone, Default, Deserialize)]

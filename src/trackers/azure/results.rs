@@ -11,15 +11,16 @@ use serde_json::{Value, json};
 
 use super::points::{Point, Reference};
 use super::{Azure, BATCH, List, number, versioned};
-use crate::error::{Code, Result, refuse};
-use crate::http::Method;
+use crate::base::error::{Code, Result, refuse};
+use crate::base::text;
+use crate::manual::runs::Status;
 use crate::reports::CaseReport;
-use crate::runs::Status;
+use crate::services::formats::markdown;
+use crate::services::http::Method;
 use crate::trackers::once::{Outcome, Sent};
 use crate::trackers::publication::Publication;
 use crate::trackers::rest_client::{UPLOAD_TIMEOUT, all_pages, encoded};
 use crate::trackers::{File, Link, MAX_TITLE_CHARS, bug_tracker};
-use crate::{markdown, text};
 
 const RESULTS_PAGE: usize = 1000;
 const MAX_COMMENT_CHARS: usize = 1000;

@@ -2,10 +2,10 @@
 
 use html_escape::encode_text;
 
-use crate::cases::{Case, Step};
-use crate::import::html;
-use crate::text;
-use crate::xml::{self, Element};
+use crate::base::text;
+use crate::manual::cases::{Case, Step};
+use crate::manual::import::html;
+use crate::services::formats::xml::{self, Element};
 
 pub fn as_html(plain: &str) -> String {
     encode_text(&text::printable(plain)).replace('\n', "<br>")

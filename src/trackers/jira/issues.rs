@@ -3,19 +3,20 @@
 use serde_json::{Value, json};
 
 use super::{Issue, Jira, PROJECT, PROPERTY, adf, is_project_key};
-use crate::cases::{Case, NewCase};
-use crate::error::{Code, Result, refuse};
-use crate::hash::ContentHash;
-use crate::http::Method;
-use crate::project::variables;
+use crate::base::error::{Code, Result, refuse};
+use crate::base::hash::ContentHash;
+use crate::base::project::variables;
+use crate::base::text;
+use crate::manual::cases::{Case, NewCase};
 use crate::reports::markdown::{document, paragraph};
+use crate::services::formats::markdown;
+use crate::services::http::Method;
 use crate::trackers::bug_tracker::{Bug, BugTracker, REPORT_FILE};
 use crate::trackers::once::{Mark, Outcome};
 use crate::trackers::rest_client::{UPLOAD_TIMEOUT, encoded};
 use crate::trackers::{
     File, ItemKind, Link, RemoteCase, Service, Tracker, WorkItem, required, section,
 };
-use crate::{markdown, text};
 
 /// The most ids that a search reconciles.
 const BATCH: usize = 50;

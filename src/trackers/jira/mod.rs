@@ -13,11 +13,11 @@ use super::once::{Mark, Sent};
 use super::publication::Publication;
 use super::rest_client::{Credential, RestClient, all_pages, encoded};
 use super::{Link, Service, required};
-use crate::error::{Code, Result};
-use crate::http::Patience;
-use crate::project::Project;
-use crate::project::variables::{self, Source};
-use crate::workspace::Workspace;
+use crate::base::error::{Code, Result};
+use crate::base::project::Project;
+use crate::base::project::variables::{self, Source};
+use crate::base::workspace::Workspace;
+use crate::services::http::Patience;
 
 pub const SITE: &str = "JIRA_BASE_URL";
 pub const PROJECT: &str = "JIRA_PROJECT_KEY";

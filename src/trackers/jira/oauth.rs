@@ -11,12 +11,12 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::error::{Code, Error, IoContext, Result, refuse};
-use crate::hash::ContentHash;
-use crate::http::{Method, Patience, Request, StatusCode, Uri};
-use crate::project::variables::{self, Source};
-use crate::project::{Project, files, settings};
-use crate::text;
+use crate::base::error::{Code, Error, IoContext, Result, refuse};
+use crate::base::hash::ContentHash;
+use crate::base::project::variables::{self, Source};
+use crate::base::project::{Project, files, settings};
+use crate::base::text;
+use crate::services::http::{Method, Patience, Request, StatusCode, Uri};
 use crate::trackers::rest_client::{self, Credential, Grant, RestClient, encoded};
 use crate::trackers::{Service, listener, once, required};
 

@@ -4,8 +4,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::{Jira, counted_page};
-use crate::error::{Result, refuse};
-use crate::project::variables;
+use crate::base::error::{Result, refuse};
+use crate::base::project::variables;
 use crate::trackers::rest_client::all_pages;
 
 #[derive(Clone, Deserialize)]

@@ -6,8 +6,8 @@ use hmac::{Hmac, KeyInit, Mac};
 use serde_json::Value;
 use sha2::Sha256;
 
-use crate::hash::ContentHash;
-use crate::http::HeaderMap;
+use crate::base::hash::ContentHash;
+use crate::services::http::HeaderMap;
 use crate::trackers::{ItemRef, Service};
 
 /// An item has entered a state.

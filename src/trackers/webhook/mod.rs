@@ -12,10 +12,10 @@ use rusqlite::{OptionalExtension, params};
 
 use super::listener::{self, Answer};
 use super::{ItemRef, Service, once, required};
-use crate::error::{Code, Result, refuse};
-use crate::http::{Method, StatusCode};
-use crate::store::{Durability, journal};
-use crate::workspace::Workspace;
+use crate::base::error::{Code, Result, refuse};
+use crate::base::store::{Durability, journal};
+use crate::base::workspace::Workspace;
+use crate::services::http::{Method, StatusCode};
 
 const SECRET: &str = "TESTDECK_WEBHOOK_SECRET";
 const MIN_SECRET_CHARS: usize = 16;

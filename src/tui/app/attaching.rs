@@ -5,15 +5,17 @@ use std::path::PathBuf;
 use super::editor::{Offer, Pick, Spot};
 use super::writing::name_of_spot;
 use super::{App, Overlay, Purpose, stepped};
-use crate::error::{Code, Result};
-use crate::evidence::{self, Preview};
-use crate::hash::ContentHash;
-use crate::platform;
-use crate::runs::{Attachment, AttemptRef, Change, EntryId, Evidence, Outcome, Recording, Run};
-use crate::text;
+use crate::base::error::{Code, Result};
+use crate::base::hash::ContentHash;
+use crate::base::platform;
+use crate::base::text;
+use crate::base::workspace::Workspace;
+use crate::manual::evidence::{self, Preview};
+use crate::manual::runs::{
+    Attachment, AttemptRef, Change, EntryId, Evidence, Outcome, Recording, Run,
+};
 use crate::tui::action::Action;
 use crate::tui::worker::Lane;
-use crate::workspace::Workspace;
 
 /// The evidence of one case, from all its attempts.
 pub struct Gallery {

@@ -1,10 +1,10 @@
 //! What each action does.
 
 use super::{App, Effect, Overlay};
-use crate::fleet::Request;
-use crate::jobs;
-use crate::pairing::Screen;
-use crate::runs::{Change, Outcome, RunStatus};
+use crate::automated::fleet::Request;
+use crate::manual::pairing::Screen;
+use crate::manual::runs::{Change, Outcome, RunStatus};
+use crate::services::jobs;
 use crate::tui::action::{Action, Scope};
 
 impl App {
@@ -255,13 +255,16 @@ impl App {
         if !run.status.is_active() {
             self.perform(Action::Report);
         } else if let Some(attachment) = newest {
-            self.open_outside(crate::evidence::path(self.ws.project(), &attachment.evidence));
+            self.open_outside(crate::manual::evidence::path(
+                self.ws.project(),
+                &attachment.evidence,
+            ));
         } else if let Some(key) =
             (!session.is_exploratory()).then(|| run.entry(session.entry).key.clone())
         {
             // A merged run's snapshot may name any path, so only the catalogue's is opened.
             self.hold_for(
-                move |ws| crate::cases::load_many(ws, &[key]),
+                move |ws| crate::manual::cases::load_many(ws, &[key]),
                 |app, cases| {
                     for case in cases {
                         app.inform("This run keeps the text that it started with.");

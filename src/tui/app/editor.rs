@@ -5,15 +5,15 @@ use ratatui::style::Style;
 use tui_textarea::{TextArea, WrapMode};
 
 use super::{App, Effect, stepped};
-use crate::desk::Subject;
-use crate::docs::Passage;
-use crate::knowledge::inventory::Item;
-use crate::metric::Metric;
-use crate::pairing::Question;
-use crate::project::secrets::Secrets;
-use crate::quality::gate::Gate;
-use crate::runs::{AttemptRef, EntryId, EventId, RunId};
-use crate::text;
+use crate::analysis::quality::gate::Gate;
+use crate::base::metric::Metric;
+use crate::base::project::secrets::Secrets;
+use crate::base::text;
+use crate::manual::console_state::Subject;
+use crate::manual::docs::Passage;
+use crate::manual::pairing::Question;
+use crate::manual::runs::{AttemptRef, EntryId, EventId, RunId};
+use crate::services::knowledge::inventory::Item;
 use crate::tui::action::Action;
 use crate::tui::theme::Role;
 

@@ -4,12 +4,12 @@ use clap::ValueEnum;
 
 use super::editor::{Offer, Spot};
 use super::{App, Purpose};
-use crate::desk::Subject;
-use crate::runs::{self, RunId};
-use crate::text;
+use crate::base::text;
+use crate::base::workspace::Workspace;
+use crate::manual::console_state::Subject;
+use crate::manual::runs::{self, RunId};
 use crate::trackers::{self, Destination, Outcome, Sent, Service};
 use crate::tui::action::Action;
-use crate::workspace::Workspace;
 
 impl App {
     /// The text becomes the draft, and stays that until a tracker has it.

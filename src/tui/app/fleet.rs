@@ -5,15 +5,15 @@ use std::time::Duration;
 
 use super::output::{self, OutputLine};
 use super::{App, stepped};
-use crate::error::Result;
-use crate::fleet::board::{self, Inspection, Post};
-use crate::fleet::{self, Fleet, linked};
-use crate::jobs::{self, JobId, Kind, Record, State};
-use crate::pairing::Screen;
-use crate::results::{self, ExecutionId, TestResult};
-use crate::runners::Framework;
+use crate::automated::fleet::board::{self, Inspection, Post};
+use crate::automated::fleet::{self, Fleet, linked};
+use crate::automated::results::{self, ExecutionId, TestResult};
+use crate::automated::runners::Framework;
+use crate::base::error::Result;
+use crate::base::workspace::Workspace;
+use crate::manual::pairing::Screen;
+use crate::services::jobs::{self, JobId, Kind, Record, State};
 use crate::tui::worker::Lane;
-use crate::workspace::Workspace;
 
 const LISTED_JOBS: u32 = 100;
 /// Output and a killed process announce nothing.

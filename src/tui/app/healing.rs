@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use image::RgbImage;
 
 use super::{App, stepped};
-use crate::error::Result;
-use crate::evidence::{self, Preview};
+use crate::base::error::Result;
+use crate::base::workspace::Workspace;
 use crate::healing::{self, State, Subject, Suggestion, SuggestionId, review};
-use crate::pairing::Screen;
+use crate::manual::evidence::{self, Preview};
+use crate::manual::pairing::Screen;
 use crate::tui::worker::Lane;
-use crate::workspace::Workspace;
 
 #[derive(Default)]
 pub struct Healing {

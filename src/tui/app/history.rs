@@ -1,9 +1,9 @@
 //! The History screen: every run, newest first.
 
 use super::{App, stepped};
-use crate::pairing::Screen;
-use crate::runs::history::RunSummary;
-use crate::runs::{self, Run, RunId};
+use crate::manual::pairing::Screen;
+use crate::manual::runs::history::RunSummary;
+use crate::manual::runs::{self, Run, RunId};
 use crate::tui::worker::Lane;
 
 #[derive(Default)]

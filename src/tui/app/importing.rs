@@ -4,12 +4,12 @@ use clap::Parser;
 
 use super::reading::{Pager, Paragraph, Topic};
 use super::{App, Overlay, Purpose};
-use crate::error::{Code, Result};
-use crate::evidence;
-use crate::import::{self, Import, Line, Options, Tone};
+use crate::base::error::{Code, Result};
+use crate::base::workspace::Workspace;
+use crate::manual::evidence;
+use crate::manual::import::{self, Import, Line, Options, Tone};
 use crate::tui::action::Action;
 use crate::tui::theme::Role;
-use crate::workspace::Workspace;
 
 const PREVIEWED_CASES: usize = 200;
 
@@ -34,7 +34,7 @@ fn preview(import: &Import) -> Vec<Paragraph> {
     }
     rows.extend(Paragraph::heading("Cases").into_iter().filter(|_| !import.cases.is_empty()));
     for import::Placed { case, .. } in import.cases.iter().take(PREVIEWED_CASES) {
-        let steps = crate::text::counted(case.steps.len(), "step");
+        let steps = crate::base::text::counted(case.steps.len(), "step");
         rows.push(Paragraph::new(
             format!("  {} ", case.key.id),
             Role::Muted,
@@ -88,7 +88,7 @@ impl App {
         let apply = move |ws: &Workspace| {
             let import = prepare(ws, &typed)?;
             import.apply(ws)?;
-            crate::cases::refresh(ws)?;
+            crate::manual::cases::refresh(ws)?;
             Ok((import.tally(), import.cases.into_iter().next().map(|placed| placed.case.key)))
         };
         self.hold_for(apply, |app, (tally, first)| {

@@ -7,7 +7,7 @@ use crossterm::event::{
 use super::Pane;
 use super::session::Arrival;
 use super::{App, Purpose};
-use crate::pairing::Screen;
+use crate::manual::pairing::Screen;
 use crate::tui::action::Action;
 use crate::tui::view::Hit;
 

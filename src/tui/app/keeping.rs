@@ -4,14 +4,15 @@
 use std::collections::HashMap;
 
 use super::{App, Effect, Purpose};
-use crate::desk::{self, DraftEdit, Subject};
-use crate::error::Error;
-use crate::pairing::Screen;
-use crate::runs::{AttemptRef, Change, RunId};
+use crate::base::error::Error;
+use crate::base::text;
+use crate::base::workspace::Workspace;
+use crate::manual::console_state::{self, DraftEdit, Subject};
+use crate::manual::pairing::Screen;
+use crate::manual::runs::{AttemptRef, Change, RunId};
+use crate::setup::purge;
 use crate::tui::action::Action;
 use crate::tui::worker::Lane;
-use crate::workspace::Workspace;
-use crate::{purge, text};
 
 /// What the store does not have yet, or would not take.
 #[derive(Default)]
@@ -103,7 +104,8 @@ impl App {
             DraftEdit { subject, before: before.clone(), after }
         };
         let edits = Vec::from_iter(stored.iter().map(edit));
-        let save = move |ws: &Workspace| desk::save_drafts(ws, ws.project().user_name(), &edits);
+        let save =
+            move |ws: &Workspace| console_state::save_drafts(ws, ws.project().user_name(), &edits);
 
         self.unsaved.saves_under_way += 1;
         self.workers.spawn(Lane::Ordered, save, |app, saved| {
@@ -170,7 +172,7 @@ impl App {
         self.save_drafts();
         let me = self.me.clone();
         let work = move |ws: &Workspace| {
-            Ok((purge::purge(ws, &me)?, desk::drafts(ws, ws.project().user_name())?))
+            Ok((purge::purge(ws, &me)?, console_state::drafts(ws, ws.project().user_name())?))
         };
         self.inform("Purging…");
         self.hold_for(work, |app, (purged, drafts)| {

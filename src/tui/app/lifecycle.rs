@@ -2,16 +2,18 @@
 
 use super::sync::Opened;
 use super::{App, Purpose};
-use crate::desk::Subject;
-use crate::error::Result;
-use crate::pairing::Screen;
-use crate::runs::history::RunSummary;
-use crate::runs::{self, Change, Run, RunId, Source};
-use crate::store::batch::Batch;
+use crate::base::error::Result;
+use crate::base::store::batch::Batch;
+use crate::base::text;
+use crate::base::workspace::Workspace;
+use crate::manual::console_state::Subject;
+use crate::manual::pairing::Screen;
+use crate::manual::runs::history::RunSummary;
+use crate::manual::runs::{self, Change, Run, RunId, Source};
+use crate::manual::{bundle, evidence};
+use crate::reports;
 use crate::tui::action::Action;
 use crate::tui::worker::Lane;
-use crate::workspace::Workspace;
-use crate::{bundle, evidence, reports, text};
 
 impl App {
     fn run_at_hand(&self) -> Option<RunSummary> {

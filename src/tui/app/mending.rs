@@ -2,12 +2,13 @@
 
 use super::editor::{Offer, Pick};
 use super::{App, Effect, Purpose};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::text;
+use crate::base::workspace::Workspace;
 use crate::healing::{self, State, Subject, Suggestion, SuggestionId, Verification, review};
+use crate::manual::evidence;
 use crate::tui::action::Action;
 use crate::tui::worker::Lane;
-use crate::workspace::Workspace;
-use crate::{evidence, text};
 
 fn ids(suggestions: &[Suggestion]) -> Vec<SuggestionId> {
     suggestions.iter().map(|one| one.id).collect()

@@ -48,12 +48,12 @@ use super::keymap::Keymap;
 use super::theme::Theme;
 use super::view::Geometry;
 use super::worker::{Lane, Message, Workers};
-use crate::actor::Actor;
-use crate::desk::Drafts;
-use crate::error::{Error, Result};
-use crate::pairing::{Board, Screen};
-use crate::runs::StartOptions;
-use crate::workspace::Workspace;
+use crate::base::actor::Actor;
+use crate::base::error::{Error, Result};
+use crate::base::workspace::Workspace;
+use crate::manual::console_state::Drafts;
+use crate::manual::pairing::{Board, Screen};
+use crate::manual::runs::StartOptions;
 
 /// What only the event loop can do. Keys wait until it is done.
 #[derive(Debug, Clone, PartialEq)]

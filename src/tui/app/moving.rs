@@ -2,8 +2,8 @@
 
 use super::session::{Arrival, Following, Session};
 use super::{App, Overlay, Pane, stepped};
-use crate::pairing::Screen;
-use crate::runs::EntryId;
+use crate::manual::pairing::Screen;
+use crate::manual::runs::EntryId;
 use crate::tui::action::Action;
 
 const MINE: &str = "is:mine";

@@ -3,10 +3,10 @@
 use anstream::adapter::WinconBytes;
 use anstyle::{AnsiColor, Color, Effects, Style};
 
-use crate::error::Result;
-use crate::jobs::{self, JobId};
-use crate::project::Project;
-use crate::text;
+use crate::base::error::Result;
+use crate::base::project::Project;
+use crate::base::text;
+use crate::services::jobs::{self, JobId};
 use crate::tui::theme::Role;
 
 const TAIL_BYTES: u64 = 256 * 1024;

@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use super::editor::{Offer, Pick};
 use super::writing::name_of_spot;
 use super::{App, Purpose};
-use crate::desk::Subject;
-use crate::pairing::Screen;
-use crate::runs::{Change, Charter, Source};
+use crate::base::text;
+use crate::manual::console_state::Subject;
+use crate::manual::docs;
+use crate::manual::pairing::Screen;
+use crate::manual::runs::{Change, Charter, Source};
 use crate::tui::action::{Action, Context};
 use crate::tui::worker::Lane;
-use crate::{docs, text};
 
 const DOC_HITS: usize = 20;
 
@@ -302,7 +303,7 @@ impl App {
                 self.set_draft(Subject::NewCase, begun.unwrap_or_default() + &text);
                 self.write_case();
             }
-            Purpose::SuiteForCase if !crate::cases::is_plain_name(&text) => {
+            Purpose::SuiteForCase if !crate::manual::cases::is_plain_name(&text) => {
                 self.warn("A suite is a folder; give it a name like `checkout`.");
                 return false;
             }

@@ -4,13 +4,13 @@ use std::time::{Duration, Instant};
 
 use super::editor::{Offer, Pick};
 use super::{App, Purpose};
-use crate::metric::Metric;
-use crate::pairing::Screen;
-use crate::quality::gate::{self, Gate, Status};
-use crate::quality::overview::{self, Overview};
-use crate::quality::waivers;
+use crate::analysis::quality::gate::{self, Gate, Status};
+use crate::analysis::quality::overview::{self, Overview};
+use crate::analysis::quality::waivers;
+use crate::base::metric::Metric;
+use crate::base::workspace::Workspace;
+use crate::manual::pairing::Screen;
 use crate::tui::worker::Lane;
-use crate::workspace::Workspace;
 
 /// Busy agents change the store all the time, and each look reads a whole build.
 const REST: Duration = Duration::from_secs(1);

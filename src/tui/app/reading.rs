@@ -5,16 +5,18 @@ use std::cell::RefCell;
 use ratatui::text::Line;
 
 use super::{App, Overlay};
-use crate::docs::{self, Passage};
-use crate::error::{Result, refuse};
-use crate::pairing::Screen;
-use crate::runs::history::{self, RunSummary};
-use crate::runs::{self, RunId, Status};
+use crate::base::error::{Result, refuse};
+use crate::base::text;
+use crate::base::workspace::Workspace;
+use crate::manual::docs::{self, Passage};
+use crate::manual::pairing::Screen;
+use crate::manual::runs::history::{self, RunSummary};
+use crate::manual::runs::{self, RunId, Status};
+use crate::reports;
+use crate::services::formats::markdown;
 use crate::tui::action::{Action, Context, Scope};
 use crate::tui::theme::Role;
 use crate::tui::view::{activity, format, marks};
-use crate::workspace::Workspace;
-use crate::{markdown, reports, text};
 
 const ACTIVITY_ROWS: usize = 2000;
 
@@ -189,7 +191,7 @@ impl App {
         let look_up = move |ws: &Workspace| {
             let case = match (entry, key) {
                 (Some(entry), _) => Some(ws.store().read(|db| runs::snapshots::case(db, &entry))?),
-                (None, Some(key)) => crate::cases::load(ws, &key)?,
+                (None, Some(key)) => crate::manual::cases::load(ws, &key)?,
                 (None, None) => None,
             };
             let references = case.iter().flat_map(|case| &case.source_refs);

@@ -2,17 +2,17 @@
 
 use super::App;
 use super::session::Arrival;
-use crate::desk::Subject;
-use crate::error::Error;
-use crate::pairing::Screen;
-use crate::runs::{
+use crate::base::error::Error;
+use crate::base::store::Durability;
+use crate::base::text;
+use crate::base::workspace::Workspace;
+use crate::manual::console_state::Subject;
+use crate::manual::pairing::Screen;
+use crate::manual::runs::{
     self, AttemptRef, Change, EventId, Outcome, Recording, Request, RunId, RunStatus,
 };
-use crate::store::Durability;
-use crate::text;
 use crate::tui::action::Action;
 use crate::tui::worker::Lane;
-use crate::workspace::Workspace;
 
 impl App {
     /// Returns whether the change holds as far as the console knows.

@@ -3,7 +3,7 @@
 use super::editor::{Offer, Pick};
 use super::reading::{Pager, Paragraph, Topic};
 use super::{App, Overlay, Purpose};
-use crate::knowledge::inventory::{self, Item};
+use crate::services::knowledge::inventory::{self, Item};
 use crate::tui::action::Action;
 use crate::tui::theme::Role;
 

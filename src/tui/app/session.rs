@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use crate::actor::SeatId;
-use crate::cases::Case;
-use crate::desk::Place;
-use crate::docs::Passage;
-use crate::error::Result;
-use crate::runs::history::PastResult;
-use crate::runs::{
+use crate::base::actor::SeatId;
+use crate::base::error::Result;
+use crate::manual::cases::Case;
+use crate::manual::console_state::Place;
+use crate::manual::docs::Passage;
+use crate::manual::runs::history::PastResult;
+use crate::manual::runs::{
     AttemptRef, Choice, EntryId, EntryState, Estimates, EventId, Outcome, Policy, Request, Run,
     RunStatus,
 };

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use super::session::Sheet;
 use super::{App, stepped};
-use crate::cases::{self, CaseKey, CaseSummary, Filter, Finding};
-use crate::error::Result;
-use crate::pairing::Screen;
-use crate::runs::{Source, history};
-use crate::text;
+use crate::base::error::Result;
+use crate::base::text;
+use crate::base::workspace::Workspace;
+use crate::manual::cases::{self, CaseKey, CaseSummary, Filter, Finding};
+use crate::manual::pairing::Screen;
+use crate::manual::runs::{Source, history};
 use crate::tui::action::Action;
 use crate::tui::worker::Lane;
-use crate::workspace::Workspace;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum GroupKind {

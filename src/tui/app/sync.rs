@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use super::session::{Arrival, Session, Sheet};
 use super::{App, Purpose};
-use crate::desk::{self, Place};
-use crate::docs;
-use crate::error::Result;
-use crate::pairing::{Board, Console, Focus, Screen};
-use crate::runs::history::{self, RunQuery, RunSummary};
-use crate::runs::{self, EntryId, Estimates, Policy, Run, RunId, snapshots};
+use crate::base::error::Result;
+use crate::base::workspace::Workspace;
+use crate::manual::console_state::{self, Place};
+use crate::manual::docs;
+use crate::manual::pairing::{Board, Console, Focus, Screen};
+use crate::manual::runs::history::{self, RunQuery, RunSummary};
+use crate::manual::runs::{self, EntryId, Estimates, Policy, Run, RunId, snapshots};
 use crate::tui::action::Action;
 use crate::tui::worker::Lane;
-use crate::workspace::Workspace;
 
 const PAST_RESULTS: u32 = 8;
 const KEPT_SHEETS: usize = 64;
@@ -60,7 +60,7 @@ impl Exchange {
     fn make(self, ws: &Workspace) -> Result<News> {
         let Self { seat, user, run, entry, focus, place, lists_runs } = self;
         if let Some((run, place)) = place {
-            desk::save_place(ws, &user, run, place)?;
+            console_state::save_place(ws, &user, run, place)?;
         }
         if let Some((seat, focus)) = seat.as_ref().zip(focus) {
             seat.focus(&focus)?;
@@ -85,7 +85,7 @@ pub struct Opened(pub Run, pub Option<Place>);
 
 impl Opened {
     pub fn load(ws: &Workspace, id: RunId) -> Result<Self> {
-        Ok(Self(runs::load(ws, id)?, desk::place(ws, ws.project().user_name(), id)?))
+        Ok(Self(runs::load(ws, id)?, console_state::place(ws, ws.project().user_name(), id)?))
     }
 }
 
@@ -95,7 +95,7 @@ impl App {
         let arrive = move |ws: &Workspace| {
             let user = ws.project().user_name();
             let newest = newest_runs(ws, 1)?.pop().map(|run| run.id);
-            Ok((Console::join(ws, &me)?, desk::drafts(ws, user)?, newest))
+            Ok((Console::join(ws, &me)?, console_state::drafts(ws, user)?, newest))
         };
         self.hold_for(arrive, |app, (seat, drafts, newest)| {
             (app.sync.seat, app.drafts) = (Some(Arc::new(seat)), drafts);
@@ -103,7 +103,7 @@ impl App {
         });
         self.holds += 1;
         let resume = |ws: &Workspace| {
-            let run = desk::run_to_resume(ws, ws.project().user_name())?;
+            let run = console_state::run_to_resume(ws, ws.project().user_name())?;
             run.map(|id| Opened::load(ws, id)).transpose()
         };
         self.workers.spawn(Lane::Ordered, resume, |app, opened| {
@@ -134,8 +134,9 @@ impl App {
     fn take_up(&mut self, Opened(run, place): Opened) {
         // The run that is being left keeps its place.
         if let Some((left, place)) = self.place() {
-            let save =
-                move |ws: &Workspace| desk::save_place(ws, ws.project().user_name(), left, place);
+            let save = move |ws: &Workspace| {
+                console_state::save_place(ws, ws.project().user_name(), left, place)
+            };
             self.spawn(Lane::Ordered, save, |_, ()| {});
         }
         let (id, plan) = (run.id, run.clone());

@@ -2,13 +2,13 @@
 
 use super::fleet::Pane;
 use super::{App, Effect, Purpose};
-use crate::actor::Actor;
-use crate::error::{Result, refuse};
-use crate::fleet::{self, Request, linked};
-use crate::jobs::{self, JobId, Kind};
-use crate::text;
+use crate::automated::fleet::{self, Request, linked};
+use crate::base::actor::Actor;
+use crate::base::error::{Result, refuse};
+use crate::base::text;
+use crate::base::workspace::Workspace;
+use crate::services::jobs::{self, JobId, Kind};
 use crate::tui::action::Action;
-use crate::workspace::Workspace;
 
 impl App {
     /// Later keys wait until the job is there, so that `x` after `Enter` means it.

@@ -4,13 +4,14 @@ use tui_textarea::CursorMove;
 
 use super::editor::{NoteFor, Spot};
 use super::{App, Purpose};
-use crate::cases::{self, NewCase};
-use crate::desk::Subject;
-use crate::pairing::{self, Question, Screen};
-use crate::runs::{self, AttemptRef, Change, Outcome, Recording, Run, RunId};
+use crate::base::text;
+use crate::base::workspace::Workspace;
+use crate::manual::cases::{self, NewCase};
+use crate::manual::console_state::Subject;
+use crate::manual::pairing::{self, Question, Screen};
+use crate::manual::runs::{self, AttemptRef, Change, Outcome, Recording, Run, RunId};
+use crate::reports;
 use crate::tui::action::Action;
-use crate::workspace::Workspace;
-use crate::{reports, text};
 
 /// `TC-104, step 2`
 pub fn name_of_spot(run: &Run, spot: Spot) -> String {

@@ -138,7 +138,7 @@ fn a_bundle_from_a_colleague_shows_its_conflict_to_settle() {
     there.app.me = Actor::human("ana");
     let carry = |from: &mut Rig, to: &mut Rig| {
         from.press("B");
-        let bundle = crate::bundle::default_path(from.app.ws.project(), &from.stored());
+        let bundle = crate::manual::bundle::default_path(from.app.ws.project(), &from.stored());
         to.press(&format!("M{}⏎", bundle.display()));
     };
     carry(&mut here, &mut there);

@@ -1,9 +1,9 @@
 //! The Fleet screen, with a job that has ended and one that waits.
 
 use super::*;
-use crate::fleet::{self, Fleet, Topology, Worker, WorkerType};
-use crate::jobs::{Job, Kind, Progress, State};
-use crate::results::{self, About, Counts, Execution, ExecutionId, Origin};
+use crate::automated::fleet::{self, Fleet, Topology, Worker, WorkerType};
+use crate::automated::results::{self, About, Counts, Execution, ExecutionId, Origin};
+use crate::services::jobs::{Job, Kind, Progress, State};
 
 #[test]
 fn screens_of_the_fleet() {

@@ -1,9 +1,9 @@
 use super::*;
-use crate::desk::{self, Subject};
+use crate::manual::console_state::{self, Subject};
 
 impl Rig {
     fn stored_drafts(&self) -> Vec<String> {
-        desk::drafts(&self.app.ws, "tester").unwrap().into_values().collect()
+        console_state::drafts(&self.app.ws, "tester").unwrap().into_values().collect()
     }
 
     /// Makes the store fail as a full disk would, for one table.
@@ -15,7 +15,7 @@ impl Rig {
 
     fn run_sql(&self, sql: &str) {
         let run = |db: &rusqlite::Connection| Ok(db.execute_batch(sql)?);
-        self.app.ws.store().write(crate::store::Durability::Cache, run).unwrap();
+        self.app.ws.store().write(crate::base::store::Durability::Cache, run).unwrap();
     }
 }
 

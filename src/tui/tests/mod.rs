@@ -20,9 +20,9 @@ use super::keymap::Keymap;
 use super::theme::Theme;
 use super::view;
 use super::worker::Message;
-use crate::actor::{Actor, SeatId};
-use crate::runs::{self, Change, EntryId, EntryState, Outcome, Recording, Run, Status};
-use crate::workspace::{Workspace, testing};
+use crate::base::actor::{Actor, SeatId};
+use crate::base::workspace::{Workspace, testing};
+use crate::manual::runs::{self, Change, EntryId, EntryState, Outcome, Recording, Run, Status};
 
 struct Rig {
     app: App,
@@ -65,7 +65,7 @@ impl Rig {
 
     /// The demo's cases, with no runs.
     fn shop() -> Self {
-        Self::new(crate::demo::PROJECT)
+        Self::new(crate::setup::demo::PROJECT)
     }
 
     /// In a run of TC-100 to TC-109, where TC-105 depends on TC-100 and TC-106 on TC-105.

@@ -1,5 +1,5 @@
 use super::*;
-use crate::pairing;
+use crate::manual::pairing;
 
 #[test]
 fn an_agents_verdict_moves_neither_cursor_nor_draft() {

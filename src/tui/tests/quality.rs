@@ -1,5 +1,5 @@
 use super::*;
-use crate::results::{self, Origin, coverage};
+use crate::automated::results::{self, Origin, coverage};
 
 impl Rig {
     /// Four builds, in the last of which one test is broken and one is flaky.

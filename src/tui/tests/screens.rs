@@ -1,5 +1,5 @@
 use super::*;
-use crate::pairing;
+use crate::manual::pairing;
 
 /// Hides what differs from one test run to the next: clock times, dates, timers and run ids.
 fn masked(screen: &str) -> String {

@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Widget};
 
 use super::lines::{self, Lines, Spans};
-use crate::runs::EntryId;
+use crate::manual::runs::EntryId;
 use crate::tui::action::Action;
 use crate::tui::app::App;
 use crate::tui::theme::Role;

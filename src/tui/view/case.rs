@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::lines::Lines;
 use super::{format, marks};
-use crate::cases::Step;
-use crate::runs::history::PastResult;
-use crate::runs::{Attempt, Status};
+use crate::manual::cases::Step;
+use crate::manual::runs::history::PastResult;
+use crate::manual::runs::{Attempt, Status};
 use crate::tui::app::{App, Sheet};
 use crate::tui::theme::Role;
 

@@ -6,11 +6,11 @@ use ratatui::layout::{Layout, Rect};
 use super::canvas::{Canvas, Hit, List, ListId, Row};
 use super::lines::{self, Spans};
 use super::{SIDE_BY_SIDE, format, job, marks};
-use crate::actor::ActorKind;
-use crate::fleet::board::Post;
-use crate::jobs::{Kind, Record, State};
-use crate::runs::Status;
-use crate::text;
+use crate::automated::fleet::board::Post;
+use crate::base::actor::ActorKind;
+use crate::base::text;
+use crate::manual::runs::Status;
+use crate::services::jobs::{Kind, Record, State};
 use crate::tui::action::Action;
 use crate::tui::app::{App, Pane};
 use crate::tui::theme::Role;
@@ -48,9 +48,11 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect) {
                 &format!("No tests have run yet. This project's runner is {}.", runner.name()),
                 &[Action::RunTests, Action::RunSomeTests, Action::MeasureCoverage, Action::Watch],
             ),
-            None => {
-                canvas.advise(inside, &crate::runners::Framework::remedy_for_no_tests(None), &[])
-            }
+            None => canvas.advise(
+                inside,
+                &crate::automated::runners::Framework::remedy_for_no_tests(None),
+                &[],
+            ),
         }
     } else {
         job::draw(canvas, detail);
@@ -163,7 +165,7 @@ pub fn summary(app: &App, room: usize) -> (Spans, Spans) {
         }
         State::Running => {
             let unnamed = Record {
-                progress: crate::jobs::Progress { current: None, ..job.progress.clone() },
+                progress: crate::services::jobs::Progress { current: None, ..job.progress.clone() },
                 ..job.clone()
             };
             let words = theme.span(format!("  {}", unnamed.progress_in_words()), Role::Text);

@@ -5,8 +5,8 @@ use ratatui::text::Line;
 
 use super::canvas::{Canvas, Hit};
 use super::lines;
-use crate::pairing::Screen;
-use crate::runs::{RunStatus, Status};
+use crate::manual::pairing::Screen;
+use crate::manual::runs::{RunStatus, Status};
 use crate::tui::action::Action::{self, *};
 use crate::tui::app::{App, Editor, Overlay, Purpose, Session};
 use crate::tui::theme::Role;

@@ -7,9 +7,9 @@ use jiff::tz::TimeZone;
 
 use super::lines::Spans;
 use super::marks;
-use crate::pairing::Screen;
-use crate::runs::history::RunSummary;
-use crate::runs::{Status, Totals};
+use crate::manual::pairing::Screen;
+use crate::manual::runs::history::RunSummary;
+use crate::manual::runs::{Status, Totals};
 use crate::tui::theme::{Role, Theme};
 
 pub fn screen_name(screen: Screen) -> &'static str {

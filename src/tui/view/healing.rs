@@ -8,7 +8,7 @@ use super::lines::{Lines, Spans};
 use super::marks::{self, Mark};
 use super::{WIDE, suggestion};
 use crate::healing::{State, Suggestion, Verification};
-use crate::runs::Status;
+use crate::manual::runs::Status;
 use crate::tui::action::Action;
 use crate::tui::app::App;
 use crate::tui::theme::Role;

@@ -7,8 +7,8 @@ use ratatui::text::Line;
 use super::canvas::{Canvas, Hit, List, ListId, Row};
 use super::lines::{self, Lines};
 use super::{format, marks};
-use crate::results::{Outcome, TestResult};
-use crate::runs::Status;
+use crate::automated::results::{Outcome, TestResult};
+use crate::manual::runs::Status;
 use crate::tui::app::{App, Pane, Shown};
 use crate::tui::theme::Role;
 
@@ -64,7 +64,9 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect) {
 /// What the summary line has no room for.
 fn write_verdict(lines: &mut Lines<'_>, shown: &Shown) {
     let inspection = &shown.inspection;
-    if inspection.executions.is_empty() && inspection.job.state == crate::jobs::State::Failed {
+    if inspection.executions.is_empty()
+        && inspection.job.state == crate::services::jobs::State::Failed
+    {
         inspection.job.summary.iter().for_each(|summary| lines.paragraph(summary, Role::Failed));
     }
     for about in inspection.executions.iter().map(|execution| &execution.about) {
@@ -159,5 +161,5 @@ pub fn write_linked(app: &App, lines: &mut Lines<'_>, references: &[String]) {
     let message = latest.first_failure.as_ref().and_then(|test| test.last.message.as_ref());
     message
         .iter()
-        .for_each(|message| lines.field("", &crate::text::one_line(message), Role::Muted));
+        .for_each(|message| lines.field("", &crate::base::text::one_line(message), Role::Muted));
 }

@@ -4,7 +4,7 @@ use ratatui::text::{Line, Span};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use crate::text;
+use crate::base::text;
 use crate::tui::theme::{Role, Theme};
 
 pub type Spans = Vec<Span<'static>>;

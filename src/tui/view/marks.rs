@@ -1,6 +1,6 @@
 //! A sign for each state, so that none is told by colour alone.
 
-use crate::runs::Status;
+use crate::manual::runs::Status;
 use crate::tui::theme::Role;
 
 pub type Mark = (&'static str, Role);

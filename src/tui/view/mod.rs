@@ -31,7 +31,7 @@ use self::lines::Lines;
 use super::action::Action;
 use super::app::App;
 use super::theme::Role;
-use crate::pairing::Screen;
+use crate::manual::pairing::Screen;
 
 const SMALLEST: (u16, u16) = (30, 10);
 /// Below this width, panes stack.

@@ -4,10 +4,10 @@ use ratatui::layout::Rect;
 
 use super::canvas::Canvas;
 use super::lines::{self, Lines, Spans};
-use crate::cases::Untested;
-use crate::quality::flaky::{Kind, Survey};
-use crate::quality::gate::{Decision, Gate, Status};
-use crate::quality::overview::{Overview, Trend};
+use crate::analysis::quality::flaky::{Kind, Survey};
+use crate::analysis::quality::gate::{Decision, Gate, Status};
+use crate::analysis::quality::overview::{Overview, Trend};
+use crate::manual::cases::Untested;
 use crate::tui::app::App;
 use crate::tui::theme::Role;
 
@@ -36,7 +36,7 @@ pub fn verdict(app: &App) -> Spans {
             Decision::Fail => ("✗", Role::Failed, gate.summary()),
         },
     };
-    vec![app.theme.span(format!("{mark} {}", crate::text::one_line(&text)), role)]
+    vec![app.theme.span(format!("{mark} {}", crate::base::text::one_line(&text)), role)]
 }
 
 pub fn draw(canvas: &mut Canvas<'_>, area: Rect) {
@@ -110,7 +110,7 @@ fn write_charts(lines: &mut Lines<'_>, trends: &[Trend], column: usize) {
             theme.span(format!("  {now}"), Role::Text),
         ];
         let range = if least == most { String::new() } else { format!(" · {least} to {most}") };
-        let range = crate::text::counted(points.len(), "run") + &range;
+        let range = crate::base::text::counted(points.len(), "run") + &range;
         [title].into_iter().chain(bars).chain([vec![theme.span(range, Role::Muted)]]).collect()
     };
     let charts = Vec::from_iter(trends.iter().map(chart));

@@ -9,8 +9,8 @@ use super::canvas::{Canvas, Hit, List, ListId, Row};
 use super::case::{self, Progress};
 use super::lines::{self, Lines};
 use super::{SIDE_BY_SIDE, WIDE, activity, format, marks, verdicts};
-use crate::desk::Subject;
-use crate::runs::{Charter, EntryId};
+use crate::manual::console_state::Subject;
+use crate::manual::runs::{Charter, EntryId};
 use crate::tui::action::Action;
 use crate::tui::app::{App, Purpose, Session};
 use crate::tui::theme::Role;
@@ -53,7 +53,7 @@ fn draw_case_and_docs(canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
     let mut lines = Lines::new(&canvas.app.theme, inside.width);
     let start =
         Vec::from_iter(passage.text.lines().take(2 * usize::from(inside.height))).join("\n");
-    for line in &crate::markdown::unwrapped(&start) {
+    for line in &crate::services::formats::markdown::unwrapped(&start) {
         lines.paragraph(line, Role::Muted);
     }
     canvas.print(inside, &lines.done);

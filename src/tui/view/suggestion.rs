@@ -8,10 +8,10 @@ use ratatui::text::{Line, Span};
 
 use super::format;
 use super::lines::{self, Lines};
+use crate::base::text;
 use crate::healing::{
     Basis, Break, Drift, Look, Origin, State, Subject, Suggestion, Verification, review,
 };
-use crate::text;
 use crate::tui::action::Action;
 use crate::tui::app::App;
 use crate::tui::theme::Role;

@@ -6,7 +6,7 @@ use ratatui::layout::{Layout, Rect};
 use super::canvas::{Canvas, Hit, List, ListId, Row};
 use super::lines::Lines;
 use super::{SIDE_BY_SIDE, WIDE, case};
-use crate::cases::Priority;
+use crate::manual::cases::Priority;
 use crate::tui::action::Action;
 use crate::tui::app::{GroupKind, Suites};
 use crate::tui::theme::Role;

@@ -2,9 +2,9 @@
 
 use super::lines::Lines;
 use super::{format, marks};
-use crate::desk::Subject;
-use crate::runs::{Status, Verdict};
-use crate::text;
+use crate::base::text;
+use crate::manual::console_state::Subject;
+use crate::manual::runs::{Status, Verdict};
 use crate::tui::action::Action;
 use crate::tui::app::{App, Session};
 use crate::tui::theme::Role;

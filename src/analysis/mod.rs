@@ -1,0 +1,7 @@
+//! What results and source code say of a build, and tests that improve on it.
+
+pub mod api_comparison;
+pub mod generation;
+pub mod mutation;
+pub mod quality;
+pub mod sandbox;

@@ -1,0 +1,156 @@
+//! Which cases a build needs, and which of those it lacks.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use jiff::Timestamp;
+use rusqlite::Connection;
+
+use super::standings::Standings;
+use crate::analysis::quality::Figure;
+use crate::base::error::{Code, Result};
+use crate::base::workspace::Workspace;
+use crate::manual::cases::{self, CaseKey};
+use crate::manual::runs::history::{self, PastResult, RunSummary};
+use crate::manual::runs::{Outcome, RunId, RunStatus, renames};
+
+/// The runs of the builds that testing began on before this one, newest first.
+pub fn of_earlier_builds(mut others: Vec<RunSummary>, own: &[RunSummary]) -> Vec<RunSummary> {
+    let began = own.iter().map(|run| run.started_at).min().unwrap_or(Timestamp::MAX);
+    let earlier = others.iter().filter(|run| run.started_at <= began);
+    let earlier: BTreeSet<_> = earlier.map(|run| run.build.clone()).collect();
+    others.retain(|run| earlier.contains(&run.build));
+    others
+}
+
+/// Each case that is needed and has no verdict, by name.
+pub fn untested(ws: &Workspace, standings: &Standings, earlier: &[RunSummary]) -> Result<Figure> {
+    let scope = ws.project().settings().gate.scope.clone();
+    let needed = cases_in_scope(ws, scope.as_deref())?;
+    let row_counts = cases::row_counts(ws)?;
+
+    let mut untested = standings.names(|case| case.outcome().is_none());
+    for key in &needed {
+        untested.extend(never_planned(key, row_counts.get(key).copied(), standings));
+    }
+    untested.extend(ws.store().read(|db| failed_before(db, standings, earlier))?);
+    let skipped = standings.names(|case| case.outcome() == Some(Outcome::Skipped));
+    if 2 * skipped.len() > standings.len() {
+        untested.extend(skipped.iter().map(|name| format!("{name} (skipped, as most were)")));
+    }
+    let unread = cases::unread_files(ws)?;
+    untested.extend(unread.iter().map(|path| format!("{path} (cannot be read)")));
+
+    let detail = match &scope {
+        Some(name) if needed.is_empty() => {
+            return Ok(Figure::missing(format!("the scope `{name}` matches no case; widen it")));
+        }
+        Some(name) => format!("cases without a verdict; the scope is the selection `{name}`"),
+        None => "cases without a verdict; every case is in scope, unless `scope` under [gate] in \
+                 testdeck.toml names a saved selection"
+            .into(),
+    };
+    Ok(Figure::counting(once_each(untested), detail))
+}
+
+fn cases_in_scope(ws: &Workspace, scope: Option<&str>) -> Result<Vec<CaseKey>> {
+    let selection = scope.map(|name| cases::selection(ws, name)).transpose();
+    let selection = selection
+        .map_err(|cause| Code::InvalidConfig.error(format!("`scope` under [gate]: {cause}")))?;
+    let filter = selection.map(|selection| selection.filter).unwrap_or_default();
+    let in_scope = cases::summaries(ws)?.into_iter().filter(|case| filter.matches(case));
+    Ok(in_scope.map(|case| case.key).collect())
+}
+
+/// The case, or those of its data rows, that no run of the build has.
+fn never_planned(key: &CaseKey, row_count: Option<usize>, standings: &Standings) -> Vec<String> {
+    let planned: BTreeSet<_> = standings.of_case(key).map(|(slot, _)| slot.row).collect();
+    if planned.is_empty() {
+        return vec![key.to_string()];
+    }
+    let rows = (1..=row_count.unwrap_or(0)).filter(|row| !planned.contains(&Some(*row)));
+    rows.map(|row| format!("{key}#{row}")).collect()
+}
+
+/// A name that comes again with a reason after it is kept once, with the reason.
+fn once_each(names: Vec<String>) -> Vec<String> {
+    let address = |name: &String| name.split(" (").next().unwrap_or_default().to_owned();
+    let named: BTreeMap<_, _> = names.into_iter().map(|name| (address(&name), name)).collect();
+    let mut names: Vec<_> = named.into_values().collect();
+    // Those with a reason are the ones that a reader would not expect.
+    names.sort_by_key(|name| !name.ends_with(')'));
+    names
+}
+
+/// What failed or was blocked when it was last tested, and has not been tested on this build.
+/// These are needed whatever the scope, and skipping them does not do.
+fn failed_before(
+    db: &Connection,
+    standings: &Standings,
+    earlier: &[RunSummary],
+) -> Result<Vec<String>> {
+    let previous_build = earlier.first().map(|run| &run.build);
+    let earlier: HashMap<_, _> = earlier.iter().map(|run| (run.id, run.status)).collect();
+    let mut untested = Vec::new();
+    for then in history::ever_failed(db)? {
+        let now = if cases::exists(db, &then)? {
+            Some(then.clone())
+        } else {
+            renames::successor_of_key(db, &then)?.map(|successor| successor.key)
+        };
+        let key = now.as_ref().unwrap_or(&then);
+        let mut results = history::results_under(db, key, u32::MAX)?;
+        if *key != then {
+            results.extend(history::results_under(db, &then, u32::MAX)?);
+        }
+
+        for failure in last_failures(results, &earlier) {
+            // Deleting a failed case is explained once, on the next build.
+            let is_settled = now.is_none() && Some(&failure.build) != previous_build;
+            if is_settled || is_retested(key, &failure, standings) {
+                continue;
+            }
+            let build =
+                failure.build.map_or("an unnamed build".into(), |name| format!("build {name}"));
+            let gone = if now.is_none() { ", and its file is gone" } else { "" };
+            let outcome = failure.outcome.name();
+            untested.push(format!("{key}{} ({outcome} on {build}{gone})", failure.variant));
+        }
+    }
+    Ok(untested)
+}
+
+/// On the last of the earlier builds that tested the case: each row and configuration that ended
+/// in a failure. `results` are newest first.
+fn last_failures(
+    mut results: Vec<PastResult>,
+    earlier: &HashMap<RunId, RunStatus>,
+) -> Vec<PastResult> {
+    results.retain(|result| {
+        let Some(status) = earlier.get(&result.run) else { return false };
+        let is_sound_pass = result.outcome == Outcome::Passed
+            && !result.is_unconfirmed
+            && *status != RunStatus::Cancelled;
+        is_sound_pass || result.outcome.is_failure()
+    });
+    let last_build = results.first().map(|result| result.build.clone());
+    let mut variants = BTreeSet::new();
+    results.retain(|result| {
+        Some(&result.build) == last_build.as_ref()
+            && variants.insert(result.variant.clone())
+            && result.outcome.is_failure()
+    });
+    results
+}
+
+/// A run without configurations stands for any, and so does one without data rows.
+fn is_retested(key: &CaseKey, failure: &PastResult, standings: &Standings) -> bool {
+    let (row, configuration) = failure.variant.split_once('@').unwrap_or((&failure.variant, ""));
+    let row = row.trim_start_matches('#').parse::<usize>().ok();
+    standings.of_case(key).any(|(slot, standing)| {
+        let is_in =
+            |own: &String| configuration.is_empty() || own.eq_ignore_ascii_case(configuration);
+        standing.outcome().is_some_and(|outcome| outcome != Outcome::Skipped)
+            && (slot.row == row || slot.row.is_none() || row.is_none())
+            && slot.configuration.as_ref().is_none_or(is_in)
+    })
+}

@@ -1,0 +1,206 @@
+//! Where each case stands over all the runs of one build.
+
+use std::collections::{BTreeMap, HashSet};
+
+use jiff::Timestamp;
+use rusqlite::Connection;
+
+use crate::analysis::quality::first_few;
+use crate::base::error::Result;
+use crate::base::store::journal;
+use crate::base::workspace::Workspace;
+use crate::manual::cases::{self, CaseKey};
+use crate::manual::runs::history::RunSummary;
+use crate::manual::runs::{
+    self, Attempt, Entry, EntryState, Outcome, Run, RunStatus, Verdict, renames,
+};
+
+/// The unit that has one result in a build.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Slot {
+    pub key: CaseKey,
+    pub row: Option<usize>,
+    pub configuration: Option<String>,
+    pub environment: Option<String>,
+}
+
+/// The verdict by which one run counts a case.
+struct Counted {
+    verdict: Verdict,
+    outcome: Outcome,
+}
+
+#[derive(Default)]
+pub struct Standing {
+    address: String,
+    /// One for each run that has a verdict on it.
+    counted: Vec<Counted>,
+    /// Which of those decides.
+    newest: Option<usize>,
+    /// When an agent last said something of it that no person has answered.
+    unreviewed_at: Option<Timestamp>,
+    has_pass_in_cancelled_run: bool,
+}
+
+impl Standing {
+    fn newest(&self) -> Option<&Counted> {
+        self.counted.get(self.newest?)
+    }
+
+    pub fn outcome(&self) -> Option<Outcome> {
+        self.newest().map(|counted| counted.outcome)
+    }
+
+    pub fn awaits_person(&self) -> bool {
+        let answers = self.counted.iter().filter(|counted| counted.outcome != Outcome::Skipped);
+        let answers = answers.filter(|counted| !counted.verdict.is_unconfirmed());
+        let answered_at = answers.map(|counted| counted.verdict.ordered_at).max();
+        self.unreviewed_at.is_some() && self.unreviewed_at >= answered_at
+    }
+
+    /// `may_pass` is unset where a pass or a skip from this run proves nothing.
+    fn add(&mut self, state: &EntryState, may_pass: bool) {
+        let under_review = state.attempts().rev().find_map(|attempt| {
+            let verdict = attempt.proposal().or(attempt.verdict())?;
+            Some(verdict.is_unconfirmed().then_some(verdict))
+        });
+        // A proposal can be older than the person's verdict that it contradicts.
+        let at = |verdict: &Verdict| match state.last_verdict() {
+            Some(counting) => verdict.ordered_at.max(counting.ordered_at),
+            None => verdict.ordered_at,
+        };
+        self.unreviewed_at = self.unreviewed_at.max(under_review.flatten().map(at));
+
+        // A retest that is still open has taken the pass before it back.
+        let may_pass = may_pass && state.latest.verdict().is_some();
+        let counted = |attempt: &Attempt| {
+            let counted =
+                Counted { verdict: attempt.verdict()?.clone(), outcome: attempt.outcome()? };
+            (may_pass || counted.outcome.is_failure()).then_some(counted)
+        };
+        let newest_first = state.attempts().rev().filter_map(counted);
+        self.counted.extend(newest_first.min_by_key(|counted| counted.outcome == Outcome::Skipped));
+    }
+
+    /// The newest failure stands until a pass has answered it. A skip says nothing against either.
+    fn decide(&mut self, db: &Connection) -> Result<()> {
+        self.counted.sort_by_key(|counted| counted.verdict.ordered_at);
+        let with = |outcome| self.counted.iter().rposition(|counted| counted.outcome == outcome);
+        self.newest = with(Outcome::Passed).or(with(Outcome::Skipped));
+
+        for (index, failure) in self.counted.iter().enumerate() {
+            if failure.outcome.is_failure() && !self.is_answered(db, &failure.verdict)? {
+                self.newest = Some(index);
+            }
+        }
+        Ok(())
+    }
+
+    fn is_answered(&self, db: &Connection, failure: &Verdict) -> Result<bool> {
+        for Counted { verdict: pass, outcome } in &self.counted {
+            let is_newer_pass = *outcome == Outcome::Passed && pass.ordered_at > failure.ordered_at;
+            if !is_newer_pass || (pass.is_unconfirmed() && failure.is_a_persons()) {
+                continue;
+            }
+            // Two machines' clocks prove no order, so the pass must have known of the failure.
+            if pass.follows >= Some(failure.ordered_at)
+                || journal::seq_of(db, pass.event)? > journal::seq_of(db, failure.event)?
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn has_disputed_pass(&self) -> bool {
+        let Some(failure) = self.newest().filter(|counted| counted.outcome.is_failure()) else {
+            return false;
+        };
+        self.counted.iter().any(|counted| {
+            counted.outcome == Outcome::Passed
+                && counted.verdict.ordered_at > failure.verdict.ordered_at
+        })
+    }
+}
+
+/// Everything that the build's runs set out to test, whether or not they were cancelled since.
+#[derive(Default)]
+pub struct Standings(BTreeMap<Slot, Standing>);
+
+impl Standings {
+    pub fn of(ws: &Workspace, summaries: &[RunSummary]) -> Result<Self> {
+        let mut standings = Self::default();
+        for summary in summaries {
+            let run = runs::load(ws, summary.id)?;
+            ws.store().read(|db| standings.add(db, &run))?;
+        }
+        ws.store().read(|db| standings.0.values_mut().try_for_each(|case| case.decide(db)))?;
+        Ok(standings)
+    }
+
+    fn add(&mut self, db: &Connection, run: &Run) -> Result<()> {
+        let is_cancelled = run.status == RunStatus::Cancelled;
+        let own_keys: HashSet<_> = run.plan.entries.iter().map(|entry| &entry.key).collect();
+        for id in run.ids() {
+            let entry = run.entry(id);
+            let successor =
+                if cases::exists(db, &entry.key)? { None } else { renames::successor(db, entry)? };
+            let successor = successor.filter(|successor| !own_keys.contains(&successor.key));
+            let has_same_text = successor.as_ref().is_none_or(|now| now.has_same_text);
+            let key = successor.map_or_else(|| entry.key.clone(), |now| now.key);
+
+            let address = Entry { key: key.clone(), ..entry.clone() }.address();
+            let slot = Slot {
+                key,
+                row: entry.row,
+                configuration: entry.configuration.clone(),
+                environment: run.plan.environment.clone(),
+            };
+            let standing = self.0.entry(slot).or_default();
+            let state = run.state(id);
+            standing.address = address;
+            standing.add(state, has_same_text && !is_cancelled);
+            standing.has_pass_in_cancelled_run |=
+                is_cancelled && state.latest.outcome() == Some(Outcome::Passed);
+        }
+        Ok(())
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Its rows, configurations and environments.
+    pub fn of_case<'a>(
+        &'a self,
+        key: &'a CaseKey,
+    ) -> impl Iterator<Item = (&'a Slot, &'a Standing)> {
+        let first = Slot { key: key.clone(), row: None, configuration: None, environment: None };
+        self.0.range(first..).take_while(move |(slot, _)| slot.key == *key)
+    }
+
+    /// The addresses of the wanted ones. Where the build was tested in several environments, each
+    /// says in which.
+    pub fn names(&self, is_wanted: impl Fn(&Standing) -> bool) -> Vec<String> {
+        let environments: HashSet<_> = self.0.keys().map(|slot| &slot.environment).collect();
+        let name = |(slot, standing): (&Slot, &Standing)| match &slot.environment {
+            Some(place) if environments.len() > 1 => format!("{} on {place}", standing.address),
+            _ => standing.address.clone(),
+        };
+        self.0.iter().filter(|(_, standing)| is_wanted(standing)).map(name).collect()
+    }
+
+    /// Why a pass that a tester can see does not count.
+    pub fn remarks(&self) -> Vec<String> {
+        let cancelled =
+            self.names(|case| case.has_pass_in_cancelled_run && case.outcome().is_none());
+        let disputed = self.names(Standing::has_disputed_pass);
+        let remarks = [
+            first_few(&cancelled).map(|names| format!("{names} passed only in a cancelled run")),
+            first_few(&disputed).map(|names| {
+                format!("the later pass of {names} is an agent's, or was given without the failure")
+            }),
+        ];
+        remarks.into_iter().flatten().collect()
+    }
+}

@@ -1,0 +1,201 @@
+//! The automated tests that a manual case names in `automated_by`.
+//!
+//! A reference is a file or folder, a test's name, or `file::name`.
+
+use std::path::Path;
+
+use super::{Request, conclude, execute, in_background};
+use crate::automated::results::history;
+use crate::automated::results::{About, Counts, Outcome, TestResult};
+use crate::automated::runners::files;
+use crate::base::actor::Actor;
+use crate::base::error::{Result, refuse};
+use crate::base::workspace::Workspace;
+use crate::manual::runs::{self, AttemptRef, Change, EntryId, Recording, Run, RunId, snapshots};
+use crate::services::jobs::{Job, JobId, Kind, State};
+
+fn is_meant(reference: &str, suite: &str, name: &str, file: Option<&str>) -> bool {
+    let reference = reference.trim().trim_start_matches("./");
+    let is_in = |place: &str| {
+        [Some(suite), file].into_iter().flatten().any(|own| Path::new(own).starts_with(place))
+    };
+    // Rust's harness names a file only by its stem.
+    let is_binary =
+        |place: &str| place.strip_suffix(".rs").and_then(|p| p.rsplit('/').next()) == Some(suite);
+    // A parameterised test and a subtest go by their parent's name too.
+    let is_called = |wanted: &str| {
+        name.strip_prefix(wanted).is_some_and(|rest| {
+            rest.is_empty()
+                || rest.starts_with(['[', '/'])
+                || rest.starts_with(" [")
+                || rest.starts_with("::")
+        })
+    };
+    let holds = |place: &str| !place.is_empty() && (is_in(place) || is_binary(place));
+    is_called(reference)
+        || holds(reference)
+        || reference.split_once("::").is_some_and(|(place, test)| holds(place) && is_called(test))
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Latest {
+    pub counts: Counts,
+    /// Of the newest of the results.
+    pub about: About,
+    pub first_failure: Option<TestResult>,
+}
+
+/// The newest result of each of the tests. `None` if none has run.
+pub fn latest(ws: &Workspace, references: &[String]) -> Result<Option<Latest>> {
+    if references.is_empty() {
+        return Ok(None);
+    }
+    let known = history::known(ws)?;
+    let meant = known.iter().filter(|test| {
+        references.iter().any(|r| is_meant(r, &test.suite, &test.name, test.file.as_deref()))
+    });
+    let (tests, abouts): (Vec<_>, Vec<_>) =
+        meant.map(|test| history::latest(ws, test)).collect::<Result<_>>()?;
+    let (counts, about) = (Counts::of(&tests), abouts.into_iter().max_by_key(|about| about.at));
+    Ok(about.map(|about| Latest {
+        counts,
+        about,
+        first_failure: tests.into_iter().find(TestResult::has_failed),
+    }))
+}
+
+/// The least that covers the references.
+fn request(ws: &Workspace, references: &[String]) -> Result<Request> {
+    let (project, whole) = (ws.project(), Request::default());
+    let dir = whole.folder(project)?;
+    let as_id = |reference: &String| {
+        let (file, test) = reference.split_at(reference.find("::").unwrap_or(reference.len()));
+        Some(files::relative(&dir, &project.confine(file.as_ref()).ok()?) + test)
+    };
+    // pytest takes a reference as it is.
+    if let Some(paths) = references.iter().map(as_id).collect() {
+        let exact = Request { paths, ..whole.clone() };
+        let runner = exact.clone().prepare(ws).ok().and_then(|prepared| prepared.runner);
+        if runner.is_some_and(|runner| runner.framework.runs_ids()) {
+            return Ok(exact);
+        }
+    }
+    let path = |reference: &String| {
+        let path = project
+            .confine(reference.split("::").next()?.as_ref())
+            .ok()
+            .filter(|path| path.exists())?;
+        Some(path.to_string_lossy().into_owned())
+            .filter(|_| path.is_file() || !reference.contains("::"))
+    };
+    let paths: Option<Vec<_>> = references.iter().map(path).collect();
+    let name = match references {
+        [one] if paths.is_none() => Some(one.as_str()),
+        [one] => one.rsplit_once("::").map(|(_, name)| name),
+        _ => None,
+    };
+    // What one runner reads as a name, another reads as an expression.
+    let is_word = |name: &&str| name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    let pattern = name.and_then(|name| name.rsplit("::").next()).filter(is_word).map(String::from);
+    let paths = paths.iter().flatten().map(|path| files::relative(&dir, path.as_ref())).collect();
+    let narrow = Request { paths, pattern, ..whole.clone() };
+    Ok(if narrow.clone().prepare(ws).is_ok() { narrow } else { whole })
+}
+
+/// Runs the tests of each open case that names some. Their verdict is recorded in the runner's name.
+pub fn start(ws: &Workspace, actor: &Actor, run: RunId, entries: &[EntryId]) -> Result<Vec<JobId>> {
+    let manual = runs::load(ws, run)?;
+    let (mut started, mut has_any) = (Vec::new(), false);
+    for &entry in entries {
+        let references =
+            ws.store().read(|db| snapshots::case(db, manual.entry(entry)))?.automated_by;
+        has_any |= !references.is_empty();
+        if !references.is_empty() && manual.state(entry).status().is_open() {
+            started.push(start_one(ws, actor, &manual, manual.latest(entry), references)?);
+        }
+    }
+    match (started.is_empty(), has_any) {
+        (true, true) => {
+            refuse!(TestNotPending, "there is a verdict already; retest the case first")
+        }
+        (true, false) => {
+            refuse!(NoTestsMatch, "no `automated_by` here; name the test or its file in the case")
+        }
+        (false, _) => Ok(started),
+    }
+}
+
+fn start_one(
+    ws: &Workspace,
+    actor: &Actor,
+    manual: &Run,
+    target: AttemptRef,
+    references: Vec<String>,
+) -> Result<JobId> {
+    let (run, mut request) = (manual.id, request(ws, &references)?);
+    let summary = manual.summary();
+    (request.origin.build, request.origin.environment) = (summary.build, summary.environment);
+    // A manual run's environment is any text, and need not be one that has variables.
+    request
+        .origin
+        .environment
+        .take_if(|name| super::request::environment(ws.project(), Some(name)).is_err());
+    let (prepared, ws) = (request.prepare(ws)?, ws.clone());
+    let job = Job::create(
+        &ws,
+        actor,
+        Kind::Tests,
+        &format!("{} · {}", manual.name_of(target.entry), prepared.title),
+    )?;
+    let work = move |job: &Job| {
+        let execution = execute::run(&ws, job, &prepared, &())?;
+        let is_ours = |test: &&TestResult| {
+            references.iter().any(|r| is_meant(r, &test.suite, &test.name, test.file.as_deref()))
+        };
+        let ours: Vec<_> = execution.tests.iter().filter(is_ours).collect();
+        let counts = Counts::of(ours.iter().copied());
+        let (verdict, state) = match (execution.about.outcome, Outcome::of(&counts)) {
+            (Outcome::Passed | Outcome::Failed, Outcome::Passed) => {
+                (runs::Outcome::Passed, State::Completed)
+            }
+            (Outcome::Passed | Outcome::Failed, Outcome::Failed) => {
+                (runs::Outcome::Failed, State::Failed)
+            }
+            (Outcome::Passed | Outcome::Failed, _) => {
+                refuse!(NoTestsMatch, "no verdict: no test of {} ran", references.join(", "))
+            }
+            _ => refuse!(NoTestsMatch, "no verdict: {}", execution.about.summary()),
+        };
+        let failure = ours.iter().find(|test| test.has_failed()).map(|test| {
+            let place =
+                test.last.location.as_ref().map(|place| format!(" at {place}")).unwrap_or_default();
+            format!(
+                "\n{}{place}: {}",
+                test.full_name(),
+                test.last.message.as_deref().unwrap_or("failed")
+            )
+        });
+        let note = format!("{}: {counts}{}", references.join(", "), failure.unwrap_or_default());
+        let recording = Recording { note: Some(note), ..Recording::new(verdict, vec![target]) };
+        runs::record(
+            &ws,
+            run,
+            &Actor::runner(&execution.about.source),
+            Change::Verdict(recording),
+        )?;
+        Ok((state, counts.to_string(), ()))
+    };
+    Ok(in_background(job, |job| conclude(job, work)))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_pytest_id_runs_that_test_alone() {
+        let (_dir, ws) =
+            crate::base::workspace::testing::workspace(&[("pytest.ini", ""), ("t/test_a.py", "")]);
+        let ids = ["t/test_a.py::test_a", "t/test_a.py::Cart::test_b[1]"].map(String::from);
+        let request = super::request(&ws, &ids).unwrap();
+        assert_eq!((request.paths, request.pattern), (ids.to_vec(), None));
+    }
+}

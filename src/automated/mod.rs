@@ -1,0 +1,5 @@
+//! Automated tests: their runners, the workers that run them, and their results.
+
+pub mod fleet;
+pub mod results;
+pub mod runners;

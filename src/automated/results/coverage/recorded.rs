@@ -1,0 +1,58 @@
+//! Coverage in the database.
+
+use jiff::Timestamp;
+use rusqlite::Row;
+
+use super::{Coverage, FileCoverage, Totals};
+use crate::automated::results::{Build, Record};
+use crate::base::error::Result;
+use crate::base::store::{Json, journal};
+use crate::base::workspace::Workspace;
+
+const AT_COLUMN: usize = 2;
+
+pub struct Recorded {
+    pub coverage: Coverage,
+    pub build: Build,
+    pub at: Timestamp,
+}
+
+/// The build's reports of its newest code, merged. Without a build, that of the newest report.
+pub fn recorded(ws: &Workspace, build: Option<&Build>) -> Result<Option<Recorded>> {
+    ws.store().read(|db| {
+        let newest = Record::Coverage.newest_build(db)?.map(Build::of_newest_code);
+        let Some(build) = build.cloned().or(newest) else { return Ok(None) };
+        let head =
+            |row: &Row<'_>| Ok((row.get::<_, i64>("seq")?, journal::time_at(row, AT_COLUMN)?));
+        let reports = build.select(db, Record::Coverage, head)?;
+        let Some((_, at)) = reports.last() else { return Ok(None) };
+        let mut query =
+            db.prepare_cached("SELECT path, hits FROM coverage_files WHERE report = ?")?;
+        let mut coverage = Coverage::default();
+        for (report, _) in &reports {
+            let file = |row: &Row<'_>| Ok((row.get(0)?, row.get::<_, Json<FileCoverage>>(1)?.0));
+            let files = query.query_map([report], file)?.collect::<rusqlite::Result<_>>()?;
+            coverage.merge(Coverage { files });
+        }
+        Ok(Some(Recorded { coverage, build, at: *at }))
+    })
+}
+
+/// Each report's time, build and totals, newest first.
+pub fn recent(ws: &Workspace, limit: u32) -> Result<Vec<(Timestamp, Option<String>, Totals)>> {
+    ws.store().read(|db| {
+        let mut query = db.prepare_cached(
+            "SELECT at_ms, build, totals FROM coverage_reports ORDER BY seq DESC LIMIT ?",
+        )?;
+        let rows = query.query_map([limit], |row| {
+            Ok((journal::time_at(row, 0)?, row.get(1)?, row.get::<_, Json<Totals>>(2)?.0))
+        })?;
+        Ok(rows.collect::<rusqlite::Result<_>>()?)
+    })
+}
+
+/// Whether a report of that time may be about other lines than the file has now.
+pub fn is_edited_since(project: &crate::base::project::Project, file: &str, at: Timestamp) -> bool {
+    let saved = project.root().join(file).metadata().and_then(|file| file.modified());
+    saved.ok().and_then(|time| Timestamp::try_from(time).ok()).is_some_and(|saved| saved > at)
+}

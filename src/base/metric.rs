@@ -1,0 +1,184 @@
+//! The figures by which quality is judged. docs/quality.md says how each is measured.
+
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::{Result, refuse};
+use crate::base::text;
+
+/// Public interface: in snake case, these are the gate's rules and the keys under `[gate]`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "snake_case")]
+#[value(rename_all = "snake_case")]
+pub enum Metric {
+    ManualPassRate,
+    UntestedCases,
+    AgentVerdicts,
+    #[value(alias = "testsuccess")]
+    PassRate,
+    FailureRate,
+    SkippedRate,
+    UnfinishedRuns,
+    MissingTests,
+    SkippedRuns,
+    UncommittedCode,
+    #[value(alias = "flakiness")]
+    FlakyTests,
+    TestQuality,
+    #[value(alias = "linecoverage")]
+    Coverage,
+    BranchCoverage,
+    FunctionCoverage,
+    StatementCoverage,
+    #[value(alias = "security", alias = "securityvulns")]
+    SecurityIssues,
+    CriticalFindings,
+    HighFindings,
+    MediumFindings,
+    Findings,
+    PendingHeals,
+    Complexity,
+    MaxComplexity,
+    #[value(alias = "quality", alias = "codequality")]
+    Maintainability,
+    Duplication,
+    CodeSmells,
+    LinesChanged,
+    FilesChanged,
+    #[value(alias = "average-response-time")]
+    ResponseTime,
+    Throughput,
+    #[value(alias = "performanceregression")]
+    ErrorRate,
+    #[value(alias = "performance")]
+    PerformanceScore,
+    Regressions,
+    TechnicalDebt,
+    DeploymentSuccessRate,
+    RollbackRate,
+    Incidents,
+}
+
+/// What `[gate]` says of a figure: its limit, or whether it is checked against the usual one.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[serde(untagged, expecting = "a number, true or false")]
+pub enum Limit {
+    At(f64),
+    IsChecked(bool),
+}
+
+impl Metric {
+    /// Reads a name in any letter case, with or without `-` and `_`.
+    pub fn parse(typed: &str) -> Option<Self> {
+        let plain = |name: &str| name.to_lowercase().replace(['-', '_', ' '], "");
+        Self::value_variants().iter().copied().find(|metric| {
+            let value = metric.to_possible_value();
+            let mut names = value.iter().flat_map(|value| value.get_name_and_aliases());
+            names.any(|name| plain(name) == plain(typed))
+        })
+    }
+
+    pub fn nearest(typed: &str) -> String {
+        let names = Vec::from_iter(Self::value_variants().iter().map(text::name_of));
+        text::nearest(typed, names.iter().map(String::as_str)).unwrap_or_default().into()
+    }
+
+    pub fn name(self) -> String {
+        text::name_of(&self)
+    }
+
+    pub fn label(self) -> String {
+        self.name().replace('_', " ")
+    }
+
+    pub fn is_percent(self) -> bool {
+        self == Self::Duplication
+            || self.name().ends_with("rate")
+            || self.name().ends_with("coverage")
+    }
+
+    pub fn is_better_high(self) -> bool {
+        self.name().ends_with("coverage")
+            || matches!(
+                self,
+                Self::ManualPassRate
+                    | Self::PassRate
+                    | Self::TestQuality
+                    | Self::Maintainability
+                    | Self::Throughput
+                    | Self::PerformanceScore
+                    | Self::DeploymentSuccessRate
+            )
+    }
+
+    pub fn usual_limit(self) -> f64 {
+        match self {
+            Self::ManualPassRate | Self::PassRate | Self::Throughput | Self::FilesChanged => 100.0,
+            Self::DeploymentSuccessRate | Self::TestQuality => 95.0,
+            Self::FunctionCoverage => 85.0,
+            Self::Coverage | Self::StatementCoverage | Self::PerformanceScore => 80.0,
+            Self::BranchCoverage => 75.0,
+            Self::Maintainability => 70.0,
+            Self::ResponseTime | Self::LinesChanged => 1000.0,
+            Self::MaxComplexity => 30.0,
+            Self::Findings => 20.0,
+            Self::Complexity => 15.0,
+            Self::MediumFindings => 10.0,
+            Self::FailureRate | Self::Duplication | Self::ErrorRate | Self::RollbackRate => 5.0,
+            Self::SkippedRate | Self::HighFindings => 2.0,
+            Self::AgentVerdicts
+            | Self::UntestedCases
+            | Self::UnfinishedRuns
+            | Self::MissingTests
+            | Self::SkippedRuns
+            | Self::UncommittedCode
+            | Self::FlakyTests
+            | Self::SecurityIssues
+            | Self::CriticalFindings
+            | Self::PendingHeals
+            | Self::CodeSmells
+            | Self::Regressions
+            | Self::TechnicalDebt
+            | Self::Incidents => 0.0,
+        }
+    }
+
+    /// Whether it could have this value.
+    pub fn admits(self, value: f64) -> bool {
+        value.is_finite() && value >= 0.0 && (value <= 100.0 || !self.is_percent())
+    }
+
+    /// Whether its limit is a minimum out of 100, where 0.95 would let nearly anything pass.
+    pub fn is_least_of_a_hundred(self) -> bool {
+        self.is_better_high() && self != Self::Throughput
+    }
+
+    /// Refuses a limit that it cannot have, or that was surely meant in another unit.
+    pub fn check_limit(self, limit: f64) -> Result<()> {
+        let name = self.name();
+        if !self.admits(limit) {
+            refuse!(ThresholdInvalid, "{name} cannot be limited to {limit}");
+        }
+        if self.is_least_of_a_hundred() && limit > 0.0 && limit <= 1.0 {
+            let meant = (limit * 1e6).round() / 1e4;
+            refuse!(
+                ThresholdInvalid,
+                "{name} = {limit} would ask for only {limit} out of 100; write {name} = {meant}"
+            );
+        }
+        Ok(())
+    }
+
+    /// Agentic QE's callers write a least value as a part or out of 100. Up to 1 it is a part.
+    pub fn limit_from_caller(self, limit: f64) -> f64 {
+        if self.is_least_of_a_hundred() && limit <= 1.0 {
+            (limit * 1e8).round() / 1e6
+        } else {
+            limit
+        }
+    }
+
+    pub fn show(self, value: f64) -> String {
+        format!("{}{}", (value * 100.0).round() / 100.0, if self.is_percent() { "%" } else { "" })
+    }
+}

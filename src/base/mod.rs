@@ -1,0 +1,13 @@
+//! What every other area stands on: errors, the project, its store and the operating system.
+
+pub mod actor;
+pub mod error;
+#[cfg(test)]
+pub mod fuzz;
+pub mod hash;
+pub mod metric;
+pub mod platform;
+pub mod project;
+pub mod store;
+pub mod text;
+pub mod workspace;

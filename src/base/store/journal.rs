@@ -1,0 +1,145 @@
+//! The append-only journal. Each feature defines the bodies of its own events.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use rusqlite::{Connection, Params, Row, params};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use super::Json;
+use crate::base::actor::Actor;
+use crate::base::error::{Code, Result};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct EventId(pub Uuid);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct RunId(pub Uuid);
+
+/// A position in this machine's journal. It means nothing on another.
+pub type Seq = i64;
+
+impl EventId {
+    pub fn random() -> Self {
+        Self(Uuid::new_v4())
+    }
+}
+
+impl RunId {
+    pub fn random() -> Self {
+        Self(Uuid::new_v4())
+    }
+
+    /// The first eight digits, by which people and handles name a run.
+    pub fn short(&self) -> String {
+        format!("{:08x}", self.0.as_fields().0)
+    }
+}
+
+impl fmt::Display for EventId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl fmt::Display for RunId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// `Body` serializes as `{"kind": "name.v1", "data": …}`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Event<Body> {
+    pub id: EventId,
+    pub run: Option<RunId>,
+    /// One more than the highest clock that its writer knew in the run.
+    pub clock: u32,
+    pub at: Timestamp,
+    pub actor: Actor,
+    pub supersedes: Vec<EventId>,
+    pub body: Body,
+}
+
+impl<Body> Event<Body> {
+    /// An order that every machine agrees on, with causes before their effects.
+    pub fn order(&self) -> (u32, Timestamp, EventId) {
+        (self.clock, self.at, self.id)
+    }
+}
+
+/// The time, as precisely as the journal keeps it.
+pub fn now() -> Timestamp {
+    let now = Timestamp::now();
+    Timestamp::from_millisecond(now.as_millisecond()).unwrap_or(now)
+}
+
+pub fn append<Body: Serialize>(db: &Connection, event: &Event<Body>) -> Result<Seq> {
+    let mut insert = db.prepare_cached(
+        "INSERT INTO events (id, run_id, clock, at_ms, actor, supersedes, body)
+         VALUES (?, ?, ?, ?, ?, ?, ?)",
+    )?;
+    Ok(insert.insert(params![
+        event.id,
+        event.run,
+        event.clock,
+        event.at.as_millisecond(),
+        Json(&event.actor),
+        Json(&event.supersedes),
+        Json(&event.body),
+    ])?)
+}
+
+pub fn last_seq(db: &Connection) -> Result<Seq> {
+    let mut query = db.prepare_cached("SELECT coalesce(max(seq), 0) FROM events")?;
+    Ok(query.query_row([], |row| row.get(0))?)
+}
+
+/// When the event reached this machine, in the order of the journal.
+pub fn seq_of(db: &Connection, id: EventId) -> Result<Seq> {
+    Ok(db
+        .prepare_cached("SELECT seq FROM events WHERE id = ?")?
+        .query_row([id], |row| row.get(0))?)
+}
+
+/// The events that a constant SQL tail, such as `WHERE seq > ? ORDER BY seq`, selects.
+pub fn select<Body: DeserializeOwned>(
+    db: &Connection,
+    tail: &'static str,
+    params: impl Params,
+) -> Result<Vec<(Seq, Event<Body>)>> {
+    let mut query = db.prepare_cached(&format!(
+        "SELECT seq, id, run_id, clock, at_ms, actor, supersedes, body FROM events {tail}"
+    ))?;
+    let rows = query.query_and_then(params, |row| {
+        let seq = row.get(0)?;
+        let event = decode(row).map_err(|cause| {
+            let advice = "upgrade testdeck, or restore the database from a backup";
+            Code::ReconstructionFailed
+                .error(format!("event {seq} is unreadable ({cause}); {advice}"))
+        })?;
+        Ok((seq, event))
+    })?;
+    rows.collect()
+}
+
+fn decode<Body: DeserializeOwned>(row: &Row<'_>) -> rusqlite::Result<Event<Body>> {
+    Ok(Event {
+        id: row.get(1)?,
+        run: row.get(2)?,
+        clock: row.get(3)?,
+        at: time_at(row, 4)?,
+        actor: row.get::<_, Json<_>>(5)?.0,
+        supersedes: row.get::<_, Json<_>>(6)?.0,
+        body: row.get::<_, Json<_>>(7)?.0,
+    })
+}
+
+/// Reads a column of milliseconds since the epoch.
+pub fn time_at(row: &Row<'_>, column: usize) -> rusqlite::Result<Timestamp> {
+    let ms = row.get(column)?;
+    Timestamp::from_millisecond(ms)
+        .map_err(|_| rusqlite::Error::IntegralValueOutOfRange(column, ms))
+}

@@ -1,0 +1,208 @@
+//! A test case. Runs keep it as JSON for good, so a new field needs a default.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::hash::ContentHash;
+
+/// Ids repeat across suites, so only the pair names a case.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct CaseKey {
+    pub suite: String,
+    pub id: String,
+}
+
+impl CaseKey {
+    pub fn new(suite: impl Into<String>, id: impl Into<String>) -> Self {
+        Self { suite: suite.into(), id: id.into() }
+    }
+
+    /// Whether `id` or `suite/id`, in any letter case, can mean this case.
+    pub fn answers_to(&self, reference: &str) -> bool {
+        let (suite, id) = match reference.trim().rsplit_once('/') {
+            Some((suite, id)) => (Some(suite), id),
+            None => (None, reference.trim()),
+        };
+        self.id.eq_ignore_ascii_case(id)
+            && suite.is_none_or(|suite| self.suite.to_lowercase() == suite.to_lowercase())
+    }
+}
+
+impl fmt::Display for CaseKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.suite, self.id)
+    }
+}
+
+/// Sorts the most urgent first.
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Priority {
+    High,
+    #[default]
+    Medium,
+    Low,
+}
+
+impl Priority {
+    pub const ALL: [Self; 3] = [Self::High, Self::Medium, Self::Low];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::High => "high",
+            Self::Medium => "medium",
+            Self::Low => "low",
+        }
+    }
+
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|priority| priority.name().eq_ignore_ascii_case(name.trim()))
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Step {
+    /// With its continuation lines and sub-bullets.
+    pub action: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected: Option<String>,
+    /// The name of the shared steps that it came from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shared: Option<String>,
+}
+
+/// Text under a heading that the format gives no meaning to.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Section {
+    pub heading: String,
+    pub text: String,
+}
+
+/// Values for a case's `<name>` placeholders. A run has the case once for each row.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct DataTable {
+    pub columns: Vec<String>,
+    pub rows: Vec<Vec<String>>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Case {
+    pub key: CaseKey,
+    /// From the project's root, with `/`.
+    pub path: String,
+    pub title: String,
+    pub priority: Priority,
+    pub component: Option<String>,
+    pub description: Option<String>,
+    pub preconditions: Option<String>,
+    pub steps: Vec<Step>,
+    pub expected_result: Option<String>,
+    pub test_data: Option<String>,
+    pub data: Option<DataTable>,
+    pub other_sections: Vec<Section>,
+    /// As written: `id` or `suite/id`.
+    pub depends_on: Option<String>,
+    pub estimated_seconds: Option<u32>,
+    pub scenario_from_doc: Option<String>,
+    pub tags: Vec<String>,
+    pub environment: Vec<String>,
+    pub source_refs: Vec<String>,
+    pub related_work_items: Vec<String>,
+    pub automated_by: Vec<String>,
+    pub requirements: Vec<String>,
+    pub criteria: Vec<String>,
+    pub bugs: Vec<String>,
+    pub custom: serde_json::Map<String, serde_json::Value>,
+}
+
+/// An id for a case that has none, the same whenever `identity` is.
+pub fn stable_id(identity: &[impl AsRef<str>], is_taken: impl Fn(&str) -> bool) -> String {
+    let identity = Vec::from_iter(identity.iter().map(AsRef::as_ref)).join("\n");
+    let mut hash = ContentHash::of(identity);
+    loop {
+        let [a, b, c, d, ..] = hash.0;
+        let id = format!("TC-{:08}", u32::from_be_bytes([a, b, c, d]) % 100_000_000);
+        if !is_taken(&id) {
+            return id;
+        }
+        hash = ContentHash::of(hash.0);
+    }
+}
+
+impl Case {
+    /// The fields that are lists, by their keys in the front matter.
+    pub fn lists(&self) -> [(&'static str, &[String]); 8] {
+        [
+            ("tags", &self.tags),
+            ("environment", &self.environment),
+            ("source_refs", &self.source_refs),
+            ("related_work_items", &self.related_work_items),
+            ("automated_by", &self.automated_by),
+            ("requirements", &self.requirements),
+            ("criteria", &self.criteria),
+            ("bugs", &self.bugs),
+        ]
+    }
+
+    pub fn row_count(&self) -> usize {
+        self.data.as_ref().map_or(0, |table| table.rows.len())
+    }
+
+    /// The case as data row `number` (from 1) fills it in. Its table keeps only that row.
+    pub fn for_row(&self, number: usize) -> Self {
+        let mut case = self.clone();
+        let Some(table) = &self.data else { return case };
+        let Some(row) = number.checked_sub(1).and_then(|index| table.rows.get(index)) else {
+            return case;
+        };
+        let steps = case.steps.iter_mut();
+        let texts = steps
+            .flat_map(|step| [Some(&mut step.action), step.expected.as_mut()])
+            .chain([Some(&mut case.title), case.description.as_mut(), case.preconditions.as_mut()])
+            .chain([case.expected_result.as_mut(), case.test_data.as_mut()])
+            .chain(case.other_sections.iter_mut().map(|section| Some(&mut section.text)));
+        for text in texts.flatten() {
+            *text = fill(text, &table.columns, row);
+        }
+        case.data = Some(DataTable { columns: table.columns.clone(), rows: vec![row.clone()] });
+        case
+    }
+}
+
+/// One pass, so that a value which looks like a placeholder stays as it is.
+pub(super) fn fill(text: &str, columns: &[String], row: &[String]) -> String {
+    let mut pieces = text.split('<');
+    let mut filled = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let known = piece.split_once('>').and_then(|(name, rest)| {
+            let alike = || columns.iter().position(|c| c.to_lowercase() == name.to_lowercase());
+            Some((row.get(columns.iter().position(|column| column == name).or_else(alike)?)?, rest))
+        });
+        match known {
+            Some((value, rest)) => filled.extend([value, rest]),
+            None => filled.extend(["<", piece]),
+        }
+    }
+    filled
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_row_fills_only_its_own_placeholders_once() {
+        let columns = vec!["card".into(), "Result".into()];
+        let case = Case {
+            title: "Pay <card> in <b> < 3: <result>".into(),
+            data: Some(DataTable { columns, rows: vec![vec!["<result>".into(), "ok".into()]] }),
+            ..Case::default()
+        };
+        assert_eq!(case.for_row(1).title, "Pay <result> in <b> < 3: ok");
+    }
+}

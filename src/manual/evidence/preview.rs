@@ -1,0 +1,76 @@
+//! Evidence made small enough to show.
+
+use std::io::BufReader;
+
+use image::{DynamicImage, ImageError, ImageReader, Limits, Rgb, RgbImage};
+
+use super::media::{self, Kind};
+use super::store::{self, MAX_BYTES};
+use crate::base::error::{IoContext, Result, refuse};
+use crate::base::project::Project;
+use crate::base::project::files::{self, MIB};
+use crate::base::text;
+use crate::manual::runs::Evidence;
+
+const MAX_SIDE: u32 = 400;
+const MAX_TEXT_BYTES: usize = 64 * 1024;
+const MAX_DECODED_BYTES: u64 = 256 * MIB;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Preview {
+    /// At most 400 pixels a side.
+    Image(RgbImage),
+    /// The first 64 KB, safe to write to a terminal.
+    Text(String),
+    Other,
+}
+
+pub fn preview(project: &Project, evidence: &Evidence) -> Result<Preview> {
+    let path = store::path(project, evidence);
+    let file = files::open(&path, MAX_BYTES)?;
+    match media::kind(evidence) {
+        Kind::Image => {
+            let reader = ImageReader::new(BufReader::new(file)).with_guessed_format();
+            let mut reader = reader.while_trying("read", &path)?;
+            let mut limits = Limits::default();
+            limits.max_alloc = Some(MAX_DECODED_BYTES);
+            reader.limits(limits);
+            match reader.decode() {
+                Ok(image) => Ok(Preview::Image(shrink(image))),
+                Err(ImageError::Unsupported(_)) => Ok(Preview::Other),
+                Err(cause) => refuse!(InvalidImageData, "cannot show {}: {cause}", evidence.name),
+            }
+        }
+        Kind::Text => {
+            // Half a secret would no longer be recognized, so the cut comes after the masking.
+            let mut bytes = store::read_masked(project, evidence)?;
+            bytes.truncate(MAX_TEXT_BYTES);
+            let plain = without_colours(&encoding_rs::UTF_8.decode(&bytes).0);
+            Ok(Preview::Text(text::printable(&plain).into_owned()))
+        }
+        Kind::Other => Ok(Preview::Other),
+    }
+}
+
+/// Logs are often coloured. Defused like other control sequences, colours would be noise.
+fn without_colours(log: &str) -> String {
+    let mut pieces = log.split("\x1b[");
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').strip_prefix('m') {
+            Some(rest) => plain.push_str(rest),
+            None => plain.extend(["\x1b[", piece]),
+        }
+    }
+    plain
+}
+
+/// What is transparent becomes white, as on a page.
+fn shrink(image: DynamicImage) -> RgbImage {
+    let is_small = image.width().max(image.height()) <= MAX_SIDE;
+    let small = if is_small { image } else { image.thumbnail(MAX_SIDE, MAX_SIDE) }.into_rgba8();
+    RgbImage::from_fn(small.width(), small.height(), |x, y| {
+        let [red, green, blue, alpha] = small.get_pixel(x, y).0.map(u32::from);
+        Rgb([red, green, blue].map(|part| (part * alpha / 255 + 255 - alpha) as u8))
+    })
+}

@@ -1,0 +1,421 @@
+//! What each row is: the start of a case, one of its steps, a heading, or something to leave out.
+
+use std::collections::HashMap;
+
+use super::cells::{Row, Tab, filled};
+use super::forms::{self, Labelled};
+use super::header::{self, Header};
+use super::layout::Layout;
+use crate::manual::import::draft::{self, Draft, StepText};
+use crate::manual::import::vocabulary::{self, Field, Word, fold};
+use crate::manual::import::{Mapping, Options, Reading, numbering};
+
+const MAX_SUITE_DEPTH: usize = 16;
+
+#[derive(Default)]
+struct Open {
+    draft: Draft,
+    steps: Vec<StepText>,
+    /// The id and title as the sheet has them, to tell its further rows by.
+    id: String,
+    title: String,
+    /// Azure's shared steps, which other cases refer to.
+    is_shared: bool,
+}
+
+struct Walk<'a> {
+    tab: &'a Tab,
+    reading: &'a mut Reading,
+    layout: Layout,
+    base: Vec<String>,
+    open: Option<Open>,
+    done: Vec<Open>,
+    /// Then a title alone on a row is a heading throughout.
+    opens_with_a_title: bool,
+    context: Context,
+}
+
+/// What earlier rows say about later cases.
+#[derive(Default)]
+struct Context {
+    heading: Option<String>,
+    precondition: Option<String>,
+    form: Vec<Labelled>,
+    /// By column: a blank suite cell means the one above.
+    suites_above: Vec<(usize, String)>,
+    /// Xray's precondition rows and Qase's suite rows, by id.
+    preconditions: HashMap<String, String>,
+    suites: HashMap<String, (String, String)>,
+}
+
+pub fn read(
+    tab: &Tab,
+    header: Header,
+    base: Vec<String>,
+    options: &Options,
+    reading: &mut Reading,
+) {
+    let Header { rows: first, layout } = header;
+    let opens_with_a_title =
+        tab.rows.get(first.end).is_some_and(|row| filled(&row.cells).count() == 1);
+    let mut walk = Walk {
+        tab,
+        reading,
+        layout,
+        base,
+        opens_with_a_title,
+        open: None,
+        done: vec![],
+        context: Context::default(),
+    };
+    for row in &tab.rows[..first.start] {
+        if !walk.take_remark(row) {
+            walk.leave_out(row, "it is above the header");
+        }
+    }
+    walk.note_mapping();
+    let mut index = first.end;
+    while let Some(row) = tab.rows.get(index) {
+        let is_repeated = header::is_repeated(row, &walk.layout);
+        let is_apart = tab.rows[index - 1].number + 1 < row.number;
+        index += 1;
+        if walk.layout.is_native || !(is_repeated || header::is_another(row)) {
+            walk.take(row, is_apart, tab.rows.get(index));
+            continue;
+        }
+        walk.close();
+        walk.leave_out(row, "it repeats the header");
+        let is_form = !walk.layout.has(Field::Title);
+        if !is_repeated && let Ok(header) = header::at(&tab.rows, index - 1, options, is_form) {
+            (walk.layout, index) = (header.layout, header.rows.end);
+            walk.note_mapping();
+        }
+    }
+    walk.finish();
+}
+
+impl Walk<'_> {
+    fn leave_out(&mut self, row: &Row, reason: &str) {
+        self.reading.leave_out(self.tab.origin(row), reason, &row.text());
+    }
+
+    fn note_mapping(&mut self) {
+        let columns = self.layout.columns.iter().filter(|column| !column.name.is_empty()).cloned();
+        let mapping = Mapping { tab: self.tab.name.clone(), columns: columns.collect() };
+        if !self.reading.mappings.contains(&mapping) {
+            self.reading.mappings.push(mapping);
+        }
+    }
+
+    /// A row outside the table that says something about the cases after it.
+    fn take_remark(&mut self, row: &Row) -> bool {
+        let Some(fields) = forms::fields(&row.cells) else { return false };
+        if !self.layout.has(Field::Title) {
+            self.close();
+            self.context.form.extend(fields);
+            return true;
+        }
+        let mut is_all_taken = true;
+        for Labelled { field, value, .. } in fields {
+            match field {
+                Field::Preconditions => self.context.precondition = Some(value),
+                Field::Suite => self.context.heading = Some(value),
+                _ => is_all_taken = false,
+            }
+        }
+        is_all_taken
+    }
+
+    /// `is_apart` says that a blank row comes before it.
+    fn take(&mut self, row: &Row, is_apart: bool, next: Option<&Row>) {
+        let (layout, cells) = (&self.layout, &row.cells);
+        if !layout.has(Field::Title) {
+            return self.take_form_row(row);
+        }
+        let (title, kind) = (layout.get(cells, Field::Title), fold(layout.get(cells, Field::Type)));
+        let id = layout.get(cells, Field::Id);
+        let step = layout.step(cells);
+        if kind == "precondition" {
+            self.context.preconditions.insert(id.into(), layout.text(cells, title));
+            return self
+                .leave_out(row, "it is a precondition, and goes into the cases that name it");
+        }
+        if !kind.is_empty() && vocabulary::is(Word::OtherItem, &kind) {
+            self.close();
+            return self.leave_out(row, "its type is not a test case");
+        }
+        let is_shared = kind == "sharedsteps";
+        if is_shared
+            && step.is_none()
+            && !layout.get(cells, Field::StepNumber).is_empty()
+            && let Some(open) = &mut self.open
+        {
+            return open.steps.push(StepText::one(shared_step(title), String::new()));
+        }
+        let suite_id = layout.get(cells, Field::SuiteId);
+        if title.is_empty() && step.is_none() && !suite_id.is_empty() {
+            let suite = (
+                layout.get(cells, Field::Suite).into(),
+                layout.get(cells, Field::SuiteParent).into(),
+            );
+            self.context.suites.insert(suite_id.into(), suite);
+            return self.leave_out(row, "it defines a suite");
+        }
+        if let Some(text) = self.heading_in(row, next) {
+            self.close();
+            if self.take_remark(row) {
+            } else if next.is_some() {
+                (self.context.heading, self.context.precondition) = (Some(text.into()), None);
+                self.context.suites_above.clear();
+                self.leave_out(row, "it is a heading, and names the suite of the cases below");
+            } else {
+                self.leave_out(row, "it has no title, and no case follows it");
+            }
+        } else if (is_apart || self.open.is_none())
+            && title.is_empty()
+            && id.is_empty()
+            && step.as_ref().is_none_or(|step| step.action.is_empty())
+        {
+            self.close();
+            self.leave_out(row, "it stands apart from any case");
+        } else if self.continues(row, step.as_ref()) {
+            self.extend(row, step);
+        } else {
+            self.begin(row, is_shared);
+        }
+    }
+
+    fn take_form_row(&mut self, row: &Row) {
+        let first = filled(&row.cells).next().map_or("", |(_, cell)| cell);
+        let is_label = vocabulary::exact(first).is_some() || vocabulary::labelled(first).is_some();
+        if is_label && self.take_remark(row) {
+            return;
+        }
+        if self.context.form.iter().any(|found| found.field == Field::Title) {
+            let draft = Draft { sections: self.base.clone(), ..Draft::at(self.tab.origin(row)) };
+            self.open = Some(Open { draft, ..Open::default() });
+        }
+        self.fill_form();
+        match self.layout.step(&row.cells).filter(|_| self.open.is_some()) {
+            Some(step) => self.extend(row, Some(step)),
+            None => self.leave_out(row, "it is no step of a case"),
+        }
+    }
+
+    /// Labels without a new title belong to the case before them.
+    fn fill_form(&mut self) {
+        if let Some(open) = self.open.as_mut().or(self.done.last_mut()) {
+            forms::fill(&mut open.draft, std::mem::take(&mut self.context.form), &mut open.steps);
+        }
+    }
+
+    /// A row that is no part of a case: one cell, or `2 Cart` above `2.1 Add an item`.
+    fn heading_in<'r>(&self, row: &'r Row, next: Option<&Row>) -> Option<&'r str> {
+        let layout = &self.layout;
+        let id_of =
+            |cells| [Field::Id, Field::Number].map(|field| layout.get(cells, field)).concat();
+        let next_has = |field| next.is_some_and(|next| !layout.get(&next.cells, field).is_empty());
+        let (at, text) = match Vec::from_iter(filled(&row.cells).take(3))[..] {
+            _ if layout.is_native || !row.merged.is_empty() => return None,
+            [only] => only,
+            [_, (at, title)] if layout.field_at(at) == Field::Title && next_has(Field::Title) => {
+                let is_parent = next
+                    .is_some_and(|next| id_of(&next.cells).starts_with(&(id_of(&row.cells) + ".")));
+                return is_parent.then_some(title);
+            }
+            _ => return None,
+        };
+        let is_heading = match layout.field_at(at) {
+            Field::Suite | Field::SuitePath => true,
+            // A title alone is a case, unless the cases around it have ids, or it stands out.
+            Field::Title if next.is_none() => {
+                self.open.as_ref().or(self.done.last()).is_some_and(|open| !open.id.is_empty())
+            }
+            Field::Title => {
+                let is_capitals = text.to_uppercase() == text && text.to_lowercase() != text;
+                let stands_out =
+                    self.opens_with_a_title || is_capitals || vocabulary::labelled(text).is_some();
+                let is_numbered = next_has(Field::Id) || next_has(Field::Number);
+                next_has(Field::Title) && (is_numbered || (stands_out && next_has(Field::Steps)))
+            }
+            Field::Id | Field::Number => {
+                !text.ends_with(|c: char| c.is_ascii_digit()) || text.contains(' ')
+            }
+            field => {
+                layout.columns.iter().take(at).all(|column| column.name.is_empty())
+                    && !layout.is_of_steps(field)
+            }
+        };
+        is_heading.then_some(text)
+    }
+
+    fn continues(&self, row: &Row, step: Option<&StepText>) -> bool {
+        let Some(open) = &self.open else { return false };
+        let get = |field| self.layout.get(&row.cells, field);
+        let (id, title, step_number) = (get(Field::Id), get(Field::Title), get(Field::StepNumber));
+        let is_whole_list = || {
+            step.is_some_and(|step| {
+                !step.is_one_step && numbering::split(&step.action).items.len() > 1
+            })
+        };
+        if title.is_empty() {
+            // Some give each step an id of its own, such as 7.2.
+            let is_sub_id =
+                id.strip_prefix(&open.id).is_some_and(|rest| rest.starts_with(['.', '-', '_']));
+            let is_later_step = step_number.parse::<usize>().is_ok_and(|number| number > 1);
+            let is_own_case = !get(Field::Number).is_empty() && is_whole_list();
+            return !is_own_case && (id.is_empty() || id == open.id || is_sub_id || is_later_step);
+        }
+        // A repeated title needs an id or a step's number to say that it is the same case.
+        let id = if id.is_empty() && step_number.is_empty() { get(Field::Number) } else { id };
+        let is_same = if id.is_empty() {
+            !step_number.is_empty() || !open.id.is_empty()
+        } else {
+            id == open.id
+        };
+        let starts_anew =
+            step.is_none() || is_whole_list() || (step_number == "1" && !open.steps.is_empty());
+        !self.layout.is_native && title == open.title && is_same && !starts_anew
+    }
+
+    fn extend(&mut self, row: &Row, step: Option<StepText>) {
+        let Some(open) = &mut self.open else { return };
+        // Azure lists shared steps as 2.1 and 2.2 under their reference, which they replace.
+        let is_sub_step = self.layout.get(&row.cells, Field::StepNumber).contains('.');
+        open.steps.pop_if(|last| is_sub_step && last.action.starts_with(&shared_step("")));
+        open.steps.extend(step);
+        for (at, cell) in filled(&row.cells) {
+            let field = self.layout.field_at(at);
+            let is_identity = matches!(
+                field,
+                Field::Id | Field::Number | Field::Title | Field::Suite | Field::SuitePath
+            );
+            if !is_identity && !self.layout.is_of_steps(field) {
+                open.draft.set(
+                    field,
+                    &self.layout.label_at(at),
+                    &self.layout.text(&row.cells, cell),
+                );
+            }
+        }
+    }
+
+    fn begin(&mut self, row: &Row, is_shared: bool) {
+        self.close();
+        let layout = &self.layout;
+        let mut cells = row.cells.clone();
+        let first_suite =
+            filled(&cells).map(|(at, _)| at).find(|&at| layout.field_at(at) == Field::Suite);
+        let inherited = self
+            .context
+            .suites_above
+            .iter()
+            .filter(|(at, _)| first_suite.is_none_or(|first| *at < first));
+        for (at, text) in row.merged.iter().chain(inherited.filter(|_| !layout.has(Field::SuiteId)))
+        {
+            cells.resize(cells.len().max(at + 1), String::new());
+            cells[*at].clone_from(text);
+        }
+        let suites = filled(&cells).filter(|(at, _)| layout.field_at(*at) == Field::Suite);
+        self.context.suites_above = suites.map(|(at, cell)| (at, cell.into())).collect();
+
+        let mut draft = Draft { is_native: layout.is_native, ..Draft::at(self.tab.origin(row)) };
+        let step = layout.step(&cells);
+        let first_line = step.as_ref().and_then(|step| step.action.lines().next());
+        let first_line =
+            first_line.map(|line| numbering::marker(line).map_or(line, |(_, item)| item));
+        for (at, cell) in filled(&cells) {
+            let (field, text) = (layout.field_at(at), layout.text(&cells, cell));
+            if !layout.is_of_steps(field) {
+                draft.set(field, &layout.label_at(at), &text);
+            } else if field == Field::Steps
+                && !layout.is_native
+                && !layout.has_series
+                && first_line.is_some_and(|line| !text.contains(line) && !cell.contains('"'))
+            {
+                // A second column of steps that is not just another view of the first.
+                draft.keep(&layout.label_at(at), &text);
+            }
+        }
+        if draft.case.title.is_empty() {
+            let described = draft.case.description.as_deref().and_then(|text| text.lines().next());
+            let above = self
+                .done
+                .last()
+                .map(|open| open.title.as_str())
+                .filter(|title| !title.is_empty() && step.is_some());
+            let Some(title) = described.or(above).or(first_line).filter(|line| !line.is_empty())
+            else {
+                return self.leave_out(row, "it has no title and no steps");
+            };
+            let warning = format!(
+                "{} has no title, and takes `{}`",
+                draft.origin,
+                crate::base::text::shortened(title, 60)
+            );
+            draft.case.title = title.into();
+            self.reading.warnings.push(warning);
+        }
+        let path = self.suite_path(layout.get(&cells, Field::SuiteId));
+        draft.sections = match path.or(Some(draft.sections).filter(|own| !own.is_empty())) {
+            Some(own) => own,
+            None => self.base.iter().cloned().chain(self.context.heading.clone()).collect(),
+        };
+        if let Some(common) = &self.context.precondition {
+            let own = draft.case.preconditions.replace(common.clone());
+            draft::append(&mut draft.case.preconditions, &own.unwrap_or_default());
+        }
+        let written = crate::base::text::non_blank(layout.get(&cells, Field::Title));
+        let (id, title) =
+            (draft.case.key.id.clone(), written.unwrap_or_else(|| draft.case.title.clone()));
+        self.open = Some(Open { draft, steps: Vec::from_iter(step), id, title, is_shared });
+    }
+
+    fn suite_path(&self, id: &str) -> Option<Vec<String>> {
+        let chain = std::iter::successors(self.context.suites.get(id), |(_, parent)| {
+            self.context.suites.get(parent)
+        });
+        let mut path: Vec<_> = chain.take(MAX_SUITE_DEPTH).map(|(name, _)| name.clone()).collect();
+        path.reverse();
+        (!path.is_empty()).then_some(path)
+    }
+
+    fn close(&mut self) {
+        self.done.extend(self.open.take());
+    }
+
+    /// Shared steps and preconditions may be defined after the cases that use them.
+    fn finish(mut self) {
+        self.fill_form();
+        self.close();
+        let (shared, cases): (Vec<_>, Vec<_>) =
+            self.done.into_iter().partition(|open| open.is_shared);
+        let shared_steps: HashMap<_, _> =
+            shared.iter().map(|open| (shared_step(&open.title), &open.steps)).collect();
+        for Open { mut draft, steps, .. } in cases {
+            let expand = |step: StepText| {
+                shared_steps.get(&step.action).map_or_else(|| vec![step], |steps| steps.to_vec())
+            };
+            draft.add_steps(steps.into_iter().flat_map(expand).collect());
+            let named = draft.case.preconditions.iter().flat_map(|ids| ids.split([';', ',']));
+            let texts: Option<Vec<_>> = named
+                .map(|id| self.context.preconditions.get(id.trim()).map(String::as_str))
+                .collect();
+            if let Some(texts) = texts.filter(|texts| !texts.is_empty()) {
+                draft.case.preconditions = Some(texts.join("\n"));
+            }
+            self.reading.drafts.push(draft);
+        }
+        for Open { draft, title, .. } in &shared {
+            self.reading.leave_out(
+                draft.origin.clone(),
+                "they are shared steps, and go into the cases that use them",
+                title,
+            );
+        }
+    }
+}
+
+fn shared_step(title: &str) -> String {
+    format!("Shared steps: {title}")
+}

@@ -1,0 +1,169 @@
+//! The XML of TestRail, TestLink and Zephyr Scale: suites around cases, and cases of fields.
+
+use super::draft::{Draft, StepText};
+use super::vocabulary::{self, Field};
+use super::{Reading, html};
+use crate::base::error::{Result, refuse};
+use crate::services::formats::xml::{self, Element};
+
+/// These tools write a field as an attribute or as a child, and its value as text or as HTML.
+trait Fields {
+    /// An attribute or a child of that name.
+    fn field(&self, name: &str) -> Option<String>;
+    /// Its text or, as in `<tags><tag name="a"/></tags>`, that of its children.
+    fn value(&self, is_html: bool) -> String;
+}
+
+impl Fields for Element {
+    fn field(&self, name: &str) -> Option<String> {
+        let of_child = || crate::base::text::non_blank(self.child(name)?.value(false));
+        self.get(name).map(String::from).or_else(of_child)
+    }
+
+    fn value(&self, is_html: bool) -> String {
+        let text = textwrap::dedent(&self.text.replace("\r\n", "\n"));
+        if !text.trim().is_empty() {
+            return if is_html || html::has_markup(&text) {
+                html::to_text(&text)
+            } else {
+                text.trim().into()
+            };
+        }
+        if let Some((name, value)) =
+            self.field("name").zip(self.field("value").or(self.field("defaultvalue")))
+        {
+            return format!("{name}: {value}");
+        }
+        let named =
+            ["value", "name", "doc_id", "key"].into_iter().find_map(|name| self.field(name));
+        named.unwrap_or_else(|| {
+            crate::services::formats::markdown::join(
+                self.children.iter().map(|child| child.value(is_html)),
+            )
+        })
+    }
+}
+
+pub fn read(text: &str, reading: &mut Reading) -> Result<()> {
+    super::size::check_xml(text)?;
+    reading.unit = "element";
+    let mut document = xml::parse_strictly(text)?;
+    document.lowercase_names();
+    walk(&document, &mut Vec::new(), reading);
+    if reading.rows == 0 {
+        refuse!(
+            InvalidParams,
+            "it has no cases of TestRail, TestLink or Zephyr Scale; for results, use `testdeck results import`"
+        );
+    }
+    Ok(())
+}
+
+fn walk(parent: &Element, sections: &mut Vec<String>, reading: &mut Reading) {
+    for element in &parent.children {
+        let is_result = element.has("classname") || element.has("time");
+        if matches!(&*element.name, "case" | "testcase") && !is_result {
+            reading.rows += 1;
+            let mut draft =
+                Draft { sections: sections.clone(), ..Draft::at(format!("case {}", reading.rows)) };
+            // TestLink, whose text is all HTML, names a case in an attribute.
+            let is_testlink = element.has("name");
+            draft.case.title = element.field("title").or(element.field("name")).unwrap_or_default();
+            let id = ["key", "fullexternalid", "externalid", "id"]
+                .into_iter()
+                .find_map(|name| element.field(name));
+            draft.case.key.id = id.unwrap_or_default();
+            let mut steps = Vec::new();
+            fill(&mut draft, &mut steps, element, is_testlink);
+            draft.add_steps(steps);
+            match draft.case.title.is_empty() {
+                true => reading.leave_out(draft.origin, "it has no title", &draft.case.key.id),
+                false => reading.drafts.push(draft),
+            }
+            continue;
+        }
+        let depth = sections.len();
+        sections.extend(
+            element.field("name").filter(|_| matches!(&*element.name, "section" | "testsuite")),
+        );
+        if sections.len() > depth
+            && let Some(about) = element.field("description").or(element.field("details"))
+        {
+            reading.leave_out(sections.join(" > "), "it describes a section", &about);
+        }
+        walk(element, sections, reading);
+        sections.truncate(depth);
+    }
+}
+
+fn step(element: &Element, is_html: bool) -> StepText {
+    let text = |names: &[&str]| {
+        let found = names.iter().filter_map(|name| element.child(name));
+        crate::services::formats::markdown::join(found.map(|child| child.value(is_html)))
+    };
+    let mut action = text(&["content", "actions", "action", "description"]);
+    if element.children.is_empty() {
+        action = element.value(is_html);
+    }
+    action.extend(element.field("testcasekey").map(|key| format!("Run the case {key}")));
+    StepText {
+        action,
+        expected: text(&["expected", "expectedresults", "expectedresult"]),
+        data: text(&["testdata", "data", "additional_info"]),
+        is_one_step: true,
+        is_stepwise: true,
+    }
+}
+
+fn fill(draft: &mut Draft, steps: &mut Vec<StepText>, case: &Element, is_testlink: bool) {
+    for element in &case.children {
+        let name = element.name.as_str();
+        if element.child("step").is_some() {
+            steps.extend(element.children.iter().map(|child| step(child, is_testlink)));
+            continue;
+        }
+        let value = element.value(is_testlink);
+        match name {
+            "title" | "name" | "key" | "id" | "externalid" | "fullexternalid" | "node_order" => {}
+            "custom" | "testscript" => fill(draft, steps, element, is_testlink),
+            "custom_fields" | "customfields" => {
+                for field in &element.children {
+                    let value = field.child("value").map(|value| value.value(false));
+                    draft.keep(
+                        &field.field("name").unwrap_or(field.name.clone()),
+                        &value.unwrap_or_default(),
+                    );
+                }
+            }
+            _ if value.is_empty() => {}
+            "steps" | "details" => {
+                let expected =
+                    ["expected", "expectedresults"].into_iter().find_map(|name| case.child(name));
+                let expected = expected.map(|text| text.value(is_testlink)).unwrap_or_default();
+                steps.push(StepText { action: value, expected, ..StepText::default() });
+            }
+            "expected" | "expectedresults"
+                if case.field("steps").is_some()
+                    && case.child("steps").is_some_and(|s| s.children.is_empty()) => {}
+            // TestLink counts upwards, and in minutes; TestRail's estimate is in seconds.
+            "importance" => {
+                let names = [("1", "low"), ("2", "medium"), ("3", "high")];
+                draft.set(
+                    Field::Priority,
+                    name,
+                    names.iter().find(|n| n.0 == value).map_or(&value, |n| n.1),
+                );
+            }
+            "estimated_exec_duration" => draft.set(Field::Estimate, name, &format!("{value}m")),
+            "estimate" if value.parse::<u32>().is_ok() => {
+                draft.set(Field::Estimate, name, &format!("{value}s"))
+            }
+            "issues" => draft.set(Field::Requirements, name, &value),
+            _ => draft.set(
+                vocabulary::exact(name).map_or(Field::Custom, |known| known.field),
+                name,
+                &value,
+            ),
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! How long the rest of a run will take, from how long its cases took before.
+
+use std::time::Duration;
+
+use rusqlite::Connection;
+
+use super::attempt::Verdict;
+use super::change::Outcome;
+use super::history;
+use super::state::Run;
+use crate::base::error::Result;
+
+const PAST_RESULTS: u32 = 10;
+/// Fewer timed cases than this say less than an author's estimate.
+const CASES_FOR_A_PACE: usize = 3;
+
+/// Each entry's median time in earlier runs, in milliseconds. An agent's says little of a tester's.
+#[derive(Debug, Clone, Default)]
+pub struct Estimates(Vec<Option<u64>>);
+
+/// A skipped or blocked case was not carried out, so its time says nothing.
+fn time_taken(outcome: Outcome, duration_ms: Option<u64>) -> Option<u64> {
+    duration_ms.filter(|_| matches!(outcome, Outcome::Passed | Outcome::Failed))
+}
+
+fn median(samples: impl Iterator<Item = u64>) -> Option<u64> {
+    let mut samples: Vec<_> = samples.collect();
+    let middle = samples.len() / 2;
+    if samples.is_empty() {
+        return None;
+    }
+    let (_, median, _) = samples.select_nth_unstable(middle);
+    Some(*median)
+}
+
+impl Estimates {
+    pub fn load(db: &Connection, run: &Run) -> Result<Self> {
+        let mut medians = Vec::with_capacity(run.plan.entries.len());
+        for entry in &run.plan.entries {
+            let times = history::results_of(db, &entry.key, PAST_RESULTS)?
+                .into_iter()
+                .filter(|result| result.run != run.id && !result.actor.is_agent())
+                .filter_map(|result| time_taken(result.outcome, result.duration_ms));
+            medians.push(median(times));
+        }
+        Ok(Self(medians))
+    }
+
+    /// A case without history takes this run's median or, before there is one, its author's
+    /// estimate, or else the median of the others. With nothing to go on there is no figure.
+    pub fn time_left(&self, run: &Run) -> Option<Duration> {
+        let verdicts = run.ids().filter_map(|id| run.state(id).latest.verdict());
+        let taken = |verdict: &Verdict| time_taken(verdict.outcome, verdict.duration_ms);
+        let own = verdicts.clone().filter(|verdict| !verdict.actor.is_agent());
+        let times: Vec<_> = own.filter_map(taken).collect();
+        let settled_pace =
+            median(times.iter().copied()).filter(|_| times.len() >= CASES_FOR_A_PACE);
+        let pace = median(times.into_iter()).or_else(|| median(verdicts.filter_map(taken)));
+
+        let open = run.ids().filter(|&id| run.state(id).status().is_open());
+        let expected: Vec<_> = open
+            .map(|id| {
+                let stated =
+                    run.entry(id).estimated_seconds.map(|seconds| u64::from(seconds) * 1000);
+                self.0.get(id.0).copied().flatten().or(settled_pace).or(stated).or(pace)
+            })
+            .collect();
+
+        let usual = median(expected.iter().flatten().copied())?;
+        let total = expected.iter().fold(0, |sum: u64, ms| sum.saturating_add(ms.unwrap_or(usual)));
+        Some(Duration::from_millis(total))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::actor::Actor;
+    use crate::base::workspace::testing;
+    use crate::manual::runs::{self, Change, EntryId, Recording, Source, StartOptions};
+
+    #[test]
+    fn history_comes_first_then_the_pace_and_without_either_there_is_no_figure() {
+        let case = |id| format!("---\nid: {id}\n---\n# A case\n## Steps\n1. Go\n");
+        let [a, b, c] = ["TC-1", "TC-2", "TC-3"].map(case);
+        let (_dir, ws) = testing::workspace(&[
+            ("test-cases/s/a.md", &a),
+            ("test-cases/s/b.md", &b),
+            ("test-cases/s/c.md", &c),
+        ]);
+        let me = Actor::human("tester");
+        let start = || {
+            let source = Source::Ids(["TC-1", "TC-2", "TC-3"].map(String::from).into());
+            runs::start(&ws, &me, source, StartOptions::default()).unwrap().run
+        };
+        let record = |run: &Run, entry, outcome, seconds: u64| {
+            let mut verdict = Recording::new(outcome, vec![run.latest(EntryId(entry))]);
+            verdict.duration_ms = Some(seconds * 1000);
+            runs::record(&ws, run.id, &me, Change::Verdict(verdict)).unwrap()
+        };
+        let left = |run: &Run| {
+            let estimates = ws.store().read(|db| Estimates::load(db, run)).unwrap();
+            estimates.time_left(run).map(|left| left.as_secs())
+        };
+
+        let first = start();
+        assert_eq!(left(&first), None);
+        assert_eq!(left(&record(&first, 1, Outcome::Skipped, 1)), None);
+        assert_eq!(left(&record(&first, 2, Outcome::Passed, 100)), Some(100));
+        runs::record(&ws, first.id, &me, Change::Finalize { force: true }).unwrap();
+
+        let second = start();
+        assert_eq!(left(&second), Some(300));
+        assert_eq!(left(&record(&second, 0, Outcome::Failed, 20)), Some(120));
+    }
+}

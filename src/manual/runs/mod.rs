@@ -1,0 +1,40 @@
+//! Manual runs. A run's state follows from its events, and only [`rules`] makes new ones.
+
+mod assignment;
+mod attempt;
+mod change;
+mod conclusion;
+mod describe;
+mod estimate;
+mod handle;
+pub mod history;
+mod ledger;
+pub mod lookup;
+mod plan;
+mod precedence;
+mod queue;
+pub mod redaction;
+pub mod renames;
+mod rules;
+pub mod snapshots;
+mod start;
+mod state;
+#[cfg(test)]
+mod tests;
+mod undo;
+mod verdict_entry;
+mod view_filter;
+
+pub use self::attempt::{Attachment, Attempt, EntryState, Status, Verdict};
+pub use self::change::{
+    AttemptRef, Change, Choice, EntryId, Evidence, Outcome, Recording, RunEvent,
+};
+pub use self::conclusion::Conclusion;
+pub use self::estimate::Estimates;
+pub use self::ledger::{Transaction, adopt, load, load_in, record, refold_outdated, transact};
+pub use self::plan::{Charter, Entry, Plan};
+pub use self::rules::{Policy, Request};
+pub use self::start::{Source, StartOptions, Started, start};
+pub use self::state::{Run, RunStatus, Totals};
+pub use self::verdict_entry::{VerdictEntry, enter_verdict};
+pub use crate::base::store::journal::{EventId, RunId};

@@ -1,0 +1,8 @@
+//! Setting up a project, and looking after what it stores.
+
+pub mod agents;
+pub mod demo;
+pub mod doctor;
+pub mod purge;
+pub mod recovery;
+pub mod second_copy;
