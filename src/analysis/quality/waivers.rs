@@ -1,7 +1,7 @@
 //! A person's decision to release a build in spite of a violation.
 
 use super::gate::{self, Gate, Request};
-use super::waiver_log::{self, Act};
+use super::waiver_log::{self, Act, Terms};
 use crate::automated::results::Build;
 use crate::base::actor::Actor;
 use crate::base::error::{Result, refuse};

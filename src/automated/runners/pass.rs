@@ -210,12 +210,16 @@ impl Pass<'_> {
     }
 
     /// What `results` in the settings names. A runner that can list its tests reports them itself.
-    fn named_reports(&self) -> &[String] {
-        if self.runner.framework.can_list() { &[] } else { &self.project.settings().tests.results }
+    fn named_reports(&self) -> Vec<String> {
+        if self.runner.framework.can_list() {
+            Vec::new()
+        } else {
+            self.project.settings().tests.results.clone()
+        }
     }
 
     fn reports_snapshot(&self, plan: &Plan) -> Snapshot<'_> {
-        let globs = match self.named_reports() {
+        let globs = match self.named_reports().as_slice() {
             [] => plan.reports.iter().map(ToString::to_string).collect(),
             named => named.to_vec(),
         };
@@ -285,7 +289,8 @@ impl Pass<'_> {
         files: &[(PathBuf, PathBuf)],
         remedy: Option<String>,
     ) {
-        let named = self.project.settings().tests.coverage_file.as_ref();
+        let settings = self.project.settings();
+        let named = settings.tests.coverage_file.as_ref();
         let named = named.filter(|_| !self.runner.framework.can_list());
         let mut why_not =
             named.map(|path| format!("the command did not write {}", path.display())).or(remedy);

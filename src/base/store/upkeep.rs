@@ -27,8 +27,9 @@ impl Store {
 
     /// Leaves nothing that was deleted or overwritten in the file's free pages or in its log.
     pub fn compact(&self) -> Result<()> {
-        let _turn = self.turnstile.enter()?;
-        let db = super::connect(&self.path)?;
+        let connections = self.connections()?;
+        let _turn = connections.turnstile.enter()?;
+        let db = super::connections::connect(&self.database.path())?;
         db.execute_batch("VACUUM")?;
         let is_busy: bool =
             db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;

@@ -17,7 +17,7 @@ use std::sync::LazyLock;
 
 use self::context::Shortlist;
 pub use self::hint::{Hint, rank_by_hint};
-pub use self::ranking::{Ranked, Ranking, THRESHOLD, Verdict};
+pub use self::ranking::{Ranking, THRESHOLD, Verdict};
 use self::signals::{Signal, Signals};
 use super::element::Element;
 use crate::base::error::{Result, refuse};

@@ -68,7 +68,8 @@ fn runner_command(
     dir: &str,
     options: &[String],
 ) -> Result<Command> {
-    let configured = project.settings().healing.rerun.as_deref();
+    let settings = project.settings();
+    let configured = settings.healing.rerun.as_deref();
     let default = match runner {
         Runner::Cucumber => "npx --no -- cucumber-js",
         Runner::Playwright | Runner::Script => "npx --no -- playwright test",

@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::syntax::{Call, Syntax, member, parts, plain};
+use super::nodes::{Call, Syntax, member, parts, plain};
 use crate::healing::locator::{Attribute, Locator, Step, Text};
 
 const SEARCHES: [&str; 9] = [

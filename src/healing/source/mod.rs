@@ -2,19 +2,19 @@
 
 mod anchor;
 mod calls;
+mod nodes;
 mod search;
 mod sites;
-mod syntax;
 #[cfg(test)]
 mod tests;
 
 use std::path::{Path, PathBuf};
 
 pub use self::anchor::{Anchor, Wording};
+use self::nodes::Syntax;
 pub use self::search::{Frame, Origin, Sources, UNREADABLE, files_in};
 use self::sites::Mention;
 pub use self::sites::{Form, Site};
-use self::syntax::Syntax;
 use super::locator::{Language, Locator};
 use crate::base::error::{Code, Result, refuse};
 use crate::base::project::Project;

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use super::syntax::plain;
+use super::nodes::plain;
 use super::{Anchor, Form, Site, Source, languages};
 use crate::base::error::Result;
 use crate::base::project::{Project, files};

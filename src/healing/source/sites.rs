@@ -5,7 +5,7 @@ use std::ops::{Range, RangeInclusive};
 use serde::{Deserialize, Serialize};
 use tree_sitter::Node;
 
-use super::syntax::{Call, Syntax, member, parts};
+use super::nodes::{Call, Syntax, member, parts};
 use crate::healing::locator::{Locator, Style};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

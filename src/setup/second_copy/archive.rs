@@ -142,7 +142,7 @@ impl Archive {
 
     /// The keys of one kind, oldest first.
     pub fn keys(&self, kind: Kind) -> Result<Vec<String>> {
-        let select = || {
+        let select = || -> rusqlite::Result<Vec<String>> {
             let sql = "SELECT key FROM records WHERE kind = ? ORDER BY at_ms, rowid";
             self.copy.prepare(sql)?.query_map([kind.table()], |row| row.get(0))?.collect()
         };
