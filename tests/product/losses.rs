@@ -266,7 +266,7 @@ fn a_killed_finalize_leaves_an_open_run_or_all_of_its_reports() {
     let run = start(&project, "bulk");
     let is_writing = || entries_in(&state(&project)).iter().any(|path| path.ends_with("0.new"));
     interrupt(&project, "run finalize --force", Signal::KILL, is_writing);
-    assert!(project.ok(&format!("run status --run {run}")).contains("ompleted"));
+    assert!(project.ok(&format!("run status {run}")).contains("ompleted"));
     assert_eq!(entries_in(&state(&project).join("reports")).len(), 4);
     assert_no_strays(project.root());
 }

@@ -55,7 +55,11 @@ fn guess(word: &str, text: &str, allowed: Mistakes) -> Option<u8> {
     let mut best = None;
     let mut is_word_start = true;
     for (at, c) in text.char_indices() {
-        if is_word_start && (Some(c) == first || Some(c) == second) {
+        let may_begin = || {
+            let is_first_mistyped = second.is_some() && text[at..].chars().nth(1) == second;
+            Some(c) == first || Some(c) == second || is_first_mistyped
+        };
+        if is_word_start && may_begin() {
             best = best.max(spare(word.chars(), text[at..].chars(), allowed));
         }
         is_word_start = !c.is_alphanumeric();

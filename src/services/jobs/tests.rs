@@ -5,7 +5,7 @@ use super::*;
 use crate::base::workspace::testing::{reopen, workspace};
 
 /// The test binary is its own supervisor, through this test.
-pub const SUPERVISING_TEST: &str = "jobs::tests::a_job_keeps_its_output_and_how_it_ended";
+pub const SUPERVISING_TEST: &str = "services::jobs::tests::a_job_keeps_its_output_and_how_it_ended";
 
 fn shell(ws: &Workspace, line: &str) -> Command {
     let mut command = Command::new("sh", ws.project().root());

@@ -12,6 +12,7 @@ use super::checkout::{CopyFolder, private_file};
 use super::records::{self, Kind};
 use crate::base::error::{Code, Error, IoContext, Result};
 use crate::base::platform::FileId;
+use crate::base::project::secrets::Secrets;
 use crate::base::project::{Project, files};
 use crate::base::store::journal::Seq;
 use crate::base::workspace::Workspace;
@@ -204,12 +205,25 @@ impl Archive {
         union().in_copy(other)
     }
 
-    /// Leaves no trace of the old contents. Returns whether the copy has any of these events.
-    pub fn overwrite(&mut self, events: &[(String, String)]) -> Result<bool> {
+    /// The keys and new records of the executions that have a secret in them.
+    pub fn masked_executions(&self, secrets: &Secrets) -> Result<Vec<(String, String)>> {
+        let mut changed = Vec::new();
+        for key in self.keys(Kind::Execution)? {
+            let stored = self.record(Kind::Execution, &key)?;
+            let masked = records::masked_execution(&stored, secrets)?;
+            if masked != stored {
+                changed.push((key, masked));
+            }
+        }
+        Ok(changed)
+    }
+
+    /// Leaves no trace of the old contents. Returns whether the copy has any of these records.
+    pub fn overwrite(&mut self, kind: Kind, records: &[(String, String)]) -> Result<bool> {
         let mut overwrite = || {
             let transaction =
                 self.copy.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            let found = replace_events(&transaction, events)?;
+            let found = replace(&transaction, kind, records)?;
             transaction.commit()?;
             if found > 0 {
                 self.copy.execute_batch("VACUUM")?;
@@ -238,9 +252,9 @@ impl Archive {
 }
 
 /// Returns how many of them the copy has.
-fn replace_events(copy: &Connection, events: &[(String, String)]) -> rusqlite::Result<usize> {
+fn replace(copy: &Connection, kind: Kind, records: &[(String, String)]) -> rusqlite::Result<usize> {
     let mut update = copy.prepare("UPDATE records SET body = ? WHERE kind = ? AND key = ?")?;
-    events.iter().map(|(key, body)| update.execute([body, Kind::Event.table(), key])).sum()
+    records.iter().map(|(key, body)| update.execute([body, kind.table(), key])).sum()
 }
 
 /// One transaction of catching up.
@@ -296,7 +310,7 @@ impl Step<'_> {
     fn follow_rewrite(&mut self, event: &str) -> Result<()> {
         let Some(run) = records::run_rewritten_by(event) else { return Ok(()) };
         let events = records::events_of(self.db, run)?;
-        replace_events(self.copy, &events).in_copy(self.folder)?;
+        replace(self.copy, Kind::Event, &events).in_copy(self.folder)?;
         events.iter().try_for_each(|(_, event)| self.copy_evidence(event))
     }
 

@@ -18,10 +18,12 @@ use std::sync::OnceLock;
 use self::archive::Archive;
 use self::checkout::CopyFolder;
 pub use self::copier::{Copier, Pace};
+use self::records::Kind;
 pub use self::restore::{Restored, restore};
 use crate::base::error::Result;
 use crate::base::project::Project;
 use crate::base::project::files::MIB;
+use crate::base::project::secrets::Secrets;
 use crate::base::text;
 use crate::base::workspace::Workspace;
 
@@ -124,10 +126,17 @@ impl Copies {
         self.catch_up(ws, &mut None)?;
         let purged = ws.store().read(records::rewritten_events)?;
         let own = self.own(ws.project());
+        let orphans = self.orphans_of(ws.project());
+        let secrets = Secrets::of(ws.project());
         for folder in self.all().into_iter().filter(CopyFolder::exists) {
             let mut archive = Archive::open(&folder)?;
             // Another project may have attached the same file, and still need it.
-            if archive.overwrite(&purged)? || folder == own {
+            let is_of_this_project = archive.overwrite(Kind::Event, &purged)?
+                || folder == own
+                || orphans.iter().any(|(orphan, _)| *orphan == folder);
+            if is_of_this_project {
+                let masked = archive.masked_executions(&secrets)?;
+                archive.overwrite(Kind::Execution, &masked)?;
                 archive.remove_evidence(files)?;
             }
         }

@@ -1,13 +1,14 @@
 //! The database's history as self-contained JSON records, and back.
 
 use rusqlite::types::Value as Cell;
-use rusqlite::{Connection, OptionalExtension, params_from_iter};
+use rusqlite::{Connection, OptionalExtension, Params, params_from_iter};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::automated::results::{self, About, Execution, TestResult};
 use crate::base::error::{Code, Error, Result};
+use crate::base::project::secrets::Secrets;
 use crate::base::store::Json;
 use crate::base::store::journal::{self, Event, RunId, Seq};
 use crate::manual::runs::Evidence;
@@ -179,20 +180,36 @@ pub fn run_rewritten_by(event: &str) -> Option<RunId> {
 
 /// The keys and records of a run's events.
 pub fn events_of(db: &Connection, run: RunId) -> Result<Vec<(String, String)>> {
-    let events = journal::select::<Value>(db, "WHERE run_id = ?", [run])?;
+    events_where(db, "WHERE run_id = ?", [run])
+}
+
+fn events_where(
+    db: &Connection,
+    condition: &'static str,
+    values: impl Params,
+) -> Result<Vec<(String, String)>> {
+    let events = journal::select::<Value>(db, condition, values)?;
     events.iter().map(|(_, event)| Ok((event.id.to_string(), encode(event)?))).collect()
 }
 
-/// The keys and records of the events of every run that was ever rewritten.
+/// The keys and records of the events that a purge may have changed: those outside runs, such as
+/// messages, and those of every run that was ever rewritten.
 pub fn rewritten_events(db: &Connection) -> Result<Vec<(String, String)>> {
     let mut query = db.prepare(
         "SELECT DISTINCT body ->> '$.data.run' FROM events WHERE run_id IS NULL AND kind = ?",
     )?;
-    let mut events = Vec::new();
+    let mut events = events_where(db, "WHERE run_id IS NULL", [])?;
     for run in query.query_map([REWRITE], |row| row.get(0))? {
         events.extend(events_of(db, run?)?);
     }
     Ok(events)
+}
+
+/// The record of an execution, without the secrets that are known now.
+pub fn masked_execution(record: &str, secrets: &Secrets) -> Result<String> {
+    let ExecutionRecord { about, tests } = decode(record)?;
+    let Execution { about, tests } = Execution { about, tests }.masked(secrets);
+    encode(&ExecutionRecord { about, tests })
 }
 
 /// The files that an event of any kind names.

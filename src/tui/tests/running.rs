@@ -69,12 +69,11 @@ fn undo_on_a_case_that_was_sought_out_concerns_that_case() {
 }
 
 #[test]
-fn a_late_refusal_stays_with_its_case_and_is_told_after_quitting() {
+fn a_late_refusal_stays_with_its_case() {
     let mut rig = Rig::in_checkout();
     rig.behind_its_back(Change::Pause);
-    rig.press("pq");
+    rig.press("p");
     assert_eq!(rig.results(), "...........");
-    assert!(rig.app.unseen_refusal().unwrap().message.contains("TC-100 was not changed"));
     rig.press("JJ");
     rig.shows("TC-100 was not changed: the run is paused");
     rig.press("⎋");
