@@ -20,7 +20,7 @@ mod tests;
 
 pub use self::build::{Build, Record};
 pub use self::execution::{About, Execution, ExecutionId, Outcome, Suite};
-pub use self::files::read_report;
+pub use self::files::{read_report, read_reports};
 pub use self::import::import;
 pub use self::location::Location;
 pub use self::model::{Attempt, Counts, Status, TestResult, full_name, percent};

@@ -12,7 +12,7 @@ use crate::base::project::Project;
 /// Gradle would leave out a test task whose inputs have not changed, and write no report for it.
 /// And the chosen tests need not be in every subproject.
 const INIT_SCRIPT: &str = "allprojects {
-    tasks.withType(Test).configureEach {
+    tasks.withType(Test) {
         outputs.upToDateWhen { false }
         outputs.cacheIf { false }
         filter.failOnNoMatchingTests = false

@@ -246,14 +246,14 @@ impl Pass<'_> {
         }
 
         let mut tests = Vec::new();
-        for path in if theirs.is_empty() { &ours } else { &theirs } {
-            match results::read_report(path) {
-                Ok(parsed) => {
-                    tests.extend(parsed.tests);
-                    heard.problems.extend(parsed.problems);
+        match results::read_reports(if theirs.is_empty() { &ours } else { &theirs }) {
+            Ok(reports) => {
+                for (_, report) in reports {
+                    tests.extend(report.tests);
+                    heard.problems.extend(report.problems);
                 }
-                Err(error) => heard.problems.push(error.message),
             }
+            Err(error) => heard.problems.push(error.message),
         }
         // The next command of this pass must not find them again.
         ours.iter().for_each(|path| drop(std::fs::remove_file(path)));

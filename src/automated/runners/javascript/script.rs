@@ -6,6 +6,8 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
+use lazy_regex::regex_replace_all;
+
 use super::package::{MANAGERS, Package};
 use crate::automated::runners::Framework;
 use crate::automated::runners::detect::Work;
@@ -74,6 +76,8 @@ impl Script {
         let text = Vec::from_iter(names.iter().filter_map(|name| package.script(name))).join("\n");
         self.does_more |=
             text.contains(['&', '|', ';', '\n', '<', '>', '`']) || text.contains("$(");
+        // The value of a variable is no command, whatever words it has.
+        let text = regex_replace_all!(r#"=("[^"]*"|'[^']*')"#, &text, "=");
         for command in text.split(['&', '|', ';', '\n']) {
             let is_between_words = |c: char| c.is_whitespace() || "\"'()".contains(c);
             let is_prefix = |word: &&str| PREFIXES.contains(word) || word.contains('=');
