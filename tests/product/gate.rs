@@ -71,6 +71,30 @@ fn shard_files_say_which_they_are_and_all_are_needed() {
 }
 
 #[test]
+#[ignore = "needs Node.js"]
+fn one_package_of_a_workspace_is_not_the_whole_suite() {
+    let project = Project::empty();
+    project.write("testdeck.toml", "");
+    project.write("package.json", r#"{"workspaces": ["a", "b"]}"#);
+    for name in ["a", "b"] {
+        project.write(&format!("{name}/package.json"), r#"{"scripts": {"test": "node --test"}}"#);
+        let test = format!("require('node:test')('{name}', () => {{}})");
+        project.write(&format!("{name}/test/{name}.js"), test);
+    }
+    for arguments in ["-o ../a.xml", "--shard 1/1"] {
+        let mut in_package = project.command(&format!("test --build 1 {arguments}"));
+        let output = in_package.current_dir(project.root().join("a")).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        assert_eq!(gate(&project, "--build 1"), (1, vec!["unfinished_runs".into()]));
+    }
+    project.ok("results import a.xml --build imported");
+    assert_eq!(gate(&project, "--build imported").0, 1);
+
+    project.ok("test --build 1");
+    assert_eq!(gate(&project, "--build 1"), (0, vec![]));
+}
+
+#[test]
 fn each_package_has_its_own_files_with_or_without_the_sources() {
     for has_sources in [true, false] {
         let project = Project::empty();

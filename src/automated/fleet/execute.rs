@@ -119,11 +119,7 @@ pub(super) fn run(
     about.duration_ms = found.as_ref().map(|(_, time)| text::millis(*time));
     let found = found.map(|(found, _)| found).unwrap_or_default();
 
-    let is_chosen = request.pattern.is_some()
-        || [&request.paths, &request.units, &request.args].iter().any(|words| !words.is_empty());
-    about.is_partial = is_chosen || request.shard.is_some();
-    about.shards =
-        Vec::from_iter(request.shard.filter(|_| !is_chosen).map(|shard| shard.of(&about)));
+    prepared.mark_part(&mut about);
     about.counts = found.counts();
     about.outcome = if job.is_cancelled() { Outcome::Cancelled } else { found.outcome() };
     let Findings { tests, problems, advice, coverage, .. } = found;

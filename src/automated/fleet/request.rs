@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::workers::{Crew, Need, WorkerType};
 use super::{Fleet, Policy, Priority, Shard, shard};
-use crate::automated::results::Origin;
+use crate::automated::results::{About, Origin};
 use crate::automated::runners::{self, Defaults, Framework, Options, Runner, files};
 use crate::base::error::{Result, refuse};
 use crate::base::project::Project;
@@ -63,6 +63,10 @@ type Named = Vec<(String, Vec<String>)>;
 pub struct Prepared {
     pub request: Request,
     pub title: String,
+    /// From the project's root, where it is empty.
+    pub folder: String,
+    /// Whether a folder above it has a command for the project's tests.
+    pub is_of_subfolder: bool,
     /// `None` where the folder has no tests that testdeck knows how to run.
     pub runner: Option<Runner>,
     pub options: Options,
@@ -77,6 +81,36 @@ pub struct Prepared {
     pub fleet: Fleet,
     pub need: Need,
     pub advice: Vec<String>,
+}
+
+impl Prepared {
+    /// Says which part of the suite was asked for, so that the gate does not take it for the whole.
+    pub fn mark_part(&self, about: &mut About) {
+        let request = &self.request;
+        let is_chosen = request.pattern.is_some()
+            || [&request.paths, &self.units, &request.args].iter().any(|words| !words.is_empty());
+        about.is_of_subfolder = self.is_of_subfolder;
+        about.is_partial = is_chosen || self.is_of_subfolder || request.shard.is_some();
+        let shard = request.shard.filter(|_| !is_chosen);
+        about.shards = Vec::from_iter(shard.map(|shard| shard.of(about, &self.folder)));
+    }
+}
+
+/// Where no folder above has a runner, as with `backend` beside `frontend`, each is a whole suite.
+fn is_subfolder(project: &Project, dir: &Path, defaults: &Defaults) -> Result<bool> {
+    if project.settings().tests.dir.is_some() {
+        return Ok(dir != Request::default().folder(project)?);
+    }
+    let has_runner = |folder: &Path| {
+        // A manifest that cannot be read still shows that there is more to test.
+        runners::detect(project, folder, defaults.runner)
+            .map_or(true, |runners| runners.iter().any(Runner::has_manifest))
+    };
+    Ok(dir
+        .ancestors()
+        .skip(1)
+        .take_while(|above| above.starts_with(project.root()))
+        .any(has_runner))
 }
 
 /// The variables that the project gives its tests there.
@@ -162,6 +196,8 @@ impl Request {
         let capability = framework.map_or("tests", Framework::name).to_owned();
         let prepared = Prepared {
             title: self.title(project, &dir, &capability),
+            folder: project.relative(&dir),
+            is_of_subfolder: is_subfolder(project, &dir, &defaults)?,
             options: Options {
                 pattern,
                 args: self.args.clone(),

@@ -42,11 +42,14 @@ impl std::fmt::Display for Shard {
 
 impl Shard {
     /// As the results of this run record it.
-    pub fn of(self, about: &About) -> ShardOf {
-        let suite = match &about.origin.environment {
-            Some(environment) => format!("{} on {environment}", about.source),
-            None => about.source.clone(),
-        };
+    pub fn of(self, about: &About, folder: &str) -> ShardOf {
+        let mut suite = about.source.clone();
+        if !folder.is_empty() {
+            suite += &format!(" in {folder}");
+        }
+        if let Some(environment) = &about.origin.environment {
+            suite += &format!(" on {environment}");
+        }
         ShardOf { suite, count: self.count, number: self.number }
     }
 

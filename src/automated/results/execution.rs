@@ -78,6 +78,9 @@ pub struct About {
     pub outcome: Outcome,
     /// Only some tests were asked for.
     pub is_partial: bool,
+    /// It ran in a folder below the one from which the project's own command runs.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_of_subfolder: bool,
     /// The shards that it holds: one for a run, any number for an import.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub shards: Vec<ShardOf>,
@@ -105,6 +108,7 @@ impl About {
             origin,
             outcome: Outcome::NoTests,
             is_partial: false,
+            is_of_subfolder: false,
             shards: Vec::new(),
             has_unlisted_tests: false,
             counts: None,
@@ -115,17 +119,17 @@ impl About {
         }
     }
 
-    /// Picked by file, by name or by the runner's arguments, and so not the suite nor a shard of it.
+    /// Picked by folder, file, name or the runner's arguments, and so not the suite nor a shard of it.
     pub fn is_of_chosen_tests(&self) -> bool {
-        self.is_partial && self.shards.is_empty()
+        self.is_of_subfolder || (self.is_partial && self.shards.is_empty())
     }
 
     /// `None` for a whole suite.
     pub fn part(&self) -> Option<Part> {
-        match self.shards.is_empty() {
-            true => self.is_partial.then_some(Part::Chosen),
-            false => Some(Part::Shards(self.shards.clone())),
+        if self.is_of_chosen_tests() {
+            return Some(Part::Chosen);
         }
+        (!self.shards.is_empty()).then(|| Part::Shards(self.shards.clone()))
     }
 
     /// Only testdeck's own runs are timed.

@@ -93,6 +93,7 @@ fn missing_shards(executions: &[Execution]) -> Vec<String> {
 }
 
 /// An imported file may be any runner's, so it can stand for the suite of any chosen tests.
+/// A folder may have another runner than the project's own command is named after.
 fn only_chosen(executions: &[Execution]) -> Vec<String> {
     let (chosen, suites): (Vec<_>, Vec<_>) =
         executions.iter().partition(|execution| execution.about.is_of_chosen_tests());
@@ -102,6 +103,7 @@ fn only_chosen(executions: &[Execution]) -> Vec<String> {
             suite.about.source == execution.about.source
                 || suite.about.is_imported()
                 || execution.about.is_imported()
+                || execution.about.is_of_subfolder
         };
         if !suites.iter().any(is_its_suite) {
             let names = without_suite.entry(&execution.about.source).or_default();
