@@ -16,6 +16,7 @@ mod sending;
 mod story;
 #[cfg(test)]
 mod tests;
+mod turns;
 
 pub use self::attach::{AttachOptions, Attached, CodeFile, attach_code, attach_feature};
 pub use self::automation::Automation;
@@ -27,4 +28,5 @@ pub use self::linking::{LinkedCase, linked_cases};
 pub use self::pipeline::{Authored, Options, author};
 pub use self::proposal::Proposal;
 pub use self::story::Story;
+pub use self::turns::wait_for_turn;
 pub use crate::codegen::playwright::validation::{Verdict, check_steps};

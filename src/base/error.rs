@@ -141,22 +141,41 @@ impl Code {
         Error { code: self, message: message.into() }
     }
 
-    /// Whether different input would have succeeded.
+    /// Whether different input would have succeeded. There is no default: a new code does not
+    /// compile until it stands on one side.
+    #[rustfmt::skip]
     pub fn is_callers_fault(self) -> bool {
-        !matches!(
-            self,
-            Self::DatabaseBusy
-                | Self::DatabaseError
-                | Self::DatabaseTooNew
-                | Self::IndexWriteError
-                | Self::InternalError
-                | Self::IoError
-                | Self::OutcomeUnknown
-                | Self::ReconstructionFailed
-                | Self::SaveFailed
-                | Self::ServiceUnavailable
-                | Self::AiAnalysisFailed
-        )
+        use Code::*;
+        match self {
+            ActiveRunExists | AgentFailure | AgentLimitExceeded | AmbiguousId
+            | AuthFailed | BaselineFailed | BrowserNotFound | ConfirmationRequired
+            | CoverageCannotBeMaintained | CoverageTargetInvalid | DataSourceError
+            | DocsDirNotFound | EnvironmentUnavailable | EpicNotSupported
+            | ExecutionInterrupted | ExecutionTimeout | FileNotFound | FleetNotFound
+            | GenerationFailed | InsufficientAgents | InsufficientTests
+            | InvalidAgentType | InvalidAlgorithm | InvalidBundle | InvalidConfig
+            | InvalidGherkin | InvalidHandle | InvalidImageData | InvalidParallelism
+            | InvalidParams | InvalidRepository | InvalidResults | InvalidScope
+            | InvalidSelector | InvalidSourceCode | InvalidStatus | InvalidSuite
+            | InvalidTaskType | InvalidTestIds | InvalidTopology | InvalidTransition
+            | LimitExceeded | MemoryNotFound | MissingCapabilities | MissingRequired
+            | MultipleActiveRuns | MultipleTestsInProgress | NoActiveRun | NoActiveRuns
+            | NoClipboardImage | NoCoverage | NoMetrics | NoPendingTests | NoSuitesFound
+            | NoTestFiles | NoTestFound | NoTestInProgress | NoTestSuites | NoTestsMatch
+            | NoTestsMatched | NoTestsToProcess | NotAllowed | NotOwner | NotesRequired
+            | NothingToReview | ReasonRequired | ResourceLimit | RunNotFound
+            | SelectionNotFound | SourceChanged | SuggestionNotFound | SuiteNotFound
+            | TaskNotFound | TestNotCompleted | TestNotFound | TestNotInProgress
+            | TestNotPending | TestsDirNotFound | TestsPending | ThresholdInvalid
+            | TimeoutExceeded | TrackerRefused | UndoRefused | UnsupportedFormat
+            | UnsupportedLanguage | WorkItemNotFound | WorkerFailure | WorkflowNotFound
+            => true,
+
+            AiAnalysisFailed | DatabaseBusy | DatabaseError | DatabaseTooNew
+            | IndexWriteError | InternalError | IoError | OutcomeUnknown
+            | ReconstructionFailed | SaveFailed | ServiceUnavailable
+            => false,
+        }
     }
 }
 

@@ -1,20 +1,18 @@
 //! The figures by which quality is judged. docs/quality.md says how each is measured.
 
-use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Result, refuse};
+use crate::base::names::{Named, named};
 use crate::base::text;
 
 /// Public interface: in snake case, these are the gate's rules and the keys under `[gate]`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[value(rename_all = "snake_case")]
 pub enum Metric {
     ManualPassRate,
     UntestedCases,
     AgentVerdicts,
-    #[value(alias = "testsuccess")]
     PassRate,
     FailureRate,
     SkippedRate,
@@ -22,15 +20,12 @@ pub enum Metric {
     MissingTests,
     SkippedRuns,
     UncommittedCode,
-    #[value(alias = "flakiness")]
     FlakyTests,
     TestQuality,
-    #[value(alias = "linecoverage")]
     Coverage,
     BranchCoverage,
     FunctionCoverage,
     StatementCoverage,
-    #[value(alias = "security", alias = "securityvulns")]
     SecurityIssues,
     CriticalFindings,
     HighFindings,
@@ -39,18 +34,14 @@ pub enum Metric {
     PendingHeals,
     Complexity,
     MaxComplexity,
-    #[value(alias = "quality", alias = "codequality")]
     Maintainability,
     Duplication,
     CodeSmells,
     LinesChanged,
     FilesChanged,
-    #[value(alias = "average-response-time")]
     ResponseTime,
     Throughput,
-    #[value(alias = "performanceregression")]
     ErrorRate,
-    #[value(alias = "performance")]
     PerformanceScore,
     Regressions,
     TechnicalDebt,
@@ -58,6 +49,20 @@ pub enum Metric {
     RollbackRate,
     Incidents,
 }
+
+named!(
+    Metric: ManualPassRate, UntestedCases, AgentVerdicts, PassRate, FailureRate, SkippedRate,
+    UnfinishedRuns, MissingTests, SkippedRuns, UncommittedCode, FlakyTests, TestQuality, Coverage,
+    BranchCoverage, FunctionCoverage, StatementCoverage, SecurityIssues, CriticalFindings,
+    HighFindings, MediumFindings, Findings, PendingHeals, Complexity, MaxComplexity,
+    Maintainability, Duplication, CodeSmells, LinesChanged, FilesChanged, ResponseTime,
+    Throughput, ErrorRate, PerformanceScore, Regressions, TechnicalDebt, DeploymentSuccessRate,
+    RollbackRate, Incidents;
+    "testsuccess" => PassRate, "flakiness" => FlakyTests, "linecoverage" => Coverage,
+    "security" => SecurityIssues, "securityvulns" => SecurityIssues, "quality" => Maintainability,
+    "codequality" => Maintainability, "average-response-time" => ResponseTime,
+    "performanceregression" => ErrorRate, "performance" => PerformanceScore
+);
 
 /// What `[gate]` says of a figure: its limit, or whether it is checked against the usual one.
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
@@ -71,15 +76,14 @@ impl Metric {
     /// Reads a name in any letter case, with or without `-` and `_`.
     pub fn parse(typed: &str) -> Option<Self> {
         let plain = |name: &str| name.to_lowercase().replace(['-', '_', ' '], "");
-        Self::value_variants().iter().copied().find(|metric| {
-            let value = metric.to_possible_value();
-            let mut names = value.iter().flat_map(|value| value.get_name_and_aliases());
-            names.any(|name| plain(name) == plain(typed))
+        let typed = plain(typed);
+        Self::VALUES.iter().copied().find(|metric| {
+            plain(&metric.name()) == typed || metric.aliases().any(|alias| plain(alias) == typed)
         })
     }
 
     pub fn nearest(typed: &str) -> String {
-        let names = Vec::from_iter(Self::value_variants().iter().map(text::name_of));
+        let names = Vec::from_iter(Self::VALUES.iter().map(text::name_of));
         text::nearest(typed, names.iter().map(String::as_str)).unwrap_or_default().into()
     }
 

@@ -6,6 +6,7 @@ pub mod error;
 pub mod fuzz;
 pub mod hash;
 pub mod metric;
+pub mod names;
 pub mod platform;
 pub mod project;
 pub mod store;

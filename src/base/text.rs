@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
+use crate::base::names::Named;
+
 /// Characters that move a terminal's cursor, change its modes or reorder its text.
 pub fn is_unprintable(c: char) -> bool {
     (c.is_control() && c != '\n') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -97,12 +99,20 @@ pub fn millis(time: Duration) -> u64 {
 }
 
 /// The name by which users choose this value.
-pub fn name_of(value: &impl clap::ValueEnum) -> String {
-    value.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
+pub fn name_of(value: &impl Named) -> String {
+    match serde_json::to_value(value) {
+        Ok(serde_json::Value::String(name)) => name,
+        _ => String::new(),
+    }
 }
 
-pub fn parse_name<T: clap::ValueEnum>(name: &str) -> Option<T> {
-    T::from_str(name.trim(), true).ok()
+/// Reads a name or an alias, in any letter case.
+pub fn parse_name<T: Named>(typed: &str) -> Option<T> {
+    let is_typed = |name: &str| name.eq_ignore_ascii_case(typed.trim());
+    T::VALUES
+        .iter()
+        .copied()
+        .find(|value| is_typed(&name_of(value)) || value.aliases().any(is_typed))
 }
 
 /// A program's output without its colours and other control sequences.

@@ -1,4 +1,4 @@
-//! The commands `testdeck author` and `testdeck webhook`.
+//! `testdeck author` writes the cases for a work item, and `testdeck webhook` does so on a change.
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -22,11 +22,11 @@ pub struct Args {
     #[arg(long)]
     confirm: bool,
     #[command(flatten)]
-    how: How,
+    writing: WritingArgs,
 }
 
 #[derive(clap::Args)]
-struct How {
+struct WritingArgs {
     /// Where the cases go [default: with the item's other cases, else named after it]
     #[arg(long)]
     suite: Option<String>,
@@ -52,7 +52,7 @@ fn absolute(cx: &Context, typed: impl AsRef<std::path::Path>) -> PathBuf {
     std::path::absolute(&path).unwrap_or(path)
 }
 
-impl How {
+impl WritingArgs {
     fn options(self, cx: &Context, is_confirmed: bool) -> Options {
         let target = Target { suite: self.suite, is_confirmed, is_local: self.local };
         let capture = |page: String| Capture::of_file_or_url(absolute(cx, &page), page);
@@ -70,7 +70,7 @@ pub fn run(cx: &Context, args: Args) -> Result<()> {
     let file = Some(absolute(cx, &args.item)).filter(|path| path.is_file());
     let name = file.map_or(args.item, |path| path.to_string_lossy().into());
     let item = ItemRef::resolve(ws.project(), &name)?;
-    let done = authoring::author(ws, &item, &args.how.options(cx, args.confirm))?;
+    let done = authoring::author(ws, &item, &args.writing.options(cx, args.confirm))?;
     cx.out.show(&done, || listing(&done))?;
     print_remarks(cx, &done);
     Ok(())
@@ -141,7 +141,7 @@ pub struct WebhookArgs {
     #[arg(long, value_name = "STATE,…", value_delimiter = ',')]
     state: Vec<String>,
     #[command(flatten)]
-    how: How,
+    writing: WritingArgs,
 }
 
 #[derive(Serialize)]
@@ -172,7 +172,7 @@ fn print_line(cx: &Context, data: &impl Serialize, words: &str) -> Result<()> {
 
 pub fn serve(cx: &Context, args: WebhookArgs) -> Result<()> {
     let ws = &cx.existing_workspace()?;
-    let options = args.how.options(cx, false);
+    let options = args.writing.options(cx, false);
     let webhook = Webhook::listen(ws, args.listen, args.state)?;
     let url = format!("http://{}/webhook", webhook.address);
     print_line(cx, &Listening { url: &url }, &format!("Listening at {url}/ado and {url}/jira"))?;

@@ -1,10 +1,10 @@
-//! `testdeck coverage`
+//! `testdeck coverage` imports coverage, and shows what it leaves out.
 
 use serde::Serialize;
 
 use super::results::ImportArgs;
 use super::{Context, output};
-use crate::analysis::quality::coverage::{Analysis, Query, analyse, ranges};
+use crate::analysis::quality::coverage::{Analysis, Query, Tally, analyse, ranges};
 use crate::automated::results::{Build, Origin, coverage};
 use crate::base::error::Result;
 use crate::base::text;
@@ -28,15 +28,16 @@ pub enum Command {
     },
 }
 
+#[derive(Serialize)]
+struct Imported {
+    #[serde(flatten)]
+    totals: coverage::Totals,
+    advice: Vec<String>,
+    #[serde(flatten)]
+    origin: Origin,
+}
+
 pub fn run(cx: &Context, command: Command) -> Result<()> {
-    #[derive(Serialize)]
-    struct Imported {
-        #[serde(flatten)]
-        totals: coverage::Totals,
-        advice: Vec<String>,
-        #[serde(flatten)]
-        origin: Origin,
-    }
     let ws = &cx.workspace()?;
     match command {
         Command::Import(args) => {
@@ -50,7 +51,7 @@ pub fn run(cx: &Context, command: Command) -> Result<()> {
             let build = build.map(|name| Build::named(Some(&name), None).known_to(ws.project()));
             let analysis = analyse(ws, &Query { build, paths: &paths, since: since.as_deref() })?;
             cx.out.show(&analysis, || for_people(&analysis, since.is_some()))?;
-            analysis.caveats().iter().for_each(|caveat| cx.out.remark(caveat));
+            cx.out.remarks(analysis.caveats());
             Ok(())
         }
     }
@@ -66,17 +67,19 @@ fn for_people(analysis: &Analysis, only_changes: bool) -> String {
             text::shortened(&ranges(&gap.lines), 60),
         ]
     });
-    let table = output::table(["FILE", "FUNCTION", "COMPLEXITY", "UNCOVERED"], rows);
-    let more = analysis.gaps.get(GAPS_SHOWN..).filter(|more| !more.is_empty());
-    let (lines, changed) = (analysis.lines, if only_changes { " changed" } else { "" });
-    let share = lines.percentage.map(|percentage| format!(" ({percentage}%)")).unwrap_or_default();
-    let all = [
-        (!analysis.gaps.is_empty()).then(|| table.trim_end().to_owned()),
-        more.map(|more| format!("and {} more; --json has all", more.len())),
-        Some(format!(
-            "{} of {}{changed} lines covered{share} in {}",
-            lines.covered, lines.total, analysis.build
-        )),
-    ];
-    Vec::from_iter(all.into_iter().flatten()).join("\n")
+
+    let mut parts = Vec::new();
+    if !analysis.gaps.is_empty() {
+        let table = output::table(["FILE", "FUNCTION", "COMPLEXITY", "UNCOVERED"], rows);
+        parts.push(table.trim_end().to_owned());
+    }
+    if analysis.gaps.len() > GAPS_SHOWN {
+        parts.push(format!("and {} more; --json has all", analysis.gaps.len() - GAPS_SHOWN));
+    }
+
+    let Tally { covered, total, percentage } = analysis.lines;
+    let changed = if only_changes { " changed" } else { "" };
+    let share = percentage.map(|percentage| format!(" ({percentage}%)")).unwrap_or_default();
+    parts.push(format!("{covered} of {total}{changed} lines covered{share} in {}", analysis.build));
+    parts.join("\n")
 }

@@ -1,4 +1,4 @@
-//! `testdeck demo`
+//! `testdeck demo` writes a sample project, and opens it.
 
 use std::path::PathBuf;
 

@@ -1,10 +1,10 @@
-//! `testdeck doctor`
+//! `testdeck doctor` checks a project, and backs up or restores its history.
 
 use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::{Context, Exit, set_up};
+use super::{Context, Exit};
 use crate::base::error::Result;
 use crate::base::text;
 use crate::setup::doctor::{self, Finding, Restoration, Status};
@@ -36,7 +36,7 @@ struct Pruned {
 
 pub fn run(cx: &Context, args: Args) -> Result<Exit> {
     if args.restore {
-        let restoration = doctor::restore(set_up(cx.project()?)?)?;
+        let restoration = doctor::restore(cx.existing_project()?)?;
         cx.out.show(&restoration, || describe(&restoration))?;
         return Ok(Exit::Done);
     }
@@ -50,8 +50,10 @@ pub fn run(cx: &Context, args: Args) -> Result<Exit> {
             .show(&Pruned { removed }, || format!("removed {}", text::counted(removed, "log")))?;
         return Ok(Exit::Done);
     }
-    let checks = doctor::examine(set_up(cx.project()?)?);
-    let examined = Examined { ok: checks.iter().all(|it| it.status != Status::Problem), checks };
+
+    let checks = doctor::examine(cx.existing_project()?);
+    let examined = Examined { ok: doctor::is_healthy(&checks), checks };
+
     let line = |Finding { check, status, message }: &Finding| {
         let mark = match status {
             Status::Ok => "ok",

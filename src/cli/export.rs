@@ -1,4 +1,4 @@
-//! `testdeck export`
+//! `testdeck export` writes cases or a run's results as a sheet.
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -11,7 +11,9 @@ use crate::base::project::secrets::Secrets;
 use crate::base::text;
 use crate::base::workspace::Workspace;
 use crate::manual::cases;
+use crate::manual::cases::listing::SuiteScope;
 use crate::manual::export::{self, Format, Layout, Table};
+use crate::manual::runs::lookup;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,16 +43,16 @@ fn cases_table(
     layout: Layout,
 ) -> Result<Table> {
     cases::refresh(ws)?;
-    let named = suites.iter().map(|name| cases::suite(ws, name).map(|suite| suite.name));
-    let (suites, filter) = (named.collect::<Result<Vec<_>>>()?, filter.parse()?);
-    let in_scope = |suite: &String| suites.is_empty() || suites.contains(suite);
-    let wanted = cases::summaries(ws)?
-        .into_iter()
-        .filter(|case| in_scope(&case.key.suite) && filter.matches(case));
+    let scope = SuiteScope::of(ws, suites)?;
+    let filter = filter.parse()?;
+
+    let all = cases::summaries(ws)?.into_iter();
+    let wanted = all.filter(|case| scope.has(&case.key.suite) && filter.matches(case));
     let keys: Vec<_> = wanted.map(|case| case.key).collect();
-    for broken in cases::broken_files(ws)?.iter().filter(|file| in_scope(&file.suite)) {
+    for broken in cases::broken_files(ws)?.iter().filter(|file| scope.has(&file.suite)) {
         cx.out.remark(format!("left out: {broken}"));
     }
+
     if keys.is_empty() {
         refuse!(NoTestsMatch, "no case matches; widen the filters");
     }
@@ -64,14 +66,16 @@ pub fn run(cx: &Context, args: Args) -> Result<()> {
     let by_name =
         if args.output.as_ref().is_some_and(is_workbook) { Format::Xlsx } else { Format::Csv };
     let format = args.format.unwrap_or(by_name);
+
     let table = match args.run {
         Some(run) => {
-            let run = super::run::load_or_newest(ws, run.as_deref())?;
+            let run = lookup::load_or_newest(ws, run.as_deref())?;
             export::results(&run.masked(&Secrets::of(ws.project()))?)
         }
         None => cases_table(cx, ws, &args.suites, args.filter, args.layout)?,
     };
-    table.warnings.iter().for_each(|warning| cx.out.remark(warning));
+    cx.out.remarks(&table.warnings);
+
     let bytes = table.encode(format)?;
     match (args.output, std::io::stdout().is_terminal(), format) {
         (Some(path), ..) => {

@@ -1,4 +1,4 @@
-//! `testdeck gate`, `testdeck flaky` and `testdeck security`
+//! `testdeck gate`, `testdeck flaky` and `testdeck security` judge what was recorded.
 
 use serde::Serialize;
 
@@ -12,7 +12,7 @@ use crate::base::error::Result;
 use crate::base::metric::Metric;
 use crate::base::text;
 
-const CULPRITS_SHOWN: usize = 10;
+const AT_FAULT_SHOWN: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -56,29 +56,30 @@ pub fn run(cx: &Context, args: Args) -> Result<Exit> {
         Some(Command::Unwaive { rule }) => waivers::withdraw(ws, &actor(ws), build.clone(), *rule),
     }?;
     show(cx, &gate)?;
-    Ok(if gate.decision == Decision::Pass || args.command.is_some() {
-        Exit::Done
-    } else {
-        Exit::Failed
-    })
+
+    // Changing a waiver has succeeded, whatever the gate then says.
+    let has_succeeded = gate.decision == Decision::Pass || args.command.is_some();
+    Ok(if has_succeeded { Exit::Done } else { Exit::Failed })
+}
+
+#[derive(Serialize)]
+struct Violation {
+    rule: Metric,
+    message: String,
+    remedy: String,
+    /// Every case, test or finding that counts against the rule.
+    at_fault: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Shown<'a> {
+    passed: bool,
+    violations: Vec<Violation>,
+    #[serde(flatten)]
+    gate: &'a Gate,
 }
 
 fn show(cx: &Context, gate: &Gate) -> Result<()> {
-    #[derive(Serialize)]
-    struct Violation {
-        rule: Metric,
-        message: String,
-        remedy: String,
-        /// Every case, test or finding that counts against the rule.
-        at_fault: Vec<String>,
-    }
-    #[derive(Serialize)]
-    struct Shown<'a> {
-        passed: bool,
-        violations: Vec<Violation>,
-        #[serde(flatten)]
-        gate: &'a Gate,
-    }
     let violations = gate.violations().map(|check| Violation {
         rule: check.metric,
         message: check.message(),
@@ -108,9 +109,9 @@ fn for_people(gate: &Gate) -> String {
             Status::Passed => {}
             Status::Waived => lines.extend(judged.note().map(|note| row("", "", &note))),
             Status::Violated => {
-                let shown = culprits.iter().take(CULPRITS_SHOWN);
+                let shown = culprits.iter().take(AT_FAULT_SHOWN);
                 lines.extend(shown.map(|name| row("", "", &text::one_line(name))));
-                let more = culprits.len().saturating_sub(CULPRITS_SHOWN);
+                let more = culprits.len().saturating_sub(AT_FAULT_SHOWN);
                 lines.extend(
                     (more > 0).then(|| row("", "", &format!("and {more} more; --json has all"))),
                 );
@@ -153,16 +154,17 @@ pub enum SecurityCommand {
     Import(ImportArgs),
 }
 
+#[derive(Serialize)]
+struct Imported {
+    findings: usize,
+    #[serde(flatten)]
+    origin: Origin,
+}
+
 pub fn run_security(cx: &Context, SecurityCommand::Import(args): SecurityCommand) -> Result<()> {
     let ws = &cx.workspace()?;
     let (files, origin) = args.resolve(cx, ws);
     let findings = security::import(ws, &files, &origin)?;
-    #[derive(Serialize)]
-    struct Imported {
-        findings: usize,
-        #[serde(flatten)]
-        origin: Origin,
-    }
     cx.out.show(&Imported { findings: findings.len(), origin }, || {
         text::counted(findings.len(), "finding")
     })

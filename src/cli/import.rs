@@ -1,12 +1,14 @@
-//! `testdeck import`
+//! `testdeck import` turns other tools' files into cases.
 
 use std::path::PathBuf;
 
 use super::Context;
 use crate::base::error::Result;
 use crate::base::platform::interrupts;
-use crate::manual::import::{self, Line, Options, Tone};
+use crate::manual::import::{self, Line, Tone};
 use crate::services::formats::markdown;
+use crate::setup::recognition;
+use crate::tui::import_flags::ImportFlags;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,18 +19,19 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    options: Options,
+    flags: ImportFlags,
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<()> {
     let project = cx.project()?;
-    let ws = super::is_set_up(&project)?.then(|| cx.existing_workspace()).transpose()?;
+    let ws = recognition::is_set_up(&project)?.then(|| cx.existing_workspace()).transpose()?;
     let files: Vec<_> = args.files.iter().map(|file| cx.dir.join(file)).collect();
-    let import = import::prepare(&project, ws.as_ref(), &files, &args.options)?;
+    let import = import::prepare(&project, ws.as_ref(), &files, &args.flags.into())?;
     if !args.dry_run {
         interrupts::allow_deferring();
         import.apply(&ws.map_or_else(|| cx.open(project), Ok)?)?;
     }
+
     cx.out.show(&import, || {
         let line =
             |Line(tone, text)| if tone == Tone::Heading { text } else { format!("  {text}") };

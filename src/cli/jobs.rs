@@ -1,7 +1,11 @@
-//! `testdeck jobs`
+//! `testdeck jobs` lists jobs, cancels one, or prints its output.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
 
 use super::{Context, output};
-use crate::base::error::{Result, refuse};
+use crate::base::error::Result;
 use crate::base::text;
 use crate::services::jobs::{self, Record};
 
@@ -27,6 +31,12 @@ enum Command {
     },
 }
 
+#[derive(Serialize)]
+struct Log {
+    path: PathBuf,
+    output: String,
+}
+
 pub fn run(cx: &Context, args: Args) -> Result<()> {
     let ws = &cx.existing_workspace()?;
     match args.command {
@@ -37,23 +47,10 @@ pub fn run(cx: &Context, args: Args) -> Result<()> {
         }
         Some(Command::Cancel { job }) => {
             let job = jobs::find(ws, &job)?;
-            if job.state.has_ended() {
-                refuse!(
-                    InvalidTransition,
-                    "job {} has ended: {}",
-                    job.id.short(),
-                    job.state.name()
-                );
-            }
-            jobs::cancel(ws, job.id)?;
+            jobs::cancel_unless_ended(ws, &job)?;
             cx.out.show(&job, || format!("Cancelling {}", job.title))
         }
         Some(Command::Log { job }) => {
-            #[derive(serde::Serialize)]
-            struct Log {
-                path: std::path::PathBuf,
-                output: String,
-            }
             let id = jobs::find(ws, &job)?.id;
             let output = text::without_escapes(&jobs::read_tail(ws.project(), id, u64::MAX)?);
             let log = Log { path: jobs::log_path(ws.project(), id), output };

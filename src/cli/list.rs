@@ -1,4 +1,4 @@
-//! `testdeck list`
+//! `testdeck list` lists cases, suites or saved selections.
 
 use serde::Serialize;
 
@@ -7,6 +7,7 @@ use super::output::table;
 use crate::base::error::Result;
 use crate::base::text;
 use crate::base::workspace::Workspace;
+use crate::manual::cases::listing::SuiteScope;
 use crate::manual::cases::{self, CaseSummary, Filter, Finding, Selection, Suite};
 
 #[derive(clap::Args)]
@@ -73,29 +74,33 @@ fn list_cases(cx: &Context, ws: &Workspace, args: Args) -> Result<()> {
         cases: Vec<&'a CaseSummary>,
         broken_files: Vec<Finding>,
     }
-    let named = args.names.iter().map(|name| cases::suite(ws, name).map(|suite| suite.name));
-    let names = named.collect::<Result<Vec<_>>>()?;
-    let in_scope = |suite: &String| names.is_empty() || names.contains(suite);
+
+    let scope = SuiteScope::of(ws, &args.names)?;
     let filter = args.filter.parse()?;
     let selection = args.selection.map(|name| cases::selection(ws, &name)).transpose()?;
     let is_wanted = |case: &&CaseSummary| {
-        in_scope(&case.key.suite)
+        scope.has(&case.key.suite)
             && filter.matches(case)
             && selection.as_ref().is_none_or(|selection| selection.filter.matches(case))
     };
+
     let all = cases::summaries(ws)?;
     let found = cases::search(&all, args.search.as_deref().unwrap_or_default());
     let listing = Listing {
         cases: found.into_iter().map(|index| &all[index]).filter(is_wanted).collect(),
-        broken_files: cases::broken_files(ws)?.into_iter().filter(|f| in_scope(&f.suite)).collect(),
+        broken_files: cases::broken_files(ws)?
+            .into_iter()
+            .filter(|file| scope.has(&file.suite))
+            .collect(),
     };
+
     let row = |case: &&CaseSummary| {
         let priority = case.priority.name().into();
         [case.key.to_string(), priority, case.step_count.to_string(), case.title.clone()]
     };
     let header = ["CASE", "PRIORITY", "STEPS", "TITLE"];
     cx.out.show(&listing, || table(header, listing.cases.iter().map(row)))?;
-    listing.broken_files.iter().for_each(|finding| cx.out.remark(format!("left out: {finding}")));
+    cx.out.remarks(listing.broken_files.iter().map(|finding| format!("left out: {finding}")));
     cx.out.remark(text::counted(listing.cases.len(), "case"));
     Ok(())
 }
@@ -106,6 +111,7 @@ fn list_suites(cx: &Context, ws: &Workspace) -> Result<()> {
         suites: Vec<Suite>,
     }
     let listing = Listing { suites: cases::suites(ws)? };
+
     let row = |suite: &Suite| {
         let broken = Some(suite.broken_count).filter(|count| *count > 0);
         let broken = broken.map(|count| count.to_string()).unwrap_or_default();
@@ -125,12 +131,14 @@ fn list_selections(cx: &Context, ws: &Workspace) -> Result<()> {
         selection: Selection,
         case_count: usize,
     }
+
     let all = cases::summaries(ws)?;
     let count = |selection: Selection| Counted {
         case_count: all.iter().filter(|case| selection.filter.matches(case)).count(),
         selection,
     };
     let listing = Listing { selections: cases::selections(ws)?.into_iter().map(count).collect() };
+
     let row = |Counted { selection, case_count }: &Counted| {
         let description = selection.description.clone().unwrap_or_default();
         [selection.name.clone(), case_count.to_string(), description]

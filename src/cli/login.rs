@@ -1,6 +1,6 @@
-//! `testdeck login`
+//! `testdeck login` signs in to Jira, or checks a tracker's credentials.
 
-use serde_json::json;
+use serde::Serialize;
 
 use super::{Context, output};
 use crate::base::error::Result;
@@ -22,13 +22,25 @@ pub struct Args {
     no_open: bool,
 }
 
+#[derive(Serialize)]
+struct Forgotten {
+    deleted: bool,
+}
+
+#[derive(Serialize)]
+struct SignedIn<'a> {
+    tracker: Service,
+    account: &'a str,
+}
+
 pub fn run(cx: &Context, args: Args) -> Result<()> {
     let ws = &cx.workspace()?;
     if args.forget {
         let was_there = trackers::log_out(ws.project())?;
         let words = if was_there { "The sign-in is deleted." } else { "There was no sign-in." };
-        return cx.out.show(&json!({"deleted": was_there}), || words.into());
+        return cx.out.show(&Forgotten { deleted: was_there }, || words.into());
     }
+
     if args.tracker == Service::Jira && !args.check && trackers::uses_login(ws.project()) {
         let login = Login::begin(ws.project())?;
         output::to_stderr(&format!("Sign in at {}", login.url));
@@ -38,7 +50,8 @@ pub fn run(cx: &Context, args: Args) -> Result<()> {
         }
         login.finish(ws.project())?;
     }
+
     let account = trackers::whoami(ws, args.tracker)?;
     let words = || format!("{} knows you as {account}", args.tracker.title());
-    cx.out.show(&json!({"tracker": args.tracker, "account": account}), words)
+    cx.out.show(&SignedIn { tracker: args.tracker, account: &account }, words)
 }

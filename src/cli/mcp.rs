@@ -1,4 +1,4 @@
-//! `testdeck mcp`
+//! `testdeck mcp` serves agents on stdio.
 
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;

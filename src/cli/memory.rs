@@ -1,6 +1,6 @@
-//! `testdeck memory`
+//! `testdeck memory` lists and deletes what agents have stored.
 
-use serde_json::json;
+use serde::Serialize;
 
 use super::Context;
 use super::output::{local_time, table};
@@ -24,6 +24,16 @@ pub enum Command {
     },
 }
 
+#[derive(Serialize)]
+struct Listing {
+    items: Vec<Item>,
+}
+
+#[derive(Serialize)]
+struct Deleted<'a> {
+    deleted: &'a [String],
+}
+
 pub fn run(cx: &Context, command: Command) -> Result<()> {
     let ws = cx.existing_workspace()?;
     match command {
@@ -32,23 +42,18 @@ pub fn run(cx: &Context, command: Command) -> Result<()> {
             if items.is_empty() {
                 cx.out.remark("Nothing is stored.");
             }
-            let row = |Item { id, title, by, at, .. }: &Item| {
-                [
-                    id.clone(),
-                    local_time(*at),
-                    by.clone().unwrap_or_default(),
-                    text::shortened(title, 80),
-                ]
-            };
-            cx.out.show(&json!({"items": items}), || {
-                table(["ID", "STORED", "BY", "TITLE"], items.iter().map(row))
-            })
+            let listing = Listing { items };
+            let header = ["ID", "STORED", "BY", "TITLE"];
+            cx.out.show(&listing, || table(header, listing.items.iter().map(row)))
         }
         Command::Delete { ids } => {
             inventory::delete(&ws, &ids)?;
-            cx.out.show(&json!({"deleted": ids}), || {
-                format!("Deleted {}.", text::counted(ids.len(), "item"))
-            })
+            let words = || format!("Deleted {}.", text::counted(ids.len(), "item"));
+            cx.out.show(&Deleted { deleted: &ids }, words)
         }
     }
+}
+
+fn row(Item { id, title, by, at, .. }: &Item) -> [String; 4] {
+    [id.clone(), local_time(*at), by.clone().unwrap_or_default(), text::shortened(title, 80)]
 }

@@ -1,4 +1,4 @@
-//! `testdeck migrate`
+//! `testdeck migrate` copies a Playwright project into the Helix-QA layout.
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
@@ -47,10 +47,12 @@ pub fn run(cx: &Context, args: Args) -> Result<()> {
         integration: args.integration,
         features: args.features,
     };
+
     interrupts::allow_deferring();
     let mut for_all = None;
     let mut ask = |path: &str| overwrites(path, &mut for_all);
     let report = migration::migrate(&options, io::stdin().is_terminal().then_some(&mut ask))?;
+
     cx.out.show(&report, || listing(&report))?;
     cx.out.remark(match report.dry_run {
         true => "This was a dry run; nothing was written.".into(),
@@ -90,8 +92,9 @@ fn listing(report: &Report) -> String {
         let source = file.source.clone().filter(|source| *source != file.path);
         [file.action.name().into(), file.path.clone(), source.unwrap_or_default()]
     });
-    let clashes = report.clashes.iter().map(|it| [it.path.clone(), it.sources.join(", ")]);
+    let clashes = report.clashes.iter().map(|clash| [clash.path.clone(), clash.sources.join(", ")]);
     let notes = report.left_alone.iter().map(|note| [note.place(), note.why.clone()]);
+
     let parts = [
         table(["ACTION", "FILE", "FROM"], rows),
         table(["NAME CLASH", "BETWEEN"], clashes),

@@ -1,9 +1,12 @@
-//! The command line: a file for each command.
+//! The command line has a file for each command. A command only translates: the rules are in
+//! the features.
 
 mod author;
+mod context;
 mod coverage;
 mod demo;
 mod doctor;
+mod exit;
 mod export;
 mod gate;
 mod heal;
@@ -16,26 +19,24 @@ mod mcp;
 mod memory;
 mod migrate;
 mod output;
+mod progress;
 mod purge;
 mod report;
 mod results;
 mod run;
 mod test;
 mod validate;
+mod values;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use self::context::{Context, actor};
+use self::exit::Exit;
 use self::output::Output;
-use crate::base::actor::Actor;
-use crate::base::error::{Code, Error, IoContext, Result, refuse};
-use crate::base::project::{self, Project};
-use crate::base::workspace::Workspace;
-use crate::manual::cases;
-use crate::setup::recovery;
-use crate::setup::second_copy::{Copies, Pace};
+use crate::base::error::Result;
 use crate::tui;
 
 /// A terminal console in which a tester and an AI agent run tests together.
@@ -112,94 +113,6 @@ enum Command {
     Login(login::Args),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
-}
-
-/// Public interface: scripts depend on these numbers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Exit {
-    Done = 0,
-    Failed = 1,
-    BadInput = 2,
-    NoTests = 3,
-    Fault = 4,
-    Healed = 5,
-}
-
-impl From<&Error> for Exit {
-    fn from(error: &Error) -> Self {
-        match error.code {
-            Code::NoTestsMatch | Code::NoTestsMatched => Self::NoTests,
-            code if code.is_callers_fault() => Self::BadInput,
-            _ => Self::Fault,
-        }
-    }
-}
-
-/// What every command is given.
-struct Context {
-    /// Paths in arguments start from here.
-    dir: PathBuf,
-    out: Output,
-}
-
-impl Context {
-    fn project(&self) -> Result<Project> {
-        Project::discover(&self.dir).inspect(|project| self.out.hide_secrets_of(project))
-    }
-
-    /// Where to write a file that an argument names. Writing replaces what is there, which
-    /// must not be a device, a folder, the database or a link that leads to the real file.
-    fn destination(&self, path: &Path) -> Result<PathBuf> {
-        let path = self.dir.join(path);
-        if !path.exists() {
-            return std::path::absolute(&path).while_trying("write", &path);
-        }
-        project::files::open(&path, u64::MAX)?;
-        path.canonicalize().while_trying("write", &path)
-    }
-
-    /// Any folder will do but the home folder, where a `.testdeck/` would capture every folder
-    /// below, and where a client that knows no project starts its servers.
-    fn workspace(&self) -> Result<Workspace> {
-        let project = self.project()?;
-        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
-        let is_home = home.as_deref() == Some(project.root());
-        if is_home { self.existing_workspace() } else { self.open(project) }
-    }
-
-    /// Leaves no `.testdeck/` behind in a folder that is not a project.
-    fn existing_workspace(&self) -> Result<Workspace> {
-        self.open(set_up(self.project()?)?)
-    }
-
-    fn open(&self, project: Project) -> Result<Workspace> {
-        let opened = recovery::open(project, Pace::Command)?;
-        if let Some(warning) = opened.check()() {
-            self.out.remark(format!("warning: {warning}"));
-        }
-        Ok(opened.ws)
-    }
-}
-
-fn set_up(project: Project) -> Result<Project> {
-    if !is_set_up(&project)? {
-        refuse!(
-            TestsDirNotFound,
-            "there is no project in or above {}; run `testdeck init`, or try `testdeck demo`",
-            project.root().display()
-        );
-    }
-    Ok(project)
-}
-
-fn is_set_up(project: &Project) -> Result<bool> {
-    // `.testdeck/` may have been all that marked it.
-    let has_copy = || Copies::of_user(project).is_some_and(|copies| copies.has_history_of(project));
-    Ok(project::is_project(project.root()) || cases::cases_dir(project)?.is_dir() || has_copy())
-}
-
-fn actor(ws: &Workspace) -> Actor {
-    Actor::cli(ws.project().user_name())
 }
 
 pub fn main() -> ExitCode {

@@ -1,5 +1,5 @@
-//! Data to stdout and everything else to stderr, with no known secret and no control sequence
-//! from users' text.
+//! Data goes to stdout, and everything else to stderr. Neither holds a known secret, or a control
+//! sequence from users' text.
 
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
@@ -15,7 +15,7 @@ use crate::base::text;
 
 pub struct Output {
     pub json: bool,
-    /// Set once the command has found its project.
+    /// It is set once the command has found its project.
     secrets: OnceLock<Secrets>,
 }
 
@@ -56,10 +56,16 @@ impl Output {
         self.show(&Written { path: &path }, || path.to_string())
     }
 
-    /// A hint or a warning. JSON output has these among its data.
+    /// Prints a hint or a warning. JSON output has these among its data.
     pub fn remark(&self, remark: impl AsRef<str>) {
         if !self.json {
             to_stderr(&self.text(remark.as_ref()));
+        }
+    }
+
+    pub fn remarks(&self, remarks: impl IntoIterator<Item = impl AsRef<str>>) {
+        for remark in remarks {
+            self.remark(remark);
         }
     }
 
@@ -93,7 +99,7 @@ fn json(data: &impl Serialize) -> Result<String> {
     Ok(text::defuse_json(&serde_json::to_string_pretty(data).map_err(Error::internal)?))
 }
 
-/// Aligned columns, one line a row. A column that is empty throughout is left out.
+/// Aligns the columns, with one line for each row. A column that is empty throughout is left out.
 pub fn table<const N: usize>(
     header: [&str; N],
     rows: impl IntoIterator<Item = [String; N]>,

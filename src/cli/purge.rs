@@ -1,4 +1,4 @@
-//! `testdeck purge`
+//! `testdeck purge` erases what was withdrawn.
 
 use super::{Context, Exit, actor};
 use crate::base::error::Result;

@@ -1,10 +1,11 @@
-//! `testdeck report`
+//! `testdeck report` prints or writes a run's report.
 
 use std::path::{Path, PathBuf};
 
 use super::{Context, output};
 use crate::base::error::Result;
 use crate::base::project::files;
+use crate::manual::runs::lookup;
 use crate::reports::{self, Format, ReportFiles};
 
 #[derive(clap::Args)]
@@ -44,11 +45,12 @@ impl From<FormatArg> for Format {
 
 pub fn run(cx: &Context, args: Args) -> Result<()> {
     let ws = &cx.existing_workspace()?;
-    let run = super::run::load_or_newest(ws, args.run.as_deref())?;
+    let run = lookup::load_or_newest(ws, args.run.as_deref())?;
     if args.all {
         let files = reports::write_all(ws, &run)?;
         return cx.out.show(&files, || listing(&files));
     }
+
     let usual = if cx.out.json { Format::Json } else { Format::Markdown };
     let named = args.output.as_deref().and_then(by_extension);
     let report = reports::render(ws, &run, args.format.map(Into::into).or(named).unwrap_or(usual))?;

@@ -1,4 +1,4 @@
-//! `testdeck results`
+//! `testdeck results` imports, orders and reports the results of automated tests.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Context, Exit, actor, output};
 use crate::automated::results::history::{self, Forecasts};
-use crate::automated::results::{self, About, Counts, Execution, Origin, Outcome, TestResult};
+use crate::automated::results::{self, About, Counts, Execution, Origin, TestResult};
 use crate::base::error::{IoContext, Result, refuse};
 use crate::base::project::files;
 use crate::base::workspace::Workspace;
@@ -75,17 +75,6 @@ impl From<OriginArgs> for Origin {
     }
 }
 
-impl From<Outcome> for Exit {
-    fn from(outcome: Outcome) -> Self {
-        match outcome {
-            Outcome::Passed => Self::Done,
-            Outcome::Failed => Self::Failed,
-            Outcome::NoTests => Self::NoTests,
-            _ => Self::Fault,
-        }
-    }
-}
-
 pub fn run(cx: &Context, command: Command) -> Result<Exit> {
     let ws = &cx.workspace()?;
     match command {
@@ -95,22 +84,7 @@ pub fn run(cx: &Context, command: Command) -> Result<Exit> {
             show(cx, &execution)?;
             return Ok(execution.about.outcome.into());
         }
-        Command::Order => {
-            let input = io::read_to_string(io::Read::take(io::stdin(), MAX_NAMES_BYTES + 1));
-            let input = input.while_trying("read", "stdin".as_ref())?;
-            if input.len() as u64 > MAX_NAMES_BYTES {
-                refuse!(
-                    LimitExceeded,
-                    "the names take over {} MiB, the limit",
-                    MAX_NAMES_BYTES >> 20
-                );
-            }
-            let lines = input.trim_start_matches('\u{feff}').lines();
-            let mut names: Vec<_> = lines.filter(|line| !line.trim().is_empty()).collect();
-            Forecasts::load(ws)?.order(&mut names);
-            // The names came from the caller, and go on to a runner exactly as they are.
-            output::Output::new(cx.out.json).show(&names, || names.join("\n"))
-        }
+        Command::Order => order(cx, ws),
         Command::List => {
             let all = results::recent(ws, LISTED)?;
             let header = ["ID", "WHEN", "SOURCE", "BUILD", "ENV", "TIME", "RESULT"];
@@ -131,6 +105,20 @@ pub fn run(cx: &Context, command: Command) -> Result<Exit> {
         Command::Durations => output::Output::new(true).show(&history::durations(ws)?, String::new),
     }?;
     Ok(Exit::Done)
+}
+
+fn order(cx: &Context, ws: &Workspace) -> Result<()> {
+    let input = io::read_to_string(io::Read::take(io::stdin(), MAX_NAMES_BYTES + 1));
+    let input = input.while_trying("read", "stdin".as_ref())?;
+    if input.len() as u64 > MAX_NAMES_BYTES {
+        refuse!(LimitExceeded, "the names take over {} MiB, the limit", MAX_NAMES_BYTES >> 20);
+    }
+
+    let lines = input.trim_start_matches('\u{feff}').lines();
+    let mut names: Vec<_> = lines.filter(|line| !line.trim().is_empty()).collect();
+    Forecasts::load(ws)?.order(&mut names);
+    // The names came from the caller, and go on to a runner exactly as they are.
+    output::Output::new(cx.out.json).show(&names, || names.join("\n"))
 }
 
 fn render(ws: &Workspace, execution: Execution, format: Format) -> Result<Vec<u8>> {
@@ -161,7 +149,7 @@ fn row(about: &About) -> [String; 7] {
     ]
 }
 
-/// What failed and why, then the totals.
+/// Prints what failed and why, then the totals.
 pub fn show(cx: &Context, execution: &Execution) -> Result<()> {
     #[derive(Serialize)]
     struct Shown<'a> {
@@ -173,7 +161,8 @@ pub fn show(cx: &Context, execution: &Execution) -> Result<()> {
     }
     let Execution { about, tests } = execution;
     cx.out.show(&Shown { counts: about.counts, about, tests }, || {
-        let mut lines: Vec<_> = execution.troubled().take(FAILURES_SHOWN).map(trouble).collect();
+        let mut lines: Vec<_> =
+            execution.troubled().take(FAILURES_SHOWN).map(describe_failure).collect();
         let more = execution.troubled().skip(FAILURES_SHOWN).count();
         lines.extend((more > 0).then(|| format!("and {more} more; see `testdeck results report`")));
         lines.extend(about.problems.iter().cloned());
@@ -182,11 +171,11 @@ pub fn show(cx: &Context, execution: &Execution) -> Result<()> {
         lines.push(format!("{}: {}{time}", about.source, about.summary()));
         lines.join("\n")
     })?;
-    about.advice.iter().for_each(|advice| cx.out.remark(advice));
+    cx.out.remarks(&about.advice);
     Ok(())
 }
 
-fn trouble(test: &TestResult) -> String {
+fn describe_failure(test: &TestResult) -> String {
     let failure = test.failure().cloned().unwrap_or_default();
     let place = failure.location.map(|place| format!("  {place}")).unwrap_or_default();
     let attempts = test.attempts().count();

@@ -1,4 +1,4 @@
-//! `testdeck validate`
+//! `testdeck validate` checks the case files.
 
 use serde::Serialize;
 
@@ -27,6 +27,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Exit> {
     let ws = cx.existing_workspace()?;
     cases::refresh(&ws)?;
     let validation = &cases::validate(&ws, args.suite.as_deref())?;
+
     let findings = &validation.findings;
     let errors = findings.iter().filter(|finding| finding.is_error()).count();
     let line = |finding: &Finding| {
@@ -42,5 +43,5 @@ pub fn run(cx: &Context, args: Args) -> Result<Exit> {
             counted(findings.len() - errors, "warning")
         )
     })?;
-    Ok(if errors > 0 || args.strict && !findings.is_empty() { Exit::Failed } else { Exit::Done })
+    Ok(if validation.passes(args.strict) { Exit::Done } else { Exit::Failed })
 }

@@ -1,57 +1,47 @@
 //! How a call becomes a reply, before its client gives up.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject, ProgressNotificationParam};
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
+use super::connection::{Caller, Connection, Context, client_name};
+use super::known_agents::Sender;
 use super::offer::Offer;
 use super::overdue::Request;
-use super::roster::Clues;
-use super::server::{Caller, Connection, Context, client_name};
-use super::tool::{Call, Effect, Progress, Response, Tool, Wait};
-use super::{blocking, reply, tools};
+use super::tool::{Call, Effect, Progress, Response, Tool, Wait, to_value};
+use super::tools::refusals::{self, Refusal};
+use super::{blocking, reply};
 use crate::base::error::{Code, Error, Result};
 use crate::base::project::secrets::Secrets;
 use crate::base::project::tool_groups::Group;
-use crate::services::jobs::State;
+use crate::services::jobs::{JobId, State};
 
 const GOES_ON: &str = "It goes on, and has no result yet. Make the same call again to get its \
     reply; the work is not done twice.";
 
-/// How long after its start each stage of a call must end. Clients give up after a minute.
-#[derive(Clone, Copy)]
-pub struct TimeLimits {
-    /// For a tool's wait for a job or for the tester.
-    pub wait: Duration,
-    /// For a tool's own work, which then goes on.
-    pub work: Duration,
-    /// For the whole call, also while the database is stuck.
-    pub reply: Duration,
-}
-
-impl Default for TimeLimits {
-    fn default() -> Self {
-        Self {
-            wait: Duration::from_secs(48),
-            work: Duration::from_secs(47),
-            reply: Duration::from_millis(49_500),
-        }
-    }
+/// The reply to a call whose work goes on.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Unfinished {
+    task_id: Option<JobId>,
+    status: State,
+    next: &'static str,
 }
 
 pub struct Reply {
     pub value: Value,
-    /// A JPEG in Base64.
+    /// It is a JPEG in Base64.
     image: Option<String>,
     is_error: bool,
 }
 
 impl Reply {
     fn failure(error: Error) -> Self {
-        Self { value: json!({ "error": error }), image: None, is_error: true }
+        let value = to_value(Refusal::Plain { error }).unwrap_or_default();
+        Self { value, image: None, is_error: true }
     }
 }
 
@@ -102,10 +92,14 @@ impl ToolCall<'_> {
 
         let gave_id = agent_id.is_some();
         let needs_identity = self.tool.effect == Effect::Serves;
-        let clues = Clues { agent_id, handle: handle.clone(), needs_identity };
-        let caller = self.connection.caller(client_name(self.cx), false, clues).await;
+        let sender = Sender { agent_id, handle: handle.clone(), needs_identity };
+        let caller = self.connection.caller(client_name(self.cx), false, sender).await;
         let outcome = match &caller {
-            Ok(caller) => self.run(caller, arguments, began).await,
+            Ok(caller) => {
+                let outcome = self.run(caller, arguments, began).await;
+                outcome
+                    .map_err(|error| refusals::with_advice(error, &caller.agent, handle.as_deref()))
+            }
             Err(error) => Err(error.clone()),
         };
         let outcome = outcome.map_err(|error| self.offer.with_usable_advice(error));
@@ -114,7 +108,7 @@ impl ToolCall<'_> {
         let groups = self.tool.groups;
         blocking(move || {
             let is_error = outcome.is_err();
-            let refusal = |error| tools::refusal(&ws, groups, error, run_id, handle);
+            let refusal = |error| to_value(Refusal::of(&ws, groups, error, run_id, handle));
             let mut value = outcome.or_else(refusal)?;
             let image = value.as_object_mut().and_then(|fields| fields.remove("image_jpeg"));
             let image = image.as_ref().and_then(Value::as_str).map(String::from);
@@ -144,7 +138,7 @@ impl ToolCall<'_> {
         let Ok(response) = timeout_at(began + service.limits.work, work.response()).await else {
             service.overdue.keep(&work);
             let task = blocking(move || Ok(work.task(&call))).await?;
-            return Ok(json!({"taskId": task, "status": State::Running, "next": GOES_ON}));
+            return to_value(Unfinished { task_id: task, status: State::Running, next: GOES_ON });
         };
         service.overdue.forget(&work);
 
@@ -159,18 +153,22 @@ impl ToolCall<'_> {
     async fn wait(&self, wait: Wait, latest: Instant) -> Result<Value> {
         let service = &self.connection.service;
         let deadline = Instant::now().checked_add(wait.timeout).unwrap_or(latest).min(latest);
-        // Subscribed before the first look, so that no commit falls between the two.
+        // It subscribes before the first look, so that no commit falls between the two.
         let mut changes = service.ws.store().changes();
         let mut told = None;
         loop {
             let Wait { check, progress, .. } = wait.clone();
-            let (polled, progress) =
-                blocking(move || Ok((check()?, progress.and_then(|ask| ask())))).await?;
+            let polled = blocking(move || check()).await?;
+            let progress = match progress {
+                Some(ask) => blocking(move || Ok(ask())).await?,
+                None => None,
+            };
             // The protocol wants the number to grow with each notification.
             if let Some(progress) = progress.filter(|progress| Some(progress.done) > told) {
                 told = Some(progress.done);
                 self.notify(progress).await;
             }
+
             let has_changed = !polled.is_ready
                 && tokio::select! {
                     biased;

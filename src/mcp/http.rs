@@ -1,40 +1,36 @@
 //! Streamable HTTP on loopback, for agents that talk to an open console.
 
-use std::convert::Infallible;
-use std::io::{self, Write};
+use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::ops::Range;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use http_body_util::combinators::BoxBody;
-use http_body_util::{BodyExt, Full};
-use hyper::body::{Bytes, Incoming};
-use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue, WWW_AUTHENTICATE};
-use hyper::{Method, Request, Response, StatusCode};
-use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper::body::Incoming;
+use hyper::header::{AUTHORIZATION, HeaderValue, WWW_AUTHENTICATE};
+use hyper::{Method, Request, StatusCode};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
+use subtle::ConstantTimeEq;
 use tokio_util::sync::CancellationToken;
 
-use super::roster::Roster;
-use super::server::{Connection, Service};
-use crate::base::error::{Code, Error, IoContext, Result, refuse};
+use super::connection::{Connection, Service};
+use super::known_agents::KnownAgents;
+use super::token::token;
+use crate::base::error::{Code, Error, Result};
 use crate::base::hash::ContentHash;
+use crate::base::project::Project;
 use crate::base::project::tool_groups::Groups;
-use crate::base::project::{Project, files};
 use crate::base::workspace::Workspace;
+use crate::services::http::serve::{self, Reply, plain};
 
 const PATH: &str = "/mcp";
-const TOKEN_FILE: &str = "mcp-token";
-const MIN_TOKEN_CHARS: usize = 32;
-/// Below the ports that any system hands out to outgoing connections.
+/// These lie below the ports that any system hands out to outgoing connections.
 const PORTS: Range<u16> = 20_000..32_000;
 /// An agent may sit idle while the tester works, and not every client can open a new session.
-const SESSION_PATIENCE: Duration = Duration::from_hours(24);
-const SWEEP_INTERVAL: Duration = Duration::from_secs(30);
+const SESSION_LIFETIME: Duration = Duration::from_hours(24);
+const SILENCE_CHECK_INTERVAL: Duration = Duration::from_secs(30);
 
 /// Serves until it is dropped.
 pub struct HttpServer {
@@ -94,59 +90,43 @@ pub fn serve_http(ws: Workspace) -> Result<HttpServer> {
 pub(super) fn serve_on(listener: TcpListener, service: Service) -> Result<HttpServer> {
     let port = listener.local_addr().map_err(Error::internal)?.port();
     let closing = service.closing.clone();
-    let service = Arc::new(Service { roster: Some(Roster::default()), ..service });
-    let gate = Arc::new(Gate::new(&service, port)?);
+    let service = Arc::new(Service { known_agents: Some(KnownAgents::default()), ..service });
+    let endpoint = Arc::new(Endpoint::new(&service, port)?);
+    let responder = serve::responder(move |request| {
+        let endpoint = endpoint.clone();
+        async move { endpoint.respond(request).await }
+    });
+
     let runtime = super::runtime()?;
-    let listener = {
-        let _inside = runtime.enter();
-        listener.set_nonblocking(true).map_err(Error::internal)?;
-        tokio::net::TcpListener::from_std(listener).map_err(Error::internal)?
-    };
+    let socket = serve::register(listener, &runtime).map_err(Error::internal)?;
     let serve = move || {
-        runtime.block_on(service.closing.run_until_cancelled(accept(listener, gate, &service)));
+        runtime.spawn(forget_silent_agents(service.clone()));
+        runtime
+            .block_on(service.closing.run_until_cancelled(serve::accept(socket, None, responder)));
         runtime.shutdown_background();
     };
     let thread = std::thread::Builder::new().name(super::THREAD_NAME.into()).spawn(serve);
     Ok(HttpServer { port, closing, thread: Some(thread.map_err(Error::internal)?) })
 }
 
-async fn accept(listener: tokio::net::TcpListener, gate: Arc<Gate>, service: &Arc<Service>) {
-    let mut sweeps = tokio::time::interval(SWEEP_INTERVAL);
+async fn forget_silent_agents(service: Arc<Service>) {
+    let mut ticks = tokio::time::interval(SILENCE_CHECK_INTERVAL);
     loop {
-        tokio::select! {
-            accepted = listener.accept() => match accepted {
-                Ok((stream, _)) => drop(tokio::spawn(converse(stream, gate.clone()))),
-                // Out of descriptors, most likely. Trying again at once would spin.
-                Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
-            },
-            _ = sweeps.tick() => {
-                let service = service.clone();
-                tokio::task::spawn_blocking(move || service.roster.as_ref().map(Roster::dismiss_silent));
-            }
-        }
+        ticks.tick().await;
+        let service = service.clone();
+        tokio::task::spawn_blocking(move || {
+            service.known_agents.as_ref().map(KnownAgents::forget_silent)
+        });
     }
 }
 
-async fn converse(stream: tokio::net::TcpStream, gate: Arc<Gate>) {
-    // Replies are small and come in pieces, which Nagle's algorithm would hold back.
-    let _ = stream.set_nodelay(true);
-    let respond = hyper::service::service_fn(|request| {
-        let gate = gate.clone();
-        async move { Ok::<_, Infallible>(gate.respond(request).await) }
-    });
-    let mut http = hyper::server::conn::http1::Builder::new();
-    // A client that hangs up is no fault of the console's.
-    let _ = http.timer(TokioTimer::new()).serve_connection(TokioIo::new(stream), respond).await;
-}
-
-struct Gate {
+/// It checks each request, and passes those with the token on to the protocol.
+struct Endpoint {
     token: ContentHash,
     mcp: StreamableHttpService<Connection, LocalSessionManager>,
 }
 
-type Reply = Response<BoxBody<Bytes, Infallible>>;
-
-impl Gate {
+impl Endpoint {
     fn new(service: &Arc<Service>, port: u16) -> Result<Self> {
         let project = service.ws.project();
         let hosts = ["127.0.0.1", "localhost"].map(|host| format!("{host}:{port}"));
@@ -157,14 +137,16 @@ impl Gate {
             .with_max_request_body_bytes(super::MAX_MESSAGE_BYTES)
             .with_cancellation_token(service.closing.child_token());
         let mut sessions = LocalSessionManager::default();
-        sessions.session_config.keep_alive = Some(SESSION_PATIENCE);
-        let (token, service) = (ContentHash::of(token(project)?), service.clone());
+        sessions.session_config.keep_alive = Some(SESSION_LIFETIME);
+
+        let token = ContentHash::of(token(project)?);
+        let service = service.clone();
         let connect = move || Ok(Connection::new(service.clone()));
         Ok(Self { token, mcp: StreamableHttpService::new(connect, Arc::new(sessions), config) })
     }
 
     async fn respond(&self, mut request: Request<Incoming>) -> Reply {
-        if !self.admits(request.headers().get(AUTHORIZATION)) {
+        if !self.has_token(request.headers().get(AUTHORIZATION)) {
             let advice = "send `Authorization: Bearer` with the token in .testdeck/mcp-token\n";
             let mut reply = plain(StatusCode::UNAUTHORIZED, advice);
             reply.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
@@ -178,6 +160,7 @@ impl Gate {
             Ok(None) => {}
             Err(error) => return plain(StatusCode::BAD_REQUEST, &format!("{error}\n")),
         }
+
         let ends_session = request.method() == Method::DELETE;
         let mut reply = self.mcp.handle(request).await;
         // The official Python client reports rmcp's 202 as a failure.
@@ -187,13 +170,12 @@ impl Gate {
         reply
     }
 
-    /// Compares every byte of two digests, so the time taken says nothing about the token.
-    fn admits(&self, header: Option<&HeaderValue>) -> bool {
+    /// Digests are compared in constant time, so the time taken says nothing about the token.
+    fn has_token(&self, header: Option<&HeaderValue>) -> bool {
         let credentials = header.and_then(|header| header.to_str().ok()?.split_once(' '));
         credentials.is_some_and(|(scheme, token)| {
-            let pairs = ContentHash::of(token.trim()).0.into_iter().zip(self.token.0);
-            let difference = pairs.fold(0, |difference, (a, b)| difference | (a ^ b));
-            scheme.eq_ignore_ascii_case("bearer") && difference == 0
+            let is_same = ContentHash::of(token.trim()).0.ct_eq(&self.token.0);
+            scheme.eq_ignore_ascii_case("bearer") && bool::from(is_same)
         })
     }
 }
@@ -202,53 +184,4 @@ impl Gate {
 fn groups_in(query: &str) -> Result<Option<Groups>> {
     let asked = form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == "tools");
     asked.map(|(_, groups)| groups.parse()).transpose()
-}
-
-fn plain(status: StatusCode, text: &str) -> Reply {
-    let mut reply = Response::new(Full::new(Bytes::from(text.to_owned())).boxed());
-    reply.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("text/plain; charset=utf-8"));
-    *reply.status_mut() = status;
-    reply
-}
-
-pub fn token_path(project: &Project) -> PathBuf {
-    project.state_dir().join(TOKEN_FILE)
-}
-
-/// The project's token, made on first use.
-fn token(project: &Project) -> Result<String> {
-    let (folder, path) = (project.state_dir(), token_path(project));
-    // One that others can read, or that came with a clone, is no secret.
-    if path.symlink_metadata().is_ok_and(|metadata| !is_private(&metadata)) {
-        std::fs::remove_file(&path).while_trying("replace", &path)?;
-    }
-    if !path.exists() {
-        let mut secret = [0; 32];
-        getrandom::fill(&mut secret).map_err(Error::internal)?;
-        let create = || {
-            std::fs::create_dir_all(&folder)?;
-            if !folder.join(".gitignore").exists() {
-                std::fs::write(folder.join(".gitignore"), "*\n")?;
-            }
-            // A temporary file has mode 0600 from the start.
-            let mut file = tempfile::NamedTempFile::new_in(&folder)?;
-            file.write_all(hex::encode(secret).as_bytes())?;
-            match file.persist_noclobber(&path) {
-                Err(cause) if cause.error.kind() != io::ErrorKind::AlreadyExists => {
-                    Err(cause.error)
-                }
-                _ => Ok(()),
-            }
-        };
-        create().while_trying("write", &path)?;
-    }
-    let token = files::read_text(&path, files::MIB)?.trim().to_owned();
-    if token.len() < MIN_TOKEN_CHARS {
-        refuse!(InvalidConfig, "{} is too short for a token; delete it", project.relative(&path));
-    }
-    Ok(token)
-}
-
-fn is_private(metadata: &std::fs::Metadata) -> bool {
-    metadata.is_file() && std::os::unix::fs::MetadataExt::mode(metadata) & 0o077 == 0
 }

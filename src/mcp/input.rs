@@ -4,14 +4,14 @@ use std::io::{self, BufRead, Cursor, Read};
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
-use regex::bytes::Regex;
+use lazy_regex::bytes_regex;
 use tokio::io::{AsyncRead, ReadBuf};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use super::MAX_MESSAGE_BYTES;
 
-/// Stands for a request that was too large to read, so that the server can refuse it.
+/// This method stands for a request that was too large to read, so that the server can refuse it.
 pub const OVERSIZED: &str = "testdeck/oversized";
 /// Clients write the id before the parameters, or after them.
 const END_BYTES: usize = 200;
@@ -28,7 +28,8 @@ impl Input {
         let (sender, lines) = mpsc::channel(1);
         std::thread::spawn(move || {
             let mut stdin = io::stdin().lock();
-            std::iter::from_fn(|| next_line(&mut stdin)).try_for_each(|it| sender.blocking_send(it))
+            let mut lines = std::iter::from_fn(|| next_line(&mut stdin));
+            lines.try_for_each(|line| sender.blocking_send(line))
         });
         Self { lines, line: Cursor::default(), ended }
     }
@@ -43,21 +44,26 @@ fn next_line(input: &mut impl BufRead) -> Option<Vec<u8>> {
     if !read_on(&mut line)? {
         return Some(line).filter(|line| !line.is_empty());
     }
+
+    // Only the two ends of an oversized line are kept.
     loop {
         line.drain(END_BYTES..line.len() - END_BYTES);
         if !read_on(&mut line)? {
             break;
         }
     }
-    let id = r#""id"\s*:\s*(-?\d+|"[\w .:-]*")"#;
-    let at_an_end = Regex::new(&format!(r#"^[^{{]*\{{[^{{]*{id}|{id}[^{{}}]*\}}\s*$"#)).ok()?;
-    let ends = [&line[..END_BYTES], &line[line.len() - END_BYTES..]].concat();
-    let id = at_an_end.captures(&ends).and_then(|found| found.get(1).or(found.get(2)));
-    let id = id.map(|id| format!(r#""id":{},"#, String::from_utf8_lossy(id.as_bytes())));
-    Some(
-        format!("{{\"jsonrpc\":\"2.0\",{}\"method\":\"{OVERSIZED}\"}}\n", id.unwrap_or_default())
-            .into(),
-    )
+    Some(stand_in_for(&[&line[..END_BYTES], &line[line.len() - END_BYTES..]].concat()))
+}
+
+/// Makes the request that stands for an oversized one, with the id that its two ends show.
+fn stand_in_for(ends: &[u8]) -> Vec<u8> {
+    let id_at_start = bytes_regex!(r#"^[^{]*\{[^{]*"id"\s*:\s*(-?\d+|"[\w .:-]*")"#);
+    let id_at_end = bytes_regex!(r#""id"\s*:\s*(-?\d+|"[\w .:-]*")[^{}]*\}\s*$"#);
+    let id = match id_at_start.captures(ends).or_else(|| id_at_end.captures(ends)) {
+        Some(found) => format!(r#""id":{},"#, String::from_utf8_lossy(&found[1])),
+        None => String::new(),
+    };
+    format!("{{\"jsonrpc\":\"2.0\",{id}\"method\":\"{OVERSIZED}\"}}\n").into()
 }
 
 impl AsyncRead for Input {

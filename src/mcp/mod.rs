@@ -1,28 +1,32 @@
-//! The agents' door: MCP on stdio, and on loopback HTTP from inside the console.
+//! Agents are served MCP on stdio, and on loopback HTTP from inside the console.
 
 mod call;
+mod connection;
+mod enum_schemas;
 mod http;
 mod input;
+mod known_agents;
 mod offer;
 mod overdue;
 mod reply;
 mod resources;
-mod roster;
 mod schema;
 mod server;
 mod stdio;
 #[cfg(test)]
 mod tests;
+mod token;
 mod tool;
 mod tools;
 
-pub use self::http::{http_url, serve_http, token_path};
+pub use self::http::{http_url, serve_http};
 pub use self::stdio::serve_stdio;
+pub use self::token::token_path;
 use crate::base::error::{Error, Result};
 
 const THREAD_NAME: &str = "mcp";
 
-/// Room for a screenshot in Base64.
+/// This leaves room for a screenshot in Base64.
 const MAX_MESSAGE_BYTES: usize = 48 << 20;
 
 /// Tools block, so they run on the runtime's pool. The console's panic hook knows its name.

@@ -27,7 +27,7 @@ impl Offer {
         named(&self.tools, name)
     }
 
-    /// Why a tool that testdeck has cannot be called by this name. `None` if it has no such tool.
+    /// Says why a tool cannot be called by this name. It is `None` if testdeck has no such tool.
     pub fn why_not(&self, name: &str) -> Option<String> {
         let bare = without_prefix(name);
         if let Some(tool) = self.find(bare) {

@@ -26,7 +26,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(250);
 #[derive(PartialEq)]
 pub struct Request {
     pub client: String,
-    /// Set where the reply depends on which of a client's agents asks.
+    /// It is set where the reply depends on which of a client's agents asks.
     pub seat: Option<SeatId>,
     pub tool: &'static str,
     pub arguments: JsonObject,

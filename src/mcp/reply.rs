@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
-/// Leaves room under 40 KB for the flag, an agent's id and a client's own spacing.
+/// This leaves room under 40 KB for the flag, an agent's id and a client's own spacing.
 const MAX_REPLY_BYTES: usize = 36_000;
 const PAGE_BYTES: usize = 32_000;
 /// An object with more keys than this is a collection, not a record.
@@ -15,7 +15,7 @@ fn size(value: &impl Serialize) -> usize {
 
 pub struct Page<T> {
     pub items: Vec<T>,
-    /// Set while more follow.
+    /// It is set while more follow.
     pub next_offset: Option<usize>,
 }
 
@@ -31,7 +31,8 @@ impl<T: Serialize> Page<T> {
         offset: usize,
         limit: Option<usize>,
     ) -> Self {
-        let (mut items, mut used) = (Vec::new(), 0);
+        let mut items = Vec::new();
+        let mut used = 0;
         for item in rest {
             used += size(&item) + 1;
             if limit == Some(items.len()) || (used > budget && !items.is_empty()) {
@@ -90,8 +91,9 @@ mod tests {
 
     #[test]
     fn pages_cover_a_list_once() {
-        let all: Vec<_> = (0..500).map(|n| format!("{n:0200}")).collect();
-        let (mut seen, mut offset) = (Vec::new(), Some(0));
+        let all: Vec<_> = (0..500).map(|number| format!("{number:0200}")).collect();
+        let mut seen = Vec::new();
+        let mut offset = Some(0);
         while let Some(from) = offset {
             let page = Page::of(all.clone(), from, None);
             assert!(size(&page.items) <= PAGE_BYTES + 1);
@@ -105,7 +107,8 @@ mod tests {
 
     #[test]
     fn anything_is_cut_to_size_and_flagged() {
-        let wide: serde_json::Map<_, _> = (0..9000).map(|n| (format!("k{n}"), json!(n))).collect();
+        let wide: serde_json::Map<_, _> =
+            (0..9000).map(|number| (format!("k{number}"), json!(number))).collect();
         let long_key = json!({ "k".repeat(50_000): 1 });
         for big in [json!("é\"".repeat(90_000)), json!(vec![7; 90_000]), json!(wide), long_key] {
             let reply = fit(json!({"data": {"id": "TC-1", "big": big}, "error": null}));

@@ -1,5 +1,6 @@
 //! The active run and the cases, as MCP resources.
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use rmcp::model::{
     ListResourceTemplatesResult, ListResourcesResult, ReadResourceResult, Resource,
     ResourceContents, ResourceTemplate,
@@ -14,31 +15,22 @@ use crate::base::project::secrets::Secrets;
 use crate::base::workspace::Workspace;
 use crate::manual::cases::{self, CaseKey, CaseSummary};
 use crate::manual::pairing;
-use crate::manual::runs::{self, Status, history};
+use crate::manual::runs::{Status, lookup};
 
 const ACTIVE_RUN: &str = "testdeck://run/active";
 const CASES: &str = "testdeck://cases/";
 const JSON: &str = "application/json";
 const MAX_TITLE_CHARS: usize = 200;
 
+/// These are the bytes that a segment of a URI may not hold as they are.
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
 fn encode(segment: &str) -> String {
-    let encoded = |byte: u8| match byte {
-        b'-' | b'.' | b'_' | b'~' => char::from(byte).to_string(),
-        _ if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    };
-    segment.bytes().map(encoded).collect()
+    utf8_percent_encode(segment, RESERVED).to_string()
 }
 
 fn decode(segment: &str) -> Option<String> {
-    let mut pieces = segment.split('%');
-    let mut bytes = pieces.next()?.as_bytes().to_vec();
-    for piece in pieces {
-        let (digits, rest) = piece.split_at_checked(2)?;
-        bytes.push(u8::from_str_radix(digits, 16).ok()?);
-        bytes.extend(rest.as_bytes());
-    }
-    String::from_utf8(bytes).ok()
+    percent_decode_str(segment).decode_utf8().ok().map(String::from)
 }
 
 pub fn list(ws: &Workspace, cursor: Option<&str>) -> Result<ListResourcesResult> {
@@ -46,6 +38,7 @@ pub fn list(ws: &Workspace, cursor: Option<&str>) -> Result<ListResourcesResult>
         refuse!(InvalidParams, "pass the nextCursor of the page before");
     };
     cases::refresh(ws)?;
+
     let run = Resource::new(ACTIVE_RUN, "active run").with_title("The active run and its cases");
     let case = |CaseSummary { key, title, .. }| {
         let uri = format!("{CASES}{}/{}", encode(&key.suite), encode(&key.id));
@@ -104,14 +97,11 @@ struct Standing {
     status: Status,
 }
 
-/// Of several active runs, the one that the tester is in, else the newest.
+/// Of several active runs, it shows the one that the tester is in, else the newest.
 fn active_run(ws: &Workspace, offset: usize) -> Result<ActiveRun> {
-    let testers = pairing::tester(ws)?.and_then(|(_, focus)| focus.run);
-    let active = ws.store().read(history::active)?;
-    let Some(run) = active.iter().find(|run| Some(run.id) == testers).or(active.first()) else {
-        return Ok(ActiveRun::default());
-    };
-    let run = runs::load(ws, run.id)?;
+    let testers_run = pairing::tester(ws)?.and_then(|(_, focus)| focus.run);
+    let Some(run) = lookup::load_active(ws, testers_run)? else { return Ok(ActiveRun::default()) };
+
     let standing =
         |id| Standing { case: CaseRef::latest(&run, id), status: run.state(id).status() };
     let page = Page::of(run.ids().map(standing), offset, None);

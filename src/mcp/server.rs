@@ -1,8 +1,5 @@
-//! One MCP connection: who is calling, and the protocol's methods.
+//! A connection answers the protocol's methods here.
 
-use std::sync::{Arc, Mutex, PoisonError};
-
-use hyper::http::request::Parts;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, CustomRequest, CustomResult,
     DiscoverResult, ErrorCode, GetPromptRequestParams, GetPromptResponse, GetPromptResult,
@@ -11,123 +8,19 @@ use rmcp::model::{
     Prompt, PromptMessage, ReadResourceRequestParams, ReadResourceResponse, Role,
     ServerCapabilities, ServerConfig,
 };
-use rmcp::service::RequestContext;
-use rmcp::{ErrorData, RoleServer, ServerHandler};
+use rmcp::{ErrorData, ServerHandler};
 use serde_json::{Value, json};
-use tokio_util::sync::CancellationToken;
 
-use super::call::{TimeLimits, ToolCall};
-use super::offer::Offer;
-use super::overdue::Overdue;
-use super::roster::{Clues, Roster};
-use super::tool::Tool;
-use super::{blocking, resources, tools};
-use crate::base::actor::SeatId;
+use super::call::ToolCall;
+use super::connection::{Connection, Context, client_name, name_of};
+use super::known_agents::Sender;
+use super::{blocking, resources};
 use crate::base::error::{Code, Error, Result};
-use crate::base::project::tool_groups::Groups;
-use crate::base::text;
-use crate::base::workspace::Workspace;
-use crate::manual::pairing::Agent;
 use crate::setup::agents;
 
 const GUIDE_PROMPT: &str = "agent_guide";
 
-pub type Context = RequestContext<RoleServer>;
 type Answer<T> = Result<T, ErrorData>;
-
-/// What all connections of a process share.
-pub struct Service {
-    pub ws: Workspace,
-    /// Those of every group, whether it is on or off.
-    pub tools: Vec<Arc<Tool>>,
-    /// The groups that are on, unless a request's address names others.
-    pub groups: Groups,
-    /// Only on HTTP, where a request may come without a session.
-    pub roster: Option<Roster>,
-    pub limits: TimeLimits,
-    pub overdue: Overdue,
-    /// Ends every wait.
-    pub closing: CancellationToken,
-}
-
-impl Service {
-    pub fn new(ws: Workspace, groups: Groups) -> Self {
-        Self {
-            ws,
-            tools: tools::all(),
-            groups,
-            roster: None,
-            limits: TimeLimits::default(),
-            overdue: Overdue::default(),
-            closing: CancellationToken::new(),
-        }
-    }
-}
-
-#[derive(Clone)]
-pub struct Connection {
-    pub service: Arc<Service>,
-    agent: Arc<Mutex<Option<Arc<Agent>>>>,
-}
-
-pub struct Caller {
-    pub agent: Arc<Agent>,
-    /// Without a session, what it is to pass as `agent_id`.
-    pub id_to_pass: Option<SeatId>,
-}
-
-impl Connection {
-    pub fn new(service: Arc<Service>) -> Self {
-        Self { service, agent: Arc::default() }
-    }
-
-    pub async fn caller(&self, name: String, opens_session: bool, clues: Clues) -> Result<Caller> {
-        let Self { service, agent: own } = self.clone();
-        blocking(move || {
-            let mut own = own.lock().unwrap_or_else(PoisonError::into_inner);
-            let agent = match (&*own, service.roster.as_ref().filter(|_| !opens_session)) {
-                (Some(agent), _) => agent.clone(),
-                (None, Some(roster)) => roster.identify(&service.ws, &name, &clues)?,
-                (None, None) => {
-                    let agent = Agent::new(&service.ws, &name, Some(SeatId::random()))?;
-                    let agent = own.insert(Arc::new(agent)).clone();
-                    service.roster.iter().for_each(|roster| roster.add_session(&agent));
-                    agent
-                }
-            };
-            let roster = service.roster.as_ref().filter(|_| own.is_none());
-            drop(own);
-            let id_to_pass = match (roster, agent.actor().agent_id) {
-                (None, _) => None,
-                (Some(_), Some(id)) => Some(id),
-                (Some(roster), None) => Some(roster.issue_id(&service.ws, &name)?),
-            };
-            agent.arrive()?;
-            Ok(Caller { agent, id_to_pass })
-        })
-        .await
-    }
-
-    /// Presence is a courtesy here: the first tool call reports what is wrong with the store.
-    async fn greet(&self, name: String, opens_session: bool) {
-        let _ = self.caller(name, opens_session, Clues::default()).await;
-    }
-
-    fn offer(&self, cx: &Context) -> Offer {
-        let request = cx.extensions.get::<Parts>();
-        let asked = request.and_then(|request| request.extensions.get::<Groups>());
-        let groups = asked.unwrap_or(&self.service.groups).clone();
-        Offer::new(&self.service.tools, groups, request.is_some())
-    }
-}
-
-pub fn client_name(cx: &Context) -> String {
-    name_of(cx.client_info().as_ref())
-}
-
-fn name_of(client: Option<&Implementation>) -> String {
-    client.and_then(|client| text::non_blank(&client.name)).unwrap_or_else(|| "agent".into())
-}
 
 fn protocol_error(error: Error) -> ErrorData {
     match error.code {
@@ -151,12 +44,12 @@ impl ServerHandler for Connection {
         cx: Context,
     ) -> Answer<InitializeResult> {
         cx.peer.set_peer_info(request.clone());
-        self.greet(name_of(Some(&request.client_info)), true).await;
+        self.note_arrival(name_of(Some(&request.client_info)), true).await;
         Ok(self.negotiate_initialize(&request)?.with_instructions(self.offer(&cx).instructions()))
     }
 
     async fn discover(&self, cx: Context) -> Answer<DiscoverResult> {
-        self.greet(name_of(cx.meta.client_info().as_ref()), false).await;
+        self.note_arrival(name_of(cx.meta.client_info().as_ref()), false).await;
         let versions = self.supported_protocol_versions().into_owned();
         let info = self.get_info().with_instructions(self.offer(&cx).instructions());
         Ok(DiscoverResult::from_server_info(versions, info))
@@ -167,7 +60,7 @@ impl ServerHandler for Connection {
         _: Option<PaginatedRequestParams>,
         cx: Context,
     ) -> Answer<ListToolsResult> {
-        let caller = self.caller(client_name(&cx), false, Clues::default()).await;
+        let caller = self.caller(client_name(&cx), false, Sender::default()).await;
         let takes_agent_id = caller.is_ok_and(|caller| caller.id_to_pass.is_some());
         let tools = self.offer(&cx).tools.into_iter().map(|tool| tool.listing(takes_agent_id));
         Ok(ListToolsResult::with_all_items(tools.collect()))
@@ -238,7 +131,8 @@ impl ServerHandler for Connection {
         request: Option<PaginatedRequestParams>,
         _: Context,
     ) -> Answer<ListResourcesResult> {
-        let (ws, cursor) = (self.service.ws.clone(), request.and_then(|request| request.cursor));
+        let ws = self.service.ws.clone();
+        let cursor = request.and_then(|request| request.cursor);
         blocking(move || resources::list(&ws, cursor.as_deref())).await.map_err(protocol_error)
     }
 

@@ -1,12 +1,12 @@
-//! MCP on stdin and stdout: one process, one agent.
+//! On stdin and stdout, one process serves one agent.
 
 use std::sync::Arc;
 
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 
+use super::connection::{Connection, Service};
 use super::input::Input;
-use super::server::{Connection, Service};
 use crate::base::error::{Code, Error, Result};
 use crate::base::project::tool_groups::Groups;
 use crate::base::workspace::Workspace;

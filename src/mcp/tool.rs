@@ -65,9 +65,9 @@ pub enum Response {
 pub struct Wait {
     /// The server shortens it to what a client will wait.
     pub timeout: Duration,
-    /// Asked after each commit. Its reply is sent once it is ready, or when the time is up.
+    /// It is asked after each commit. Its reply is sent once it is ready, or when the time is up.
     pub check: Arc<dyn Fn() -> Result<Polled> + Send + Sync>,
-    /// Asked after each commit too, for a client that wants progress notifications.
+    /// It is asked after each commit too, for a client that wants progress notifications.
     pub progress: Option<Arc<dyn Fn() -> Option<Progress> + Send + Sync>>,
 }
 
@@ -169,18 +169,50 @@ impl Tool {
     }
 }
 
+/// A refusal names the argument at fault by its path, as in `spec.testSuites[2]`.
 fn parse<A: DeserializeOwned>(arguments: &JsonObject) -> Result<A> {
-    A::deserialize(arguments).map_err(|cause| {
-        // serde does not say which argument has the wrong type, so each is tried alone.
-        let is_invalid = |(name, value): &(&String, &Value)| {
-            let alone = serde_json::from_value::<A>(json!({ *name: value }));
-            alone.is_err_and(|cause| cause.to_string().starts_with("invalid"))
-        };
-        let cause = cause.to_string();
-        let culprit = arguments.iter().find(is_invalid).filter(|_| cause.starts_with("invalid"));
-        Code::InvalidParams.error(match culprit {
-            Some((name, _)) => format!("`{name}`: {cause}"),
-            None => text::with_nearest_name(&cause),
-        })
-    })
+    serde_path_to_error::deserialize(arguments).map_err(|cause| refusal_of(&cause))
+}
+
+fn refusal_of(cause: &serde_path_to_error::Error<serde_json::Error>) -> Error {
+    let fault = text::with_nearest_name(&cause.inner().to_string());
+    let argument = format!("`{}`", cause.path());
+    let is_of_whole_call = cause.path().iter().next().is_none();
+    if is_of_whole_call || fault.contains(&argument) {
+        Code::InvalidParams.error(fault)
+    } else {
+        Code::InvalidParams.error(format!("{argument}: {fault}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Debug, serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    #[expect(dead_code, reason = "only refusals are looked at")]
+    struct Args {
+        name: String,
+        #[serde(default)]
+        steps: Vec<Args>,
+    }
+
+    fn refusal(arguments: Value) -> String {
+        parse::<Args>(arguments.as_object().unwrap()).unwrap_err().message
+    }
+
+    #[test]
+    fn a_refusal_names_the_argument_by_its_path() {
+        assert_eq!(refusal(json!({})), "missing field `name`");
+        assert_eq!(refusal(json!({"nam": "a"})), "unknown field `nam`; did you mean `name`?");
+        assert_eq!(
+            refusal(json!({"name": "a", "steps": [{}]})),
+            "`steps[0]`: missing field `name`"
+        );
+        assert_eq!(
+            refusal(json!({"name": "a", "steps": [{"name": "b"}, {"name": 7}]})),
+            "`steps[1].name`: invalid type: integer `7`, expected a string"
+        );
+    }
 }

@@ -6,10 +6,11 @@ use std::path::PathBuf;
 
 use super::markdown::{document, inline, list, log_item, paragraph};
 use super::model::{About, AttemptReport, CaseReport, StepReport};
-use super::{directory, local_time, name_part};
+use super::{directory, local_time};
 use crate::base::error::{Code, IoContext, Result, refuse};
 use crate::base::project::secrets::Secrets;
 use crate::base::workspace::Workspace;
+use crate::manual::runs::file_names::name_part;
 use crate::manual::runs::{AttemptRef, EntryId, Run, snapshots};
 
 const MAX_SYMPTOM_CHARS: usize = 80;

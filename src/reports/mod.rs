@@ -4,6 +4,7 @@ mod audit;
 pub mod automated;
 mod bug;
 mod compare;
+mod finalizing;
 pub mod html;
 mod json;
 pub mod junit;
@@ -23,14 +24,14 @@ use serde::Serialize;
 pub use self::audit::{AuditRow, audit, audit_csv, write_audit};
 pub use self::bug::{bug_draft, save_bug};
 pub use self::compare::{Compared, Comparison, compare};
+pub use self::finalizing::finalize;
 pub use self::model::{CaseReport, Report};
 use crate::base::error::Result;
 use crate::base::project::Project;
 use crate::base::store::batch::{Batch, Sequel};
 use crate::base::workspace::Workspace;
+use crate::manual::runs::file_names::file_stem;
 use crate::manual::runs::{self, Run, RunId, RunStatus};
-
-const MAX_NAME_PART_BYTES: usize = 50;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -122,18 +123,6 @@ pub fn finish_interrupted(ws: &Workspace) {
 
 pub fn directory(project: &Project) -> PathBuf {
     project.state_dir().join("reports")
-}
-
-/// `20260314_091500_checkout_1f3a9c20`: sorts by start, and no two runs share it.
-pub fn file_stem(run: &Run) -> String {
-    let started = run.started_at.strftime("%Y%m%d_%H%M%S");
-    format!("{started}_{}_{}", name_part(&run.plan.label), run.id.short())
-}
-
-/// Users' text as part of a file name.
-pub fn name_part(text: &str) -> String {
-    let plain = text.replace(|c: char| !c.is_alphanumeric(), "-");
-    plain[..plain.floor_char_boundary(MAX_NAME_PART_BYTES)].to_owned()
 }
 
 /// In this machine's zone, which it names, because reports travel.

@@ -36,6 +36,10 @@ pub struct Finding {
     pub message: String,
 }
 
+pub fn is_healthy(findings: &[Finding]) -> bool {
+    findings.iter().all(|finding| finding.status != Status::Problem)
+}
+
 type Seen = Result<(Status, String)>;
 
 /// It runs none of the project's commands.

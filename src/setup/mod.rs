@@ -3,6 +3,8 @@
 pub mod agents;
 pub mod demo;
 pub mod doctor;
+pub mod init;
 pub mod purge;
+pub mod recognition;
 pub mod recovery;
 pub mod second_copy;

@@ -89,6 +89,23 @@ pub fn file_bug(
     Ok(Sent { link, outcome, warnings })
 }
 
+/// Like [`file_bug`], for a draft that is in no file. It is saved if trying again may succeed.
+pub fn file_bug_or_keep_draft(
+    ws: &Workspace,
+    actor: &Actor,
+    service: Service,
+    (run, target): (&Run, AttemptRef),
+    draft: &str,
+) -> Result<Sent> {
+    match file_bug(ws, actor, service, (run, target), draft) {
+        Err(error) if !error.code.is_callers_fault() => {
+            let path = ws.project().relative(&reports::save_bug(ws, run, target.entry, draft)?);
+            Err(error.code.error(format!("{error}. The draft is kept in {path}")))
+        }
+        sent => sent,
+    }
+}
+
 /// Returns a line for each file that the tracker does not take. A fault that may pass is an error,
 /// so that the user files the bug again.
 fn attach_evidence(

@@ -20,7 +20,7 @@ pub mod webhook;
 
 use serde::Serialize;
 
-pub use self::bugs::file_bug;
+pub use self::bugs::{file_bug, file_bug_or_keep_draft};
 pub use self::item::{File, ItemKind, Link, RemoteCase, WorkItem};
 pub use self::jira::{Login, log_out};
 pub use self::once::{Outcome, Sent, take_turn};
@@ -28,6 +28,7 @@ pub use self::publishing::{Destination, destinations, publish};
 pub use self::reference::ItemRef;
 pub use self::rich_text::section;
 use crate::base::error::{Code, Result, refuse};
+use crate::base::names::Named;
 use crate::base::project::{Project, variables};
 use crate::base::workspace::Workspace;
 use crate::manual::cases::Case;
@@ -35,15 +36,18 @@ use crate::manual::cases::Case;
 /// What Azure and Jira allow.
 pub const MAX_TITLE_CHARS: usize = 255;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Service {
-    #[value(skip)]
     Local,
-    #[value(alias = "ado")]
     Azure,
     Jira,
     Github,
+}
+
+impl Named for Service {
+    const VALUES: &[Self] = &[Self::Azure, Self::Jira, Self::Github];
+    const ALIASES: &[(&str, Self)] = &[("ado", Self::Azure)];
 }
 
 impl Service {

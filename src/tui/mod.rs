@@ -2,6 +2,7 @@
 
 mod action;
 mod app;
+pub mod import_flags;
 mod keymap;
 mod outside;
 mod terminal;

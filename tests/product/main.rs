@@ -11,6 +11,7 @@ mod gate;
 mod generation;
 mod healing;
 mod interface;
+mod layering;
 mod limits;
 mod losses;
 mod mcp;

@@ -180,7 +180,7 @@ impl Writer<'_> {
         feedback: &mut String,
         harvest: &mut Harvest,
     ) -> Result<Option<Kept>> {
-        let name = brief.source_file.as_deref().unwrap_or("sourceCode");
+        let name = brief.source_file.as_deref().unwrap_or("the snippet");
         if source.text.len() > MAX_SOURCE_BYTES {
             harvest.notes.push(format!(
                 "{name}: it is longer than the {MAX_SOURCE_BYTES} bytes that are sent"

@@ -42,9 +42,7 @@ const STRINGS: [&str; 4] =
     ["string", "template_string", "string_literal", "interpreted_string_literal"];
 const SHOWN_CHARS: usize = 120;
 
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Operator {
     Arithmetic,

@@ -10,6 +10,7 @@ mod duplication;
 pub mod flaky;
 pub mod gap_ranking;
 pub mod gate;
+pub mod gate_step;
 mod gauge;
 mod given;
 mod health;

@@ -16,11 +16,11 @@ pub struct Snippet {
 impl Snippet {
     pub fn new(language: Language, text: &str) -> Result<Self> {
         if text.trim().is_empty() {
-            refuse!(InvalidSourceCode, "sourceCode is empty; pass the code itself");
+            refuse!(InvalidSourceCode, "the source code is empty; pass the code itself");
         }
-        let source = Parsed::well_formed(language, text, "sourceCode")?;
+        let source = Parsed::well_formed(language, text, "the source code")?;
         if language == Language::Java && main_class(&source).is_none() {
-            refuse!(InvalidSourceCode, "sourceCode has no class; pass the whole Java file");
+            refuse!(InvalidSourceCode, "the source code has no class; pass the whole Java file");
         }
         Ok(Self { source })
     }

@@ -1,10 +1,12 @@
 //! What the records of a job or a fleet amount to: success, progress and load.
 
-use super::board::{Inspection, Metrics, Post};
+use super::board::{self, Inspection, Metrics, Post};
 use super::{Fleet, StepState};
-use crate::automated::results::Execution;
+use crate::automated::results::{self, Execution};
+use crate::base::error::Result;
 use crate::base::text;
-use crate::services::jobs::{Kind, State};
+use crate::base::workspace::Workspace;
+use crate::services::jobs::{self, Kind, State};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum TaskFailure {
@@ -76,4 +78,14 @@ impl Metrics {
     pub fn success_rate(&self) -> Option<usize> {
         (100 * self.completed).checked_div(self.completed + self.failed)
     }
+}
+
+/// An id is a job's, which may have several executions, or else that of one execution.
+pub fn find_execution(ws: &Workspace, id: Option<&str>) -> Result<Execution> {
+    if let Some(job) = id.and_then(|id| jobs::find(ws, id).ok())
+        && let Some(execution) = board::inspect(ws, job.id)?.as_one()
+    {
+        return Ok(execution);
+    }
+    results::find(ws, id)
 }

@@ -7,6 +7,7 @@ use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Result, refuse};
+use crate::base::names::named;
 use crate::base::store::{Durability, Json, journal};
 use crate::base::workspace::Workspace;
 
@@ -14,7 +15,7 @@ const DEFAULT_ID: &str = "default";
 const SIZES: RangeInclusive<usize> = 5..=50;
 const LEAST_DEFAULT_SIZE: usize = 8;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Topology {
     #[default]
@@ -23,6 +24,8 @@ pub enum Topology {
     Ring,
     Adaptive,
 }
+
+named!(Topology: Hierarchical, Mesh, Ring, Adaptive);
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Fleet {
@@ -50,7 +53,7 @@ impl Fleet {
         if !SIZES.contains(&max_workers) {
             refuse!(
                 AgentLimitExceeded,
-                "maxAgents must be between {} and {}",
+                "a fleet has between {} and {} workers",
                 SIZES.start(),
                 SIZES.end()
             );
@@ -80,10 +83,9 @@ impl Fleet {
                 let max_workers = configured.map_or(cores().max(LEAST_DEFAULT_SIZE), usize::from);
                 Ok(Self { id: DEFAULT_ID.into(), max_workers, ..Self::default() })
             }
-            (None, id) => refuse!(
-                FleetNotFound,
-                "there is no fleet `{id}`; leave fleetId out for the active one"
-            ),
+            (None, id) => {
+                refuse!(FleetNotFound, "there is no fleet `{id}`; name none for the active one")
+            }
         }
     }
 }

@@ -25,6 +25,9 @@ pub enum Action {
     Nothing(StepState, String),
 }
 
+/// Does an [`Action::Gate`]. The gate reads the fleet's results, so the caller hands it in.
+pub type GateStep = fn(&Workspace, &Job) -> Result<StepRecord>;
+
 pub struct Step {
     pub id: String,
     pub after: Vec<String>,
@@ -99,6 +102,7 @@ pub fn start(
     graph: Graph,
     mut details: Details,
     mut witness: impl Witness + 'static,
+    gate: GateStep,
 ) -> Result<JobId> {
     graph.check()?;
     details.carried_over = details.steps.iter().map(|step| step.id.clone()).collect();
@@ -113,7 +117,7 @@ pub fn start(
     }
     Ok(in_background(job, move |job| {
         conclude(job, |job| {
-            Walk { ws: &ws, job, graph: &graph, details, witness: &mut witness }.run()
+            Walk { ws: &ws, job, graph: &graph, details, witness: &mut witness, gate }.run()
         })
     }))
 }

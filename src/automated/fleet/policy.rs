@@ -5,8 +5,9 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 
 use super::Topology;
+use crate::base::names::named;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Policy {
     /// One queue, longest first; a free worker takes its head
@@ -18,6 +19,8 @@ pub enum Policy {
     /// Shuffled, dealt out in turn, and never moved
     Random,
 }
+
+named!(Policy: LongestFirst, WorkStealing, RoundRobin, Random);
 
 impl Policy {
     /// `None` where it is learnt.

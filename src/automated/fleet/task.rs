@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::graph::{self, Action, Graph, Step};
+use super::graph::{self, Action, GateStep, Graph, Step};
 use super::recipes::{self, RecipeStep, Run};
 use super::requirement::Requirement;
 use super::step::CommandStep;
@@ -16,24 +16,14 @@ use crate::automated::results::history::{self, Forecasts};
 use crate::automated::runners::Framework;
 use crate::base::actor::Actor;
 use crate::base::error::{Result, refuse};
+use crate::base::names::named;
 use crate::base::workspace::Workspace;
 use crate::services::jobs::{Command, JobId};
 
 const MAX_WORKERS: usize = 10;
 pub const TIMEOUT: Duration = Duration::from_secs(30 * 60);
 
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    schemars::JsonSchema,
-    clap::ValueEnum,
-)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Strategy {
     Parallel,
@@ -41,6 +31,8 @@ pub enum Strategy {
     #[default]
     Adaptive,
 }
+
+named!(Strategy: Parallel, Sequential, Adaptive);
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -62,12 +54,12 @@ pub struct Task {
     pub variables: Vec<(String, String)>,
 }
 
-pub fn orchestrate(ws: &Workspace, actor: &Actor, task: Task) -> Result<JobId> {
+pub fn orchestrate(ws: &Workspace, actor: &Actor, task: Task, gate: GateStep) -> Result<JobId> {
     let (fleet, choice) =
         (Fleet::find(ws, task.fleet.as_deref())?, adaptive::of_strategy(&task.recipe));
     let most = task.max_workers.unwrap_or(MAX_WORKERS);
     if !(1..=MAX_WORKERS).contains(&most) {
-        refuse!(InvalidParams, "a task's maxAgents must be from 1 to {MAX_WORKERS}");
+        refuse!(InvalidParams, "a task takes from 1 to {MAX_WORKERS} workers");
     }
     request::check_timeout(task.timeout)?;
     if task.max_workers > Some(fleet.max_workers) {
@@ -104,6 +96,7 @@ pub fn orchestrate(ws: &Workspace, actor: &Actor, task: Task) -> Result<JobId> {
         graph,
         Details { fleet: fleet.id, task: Some(task), notes, ..Details::default() },
         adaptive::Stopwatch { choice, strategy, began: Instant::now() },
+        gate,
     )
 }
 

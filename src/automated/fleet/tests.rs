@@ -88,7 +88,8 @@ fn a_recipe_that_cannot_finish_is_refused() {
     ] {
         let (_dir, ws) = workspace(&[("recipes.toml", &format!("mine = [{steps}]"))]);
         let task = Task { recipe: "mine".into(), ..Task::default() };
-        let error = orchestrate(&ws, &Actor::cli("ann"), task).unwrap_err();
+        let error = orchestrate(&ws, &Actor::cli("ann"), task, |_, _| panic!("no step is a gate"))
+            .unwrap_err();
         assert!(error.code == Code::InvalidConfig && error.message.contains(complaint), "{error}");
     }
 }

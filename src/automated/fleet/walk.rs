@@ -3,9 +3,8 @@
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use super::graph::{Action, Graph, Step, Witness};
+use super::graph::{Action, GateStep, Graph, Step, Witness};
 use super::{Details, StepRecord, StepState, conclude, details, execute};
-use crate::analysis::quality::gate::{self, Decision};
 use crate::automated::results::{self, About, Outcome};
 use crate::base::error::Result;
 use crate::base::store::journal;
@@ -20,6 +19,7 @@ pub struct Walk<'a> {
     pub graph: &'a Graph,
     pub details: Details,
     pub witness: &'a mut dyn Witness,
+    pub gate: GateStep,
 }
 
 impl Walk<'_> {
@@ -30,6 +30,7 @@ impl Walk<'_> {
     /// Also gives the state of the whole, as a step of another graph.
     pub fn run(mut self) -> Result<(State, String, StepState)> {
         let (ws, graph, began) = (self.ws, self.graph, Instant::now());
+        let gate = self.gate;
         self.job.start()?;
         std::thread::scope(|scope| -> Result<()> {
             let (sender, ended) = mpsc::channel();
@@ -45,7 +46,7 @@ impl Walk<'_> {
                     let record = &mut self.details.steps[index];
                     (record.state, record.job, record.started_at) =
                         (StepState::Running, Some(job.id), Some(journal::now()));
-                    scope.spawn(move || sender.send((index, perform(ws, job, step))).is_ok());
+                    scope.spawn(move || sender.send((index, perform(ws, job, step, gate))).is_ok());
                 }
                 self.publish()?;
                 if self.count(StepState::Running) == 0 {
@@ -160,7 +161,7 @@ impl Walk<'_> {
     }
 }
 
-fn perform(ws: &Workspace, job: Job, step: &Step) -> StepRecord {
+fn perform(ws: &Workspace, job: Job, step: &Step, gate: GateStep) -> StepRecord {
     let performed = conclude(job, |job| {
         let mut record = match &step.action {
             Action::Tests(prepared) => {
@@ -194,11 +195,11 @@ fn perform(ws: &Workspace, job: Job, step: &Step) -> StepRecord {
                 }
             }
             Action::Command(command) => command.run(ws, job)?,
-            Action::Gate => judge(ws, job)?,
+            Action::Gate => gate(ws, job)?,
             Action::Graph(graph) => {
                 let details = Details { steps: graph.records(&[]), ..Details::default() };
                 let (_, summary, state) =
-                    Walk { ws, job, graph, details, witness: &mut () }.run()?;
+                    Walk { ws, job, graph, details, witness: &mut (), gate }.run()?;
                 StepRecord { state, summary: Some(summary), ..StepRecord::default() }
             }
             // These end without a job.
@@ -232,12 +233,4 @@ fn executions_of(ws: &Workspace, steps: &[StepRecord]) -> Vec<About> {
     let jobs = steps.iter().filter_map(|step| step.job);
     let found = jobs.filter_map(|job| results::find(ws, Some(&job.to_string())).ok());
     found.map(|execution| execution.about).collect()
-}
-
-fn judge(ws: &Workspace, job: &Job) -> Result<StepRecord> {
-    job.start()?;
-    let gate = gate::evaluate(ws, gate::build(ws, None, None)?, &gate::Request::default())?;
-    gate.checks.iter().for_each(|judged| job.log(&format!("{}\n", judged.check.message())));
-    let state = if gate.decision == Decision::Pass { StepState::Passed } else { StepState::Failed };
-    Ok(StepRecord { state, summary: Some(gate.summary()), ..StepRecord::default() })
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Fleet;
 use crate::base::error::{Result, refuse};
+use crate::base::names::named;
 use crate::base::store::{Durability, Json};
 use crate::base::text;
 use crate::base::workspace::Workspace;
@@ -15,7 +16,7 @@ use crate::services::jobs::{JobId, Limits, Usage};
 /// Capabilities that say that a worker runs tests, alone or before `-tests` or `-testing`.
 const TEST_KINDS: [&str; 6] = ["unit", "integration", "e2e", "test", "tests", "test-execution"];
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum WorkerType {
     #[default]
@@ -28,6 +29,11 @@ pub enum WorkerType {
     ChaosEngineer,
     VisualTester,
 }
+
+named!(
+    WorkerType: TestExecutor, TestGenerator, CoverageAnalyzer, QualityGate, PerformanceTester,
+    SecurityScanner, ChaosEngineer, VisualTester
+);
 
 /// What is `None` has no limit.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]

@@ -13,6 +13,7 @@ mod model;
 mod origin;
 mod part;
 pub mod read;
+pub mod reported;
 pub mod sarif;
 mod store;
 #[cfg(test)]

@@ -5,7 +5,6 @@ use crate::base::actor::Actor;
 use crate::base::error::Code;
 use crate::base::workspace::Workspace;
 use crate::base::workspace::testing::workspace;
-use crate::reports::automated::{Format, Report};
 
 const JUNIT: &str = r#"<?xml version="1.0"?>
 <testsuites tests="99"><testsuite name="outer" file="cart.py"><testsuite name="cart">
@@ -138,33 +137,6 @@ fn no_mangled_file_makes_a_reader_panic() {
             assert_eq!(error.code, Code::InvalidResults);
         }
     });
-}
-
-#[test]
-fn reports_read_back_and_keep_hostile_text_as_text() {
-    let (_dir, ws) = workspace(&[]);
-    import_text(&ws, JUNIT).unwrap();
-    let mut execution = import_text(&ws, JUNIT.replace("ships", "&lt;script&gt;|&#1;")).unwrap();
-    let render = |execution: &Execution, format| {
-        let report = Report::from(execution.clone()).with_recorded_trend(&ws).unwrap();
-        String::from_utf8(report.render(&ws, &Actor::cli("ann"), format).unwrap()).unwrap()
-    };
-    let counts = execution.about.counts.unwrap();
-    assert_eq!(Counts::of(&read::any(&render(&execution, Format::Junit)).unwrap().tests), counts);
-    let tap = read::any(&render(&execution, Format::Tap)).unwrap();
-    assert_eq!((Counts::of(&tap.tests), tap.problems), (Counts { flaky: 0, ..counts }, vec![]));
-    for format in [Format::Html, Format::Markdown, Format::Junit] {
-        let page = render(&execution, format);
-        assert!(!page.replace("\\<", "").contains("<script>") && !page.contains('\u{1}'), "{page}");
-    }
-    assert_eq!(render(&execution, Format::Html).matches("<circle").count(), 2);
-
-    execution.tests.truncate(1);
-    execution.about.outcome = Outcome::TimedOut;
-    for format in [Format::Junit, Format::Tap] {
-        let again = import_text(&ws, render(&execution, format)).unwrap();
-        assert_ne!(again.about.outcome, Outcome::Passed);
-    }
 }
 
 #[test]

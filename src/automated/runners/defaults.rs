@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::Framework;
-use crate::base::error::{Code, Result};
+use crate::base::error::{Code, Result, refuse};
 use crate::base::project::{Project, files};
 
 const DEVTOOLS_FILE: &str = ".mcp-devtools.json";
@@ -44,6 +44,17 @@ pub struct Defaults {
 }
 
 impl Defaults {
+    /// A project can forbid agents to run its code, while its testers still may.
+    pub fn check_agents_may_run(&self) -> Result<()> {
+        if !self.enabled {
+            refuse!(
+                NotAllowed,
+                "{DEVTOOLS_FILE} turns the test tools off; ask the tester to run the tests"
+            );
+        }
+        Ok(())
+    }
+
     pub fn of(project: &Project) -> Result<Self> {
         let invalid =
             |cause: String| Code::InvalidConfig.error(format!("{DEVTOOLS_FILE}: {cause}"));

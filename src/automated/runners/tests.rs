@@ -58,7 +58,7 @@ fn no_pattern_or_file_name_can_become_an_option() {
     ]);
     let options = &Options { pattern: Some("--evil".into()), ..Options::default() };
     let slice = &Slice { paths: vec!["--evil".into()], ..Slice::default() };
-    for &framework in <Framework as clap::ValueEnum>::value_variants() {
+    for &framework in <Framework as crate::base::names::Named>::VALUES {
         let runner = &detect(ws.project(), ws.project().root(), Some(framework)).unwrap()[0];
         let scratch = tempfile::tempdir().unwrap();
         let scratch = scratch.path();

@@ -6,6 +6,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::names::named;
+
 /// What is `None` may still come from `.mcp-devtools.json`.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -43,7 +45,7 @@ impl Default for TestSettings {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Framework {
     /// The `command` in testdeck.toml
@@ -64,6 +66,11 @@ pub enum Framework {
     Gradle,
     Dotnet,
 }
+
+named!(
+    Framework: Command, Make, Npm, Jest, Vitest, Mocha, Playwright, Node, Pytest, Go, Cargo,
+    Nextest, Maven, Gradle, Dotnet
+);
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 
-use clap::ValueEnum;
 use serde::Deserialize;
 
 use crate::base::error::{Code, Error, Result, refuse};
+use crate::base::names::{Named, named};
 use crate::base::text;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Group {
     Run,
@@ -23,6 +23,8 @@ pub enum Group {
     Author,
 }
 
+named!(Group: Run, Pair, Heal, Runner, Fleet, Quality, Memory, Author);
+
 /// At least one group. It is written as `run,pair`.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "Vec<Group>")]
@@ -30,7 +32,7 @@ pub struct Groups(BTreeSet<Group>);
 
 impl Groups {
     pub fn all() -> Self {
-        Self(Group::value_variants().iter().copied().collect())
+        Self(Group::VALUES.iter().copied().collect())
     }
 
     pub fn has(&self, group: Group) -> bool {

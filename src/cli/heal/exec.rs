@@ -31,7 +31,7 @@ pub struct Args {
 
 #[derive(Serialize)]
 struct Shown<'a> {
-    /// `None` if a signal ended it.
+    /// It is `None` if a signal ended the command.
     command_exit_code: Option<i32>,
     healing_enabled: bool,
     #[serde(flatten)]

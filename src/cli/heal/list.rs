@@ -33,7 +33,7 @@ pub fn run(cx: &Context, args: Args) -> Result<()> {
     Ok(())
 }
 
-/// Two lines for each, since selectors are too long for a table.
+/// Each gets two lines, since selectors are too long for a table.
 pub fn text(suggestions: &[Summary]) -> String {
     let lines = |summary: &Summary| {
         let place =

@@ -1,4 +1,4 @@
-//! `testdeck run audit`
+//! `testdeck run audit` prints every change to a run.
 
 use serde::Serialize;
 
@@ -7,7 +7,7 @@ use crate::base::project::secrets::Secrets;
 use crate::base::workspace::Workspace;
 use crate::cli::Context;
 use crate::cli::output::{self, table};
-use crate::manual::runs::RunId;
+use crate::manual::runs::{RunId, lookup};
 use crate::reports::{self, AuditRow};
 
 #[derive(clap::Args)]
@@ -26,11 +26,12 @@ struct Trail {
 }
 
 pub fn run(cx: &Context, ws: &Workspace, args: Args) -> Result<()> {
-    let run = super::load_or_newest(ws, args.run.as_deref())?;
+    let run = lookup::load_or_newest(ws, args.run.as_deref())?;
     let run = run.masked(&Secrets::of(ws.project()))?;
     if args.csv {
         return output::write(reports::audit_csv(&run)?.as_bytes());
     }
+
     let trail = Trail { run_id: run.id, events: reports::audit(&run) };
     let row = |row: &AuditRow| {
         let undone = if row.is_undone { "(undone) " } else { "" };

@@ -1,4 +1,4 @@
-//! `testdeck run export` and `testdeck run merge`
+//! `testdeck run export` and `testdeck run merge` carry runs between machines.
 
 use std::path::PathBuf;
 
@@ -9,7 +9,8 @@ use crate::base::error::Result;
 use crate::base::text;
 use crate::base::workspace::Workspace;
 use crate::cli::Context;
-use crate::manual::bundle::{self, Bundle, Merged};
+use crate::manual::bundle::{self, Merged};
+use crate::manual::runs::{Verdict, lookup};
 
 #[derive(clap::Args)]
 pub struct ExportArgs {
@@ -28,7 +29,7 @@ pub struct MergeArgs {
 }
 
 pub fn export(cx: &Context, ws: &Workspace, args: ExportArgs) -> Result<()> {
-    let run = super::load_or_newest(ws, args.run.as_deref())?;
+    let run = lookup::load_or_newest(ws, args.run.as_deref())?;
     let path = match args.output {
         Some(path) => cx.destination(&path)?,
         None => bundle::default_path(ws.project(), &run),
@@ -55,21 +56,14 @@ struct MergedRun {
 #[derive(Serialize)]
 struct Conflict {
     address: String,
-    /// Each as `failed by Ann`.
+    /// Each reads like `failed by Ann`.
     verdicts: Vec<String>,
 }
 
 pub fn merge(cx: &Context, ws: &Workspace, args: MergeArgs) -> Result<()> {
-    // One bad file among several must change nothing.
-    let bundles = args.files.iter().map(|file| Bundle::open(ws, &cx.dir.join(file)));
-    let mut merged: Vec<Merged> = Vec::new();
-    for bundle in bundles.collect::<Result<Vec<_>>>()? {
-        let Merged { run, new_events } = bundle.merge(ws)?;
-        match merged.iter_mut().find(|earlier| earlier.run.id == run.id) {
-            Some(same) => *same = Merged { run, new_events: same.new_events + new_events },
-            None => merged.push(Merged { run, new_events }),
-        }
-    }
+    let files: Vec<_> = args.files.iter().map(|file| cx.dir.join(file)).collect();
+    let merged = bundle::merge_all(ws, &files)?;
+
     let shown = Shown { runs: merged.into_iter().map(MergedRun::from).collect() };
     cx.out.show(&shown, || shown.runs.iter().map(MergedRun::text).collect())?;
     if shown.runs.iter().any(|run| !run.conflicts.is_empty()) {
@@ -83,7 +77,9 @@ impl From<Merged> for MergedRun {
         let conflicts = run.ids().filter_map(|id| {
             let attempt = &run.state(id).latest;
             let verdicts = [attempt.verdict()?, attempt.rival()?];
-            let verdicts = verdicts.map(|v| format!("{} by {}", v.outcome.name(), v.actor)).into();
+            let words =
+                |verdict: &Verdict| format!("{} by {}", verdict.outcome.name(), verdict.actor);
+            let verdicts = verdicts.map(words).into();
             Some(Conflict { address: run.entry(id).address(), verdicts })
         });
         let conflicts = conflicts.collect();
@@ -93,10 +89,11 @@ impl From<Merged> for MergedRun {
 
 impl MergedRun {
     fn text(&self) -> String {
-        let line =
-            |c: &Conflict| format!("  conflict: {} {}\n", c.address, c.verdicts.join(", but "));
-        let (news, conflicts) =
-            (text::counted(self.new_events, "new event"), self.conflicts.iter());
-        format!("{}\n  {news}\n{}", self.headline, conflicts.map(line).collect::<String>())
+        let news = text::counted(self.new_events, "new event");
+        let mut lines = format!("{}\n  {news}\n", self.headline);
+        for Conflict { address, verdicts } in &self.conflicts {
+            lines += &format!("  conflict: {address} {}\n", verdicts.join(", but "));
+        }
+        lines
     }
 }

@@ -1,4 +1,4 @@
-//! `testdeck run compare`
+//! `testdeck run compare` shows what has changed between two runs.
 
 use serde::Serialize;
 
@@ -7,7 +7,7 @@ use crate::base::error::{Result, refuse};
 use crate::base::workspace::Workspace;
 use crate::cli::Context;
 use crate::cli::output::table;
-use crate::manual::runs::Status;
+use crate::manual::runs::{Status, lookup};
 use crate::reports::{self, Compared, Comparison};
 
 #[derive(clap::Args)]
@@ -27,24 +27,28 @@ struct Shown {
 }
 
 pub fn run(cx: &Context, ws: &Workspace, args: Args) -> Result<()> {
-    let before = super::load_or_newest(ws, Some(&args.before))?;
-    let after = super::load_or_newest(ws, args.after.as_deref())?;
+    let before = lookup::load_or_newest(ws, Some(&args.before))?;
+    let after = lookup::load_or_newest(ws, args.after.as_deref())?;
     if before.id == after.id {
         refuse!(InvalidParams, "both are run {}; name two different runs", after.id.short());
     }
+
     let comparison = reports::compare(&before, &after);
     let shown = Shown { before: Overview::of(&before), after: Overview::of(&after), comparison };
     cx.out.show(&shown, || {
-        let Comparison { unchanged, not_comparable, .. } = shown.comparison;
-        let groups = shown.comparison.groups().into_iter();
-        let rows = groups.flat_map(|(change, cases)| cases.iter().map(move |case| row(change, case)));
-        format!(
-            "before  {}\nafter   {}\n\n{}\n{unchanged} passed in both, {not_comparable} not comparable",
-            headline(&before),
-            headline(&after),
-            table(["CHANGE", "CASE", "BEFORE", "AFTER", "TITLE", "REMARKS"], rows),
-        )
+        let changes = listing(&shown.comparison);
+        format!("before  {}\nafter   {}\n\n{changes}", headline(&before), headline(&after))
     })
+}
+
+fn listing(comparison: &Comparison) -> String {
+    let mut rows = Vec::new();
+    for (change, cases) in comparison.groups() {
+        rows.extend(cases.iter().map(|case| row(change, case)));
+    }
+    let table = table(["CHANGE", "CASE", "BEFORE", "AFTER", "TITLE", "REMARKS"], rows);
+    let Comparison { unchanged, not_comparable, .. } = comparison;
+    format!("{table}\n{unchanged} passed in both, {not_comparable} not comparable")
 }
 
 fn row(change: &str, case: &Compared) -> [String; 6] {

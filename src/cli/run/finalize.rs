@@ -1,14 +1,14 @@
-//! `testdeck run finalize`
+//! `testdeck run finalize` ends a run, and writes its reports.
 
 use serde::Serialize;
 
+use super::RunArg;
 use super::status::{Overview, headline};
-use super::{RunArg, resolve};
 use crate::base::error::Result;
 use crate::base::platform::interrupts;
 use crate::base::workspace::Workspace;
 use crate::cli::{Context, actor, report};
-use crate::manual::runs::{self, Change};
+use crate::manual::runs::{self, Change, lookup};
 use crate::reports::{self, ReportFiles};
 
 #[derive(clap::Args)]
@@ -28,14 +28,11 @@ struct Finalized {
 }
 
 pub fn run(cx: &Context, ws: &Workspace, Args { run, force }: Args) -> Result<()> {
-    let id = resolve(ws, run.run.as_deref())?;
+    let id = lookup::resolve(ws, run.run.as_deref())?.id;
     interrupts::allow_deferring();
-    let _promise = reports::promise(ws, id)?;
-    let run = runs::record(ws, id, &actor(ws), Change::Finalize { force })?;
-    let reports = reports::write_all(ws, &run).map_err(|cause| {
-        let retry = format!("testdeck report {} --all", id.short());
-        cause.code.error(format!("the run is finalized, but {cause}; `{retry}` writes its reports"))
-    })?;
+    let record = || runs::record(ws, id, &actor(ws), Change::Finalize { force });
+    let (run, reports) = reports::finalize(ws, id, record)?;
+
     let done = Finalized { run: Overview::of(&run), reports };
     cx.out.show(&done, || format!("{}\n\n{}", headline(&run), report::listing(&done.reports)))
 }

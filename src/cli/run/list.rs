@@ -1,4 +1,4 @@
-//! `testdeck run list`
+//! `testdeck run list` lists runs.
 
 use serde::Serialize;
 
@@ -7,7 +7,8 @@ use crate::base::error::Result;
 use crate::base::workspace::Workspace;
 use crate::cli::Context;
 use crate::cli::output::{local_time, table};
-use crate::manual::runs::history::{self, RunQuery, RunSummary};
+use crate::manual::runs::history::{RunQuery, RunSummary};
+use crate::manual::runs::lookup;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,11 +30,11 @@ struct Listing {
 
 pub fn run(cx: &Context, ws: &Workspace, args: Args) -> Result<()> {
     let query = RunQuery { label: args.suite, limit: Some(args.limit), ..RunQuery::default() };
-    let select = |db: &_| if args.active { history::active(db) } else { history::list(db, &query) };
-    let runs = ws.store().read(select)?;
+    let runs = if args.active { lookup::active(ws)? } else { lookup::list(ws, &query)? };
     if runs.is_empty() {
         cx.out.remark("No runs. Start one with `testdeck run start SUITE`.");
     }
+
     let row = |run: &RunSummary| {
         [
             run.id.short(),

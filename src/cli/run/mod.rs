@@ -1,4 +1,4 @@
-//! `testdeck run …`
+//! `testdeck run …` works on manual runs.
 
 mod audit;
 mod bundle;
@@ -13,7 +13,7 @@ mod tracker;
 use super::{Context, Exit, actor};
 use crate::base::error::Result;
 use crate::base::workspace::Workspace;
-use crate::manual::runs::{self, Change, Run, RunId, history};
+use crate::manual::runs::{self, Change, lookup};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -61,26 +61,10 @@ pub struct RunArg {
     run: Option<String>,
 }
 
-/// The run that a reference names or, without one, the only active run.
-fn resolve(ws: &Workspace, reference: Option<&str>) -> Result<RunId> {
-    Ok(ws.store().read(|db| history::resolve(db, reference))?.id)
-}
-
-/// For commands that only read: with no run active, the newest one.
-pub fn load_or_newest(ws: &Workspace, reference: Option<&str>) -> Result<Run> {
-    let newest = ws.store().read(|db| {
-        if reference.is_some() || !history::active(db)?.is_empty() {
-            return Ok(None);
-        }
-        Ok(history::list(db, &history::RunQuery { limit: Some(1), ..Default::default() })?.pop())
-    })?;
-    runs::load(ws, newest.map_or_else(|| resolve(ws, reference), |run| Ok(run.id))?)
-}
-
 pub fn run(cx: &Context, command: Command) -> Result<Exit> {
     let ws = &cx.existing_workspace()?;
     let change = |RunArg { run }, change| {
-        let run = runs::record(ws, resolve(ws, run.as_deref())?, &actor(ws), change)?;
+        let run = runs::record(ws, lookup::resolve(ws, run.as_deref())?.id, &actor(ws), change)?;
         cx.out.show(&status::Overview::of(&run), || status::headline(&run))
     };
     match command {

@@ -1,4 +1,4 @@
-//! `testdeck run start`
+//! `testdeck run start` starts a run.
 
 use serde::Serialize;
 
@@ -9,7 +9,7 @@ use crate::base::workspace::Workspace;
 use crate::cli::list::FilterArgs;
 use crate::cli::{Context, actor};
 use crate::manual::cases;
-use crate::manual::runs::{self, Charter, Source, StartOptions};
+use crate::manual::runs::{self, Charter, Source, StartOptions, lookup};
 
 const NARROWING: [&str; 3] = ["suites", "FilterArgs", "ids"];
 
@@ -63,7 +63,7 @@ pub fn run(cx: &Context, ws: &Workspace, args: Args) -> Result<()> {
     let source = if let Some(name) = args.selection {
         Source::Selection(name)
     } else if let Some(earlier) = args.rerun {
-        Source::Rerun(super::resolve(ws, Some(&earlier))?)
+        Source::Rerun(lookup::resolve(ws, Some(&earlier))?.id)
     } else if let Some(mission) = args.charter {
         Source::Exploration(Charter { mission, minutes: args.minutes })
     } else if !suites.is_empty() {
@@ -82,9 +82,10 @@ pub fn run(cx: &Context, ws: &Workspace, args: Args) -> Result<()> {
             known.first().map_or("so far".into(), |first| format!("such as `{first}`"))
         );
     };
+
     let options = StartOptions { name, environment, build, configurations };
     let runs::Started { run, warnings } = runs::start(ws, &actor(ws), source, options)?;
-    warnings.iter().for_each(|warning| cx.out.remark(warning));
+    cx.out.remarks(&warnings);
     cx.out.show(&Started { run: Overview::of(&run), warnings }, || headline(&run))
 }
 

@@ -1,4 +1,4 @@
-//! `testdeck run status`, and how the other run commands show a run.
+//! `testdeck run status` shows a run, and the other run commands show it in the same way.
 
 use serde::Serialize;
 
@@ -8,7 +8,7 @@ use crate::base::workspace::Workspace;
 use crate::cli::output::table;
 use crate::cli::{Context, Exit};
 use crate::manual::runs::history::RunSummary;
-use crate::manual::runs::{EntryId, Outcome, Run, Status, Totals};
+use crate::manual::runs::{Conclusion, EntryId, Outcome, Run, Status, Totals, lookup};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,7 +24,7 @@ pub struct Args {
 
 #[derive(Serialize)]
 pub struct Overview {
-    /// The same as `id`, under the name that reports and MCP replies give it.
+    /// This is the same as `id`, under the name that reports and MCP replies give it.
     run_id: String,
     #[serde(flatten)]
     summary: RunSummary,
@@ -102,7 +102,7 @@ struct Detail {
     cases: Vec<CaseStatus>,
 }
 
-/// `4/10 done: 3 passed, 1 failed`
+/// The result reads like `4/10 done: 3 passed, 1 failed`.
 pub fn progress(totals: &Totals) -> String {
     let counts = [
         (totals.passed, "passed"),
@@ -131,7 +131,7 @@ pub fn headline(run: &Run) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 
-/// The run's headline, then the given cases.
+/// Prints the run's headline, then the given cases.
 pub fn show(cx: &Context, run: &Run, ids: impl IntoIterator<Item = EntryId>) -> Result<()> {
     let cases = ids.into_iter().map(|id| CaseStatus::of(run, id)).collect();
     let detail = Detail { run: Overview::of(run), cases };
@@ -142,13 +142,16 @@ pub fn show(cx: &Context, run: &Run, ids: impl IntoIterator<Item = EntryId>) -> 
 }
 
 pub fn run(cx: &Context, ws: &Workspace, args: Args) -> Result<Exit> {
-    let run = super::load_or_newest(ws, args.run.as_deref())?;
+    let run = lookup::load_or_newest(ws, args.run.as_deref())?;
     let is_shown = |id: &_| !args.mine || run.state(*id).is_assigned_to(ws.project().user_name());
     show(cx, &run, run.ids().filter(is_shown))?;
-    let Totals { total, passed, failed, skipped, conflicts, .. } = run.totals;
-    Ok(match args.check {
-        true if passed + failed == 0 => Exit::NoTests,
-        true if passed + skipped < total || conflicts > 0 => Exit::Failed,
-        _ => Exit::Done,
+
+    if !args.check {
+        return Ok(Exit::Done);
+    }
+    Ok(match run.totals.conclusion() {
+        Conclusion::Passed => Exit::Done,
+        Conclusion::NotPassed => Exit::Failed,
+        Conclusion::NothingTested => Exit::NoTests,
     })
 }

@@ -1,13 +1,14 @@
-//! `testdeck run bug` and `testdeck run publish`
+//! `testdeck run bug` and `testdeck run publish` send results to a tracker.
 
 use std::path::PathBuf;
 
-use serde_json::json;
+use serde::Serialize;
 
 use crate::base::error::Result;
 use crate::base::project::files::{self, MIB};
 use crate::base::workspace::Workspace;
 use crate::cli::{Context, actor};
+use crate::manual::runs::lookup;
 use crate::reports;
 use crate::trackers::{self, Destination, Sent, Service};
 
@@ -35,8 +36,13 @@ pub struct PublishArgs {
     to: String,
 }
 
+#[derive(Serialize)]
+struct Drafted<'a> {
+    draft: &'a str,
+}
+
 fn show(cx: &Context, sent: &Sent) -> Result<()> {
-    sent.warnings.iter().for_each(|warning| cx.out.remark(warning));
+    cx.out.remarks(&sent.warnings);
     if sent.outcome == trackers::Outcome::Existing {
         cx.out.remark("It was there already.");
     }
@@ -44,25 +50,22 @@ fn show(cx: &Context, sent: &Sent) -> Result<()> {
 }
 
 pub fn bug(cx: &Context, ws: &Workspace, args: BugArgs) -> Result<()> {
-    let run = super::load_or_newest(ws, args.run.as_deref())?;
+    let run = lookup::load_or_newest(ws, args.run.as_deref())?;
     let target = run.latest(run.resolve_address(&args.case)?);
     let draft = match &args.draft {
         Some(path) => files::read_text(&cx.dir.join(path), MIB)?,
         None => reports::bug_draft(ws, &run, target)?,
     };
     let Some(service) = args.to else {
-        return cx.out.show(&json!({"draft": draft}), || draft.clone());
+        return cx.out.show(&Drafted { draft: &draft }, || draft.clone());
     };
-    match trackers::file_bug(ws, &actor(ws), service, (&run, target), &draft) {
-        Err(error) if args.draft.is_none() && !error.code.is_callers_fault() => {
-            let path = ws.project().relative(&reports::save_bug(ws, &run, target.entry, &draft)?);
-            Err(error.code.error(format!("{error}. The draft is kept in {path}")))
-        }
-        sent => show(cx, &sent?),
-    }
+
+    let file =
+        if args.draft.is_some() { trackers::file_bug } else { trackers::file_bug_or_keep_draft };
+    show(cx, &file(ws, &actor(ws), service, (&run, target), &draft)?)
 }
 
 pub fn publish(cx: &Context, ws: &Workspace, args: PublishArgs) -> Result<()> {
-    let run = super::load_or_newest(ws, args.run.as_deref())?;
+    let run = lookup::load_or_newest(ws, args.run.as_deref())?;
     show(cx, &trackers::publish(ws, &run, &Destination::parse(&args.to)?)?)
 }

@@ -42,7 +42,7 @@ fn place_of(path: &str) -> Result<String> {
         );
     }
     if path == CONFIG {
-        refuse!(NotAllowed, "{CONFIG} is only added to; pass `profile`");
+        refuse!(NotAllowed, "{CONFIG} is only added to; give a profile instead");
     }
 
     Ok(match Role::of(path) {
@@ -66,7 +66,7 @@ impl Helix {
                 refuse!(
                     NotAllowed,
                     "{} defines `{}`, as {} does, and Cucumber would fail that step; leave it out, \
-                     or generate with `helix_root`",
+                     or generate with the Helix root",
                     step.file,
                     step.pattern,
                     first.file
@@ -137,8 +137,8 @@ impl Helix {
         if !clashes.is_empty() {
             refuse!(
                 NotAllowed,
-                "nothing was written, since these exist with other content: {}. Read them, then pass \
-                 `overwrite`; or generate with `helix_root`, which adds to a page's files",
+                "nothing was written, since these exist with other content: {}. Read them, then ask to \
+                 overwrite them; or generate with the Helix root, which adds to a page's files",
                 clashes.join(", ")
             );
         }

@@ -84,7 +84,7 @@ impl Capture {
         if !is_web_address(&address) {
             refuse!(
                 InvalidParams,
-                "`url` must start with http:// or https://, or with / where APP_BASE_URL is set; a \
+                "a URL must start with http:// or https://, or with / where APP_BASE_URL is set; a \
                  saved page is `html_file`"
             );
         }
@@ -115,7 +115,7 @@ impl Capture {
             (Some(html), None, _) if html.len() as u64 > MAX_HTML_BYTES => {
                 refuse!(
                     LimitExceeded,
-                    "`html` is larger than {} MiB, the limit",
+                    "the HTML is larger than {} MiB, the limit",
                     MAX_HTML_BYTES / MIB
                 )
             }
@@ -139,7 +139,7 @@ impl Capture {
                 }
                 Ok((shown.snapshot, path))
             }
-            _ => refuse!(InvalidParams, "give `url`, or one of `html_file` and `html`"),
+            _ => refuse!(InvalidParams, "give a URL, or else either an HTML file or HTML text"),
         }
     }
 
@@ -157,7 +157,7 @@ impl Capture {
         if map.elements.is_empty() {
             refuse!(
                 InvalidParams,
-                "the page has no control, heading or element with an id; if scripts build it, pass its `url` alone"
+                "the page has no control, heading or element with an id; if scripts build it, give its URL alone"
             );
         }
 

@@ -128,7 +128,7 @@ impl ContextMap {
         if maps.iter().all(|map| map.elements.is_empty()) {
             refuse!(
                 MissingRequired,
-                "no code is generated without a `context_map` that has elements, since its selectors \
+                "no code is generated without a context map that has elements, since its selectors \
                  would be guesses; call capture_context_map first"
             );
         }
@@ -136,7 +136,7 @@ impl ContextMap {
     }
 
     fn read(project: &Project, given: Value, default_page: &str) -> Result<Self> {
-        let invalid = |cause| Code::InvalidParams.error(format!("`context_map`: {cause}"));
+        let invalid = |cause| Code::InvalidParams.error(format!("in the context map: {cause}"));
         let mut given = match given {
             // Some clients send an argument without a fixed type as JSON in a string.
             Value::String(text) if text.trim_start().starts_with('{') => {
@@ -175,7 +175,7 @@ impl ContextMap {
         let mut map = Self { page, path: self.path.as_deref().map(path_of), ..Self::default() };
         for (key, element) in self.elements {
             if element.selector.trim().is_empty() {
-                refuse!(InvalidParams, "`{key}` in the context_map has no `selector`; add it");
+                refuse!(InvalidParams, "`{key}` in the context map has no `selector`; add it");
             }
             if let Some(count) = element.match_count.filter(|&count| count != 1) {
                 refuse!(

@@ -17,9 +17,9 @@ use crate::base::project::files::MIB;
 use crate::base::project::secrets::Secrets;
 use crate::base::workspace::Workspace;
 use crate::manual::evidence;
+use crate::manual::runs::file_names::{file_stem, name_part};
 use crate::manual::runs::redaction::Erasure;
 use crate::manual::runs::{Change, Run, snapshots};
-use crate::reports;
 
 pub fn directory(project: &Project) -> PathBuf {
     project.state_dir().join("bundles")
@@ -27,8 +27,7 @@ pub fn directory(project: &Project) -> PathBuf {
 
 /// Names the user, so that colleagues' bundles of one run can lie in one folder.
 pub fn default_path(project: &Project, run: &Run) -> PathBuf {
-    let name =
-        format!("{}_{}.zip", reports::file_stem(run), reports::name_part(project.user_name()));
+    let name = format!("{}_{}.zip", file_stem(run), name_part(project.user_name()));
     directory(project).join(name)
 }
 

@@ -35,6 +35,20 @@ pub fn merge(ws: &Workspace, path: &Path) -> Result<Merged> {
     Bundle::open(ws, path)?.merge(ws)
 }
 
+/// Gives one result for each run. One bad file among several changes nothing.
+pub fn merge_all(ws: &Workspace, paths: &[PathBuf]) -> Result<Vec<Merged>> {
+    let bundles = paths.iter().map(|path| Bundle::open(ws, path)).collect::<Result<Vec<_>>>()?;
+    let mut merged: Vec<Merged> = Vec::new();
+    for bundle in bundles {
+        let Merged { run, new_events } = bundle.merge(ws)?;
+        match merged.iter_mut().find(|earlier| earlier.run.id == run.id) {
+            Some(same) => *same = Merged { run, new_events: same.new_events + new_events },
+            None => merged.push(Merged { run, new_events }),
+        }
+    }
+    Ok(merged)
+}
+
 /// A bundle that has passed every check.
 pub struct Bundle {
     archive: Archive,

@@ -7,4 +7,4 @@ mod merge;
 mod tests;
 
 pub use self::export::{default_path, directory, export};
-pub use self::merge::{Bundle, Merged, merge};
+pub use self::merge::{Bundle, Merged, merge, merge_all};

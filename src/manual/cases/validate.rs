@@ -29,6 +29,11 @@ impl Validation {
     pub fn is_valid(&self) -> bool {
         self.valid_files == self.total_files
     }
+
+    /// A strict check fails on warnings too.
+    pub fn passes(&self, is_strict: bool) -> bool {
+        !self.findings.iter().any(|finding| is_strict || finding.is_error())
+    }
 }
 
 pub fn validate(ws: &Workspace, suite: Option<&str>) -> Result<Validation> {

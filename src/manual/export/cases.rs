@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::Table;
 use crate::base::error::{Error, Result};
+use crate::base::names::named;
 use crate::base::text;
 use crate::manual::cases::{Case, Step};
 use crate::manual::import::{More, NATIVE_ID};
@@ -11,7 +12,8 @@ use crate::services::formats::markdown;
 
 const AZURE_TITLE_CHARS: usize = 128;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Layout {
     /// Everything, so that importing it gives the same cases
     #[default]
@@ -21,6 +23,8 @@ pub enum Layout {
     /// For the import of Azure Test Plans
     Azure,
 }
+
+named!(Layout: Testdeck, Testrail, Azure);
 
 pub fn cases(cases: &[Case], layout: Layout) -> Result<Table> {
     match layout {

@@ -8,15 +8,19 @@ mod tests;
 pub use self::cases::{Layout, cases};
 pub use self::results::results;
 use crate::base::error::{Code, Error, Result};
+use crate::base::names::named;
 use crate::base::text;
 
 const WIDEST_COLUMN: usize = 60;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Format {
     Csv,
     Xlsx,
 }
+
+named!(Format: Csv, Xlsx);
 
 pub struct Table {
     /// The first row is the header.

@@ -103,7 +103,18 @@ fn export_then_import_gives_the_same_cases() {
 }
 
 fn shop() -> (tempfile::TempDir, Workspace, Vec<Case>) {
-    let (dir, ws) = testing::workspace(crate::setup::demo::PROJECT);
+    let (dir, ws) = testing::workspace(&[]);
+    let demo = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("assets/demo");
+    for entry in ignore::Walk::new(demo.join("test-cases")) {
+        let source = entry.unwrap().into_path();
+        let copy = dir.path().join(source.strip_prefix(&demo).unwrap());
+        if source.is_dir() {
+            std::fs::create_dir_all(copy).unwrap();
+        } else {
+            std::fs::copy(source, copy).unwrap();
+        }
+    }
+
     cases::refresh(&ws).unwrap();
     let keys: Vec<_> = cases::summaries(&ws).unwrap().into_iter().map(|case| case.key).collect();
     let all = cases::load_many(&ws, &keys).unwrap();

@@ -42,25 +42,20 @@ use crate::manual::runs::history;
 const MAX_FILE: u64 = 64 * MIB;
 const QUOTED_CHARS: usize = 200;
 
-/// The command line and the console's prompt take the same words.
-#[derive(Debug, Clone, Default, clap::Parser)]
-#[command(no_binary_name = true)]
+#[derive(Debug, Clone, Default)]
 pub struct Options {
-    /// Say what a column holds, as in title=Summary; the column may also be a letter or a number
-    #[arg(long, value_name = "FIELD=COLUMN", value_parser = mapping)]
+    /// Each pair says which column holds a field, by the column's name, letter or number.
     pub map: Vec<(Field, String)>,
-    /// Of a text file that is not UTF-8, such as windows-1252 or gbk
-    #[arg(long, value_name = "NAME")]
+    /// It is needed for a text file that is not UTF-8.
     pub encoding: Option<String>,
-    /// Put every case in this suite, whatever its section
-    #[arg(long, value_name = "NAME")]
+    /// Every case goes into this suite, whatever its section.
     pub suite: Option<String>,
-    /// Also replace cases that were edited here since they were imported
-    #[arg(long)]
+    /// Whether cases that were edited since they were imported are replaced too.
     pub overwrite: bool,
 }
 
-fn mapping(text: &str) -> Result<(Field, String), String> {
+/// Reads one pair of [`Options::map`].
+pub fn mapping(text: &str) -> Result<(Field, String), String> {
     let (field, column) =
         text.split_once('=').ok_or("write it as FIELD=COLUMN, like title=Summary")?;
     Ok((Field::named(field)?, column.trim().into()))

@@ -214,7 +214,7 @@ impl Agent {
 
     /// The handle of the case last shown in full, if that still waits for a verdict.
     fn case_in_hand(&self) -> Result<String> {
-        let advice = "take a case first, or pass test_handle; get_test_case_details gives one";
+        let advice = "take a case first";
         let shown = self.memory().shown.clone();
         let run = match &shown {
             Some(handle) => Some(runs::load(&self.ws, self.run_of(handle)?)?),
@@ -246,10 +246,7 @@ impl Agent {
     /// Clients that cannot be told apart have no case of their own.
     fn require_handle_if_anonymous(&self, handle: Option<&str>) -> Result<()> {
         if handle.is_none() && self.actor.agent_id.is_none() {
-            refuse!(
-                NoTestInProgress,
-                "this connection has no session; pass test_handle or agent_id"
-            );
+            refuse!(NoTestInProgress, "this connection has no session");
         }
         Ok(())
     }
@@ -365,8 +362,8 @@ impl Agent {
         let mut begun = run.ids().filter(|&id| run.state(id).status() == Status::InProgress);
         match (begun.next(), begun.next()) {
             (Some(only), None) => Ok((run.id, run.latest(only))),
-            (None, _) => refuse!(NoTestInProgress, "no case is in progress; pass test_handle"),
-            _ => refuse!(MultipleTestsInProgress, "several are in progress; pass test_handle"),
+            (None, _) => refuse!(NoTestInProgress, "no case is in progress; take one first"),
+            _ => refuse!(MultipleTestsInProgress, "several are in progress; finish all but one"),
         }
     }
 

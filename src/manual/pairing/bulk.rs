@@ -84,7 +84,7 @@ impl Agent {
         let active = self.ws.store().read(history::active)?;
         match active.iter().find(|run| run.owner == self.ws.project().user_name()) {
             Some(run) => Ok(run.id),
-            None => refuse!(NoActiveRun, "you have no active run; start one, or pass run_id"),
+            None => refuse!(NoActiveRun, "you have no active run; start one, or name a run"),
         }
     }
 

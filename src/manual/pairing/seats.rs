@@ -63,7 +63,7 @@ fn occupy(ws: &Workspace, db: &Connection, id: SeatId, actor: &Actor) -> Result<
     let path = lock_path(ws, id);
     let lock = File::create(&path).while_trying("create", &path)?;
     if lock.try_lock().is_err() {
-        refuse!(InvalidParams, "agent {id} is connected elsewhere; use your own agent_id");
+        refuse!(InvalidParams, "agent {id} is connected elsewhere; use your own id");
     }
     let values = params![id, Json(actor), journal::now().as_millisecond(), Json(Focus::default())];
     db.prepare_cached("INSERT OR IGNORE INTO seats VALUES (?, ?, ?, NULL, ?)")?.execute(values)?;

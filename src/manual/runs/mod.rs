@@ -6,6 +6,7 @@ mod change;
 mod conclusion;
 mod describe;
 mod estimate;
+pub mod file_names;
 mod handle;
 pub mod history;
 mod ledger;

@@ -34,3 +34,11 @@ pub fn enter_verdict(ws: &Workspace, id: RunId, actor: &Actor, given: VerdictEnt
     })?;
     Ok(run)
 }
+
+impl Run {
+    /// The first step of the entry's latest attempt that has no result, counted from 1.
+    pub fn first_step_without_result(&self, entry: EntryId) -> Option<usize> {
+        let done = &self.state(entry).latest.steps;
+        (1..=self.entry(entry).step_count).find(|number| !done.contains_key(number))
+    }
+}

@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 
 const SESSION: &str = "mcp-session-id";
 const PROTOCOL: &str = "mcp-protocol-version";
-/// Longer than any call may take. It only keeps a broken test from hanging.
-const PATIENCE: Duration = Duration::from_secs(90);
+/// This is longer than any call may take. It only keeps a broken test from hanging.
+const READ_TIMEOUT: Duration = Duration::from_secs(90);
 
 #[derive(Clone)]
 pub struct Client {
@@ -72,14 +72,15 @@ impl Client {
 
     /// In HTTP/1.0 a body is not chunked: it ends with the connection.
     pub fn send(&self, method: &str, body: &str) -> Response {
-        let headers: String = self.headers.iter().map(|(k, v)| format!("{k}: {v}\r\n")).collect();
+        let headers: String =
+            self.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
         let length = body.len();
         let query = self.query;
         let request = format!(
             "{method} /mcp{query} HTTP/1.0\r\n{headers}content-length: {length}\r\n\r\n{body}"
         );
         let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, self.port)).unwrap();
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream.set_read_timeout(Some(READ_TIMEOUT)).unwrap();
         stream.write_all(request.as_bytes()).unwrap();
         let mut response = String::new();
         stream.read_to_string(&mut response).unwrap();

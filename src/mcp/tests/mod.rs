@@ -1,7 +1,7 @@
 //! The HTTP server on a port of its own, beside a console in the same process.
 
+mod access;
 mod client;
-mod gate;
 mod groups;
 mod overdue;
 mod pairing;
@@ -11,8 +11,8 @@ use std::net::{Ipv4Addr, TcpListener};
 use serde_json::json;
 
 use self::client::Client;
+use super::connection::Service;
 use super::http::{HttpServer, serve_on};
-use super::server::Service;
 use super::token_path;
 use crate::base::actor::Actor;
 use crate::base::project::tool_groups::{Group, Groups};
@@ -55,12 +55,12 @@ impl Site {
         Self { _server: serve_on(listener, service).unwrap(), port, ws, run, _dir: dir }
     }
 
-    /// On protocol 2026-07-28, which has no session.
+    /// This client speaks protocol 2026-07-28, which has no session.
     fn client(&self) -> Client {
         Client::new(self.port, &std::fs::read_to_string(token_path(self.ws.project())).unwrap())
     }
 
-    /// On protocol 2025-11-25.
+    /// This client speaks protocol 2025-11-25.
     fn session(&self) -> Client {
         self.client().initialized()
     }

@@ -1,3 +1,5 @@
+//! How agents on HTTP are told apart, and how they work beside the console.
+
 use super::*;
 use crate::manual::cases::CaseKey;
 use crate::manual::pairing::{self, Board, Console, Focus, Screen};
@@ -15,16 +17,17 @@ fn board_when(site: &Site, console: &Console, condition: impl Fn(&Board) -> bool
             changes.changed().await.unwrap();
         }
     };
-    let patience = std::time::Duration::from_secs(60);
+    let limit = std::time::Duration::from_secs(60);
     let runtime = crate::mcp::runtime().unwrap();
-    runtime.block_on(async { tokio::time::timeout(patience, watch).await }).unwrap()
+    runtime.block_on(async { tokio::time::timeout(limit, watch).await }).unwrap()
 }
 
 #[test]
 fn each_session_is_an_agent_whose_claim_ends_with_it() {
     let site = Site::new();
     let console = Console::join(&site.ws, &ana()).unwrap();
-    let (first, second) = (site.session(), site.session());
+    let first = site.session();
+    let second = site.session();
     assert_eq!(first.call("claim_test_case", json!({}))["test_id"], "TC-001");
     assert_eq!(second.call("claim_test_case", json!({}))["test_id"], "TC-002");
     let passed = second.call("advance_test_case", json!({"status": "PASSED"}));
@@ -57,9 +60,10 @@ fn without_a_session_an_agent_is_known_by_its_id() {
 }
 
 #[test]
-fn without_a_session_handles_alone_are_enough_and_leave_no_crowd_behind() {
+fn without_a_session_handles_alone_are_enough_and_leave_no_agents_behind() {
     let site = Site::new();
-    let (client, console) = (site.client(), Console::join(&site.ws, &ana()).unwrap());
+    let client = site.client();
+    let console = Console::join(&site.ws, &ana()).unwrap();
     client.call("list_active_runs", json!({}));
     for expected in ["TC-001", "TC-002", "TC-003"] {
         let handle = client.call("get_test_case_details", json!({}))["data"]["test_handle"].clone();
@@ -78,8 +82,10 @@ fn without_a_session_handles_alone_are_enough_and_leave_no_crowd_behind() {
 #[test]
 fn the_context_is_where_the_tester_is() {
     let site = Site::new();
-    let (client, console) = (site.session(), Console::join(&site.ws, &ana()).unwrap());
-    let (run, entry) = (Some(site.run), Some(EntryId(1)));
+    let client = site.session();
+    let console = Console::join(&site.ws, &ana()).unwrap();
+    let run = Some(site.run);
+    let entry = Some(EntryId(1));
     console.focus(&Focus { run, entry, step: Some(2), ..Focus::default() }).unwrap();
     let context = client.call("get_console_context", json!({}));
     assert_eq!((&context["screen"], &context["run_id"]), (&json!("run"), &json!(site.run)));

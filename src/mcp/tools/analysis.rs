@@ -16,7 +16,7 @@ use crate::mcp::tool::Effect::Writes;
 use crate::mcp::tool::{Call, Tool};
 
 const SCOPES: [&str; 5] = ["code", "tests", "performance", "security", "all"];
-const CULPRITS_SHOWN: usize = 10;
+const WORST_SHOWN: usize = 10;
 
 pub fn tools() -> Vec<Tool> {
     vec![Tool::new(
@@ -177,7 +177,7 @@ impl Analysed {
             threshold: check.limit,
             source: figure.source,
             detail: figure.detail.clone(),
-            worst: figure.culprits.iter().take(CULPRITS_SHOWN).cloned().collect(),
+            worst: figure.culprits.iter().take(WORST_SHOWN).cloned().collect(),
         };
         self.details.insert(name, detail);
     }

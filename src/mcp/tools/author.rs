@@ -1,7 +1,5 @@
 //! From a work item to cases and Gherkin. These tools answer with a flat object.
 
-use std::fs::File;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -11,7 +9,7 @@ use crate::authoring::{
     self, AttachOptions, Attached, CaseRange, Criterion, Hint, LinkedCase, Proposal, Story, Target,
     Verdict,
 };
-use crate::base::error::{IoContext, Result, refuse};
+use crate::base::error::{Result, refuse};
 use crate::base::workspace::Workspace;
 use crate::mcp::overdue;
 use crate::mcp::reply::Page;
@@ -20,7 +18,7 @@ use crate::mcp::tool::{Call, Tool, Wait, to_value};
 use crate::services::jobs::{self, Job};
 use crate::trackers::{ItemKind, WorkItem};
 
-/// Leaves room for the item beside a page.
+/// This leaves room for the item beside a page.
 const PAGE_BYTES: usize = 20_000;
 
 pub fn tools() -> Vec<Tool> {
@@ -103,7 +101,7 @@ fn id_or_number<'de, D: serde::Deserializer<'de>>(from: D) -> Result<String, D::
     match Value::deserialize(from)? {
         Value::String(id) => Ok(id),
         Value::Number(id) => Ok(id.to_string()),
-        _ => Err(serde::de::Error::custom("invalid type: expected an item's id")),
+        _ => Err(serde::de::Error::custom("expected an item's id")),
     }
 }
 
@@ -284,10 +282,7 @@ fn as_job<T: Serialize>(
     work: impl FnOnce(&Workspace, &Job) -> Result<T> + Send + 'static,
 ) -> Result<Wait> {
     let id = overdue::start_task(call, &title, |ws, job| {
-        let _turn = wait_for_turn(ws)?;
-        if job.is_cancelled() {
-            refuse!(ExecutionInterrupted, "it was cancelled before anything was written");
-        }
+        let _turn = authoring::wait_for_turn(ws, job)?;
         let reply = to_value(work(ws, job)?)?;
         job.log(&format!("{reply:#}\n"));
         Ok(reply)
@@ -301,15 +296,6 @@ fn as_job<T: Serialize>(
             None => Ok((to_value(Handle::of(&job))?, job.state.has_ended())),
         }
     }))
-}
-
-/// A write skips what the tracker has already. They take turns, in all processes, so that a retry
-/// sees what the first try has filed.
-fn wait_for_turn(ws: &Workspace) -> Result<File> {
-    let path = ws.project().state_dir().join("locks").join("tracker-writes");
-    let lock = File::create(&path).while_trying("create", &path)?;
-    lock.lock().while_trying("lock", &path)?;
-    Ok(lock)
 }
 
 #[derive(Deserialize, JsonSchema)]

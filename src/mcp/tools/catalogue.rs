@@ -42,8 +42,7 @@ fn estimate(cases: &[&CaseSummary]) -> Option<String> {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct SuitesArgs {
-    /// Ignored
-    // This is accepted and ignored: the server has one project.
+    /// Ignored: the server has one project
     #[serde(rename = "base_path")]
     _base_path: Option<String>,
     #[serde(default)]

@@ -49,12 +49,10 @@ struct AnalyzeArgs {
     coverage_threshold: Option<f64>,
     include_uncovered_lines: Option<bool>,
     analysis_depth: Option<Depth>,
-    /// Ignored
-    // This is accepted and ignored: the analysis is always exact.
+    /// Ignored: the analysis is always exact
     #[serde(rename = "useJohnsonLindenstrauss")]
     _projects: Option<bool>,
-    /// Ignored
-    // This is accepted and ignored: nothing is projected.
+    /// Ignored: nothing is projected
     #[serde(rename = "targetDimension")]
     _dimension: Option<f64>,
     /// In the files

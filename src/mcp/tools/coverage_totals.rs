@@ -240,7 +240,7 @@ fn trend(call: &Call, args: &DetailedArgs, current: Option<f64>) -> Result<Trend
         None if args.since.is_some() => Vec::new(),
         None => recorded_history(call, args)?,
     };
-    history.sort_by(|a, b| a.date.cmp(&b.date));
+    history.sort_by(|one, other| one.date.cmp(&other.date));
 
     let previous = history.last().map(|past| past.coverage);
     let change = current.zip(previous).map(|(now, then)| rounded(now - then, 1));

@@ -29,8 +29,7 @@ pub fn tools() -> Vec<Tool> {
 struct Args {
     test_data: Option<TestData>,
     analysis_config: Option<AnalysisConfig>,
-    /// Changes nothing: the reply is always whole
-    // This is accepted and ignored: there is one form of report.
+    /// Ignored: there is one form of report
     #[serde(rename = "reportConfig")]
     _report_config: Option<Map<String, Value>>,
     offset: Option<usize>,

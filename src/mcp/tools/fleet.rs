@@ -9,11 +9,13 @@ use serde::{Deserialize, Serialize};
 use super::job_shapes::{Handle, millis, until_ended};
 use super::runner::check_enabled;
 use super::tasks::TaskVerdict;
+use crate::analysis::quality::gate_step;
 use crate::automated::fleet::board::{self, Inspection, Post};
 use crate::automated::fleet::{
     self, Fleet, Load, Priority, Resources, Strategy, Task, Topology, Worker, WorkerType,
 };
 use crate::base::error::{Code, Result};
+use crate::base::names::Named;
 use crate::base::text;
 use crate::mcp::tool::Effect::{Reads, Runs, Writes};
 use crate::mcp::tool::{Call, Tool, Wait};
@@ -49,8 +51,8 @@ pub fn tools() -> Vec<Tool> {
 }
 
 /// A name that is wrong has an error code of its own, and so cannot be left to serde.
-pub fn named<T: clap::ValueEnum>(name: &str, code: Code) -> Result<T> {
-    let all = || Vec::from_iter(T::value_variants().iter().map(text::name_of)).join(", ");
+pub fn named<T: Named>(name: &str, code: Code) -> Result<T> {
+    let all = || Vec::from_iter(T::VALUES.iter().map(text::name_of)).join(", ");
     text::parse_name(name).ok_or_else(|| code.error(format!("`{name}` is not one of {}", all())))
 }
 
@@ -63,8 +65,7 @@ fn required<T>(value: Option<T>, name: &str) -> Result<T> {
 struct InitArgs {
     #[schemars(required)]
     config: Option<Config>,
-    /// Not used: the fleet works on the open project
-    // This is accepted and ignored: the server has one project.
+    /// Ignored: the server has one project
     #[serde(rename = "projectContext")]
     _project_context: Option<serde_json::Map<String, serde_json::Value>>,
 }
@@ -164,6 +165,7 @@ struct Limits {
     memory: Option<u64>,
     /// Cores
     cpu: Option<f64>,
+    /// MB; not enforced
     storage: Option<u64>,
 }
 
@@ -353,9 +355,10 @@ struct TaskArgs {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Context {
-    // This is accepted and ignored: the server has one project.
+    /// Ignored: the server has one project
     #[serde(rename = "project")]
     _project: Option<String>,
+    /// Not checked out; a note says if another is
     branch: Option<String>,
     environment: Option<String>,
     #[serde(default)]
@@ -410,7 +413,7 @@ fn orchestrate(
         fleet: fleet_id,
         ..Task::default()
     };
-    let id = fleet::orchestrate(&call.ws, call.agent.actor(), task)?;
+    let id = fleet::orchestrate(&call.ws, call.agent.actor(), task, gate_step::run)?;
     let wait = wait_seconds.map(|seconds| millis(seconds * 1000.0));
     Ok(until_ended(call, id, wait, |inspection| Ok(Orchestration::of(inspection))))
 }

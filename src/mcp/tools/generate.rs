@@ -51,7 +51,7 @@ pub fn tools() -> Vec<Tool> {
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct GenerateArgs {
     spec: Spec,
-    // This is accepted and ignored, with a note in the reply: no worker writes tests.
+    /// Ignored: no worker writes tests
     agent_id: Option<String>,
     wait_seconds: Option<f64>,
 }
@@ -73,6 +73,7 @@ struct Spec {
 struct Sources {
     /// A folder of the open project. Nothing is cloned
     repository_url: Option<String>,
+    /// Not checked out; a note says if another is
     branch: Option<String>,
     language: String,
     /// Globs of the source files

@@ -12,7 +12,9 @@ use super::shapes::{
 use crate::base::error::{Result, refuse};
 use crate::base::text;
 use crate::manual::cases::{self, Filter};
-use crate::manual::runs::{self, Change, Run, RunId, RunStatus, Source, StartOptions, history};
+use crate::manual::runs::{
+    self, Change, Run, RunId, RunStatus, Source, StartOptions, Totals, history, lookup,
+};
 use crate::mcp::reply::Page;
 use crate::mcp::tool::Effect::{Destroys, Reads, Writes};
 use crate::mcp::tool::{Call, Tool};
@@ -96,20 +98,29 @@ struct Started {
     warnings: Vec<String>,
 }
 
+/// An argument goes before the same one in `filters`, which is SPECTRA's older form.
+fn newer_or_older(newer: &[String], older: impl IntoIterator<Item = String>) -> Vec<String> {
+    if newer.is_empty() { older.into_iter().collect() } else { newer.to_vec() }
+}
+
+impl StartArgs {
+    fn filter(&self) -> Result<Filter> {
+        let priorities = newer_or_older(&self.priorities, self.filters.priority.clone());
+        Ok(Filter {
+            priorities: cases::parse_priorities(&priorities)?,
+            tags: newer_or_older(&self.tags, self.filters.tags.clone().unwrap_or_default()),
+            components: newer_or_older(&self.components, self.filters.component.clone()),
+            has_automation: None,
+        })
+    }
+}
+
 fn start(call: &Call, args: StartArgs) -> Result<Envelope<Started>> {
+    let filter = args.filter()?;
     let StartArgs { filters, name, environment, build, configurations, .. } = args;
-    let or = |list: Vec<String>, older: Vec<String>| if list.is_empty() { older } else { list };
-    let filter = Filter {
-        priorities: cases::parse_priorities(&or(
-            args.priorities,
-            Vec::from_iter(filters.priority),
-        ))?,
-        tags: or(args.tags, filters.tags.unwrap_or_default()),
-        components: or(args.components, Vec::from_iter(filters.component)),
-        has_automation: None,
-    };
     let test_ids = filters.test_ids.unwrap_or_default();
     let is_filtered = !(filter.is_empty() && test_ids.is_empty());
+
     let suites: Vec<_> =
         args.suite.iter().chain(&args.suites).filter_map(text::non_blank).collect();
     let selection = args.selection.and_then(text::non_blank);
@@ -123,16 +134,19 @@ fn start(call: &Call, args: StartArgs) -> Result<Envelope<Started>> {
     if !is_by_suite && name.as_ref().and_then(text::non_blank).is_none() {
         refuse!(InvalidParams, "a run from test_ids or a selection needs a `name`");
     }
+
     let options = StartOptions { name, environment, build, configurations };
     let runs::Started { run, mut warnings } =
         runs::start(&call.ws, call.agent.actor(), source, options)?;
     if is_filtered && !is_by_suite {
         warnings.push("the filters were ignored: they apply only to suites".into());
     }
+
     let suite = run.plan.label.clone();
     call.agent.announce(&format!("started {suite}"))?;
     let next = Next::of(call, &run)?;
-    let (test_count, first_test) = (run.totals.total, next.case(&run));
+    let test_count = run.totals.total;
+    let first_test = next.case(&run);
     let started = Started { run_id: run.id, suite, test_count, first_test, warnings };
     Ok(Envelope::in_run(started, &run, &next))
 }
@@ -239,12 +253,11 @@ struct Reports {
 }
 
 fn finalize(call: &Call, args: FinalizeArgs) -> Result<Envelope<Finalized>> {
-    let _promise = reports::promise(&call.ws, call.agent.run(args.run_id.as_deref())?.id)?;
-    let (run, next) = change(call, args.run_id.as_deref(), Change::Finalize { force: args.force })?;
-    let files = reports::write_all(&call.ws, &run).map_err(|cause| {
-        let retry = format!("testdeck report {}", run.id.short());
-        cause.code.error(format!("the run is finalized, but {cause}; `{retry}` writes its reports"))
-    })?;
+    let id = call.agent.run(args.run_id.as_deref())?.id;
+    let record = || call.agent.record(id, Change::Finalize { force: args.force });
+    let (run, files) = reports::finalize(&call.ws, id, record)?;
+    let next = Next::of(call, &run)?;
+
     let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let reports = Reports {
         json: name(&files.json),
@@ -277,13 +290,15 @@ struct ActiveRun {
 }
 
 fn list_active(call: &Call, args: PageArgs) -> Result<Envelope<ActiveRuns>> {
-    let active = call.ws.store().read(history::active)?;
+    let active = lookup::active(&call.ws)?;
     let count = active.len();
     let runs = active.into_iter().map(|run| {
-        let (done, passed, failed) = (progress(&run.totals), run.totals.passed, run.totals.failed);
+        let done = progress(&run.totals);
+        let Totals { passed, failed, .. } = run.totals;
         let progress = format!("{done} completed, {passed} passed, {failed} failed");
         ActiveRun { run: run.into(), progress }
     });
+
     let page = Page::of(runs, args.offset, None);
     let list = ActiveRuns { runs: page.items, count, message: (count == 0).then_some(NONE_ACTIVE) };
     let action = if count == 0 { Action::StartExecutionRun } else { Action::GetExecutionStatus };
@@ -320,7 +335,7 @@ struct NotCancelled {
 }
 
 fn cancel_all(call: &Call, args: CancelAllArgs) -> Result<Envelope<CancelledAll>> {
-    let active = call.ws.store().read(history::active)?;
+    let active = lookup::active(&call.ws)?;
     let message = active.is_empty().then_some(NONE_ACTIVE);
     let mut all = CancelledAll { message, ..CancelledAll::default() };
     for history::RunSummary { id: run_id, label: suite, status: previous_status, .. } in active {

@@ -75,8 +75,7 @@ struct StoreArgs {
     /// Seconds; 0 is never
     ttl: Option<u32>,
     metadata: Option<Map<String, Value>>,
-    /// Everything persists
-    // This is accepted and ignored: nothing is kept only in memory.
+    /// Ignored: nothing is kept only in memory
     #[serde(rename = "persist")]
     _persist: Option<bool>,
     agent_id: Option<String>,

@@ -24,6 +24,7 @@ mod pair;
 mod past;
 mod playwright;
 mod reduction;
+pub mod refusals;
 mod risk;
 mod runner;
 mod screenshots;
@@ -37,15 +38,8 @@ mod workflows;
 
 use std::sync::Arc;
 
-use serde::Serialize;
-use serde_json::Value;
-
-use self::shapes::Action;
-use super::tool::{Tool, to_value};
-use crate::base::error::{Code, Error, Result};
+use super::tool::Tool;
 use crate::base::project::tool_groups::Group;
-use crate::base::workspace::Workspace;
-use crate::manual::runs::{RunStatus, lookup};
 
 /// Each group that starts jobs has the tools that follow them.
 const WITH_JOBS: [Group; 4] = [Group::Runner, Group::Fleet, Group::Quality, Group::Author];
@@ -84,47 +78,4 @@ pub fn all() -> Vec<Arc<Tool>> {
         .into_iter()
         .flat_map(|(groups, tools)| tools.into_iter().map(move |tool| tool.in_groups(groups)));
     placed.map(Arc::new).collect()
-}
-
-#[derive(Serialize)]
-struct Refusal {
-    error: Error,
-}
-
-#[derive(Serialize)]
-struct RunRefusal {
-    data: (),
-    error: Error,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    current_run_status: Option<RunStatus>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    next_expected_action: Option<Action>,
-}
-
-/// A refused call's reply, in the shape of its group.
-pub fn refusal(
-    ws: &Workspace,
-    groups: &[Group],
-    error: Error,
-    run_id: Option<String>,
-    handle: Option<String>,
-) -> Result<Value> {
-    if groups != [Group::Run] {
-        return to_value(Refusal { error });
-    }
-
-    let run = match handle {
-        Some(handle) => lookup::of_handle(ws, &handle),
-        None => lookup::resolve(ws, run_id.as_deref()),
-    };
-    let current_run_status = run.ok().map(|run| run.status);
-    let next_expected_action = match (error.code, current_run_status) {
-        (Code::NoActiveRun | Code::NoActiveRuns, _) => Some(Action::StartExecutionRun),
-        (Code::InvalidTransition, Some(RunStatus::Paused)) => Some(Action::ResumeExecutionRun),
-        (Code::TestsPending | Code::NoTestInProgress | Code::TestNotInProgress, Some(_)) => {
-            Some(Action::GetTestCaseDetails)
-        }
-        _ => None,
-    };
-    to_value(RunRefusal { data: (), error, current_run_status, next_expected_action })
 }

@@ -209,9 +209,7 @@ fn step(
 ) -> Result<StepRecorded> {
     let outcome = Outcome::parse(&status)?;
     let (run, target) = call.agent.record_step(test_handle.as_deref(), step, outcome, notes)?;
-    let done = &run.state(target.entry).latest.steps;
-    let next_step =
-        (1..=run.entry(target.entry).step_count).find(|number| !done.contains_key(number));
+    let next_step = run.first_step_without_result(target.entry);
     Ok(StepRecorded {
         case: CaseRef::new(&run, target),
         step,

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::job_shapes::{Failures, Handle, TestsReply, millis, until_ended};
 use crate::automated::fleet::{self, Request};
 use crate::automated::runners::{self, Defaults, Framework};
-use crate::base::error::{Result, refuse};
+use crate::base::error::Result;
 use crate::mcp::reply::Page;
 use crate::mcp::tool::Effect::{Reads, Runs};
 use crate::mcp::tool::{Call, Tool, Wait};
@@ -70,15 +70,8 @@ struct Ran {
     result: TestsReply,
 }
 
-/// A project can forbid agents to run its code, while its testers still may.
 pub fn check_enabled(call: &Call) -> Result<()> {
-    if !Defaults::of(call.ws.project())?.enabled {
-        refuse!(
-            NotAllowed,
-            ".mcp-devtools.json turns the test tools off; ask the tester to run the tests"
-        );
-    }
-    Ok(())
+    Defaults::of(call.ws.project())?.check_agents_may_run()
 }
 
 fn run_tests(call: &Call, args: RunArgs) -> Result<Wait> {

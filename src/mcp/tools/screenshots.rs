@@ -55,7 +55,7 @@ struct Saved {
     path: PathBuf,
     relative_path: String,
     size_bytes: u64,
-    /// The same, since evidence is kept as it came.
+    /// It is the same, since evidence is kept as it came.
     original_size_bytes: u64,
     format: String,
 }
@@ -87,9 +87,11 @@ fn attach(
         _ => error,
     })?;
     let evidence = Evidence { caption, ..import()? };
-    let (project, size) = (call.ws.project(), evidence.size);
+    let project = call.ws.project();
+    let size = evidence.size;
     let path = evidence::path(project, &evidence);
     let format = evidence.media_type.rsplit('/').next().unwrap_or_default().to_owned();
+
     let run = call.agent.record(run, Change::Attach { target, step: None, evidence })?;
     let saved = Saved {
         test_id: run.entry(target.entry).key.id.clone(),

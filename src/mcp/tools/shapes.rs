@@ -76,7 +76,7 @@ impl<T> Envelope<T> {
         }
     }
 
-    /// With the run's progress, and what the agent should do about its next case.
+    /// Adds the run's progress, and what the agent should do about its next case.
     pub fn in_run(data: T, run: &Run, next: &Next) -> Self {
         Self {
             run_status: Some(run.status),
@@ -207,7 +207,7 @@ pub struct CaseText {
     source_refs: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     other_sections: Vec<Section>,
-    /// Set where more steps follow.
+    /// It is set where more steps follow.
     #[serde(skip_serializing_if = "Option::is_none")]
     next_offset: Option<usize>,
 }

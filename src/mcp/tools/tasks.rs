@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::Value;
 
 use super::job_shapes::{Failures, Handle, TestsReply};
 use crate::automated::fleet::board::{self, Inspection};
@@ -12,7 +12,7 @@ use crate::base::error::{Code, Error, Result};
 use crate::base::text;
 use crate::base::workspace::Workspace;
 use crate::mcp::tool::Effect::{Destroys, Reads};
-use crate::mcp::tool::{Call, Tool, Wait, to_value};
+use crate::mcp::tool::{Call, Tool, Wait};
 use crate::services::jobs::{self, JobId, Kind};
 
 /// A job that is asked to stop is killed after two seconds.
@@ -49,14 +49,20 @@ struct CancelArgs {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Progress {
-    /// In percent.
+    /// It is in percent.
     overall: Option<f64>,
-    by_step: Map<String, Value>,
+    #[serde(serialize_with = "as_object")]
+    by_step: Vec<(String, &'static str)>,
     completed_steps: usize,
     total_steps: Option<usize>,
     failed: usize,
     current: Option<String>,
     estimated_completion: Option<Timestamp>,
+}
+
+/// An object that is written from pairs keeps the order of the steps.
+fn as_object<S: Serializer>(pairs: &[(String, &str)], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_map(pairs.iter().map(|(step, state)| (step, state)))
 }
 
 #[derive(Serialize)]
@@ -132,8 +138,7 @@ struct Status {
     details: Option<Details>,
     #[serde(skip_serializing_if = "Option::is_none")]
     metrics: Option<Metrics>,
-    /// It holds the results of tests, or an analysis's own answer.
-    result: Value,
+    result: Option<JobResult>,
 }
 
 #[derive(Serialize)]
@@ -200,7 +205,7 @@ impl Progress {
         let time_left = job.time_left();
         Self {
             overall: inspection.percent_done(),
-            by_step: steps.map(|step| (step.id.clone(), step.state.words().into())).collect(),
+            by_step: steps.map(|step| (step.id.clone(), step.state.words())).collect(),
             completed_steps: job.progress.done,
             total_steps: job.progress.total,
             failed: job.progress.failed,
@@ -228,20 +233,26 @@ impl Details {
 }
 
 #[derive(Serialize)]
-struct FailedAnalysis {
-    success: bool,
-    error: Error,
+#[serde(untagged)]
+enum JobResult {
+    Tests(Box<TestsReply>),
+    /// This is the reply of whichever tool started the job, as it was stored.
+    Answer(Value),
+    Refusal {
+        success: bool,
+        error: Error,
+    },
 }
 
-fn result(ws: &Workspace, inspection: &Inspection, offset: usize) -> Result<Value> {
+fn result(ws: &Workspace, inspection: &Inspection, offset: usize) -> Result<Option<JobResult>> {
     if inspection.job.kind != Kind::Analysis {
-        return to_value(TestsReply::of(ws, inspection, Failures::of(inspection, offset))?);
+        let tests = TestsReply::of(ws, inspection, Failures::of(inspection, offset))?;
+        return Ok(Some(JobResult::Tests(Box::new(tests))));
     }
-    match jobs::answer(ws, inspection.job.id)? {
-        None => Ok(Value::Null),
-        Some(Ok(answer)) => Ok(answer),
-        Some(Err(error)) => to_value(FailedAnalysis { success: false, error }),
-    }
+    Ok(jobs::answer(ws, inspection.job.id)?.map(|answer| match answer {
+        Ok(answer) => JobResult::Answer(answer),
+        Err(error) => JobResult::Refusal { success: false, error },
+    }))
 }
 
 fn describe(ws: &Workspace, inspection: &Inspection, args: &StatusArgs) -> Result<Status> {

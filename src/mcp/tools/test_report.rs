@@ -9,13 +9,12 @@ use serde_json::{Map, Value};
 
 use super::fleet::named;
 use crate::automated::fleet;
-use crate::automated::results::{self, Counts, Execution, Suite};
+use crate::automated::results::reported::ReportedTotals;
+use crate::automated::results::{Counts, Suite};
 use crate::base::error::{Code, Result, refuse};
-use crate::base::workspace::Workspace;
 use crate::mcp::tool::Effect::Writes;
 use crate::mcp::tool::{Call, Tool};
 use crate::reports::automated::{Format, Point, Report, Sections};
-use crate::services::jobs;
 
 /// A longer report is only named by its path.
 const REPORT_BYTES: usize = 28_000;
@@ -34,7 +33,7 @@ pub fn tools() -> Vec<Tool> {
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Written {
-    /// `None` where it is too long for a reply, or not text.
+    /// It is `None` where it is too long for a reply, or not text.
     report: Option<String>,
     report_path: Option<PathBuf>,
     #[serde(skip)]
@@ -61,7 +60,7 @@ struct ReportArgs {
     include_trends: Option<bool>,
     include_summary: Option<bool>,
     include_details: Option<bool>,
-    // This is accepted and ignored: a JSON report always has the same structure.
+    /// Ignored: a JSON report always has the same structure
     #[serde(rename = "structured")]
     _structured: Option<bool>,
     /// [{date, passed, failed, duration}], oldest first. Default: recorded runs
@@ -106,21 +105,15 @@ impl Figures {
             );
         };
 
-        let passed = passed as usize;
-        let failed = failed as usize;
-        let skipped = self.skipped.unwrap_or(0) as usize;
-        let flaky = self.flaky.unwrap_or(0) as usize;
-        let total = passed + failed + skipped;
-        if self.total.is_some_and(|given| given as usize != total)
-            || flaky > passed
-            || self.duration.is_some_and(|ms| ms < 0.0)
-        {
-            refuse!(
-                InvalidResults,
-                "the figures do not add up: passed, failed and skipped make {total}"
-            );
-        }
-        Ok(Counts { total, passed, failed, skipped, flaky })
+        let totals = ReportedTotals {
+            total: self.total,
+            passed,
+            failed,
+            skipped: self.skipped.unwrap_or(0),
+            flaky: self.flaky.unwrap_or(0),
+            duration_ms: self.duration,
+        };
+        totals.counts()
     }
 
     fn point(&self) -> Result<Point> {
@@ -162,16 +155,6 @@ struct ReportReply {
     written: Written,
 }
 
-/// An id is a job's, which may have several executions, or else that of one execution.
-fn execution(ws: &Workspace, id: Option<&str>) -> Result<Execution> {
-    if let Some(job) = id.and_then(|id| jobs::find(ws, id).ok())
-        && let Some(execution) = fleet::board::inspect(ws, job.id)?.as_one()
-    {
-        return Ok(execution);
-    }
-    results::find(ws, id)
-}
-
 /// The caller's earlier runs, followed by the one that is reported.
 fn given_trend(earlier: Vec<Map<String, Value>>, report: &Report) -> Result<Vec<Point>> {
     let mut points = Vec::new();
@@ -190,7 +173,7 @@ fn comprehensive(call: &Call, args: ReportArgs) -> Result<ReportReply> {
     let format = named(&args.format, Code::UnsupportedFormat)?;
     let mut report = match (args.execution_id.as_deref(), args.results) {
         (None, Some(figures)) => Figures::parse(figures)?.report()?,
-        (id, _) => Report::from(execution(&call.ws, id)?),
+        (id, _) => Report::from(fleet::find_execution(&call.ws, id)?),
     };
     report.sections = Sections {
         summary: args.include_summary.unwrap_or(true),

@@ -190,7 +190,7 @@ impl From<Checkpoint> for Saved {
 pub struct Resumed {
     resumed_from: String,
     resumed_at: Timestamp,
-    /// Those that were left when it was resumed.
+    /// These are the steps that were left when it was resumed.
     remaining_steps: Vec<String>,
     restored_state: Restored,
     #[serde(flatten)]

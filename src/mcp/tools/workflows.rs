@@ -11,6 +11,7 @@ use super::answers::at_once;
 use super::job_shapes::{millis, until_ended};
 use super::runner::check_enabled;
 use super::workflow_shapes::{ContextArgs, Executed, Restored, Resumed, Saved};
+use crate::analysis::quality::gate_step;
 use crate::automated::fleet::workflow::{self, Context, Definition, Frequency, Step};
 use crate::base::error::Result;
 use crate::mcp::tool::Effect::{Runs, Writes};
@@ -140,7 +141,7 @@ struct ExecuteArgs {
     workflow_id: String,
     #[serde(default)]
     context: ContextArgs,
-    // This is accepted and ignored: nothing is decided between steps.
+    /// Ignored: nothing is decided between steps
     #[serde(rename = "oodaEnabled")]
     _ooda_enabled: Option<bool>,
     auto_checkpoint: Option<bool>,
@@ -159,7 +160,8 @@ fn execute(call: &Call, args: ExecuteArgs) -> Result<Wait> {
     }
 
     let auto_checkpoint = auto_checkpoint.unwrap_or(true);
-    let id = workflow::execute(&ws, call.agent.actor(), &workflow_id, context, auto_checkpoint)?;
+    let actor = call.agent.actor();
+    let id = workflow::execute(&ws, actor, &workflow_id, context, auto_checkpoint, gate_step::run)?;
     let wait = wait_seconds.map(|seconds| millis(seconds * 1000.0));
     Ok(until_ended(call, id, wait, move |inspection| {
         Executed::of(&ws, &workflow_id, &given, inspection)
@@ -204,8 +206,14 @@ fn resume(
     let ResumeContext { skip_failed_steps, override_variables } = context;
     let ws = call.ws.clone();
     let actor = call.agent.actor();
-    let (id, standing) =
-        workflow::resume(&ws, actor, &checkpoint_id, skip_failed_steps, override_variables)?;
+    let (id, standing) = workflow::resume(
+        &ws,
+        actor,
+        &checkpoint_id,
+        skip_failed_steps,
+        override_variables,
+        gate_step::run,
+    )?;
     let wait = wait_seconds.map(|seconds| millis(seconds * 1000.0));
     Ok(until_ended(call, id, wait, move |inspection| {
         Resumed::of(&ws, &checkpoint_id, Restored::from(&standing), inspection)

@@ -3,6 +3,8 @@
 mod for_people;
 mod for_tools;
 mod pdf;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 
@@ -12,6 +14,7 @@ use crate::analysis::quality::overview::Overview;
 use crate::automated::results::{self, About, Build, Counts, Execution, Suite, TestResult};
 use crate::base::actor::Actor;
 use crate::base::error::{Error, Result};
+use crate::base::names::named;
 use crate::base::project::files;
 use crate::base::project::secrets::Secrets;
 use crate::base::text;
@@ -19,7 +22,7 @@ use crate::base::workspace::Workspace;
 
 const TREND_POINTS: u32 = 30;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
     Html,
@@ -29,6 +32,8 @@ pub enum Format {
     Pdf,
     Tap,
 }
+
+named!(Format: Html, Json, Junit, Markdown, Pdf, Tap);
 
 impl Format {
     const EXTENSIONS: [(Self, &str); 6] = [

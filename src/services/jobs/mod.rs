@@ -19,8 +19,8 @@ pub use self::job::{Job, JobId, end_own, owns_any};
 pub use self::log::{log_path, read_tail};
 pub use self::process::{Flow, Observer};
 pub use self::record::{
-    Kind, Progress, Record, State, cancel, children, every, find, get, is_alive, recent,
-    usual_duration,
+    Kind, Progress, Record, State, cancel, cancel_unless_ended, children, every, find, get,
+    is_alive, recent, usual_duration,
 };
 use crate::base::actor::Actor;
 use crate::base::error::Result;

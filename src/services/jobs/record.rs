@@ -238,6 +238,14 @@ pub fn cancel(ws: &Workspace, id: JobId) -> Result<()> {
     })
 }
 
+/// Like [`cancel`], but it tells a person who names a job that has ended so.
+pub fn cancel_unless_ended(ws: &Workspace, job: &Record) -> Result<()> {
+    if job.state.has_ended() {
+        refuse!(InvalidTransition, "job {} has ended: {}", job.id.short(), job.state.name());
+    }
+    cancel(ws, job.id)
+}
+
 /// Whether it was cancelled, or a job above it.
 pub(super) fn is_cancelled(db: &Connection, id: JobId) -> Result<bool> {
     let mut query = db.prepare_cached(

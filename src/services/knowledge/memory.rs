@@ -16,7 +16,7 @@ pub const DEFAULT_NAMESPACE: &str = "default";
 const EXPIRED_KEPT_MS: i64 = 7 * 24 * 3600 * 1000;
 const MAX_TARGETS: usize = 100;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Permission {
     Read,
@@ -176,7 +176,7 @@ fn expression(pattern: &str) -> Result<regex::Regex> {
     }
     regex::Regex::new(&expression).map_err(|cause| {
         Code::InvalidParams.error(format!(
-            "`pattern` is no regular expression: {}",
+            "the pattern is no regular expression: {}",
             crate::base::text::one_line(&cause.to_string())
         ))
     })

@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::learning::{Content, Experience, Lesson, QValue, learn_in};
 use crate::base::error::{Error, Result};
+use crate::base::names::Named;
 use crate::base::store::{Durability, Json};
 use crate::base::workspace::Workspace;
 
@@ -58,14 +59,14 @@ pub struct Choice {
 
 impl Choice {
     /// Returns the most valuable action, once each has had its tries; and now and then any.
-    pub fn pick<A: clap::ValueEnum, const N: usize>(
+    pub fn pick<A: Named, const N: usize>(
         &self,
         ws: &Workspace,
         actions: [A; N],
         random: &mut fastrand::Rng,
     ) -> Result<A> {
         let names = actions.each_ref().map(crate::base::text::name_of);
-        Ok(actions[self.pick_position(ws, &names, random)?].clone())
+        Ok(actions[self.pick_position(ws, &names, random)?])
     }
 
     fn pick_position(
@@ -108,7 +109,7 @@ impl Choice {
     pub fn reward(
         &self,
         ws: &Workspace,
-        action: &impl clap::ValueEnum,
+        action: &impl Named,
         reward: f64,
         duration_ms: u64,
     ) -> Result<()> {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::variables;
 use crate::base::error::Result;
+use crate::base::names::named;
 use crate::base::project::Project;
 use crate::base::project::tool_groups::Groups;
 
@@ -12,16 +13,18 @@ pub const TOKEN_VARIABLE: &str = "TESTDECK_MCP_TOKEN";
 
 const WHEN_TO_READ: &str = "Use when running manual tests or pairing with a tester in testdeck";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Client {
     Claude,
     Cursor,
     Vscode,
-    #[value(alias = "devin")]
     Windsurf,
     Roo,
     Codex,
 }
+
+named!(Client: Claude, Cursor, Vscode, Windsurf, Roo, Codex; "devin" => Windsurf);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Transport {

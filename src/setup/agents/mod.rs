@@ -11,6 +11,7 @@ use serde::Serialize;
 pub use self::clients::{Client, TOKEN_VARIABLE, Transport};
 pub use self::variables::unfilled as unfilled_variables;
 use crate::base::error::{Code, Error, Result};
+use crate::base::names::Named;
 use crate::base::project::tool_groups::{Group, Groups};
 use crate::base::project::{Project, files};
 
@@ -69,7 +70,7 @@ pub struct Setup {
 /// The clients whose settings in the project name testdeck.
 pub fn connected(project: &Project) -> Result<Vec<Client>> {
     let mut clients = Vec::new();
-    for &client in <Client as clap::ValueEnum>::value_variants() {
+    for &client in Client::VALUES {
         let path = project.root().join(client.config_file());
         if client.has_project_config() && path.exists() {
             clients.extend(

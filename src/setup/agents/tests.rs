@@ -1,9 +1,9 @@
 use std::fs;
 
-use clap::ValueEnum;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::base::names::Named;
 use crate::base::workspace::testing::workspace;
 use crate::services::syntax;
 
@@ -13,7 +13,7 @@ fn http() -> Transport {
 
 #[test]
 fn a_second_install_changes_nothing() {
-    for client in Client::value_variants() {
+    for client in Client::VALUES {
         for transport in [Transport::Stdio, http()] {
             let (_dir, ws) = workspace(&[]);
             for expected in [FileChange::Created, FileChange::Unchanged] {

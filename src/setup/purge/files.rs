@@ -16,6 +16,7 @@ use crate::base::project::secrets::Secrets;
 use crate::base::workspace::Workspace;
 use crate::manual::bundle::{self, Bundle};
 use crate::manual::evidence;
+use crate::manual::runs::file_names::file_stem;
 use crate::manual::runs::{self, Change, Run, redaction};
 use crate::reports;
 use crate::services::jobs;
@@ -52,7 +53,7 @@ pub fn clean_bug_drafts(ws: &Workspace, cleaning: &Cleaning) -> Result<()> {
 
 /// Replaces the run's reports and bundles. Returns a line for each bundle that had to stay.
 pub fn write_anew(ws: &Workspace, run: &Run) -> Result<Vec<String>> {
-    let stem = reports::file_stem(run);
+    let stem = file_stem(run);
     let written = |start: &str| {
         !named(&reports::directory(ws.project()), |name| name.starts_with(start)).is_empty()
     };

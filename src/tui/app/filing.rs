@@ -1,9 +1,8 @@
 //! Sending a bug or a run to a tracker. The keyboard does not wait for it.
 
-use clap::ValueEnum;
-
 use super::editor::{Offer, Spot};
 use super::{App, Purpose};
+use crate::base::names::Named;
 use crate::base::text;
 use crate::base::workspace::Workspace;
 use crate::manual::console_state::Subject;
@@ -24,7 +23,7 @@ impl App {
                     ..Offer::text(&text::name_of(service))
                 })
             };
-            Ok(Vec::from_iter(Service::value_variants().iter().filter_map(offer)))
+            Ok(Vec::from_iter(Service::VALUES.iter().filter_map(offer)))
         };
         self.hold_for(offers, move |app, offers| {
             if offers.is_empty() {

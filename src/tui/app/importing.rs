@@ -9,6 +9,7 @@ use crate::base::workspace::Workspace;
 use crate::manual::evidence;
 use crate::manual::import::{self, Import, Line, Options, Tone};
 use crate::tui::action::Action;
+use crate::tui::import_flags::ImportFlags;
 use crate::tui::theme::Role;
 
 const PREVIEWED_CASES: usize = 200;
@@ -19,7 +20,8 @@ fn prepare(ws: &Workspace, typed: &str) -> Result<Import> {
     let refusal =
         |cause: String| Code::InvalidParams.error(cause.lines().next().unwrap_or_default());
     let words = shell_words::split(options).map_err(|cause| refusal(cause.to_string()))?;
-    let options = Options::try_parse_from(words).map_err(|cause| refusal(cause.to_string()))?;
+    let flags = ImportFlags::try_parse_from(words).map_err(|cause| refusal(cause.to_string()))?;
+    let options = Options::from(flags);
     import::prepare(ws.project(), Some(ws), &[evidence::typed_path(ws.project(), path)], &options)
 }
 

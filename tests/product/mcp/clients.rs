@@ -141,7 +141,8 @@ fn a_refusal_advises_only_tools_that_the_agent_has() {
         let step = json!({"step": 1, "status": "PASSED"});
         with_groups(&project, groups).call("record_step_result", step)["error"]["message"].clone()
     };
-    let fault = "you have not been shown a case; take a case first, or pass test_handle";
+    let fault =
+        "you have not been shown a case; take a case first; to name a case, pass test_handle";
     assert_eq!(advice("pair"), fault);
     assert_eq!(advice("run,pair"), format!("{fault}; get_test_case_details gives one"));
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Map, Value};
 
 use super::{Checkpoint, Context, Execution, Frequency, Standing, Workflow, plan, store};
-use crate::automated::fleet::graph::{self, Action, Witness};
+use crate::automated::fleet::graph::{self, Action, GateStep, Witness};
 use crate::automated::fleet::{Details, Fleet, StepRecord, StepState};
 use crate::automated::results::Origin;
 use crate::base::actor::Actor;
@@ -116,6 +116,7 @@ fn start(
     mut standing: Standing,
     line: Option<JobId>,
     takes_checkpoints: bool,
+    gate: GateStep,
 ) -> Result<JobId> {
     let (workflow, fleet) = (store::workflow(ws, id)?, Fleet::find(ws, None)?);
     let graph = plan::graph(ws, &fleet, &workflow.definition, &standing)?;
@@ -134,7 +135,7 @@ fn start(
     let last_checkpoint = Instant::now();
     let recorder =
         Recorder { workflow, line, takes_checkpoints, standing, has_begun: false, last_checkpoint };
-    graph::start(ws, actor, &title, graph, details, recorder)
+    graph::start(ws, actor, &title, graph, details, recorder, gate)
 }
 
 pub fn execute(
@@ -143,6 +144,7 @@ pub fn execute(
     id: &str,
     context: Context,
     takes_checkpoints: bool,
+    gate: GateStep,
 ) -> Result<JobId> {
     start(
         ws,
@@ -151,6 +153,7 @@ pub fn execute(
         Standing { context, steps: Vec::new(), origin: None },
         None,
         takes_checkpoints,
+        gate,
     )
 }
 
@@ -201,6 +204,7 @@ pub fn resume(
     from: &str,
     skips_failed: bool,
     variables: BTreeMap<String, Value>,
+    gate: GateStep,
 ) -> Result<(JobId, Standing)> {
     let checkpoint = store::checkpoint(ws, from)?;
     let named = store::execution(
@@ -216,5 +220,6 @@ pub fn resume(
     kept.steps.retain(|step| {
         step.state == StepState::Passed || (skips_failed && step.state == StepState::Failed)
     });
-    Ok((start(ws, actor, &last.workflow, kept, Some(last.line), last.takes_checkpoints)?, restored))
+    let id = start(ws, actor, &last.workflow, kept, Some(last.line), last.takes_checkpoints, gate)?;
+    Ok((id, restored))
 }

@@ -5,8 +5,6 @@ mod sheets;
 mod sizes;
 mod writing;
 
-use clap::Parser;
-
 use super::*;
 use crate::base::workspace::testing;
 use crate::manual::cases::{Case, Priority};
@@ -26,7 +24,7 @@ impl Bench {
         let path = self.dir.path().join(file);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(&path, content).unwrap();
-        prepare(self.ws.project(), Some(&self.ws), &[path], &Options::parse_from(options))
+        prepare(self.ws.project(), Some(&self.ws), &[path], &options_of(options))
     }
 
     /// Also checks that what it wrote is valid, and reads back as what it showed.
@@ -132,4 +130,20 @@ fn no_mangled_text_panics_a_reader() {
         }
     }
     assert!(cases > 30);
+}
+
+/// The tests write options as the flags that a user would type.
+fn options_of(flags: &[&str]) -> Options {
+    let mut options = Options::default();
+    let mut words = flags.iter().copied();
+    while let Some(flag) = words.next() {
+        match flag {
+            "--map" => options.map.push(mapping(words.next().unwrap()).unwrap()),
+            "--encoding" => options.encoding = words.next().map(String::from),
+            "--suite" => options.suite = words.next().map(String::from),
+            "--overwrite" => options.overwrite = true,
+            _ => panic!("there is no flag {flag}"),
+        }
+    }
+    options
 }

@@ -1,3 +1,5 @@
+//! Who may call the HTTP server, and how it survives bad requests.
+
 use std::fs;
 
 use super::*;
@@ -9,8 +11,9 @@ use crate::mcp::{http_url, serve_http};
 #[test]
 fn a_request_needs_the_token_and_this_servers_host_and_origin() {
     let site = Site::new();
-    let (client, port) = (site.client(), site.port);
-    for (intruder, status) in [
+    let client = site.client();
+    let port = site.port;
+    for (refused, status) in [
         (site.client().without("authorization"), 401),
         (client.with("authorization", "Bearer "), 401),
         (client.with("authorization", &format!("Bearer {}", "0".repeat(64))), 401),
@@ -19,7 +22,7 @@ fn a_request_needs_the_token_and_this_servers_host_and_origin() {
         (client.with("origin", "http://localhost:1"), 403),
         (client.with("origin", "null"), 403),
     ] {
-        assert_eq!(intruder.post("cancel_execution_run", json!({})).status, status);
+        assert_eq!(refused.post("cancel_execution_run", json!({})).status, status);
     }
     let local = format!("localhost:{port}");
     let client = client.with("host", &local).with("origin", &format!("http://{local}"));

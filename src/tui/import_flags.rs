@@ -1,0 +1,26 @@
+//! The console's prompt and `testdeck import` take the same flags.
+
+use crate::manual::import::{Field, Options, mapping};
+
+#[derive(clap::Parser)]
+#[command(no_binary_name = true)]
+pub struct ImportFlags {
+    /// Say what a column holds, as in title=Summary; the column may also be a letter or a number
+    #[arg(long, value_name = "FIELD=COLUMN", value_parser = mapping)]
+    map: Vec<(Field, String)>,
+    /// Of a text file that is not UTF-8, such as windows-1252 or gbk
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+    /// Put every case in this suite, whatever its section
+    #[arg(long, value_name = "NAME")]
+    suite: Option<String>,
+    /// Also replace cases that were edited here since they were imported
+    #[arg(long)]
+    overwrite: bool,
+}
+
+impl From<ImportFlags> for Options {
+    fn from(ImportFlags { map, encoding, suite, overwrite }: ImportFlags) -> Self {
+        Self { map, encoding, suite, overwrite }
+    }
+}
