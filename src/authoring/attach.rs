@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::Story;
 use super::features::check_feature;
+use crate::base::encoding;
 use crate::base::error::{Result, refuse};
 use crate::base::project::Project;
 use crate::base::project::files::{self, MIB};
@@ -61,10 +62,10 @@ pub fn attach_feature(
     story.check_no_secret(&name, content)?;
 
     let tidy = |text: &str| {
-        let lines = markdown::lines(text.trim_start_matches('\u{feff}'));
+        let lines = markdown::lines(text);
         markdown::join(lines.iter().map(|line| line.text)) + "\n"
     };
-    let content = tidy(content);
+    let content = tidy(&encoding::pasted(content));
     let path = feature_path(project, story)?;
     let _turn = trackers::take_turn(ws)?;
     let present = path.exists().then(|| files::read_text(&path, MIB)).transpose()?;

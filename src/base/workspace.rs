@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use crate::base::error::Result;
+use crate::base::log;
 use crate::base::project::Project;
 use crate::base::store::{Store, batch};
 
@@ -33,6 +34,7 @@ struct Shared {
 impl Workspace {
     /// Creates `.testdeck/` if it is missing.
     pub fn open(project: Project) -> Result<Self> {
+        log::hide_secrets_of(&project);
         let store = Store::open(&project.state_dir())?;
         let ws = Self(Arc::new(Shared { project, store, memory: Mutex::default() }));
         ws.recover_files()?;

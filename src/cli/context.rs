@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::output::Output;
 use crate::base::actor::Actor;
 use crate::base::error::{IoContext, Result};
+use crate::base::log;
 use crate::base::project::{Project, files};
 use crate::base::workspace::Workspace;
 use crate::setup::second_copy::Pace;

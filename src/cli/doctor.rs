@@ -8,6 +8,7 @@ use super::{Context, Exit};
 use crate::base::error::Result;
 use crate::base::text;
 use crate::setup::doctor::{self, Finding, Restoration, Status};
+use crate::setup::installation::Installation;
 use crate::setup::second_copy::Restored;
 
 #[derive(clap::Args)]
@@ -27,6 +28,7 @@ pub struct Args {
 struct Examined {
     ok: bool,
     checks: Vec<Finding>,
+    about: Installation,
 }
 
 #[derive(Serialize)]
@@ -51,19 +53,43 @@ pub fn run(cx: &Context, args: Args) -> Result<Exit> {
         return Ok(Exit::Done);
     }
 
-    let checks = doctor::examine(cx.existing_project()?);
-    let examined = Examined { ok: doctor::is_healthy(&checks), checks };
+    let project = cx.existing_project()?;
+    let checks = doctor::examine(project.clone());
+    let ok = doctor::is_healthy(&checks);
+    let examined = Examined { ok, checks, about: Installation::of(&project) };
+    cx.out.show(&examined, || {
+        let findings: String = examined.checks.iter().map(finding_line).collect();
+        format!("{findings}\nFor a bug report:\n{}", installation_lines(&examined.about))
+    })?;
+    Ok(if ok { Exit::Done } else { Exit::Failed })
+}
 
-    let line = |Finding { check, status, message }: &Finding| {
-        let mark = match status {
-            Status::Ok => "ok",
-            Status::Note => "-",
-            Status::Problem => "PROBLEM",
-        };
-        format!("{mark:<8}{check:<10}{message}\n")
+fn finding_line(Finding { check, status, message }: &Finding) -> String {
+    let mark = match status {
+        Status::Ok => "ok",
+        Status::Note => "-",
+        Status::Problem => "PROBLEM",
     };
-    cx.out.show(&examined, || examined.checks.iter().map(line).collect())?;
-    Ok(if examined.ok { Exit::Done } else { Exit::Failed })
+    format!("{mark:<8}{check:<10}{message}\n")
+}
+
+fn installation_lines(about: &Installation) -> String {
+    let format = about.store.format.map_or("unknown".into(), |format| format.to_string());
+    let mut lines = vec![
+        ("version", about.version.to_owned()),
+        ("system", about.system.clone()),
+        ("terminal", about.terminal.clone()),
+        ("store", format!("format {format}, {} KiB", about.store.bytes.div_ceil(1024))),
+    ];
+    lines.extend(about.settings_files.iter().map(|file| ("settings", file.display().to_string())));
+    for tool in &about.tools {
+        let version = tool.version.as_deref().unwrap_or("version unknown");
+        lines.push(("tool", format!("{}: {version}", tool.name)));
+    }
+    let log = about.log.map(|path| path.display().to_string());
+    lines.push(("log", log.unwrap_or_else(|| "off; add --log-file PATH to a command".into())));
+
+    lines.iter().map(|(label, value)| format!("  {label:<10}{value}\n")).collect()
 }
 
 fn describe(Restoration { restored, set_aside }: &Restoration) -> String {

@@ -31,12 +31,13 @@ mod values;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::context::{Context, actor};
 use self::exit::Exit;
 use self::output::Output;
 use crate::base::error::Result;
+use crate::base::log;
 use crate::tui;
 
 /// A terminal console in which a tester and an AI agent run tests together.
@@ -51,6 +52,9 @@ struct Cli {
     /// Print data and errors as JSON
     #[arg(long, global = true, display_order = 100)]
     json: bool,
+    /// Add a diagnostic log to this file, with secrets masked [env: TESTDECK_LOG]
+    #[arg(long, value_name = "PATH", global = true, display_order = 100)]
+    log_file: Option<PathBuf>,
     #[command(subcommand)]
     command: Option<Command>,
 }
@@ -116,13 +120,30 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let Cli { dir, json, command } = Cli::parse();
+    let matches = Cli::command().get_matches();
+    let Cli { dir, json, log_file, command } =
+        Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let cx = Context { dir: dir.unwrap_or_else(|| ".".into()), out: Output::new(json) };
-    let exit = dispatch(&cx, command).unwrap_or_else(|error| {
+
+    let outcome = log::start(&cx.dir, log_file).and_then(|()| {
+        let version = env!("CARGO_PKG_VERSION");
+        tracing::info!(version, command = command_name(&matches), "started");
+        dispatch(&cx, command)
+    });
+    let exit = outcome.unwrap_or_else(|error| {
+        log::refusal(&error);
         cx.out.error(&error);
         Exit::from(&error)
     });
+    tracing::info!(exit = exit as u8, "ended");
     ExitCode::from(exit as u8)
+}
+
+/// Names the command without its arguments, which may hold a secret: `run record`.
+fn command_name(matches: &ArgMatches) -> String {
+    let commands = std::iter::successors(matches.subcommand(), |(_, inner)| inner.subcommand());
+    let names: Vec<_> = commands.map(|(name, _)| name).collect();
+    if names.is_empty() { "console".into() } else { names.join(" ") }
 }
 
 fn dispatch(cx: &Context, command: Option<Command>) -> Result<Exit> {

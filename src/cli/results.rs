@@ -1,6 +1,6 @@
 //! `testdeck results` imports, orders and reports the results of automated tests.
 
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::{Context, Exit, actor, output};
 use crate::automated::results::history::{self, Forecasts};
 use crate::automated::results::{self, About, Counts, Execution, Origin, TestResult};
+use crate::base::encoding;
 use crate::base::error::{IoContext, Result, refuse};
 use crate::base::project::files;
 use crate::base::workspace::Workspace;

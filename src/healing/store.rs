@@ -5,11 +5,11 @@ use serde::{Deserialize, Serialize};
 
 use super::page::{Page, Snapshot};
 use super::suggestion::{Layer, State, Suggestion, SuggestionId};
+use crate::base::blobs::Evidence;
 use crate::base::error::{Code, Error, Result, refuse};
 use crate::base::hash::ContentHash;
 use crate::base::store::{Json, text_column};
 use crate::base::workspace::Workspace;
-use crate::manual::runs::Evidence;
 
 text_column!(SuggestionId, |text: &str| text.parse().map(SuggestionId));
 

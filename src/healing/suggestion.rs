@@ -14,9 +14,9 @@ use super::objection::Objection;
 use super::rank::Verdict;
 use super::source::{Anchor, Origin, Wording};
 use crate::base::actor::Actor;
+use crate::base::blobs::Evidence;
 use crate::base::hash::ContentHash;
 use crate::base::store::journal::{self, EventId};
-use crate::manual::runs::Evidence;
 
 const MAX_TESTS: usize = 200;
 

@@ -14,14 +14,13 @@ use super::page::{Page, Snapshot};
 use super::source::Sources;
 use super::store::{self, Baseline, StoredPage};
 use super::suggestion::{State, Subject, Suggestion};
+use crate::base::blobs::{self, Evidence};
 use crate::base::error::{Code, Error, Result, refuse};
 use crate::base::hash::ContentHash;
 use crate::base::project::files::{self, MIB};
 use crate::base::project::secrets::Secrets;
 use crate::base::store::Durability;
 use crate::base::workspace::Workspace;
-use crate::manual::evidence;
-use crate::manual::runs::Evidence;
 
 const FORMAT: &str = "testdeck-healing";
 const VERSION: u32 = 1;
@@ -115,7 +114,7 @@ pub fn export(ws: &Workspace, path: &Path) -> Result<Carried> {
     })?;
     file = file.masked(&Secrets::of(ws.project()))?;
     let encoded = |image: &Evidence| {
-        Some((image.hash, STANDARD.encode(evidence::read(ws.project(), image).ok()?)))
+        Some((image.hash, STANDARD.encode(blobs::read(ws.project(), image).ok()?)))
     };
     file.images = file.images().filter_map(encoded).collect();
     let json = serde_json::to_vec(&file).map_err(Error::internal)?;
@@ -198,7 +197,7 @@ pub fn import(ws: &Workspace, path: &Path) -> Result<Carried> {
     let file = read(path)?;
     let pages = checked_pages(&file, path)?;
     for (image, png) in checked_images(&file, path)? {
-        evidence::keep(ws.project(), image, &png)?;
+        blobs::keep(ws.project(), image, &png)?;
     }
 
     let mut carried = Carried::default();

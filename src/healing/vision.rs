@@ -6,10 +6,10 @@ use serde_json::json;
 use super::suggestion::{Break, State, Suggestion};
 use super::{review, store};
 use crate::base::actor::Actor;
+use crate::base::blobs;
 use crate::base::error::{Result, refuse};
 use crate::base::text;
 use crate::base::workspace::Workspace;
-use crate::manual::evidence;
 use crate::services::llm::{self, Model, Prompt};
 
 const CANDIDATES: usize = 80;
@@ -86,7 +86,7 @@ fn prompt(ws: &Workspace, suggestion: &Suggestion, broken: &Break) -> Result<Pro
         "candidates": Vec::from_iter(candidates),
     });
     let image =
-        broken.screenshot.as_ref().map(|shot| evidence::read(ws.project(), shot)).transpose()?;
+        broken.screenshot.as_ref().map(|shot| blobs::read(ws.project(), shot)).transpose()?;
     let image = image.filter(|bytes| bytes.len() <= MAX_IMAGE_BYTES);
     Ok(Prompt { instructions: INSTRUCTIONS.into(), text: question.to_string(), image })
 }

@@ -11,11 +11,10 @@ use super::locator::Locator;
 use super::look::{self, Look};
 use super::store::{self, Baseline};
 use super::suggestion::{State, Subject, Suggestion, Test};
+use crate::base::blobs::{self, Evidence};
 use crate::base::error::{Code, Error, Result};
 use crate::base::store::Durability;
 use crate::base::workspace::Workspace;
-use crate::manual::evidence;
-use crate::manual::runs::Evidence;
 
 const THRESHOLD_PERCENT: f32 = 0.5;
 /// A channel may differ by this much, as smoothed edges do between runs.
@@ -35,7 +34,7 @@ fn decode(png: &[u8]) -> Result<RgbImage> {
 fn keep(ws: &Workspace, name: &str, image: &RgbImage) -> Result<Evidence> {
     let mut png = Cursor::new(Vec::new());
     image.write_to(&mut png, ImageFormat::Png).map_err(Error::internal)?;
-    evidence::from_bytes(ws, name, png.get_ref())
+    blobs::from_bytes(ws, name, png.get_ref())
 }
 
 /// Returns the share of pixels that differ, and the new image, faded, with those marked. Where the
@@ -70,7 +69,7 @@ pub fn compare(
     let key = look::key(&locator, address, setup);
     let (baseline, known) =
         ws.store().read(|db| Ok((store::baseline(db, &key)?, store::about(db, &key)?)))?;
-    let load = |image: &Evidence| decode(&evidence::read(ws.project(), image)?);
+    let load = |image: &Evidence| decode(&blobs::read(ws.project(), image)?);
 
     // Without its file, a baseline has to be approved anew.
     let baseline = match baseline {
@@ -103,7 +102,7 @@ pub fn compare(
                 address: address.into(),
                 setup: setup.into(),
                 baseline: baseline.as_ref().map(|(image, _)| image.clone()),
-                current: evidence::from_bytes(ws, "current.png", png)?,
+                current: blobs::from_bytes(ws, "current.png", png)?,
                 changed_percent: compared.as_ref().map(|(percent, _)| *percent),
                 difference: compared
                     .map(|(_, marked)| keep(ws, "difference.png", &marked))
@@ -119,7 +118,7 @@ pub fn compare(
 
 /// Keeps a page's screenshot: with an outline, only that part and its surroundings.
 pub fn keep_screenshot(ws: &Workspace, png: &[u8], outline: Option<[f32; 4]>) -> Result<Evidence> {
-    let Some(outline) = outline else { return evidence::from_bytes(ws, "page.png", png) };
+    let Some(outline) = outline else { return blobs::from_bytes(ws, "page.png", png) };
     let mut image = decode(png)?;
     let [left, top, width, height] = outline.map(|part| i64::from(part as i32));
     let is_within = |x: i64, y: i64, margin: i64| {
@@ -145,7 +144,7 @@ pub fn keep_screenshot(ws: &Workspace, png: &[u8], outline: Option<[f32; 4]>) ->
 
 /// Returns the image in base64, made smaller until it fits.
 pub fn small_jpeg(ws: &Workspace, image: &Evidence, max_bytes: usize) -> Result<String> {
-    let mut image = decode(&evidence::read(ws.project(), image)?)?;
+    let mut image = decode(&blobs::read(ws.project(), image)?)?;
     loop {
         let mut jpeg = Vec::new();
         JpegEncoder::new_with_quality(&mut jpeg, 50)

@@ -17,6 +17,7 @@ use super::{blocking, reply};
 use crate::base::error::{Code, Error, Result};
 use crate::base::project::secrets::Secrets;
 use crate::base::project::tool_groups::Group;
+use crate::base::log;
 use crate::services::jobs::{JobId, State};
 
 const GOES_ON: &str = "It goes on, and has no result yet. Make the same call again to get its \
@@ -71,13 +72,19 @@ impl ToolCall<'_> {
     pub async fn reply(&self, arguments: JsonObject) -> Reply {
         let began = Instant::now();
         let deadline = began + self.connection.service.limits.reply;
-        match timeout_at(deadline, self.answer(arguments, began)).await {
-            Ok(reply) => reply.unwrap_or_else(Reply::failure),
-            Err(_) => Reply::failure(Code::OutcomeUnknown.error(
+        let answered = timeout_at(deadline, self.answer(arguments, began)).await;
+        let answered = answered.unwrap_or_else(|_| {
+            Err(Code::OutcomeUnknown.error(
                 "the project's database did not answer in time, and the call may have taken \
                  effect; look before you repeat it",
-            )),
-        }
+            ))
+        });
+        let reply = answered.inspect_err(log::refusal).unwrap_or_else(Reply::failure);
+
+        let outcome = if reply.is_error { "refused" } else { "answered" };
+        let ms = text::millis(began.elapsed());
+        tracing::info!(tool = self.tool.name, ms, outcome, "MCP call");
+        reply
     }
 
     async fn answer(&self, mut arguments: JsonObject, began: Instant) -> Result<Reply> {
@@ -107,7 +114,7 @@ impl ToolCall<'_> {
         let ws = self.connection.service.ws.clone();
         let groups = self.tool.groups;
         blocking(move || {
-            let is_error = outcome.is_err();
+            let is_error = outcome.as_ref().inspect_err(|error| log::refusal(error)).is_err();
             let refusal = |error| to_value(Refusal::of(&ws, groups, error, run_id, handle));
             let mut value = outcome.or_else(refusal)?;
             let image = value.as_object_mut().and_then(|fields| fields.remove("image_jpeg"));

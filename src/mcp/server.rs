@@ -16,6 +16,7 @@ use super::connection::{Connection, Context, client_name, name_of};
 use super::known_agents::Sender;
 use super::{blocking, resources};
 use crate::base::error::{Code, Error, Result};
+use crate::base::log;
 use crate::setup::agents;
 
 const GUIDE_PROMPT: &str = "agent_guide";
@@ -23,6 +24,7 @@ const GUIDE_PROMPT: &str = "agent_guide";
 type Answer<T> = Result<T, ErrorData>;
 
 fn protocol_error(error: Error) -> ErrorData {
+    log::refusal(&error);
     match error.code {
         Code::TestNotFound => ErrorData::resource_not_found(error.message, None),
         code if code.is_callers_fault() => ErrorData::invalid_params(error.message, None),

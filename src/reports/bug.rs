@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 
-use super::markdown::{document, inline, list, log_item, paragraph};
+use super::markdown::log_item;
 use super::model::{About, AttemptReport, CaseReport, StepReport};
 use super::{directory, local_time};
 use crate::base::error::{Code, IoContext, Result, refuse};
@@ -12,6 +12,7 @@ use crate::base::project::secrets::Secrets;
 use crate::base::workspace::Workspace;
 use crate::manual::runs::file_names::name_part;
 use crate::manual::runs::{AttemptRef, EntryId, Run, snapshots};
+use crate::services::formats::markdown_writer::{document, inline, list, paragraph};
 
 const MAX_SYMPTOM_CHARS: usize = 80;
 

@@ -15,6 +15,7 @@ use super::quality::{self, Chart};
 use crate::analysis::quality::overview::Overview;
 use crate::automated::results::Build;
 use crate::base::actor::Actor;
+use crate::base::blobs::{self, Evidence};
 use crate::base::error::{Error, Result};
 use crate::base::hash::ContentHash;
 use crate::base::project::Project;
@@ -23,7 +24,6 @@ use crate::base::project::secrets::Secrets;
 use crate::base::text;
 use crate::base::workspace::Workspace;
 use crate::manual::evidence::{self, Kind, Preview};
-use crate::manual::runs::Evidence;
 
 const TEMPLATES: [(&str, &str); 4] = [
     quality::TEMPLATE,
@@ -109,7 +109,7 @@ fn load(project: &Project, file: &Evidence, room: u64) -> Embedded {
     if kind == Kind::Image && file.size > room {
         return too_large;
     }
-    let content = evidence::read(project, file).and_then(|bytes| match kind {
+    let content = blobs::read(project, file).and_then(|bytes| match kind {
         Kind::Image => Ok(Embedded::Image(STANDARD.encode(bytes))),
         _ => evidence::preview(project, file).map(|preview| match preview {
             Preview::Text(text) if text.len() as u64 <= room => Embedded::Text(text),

@@ -1,4 +1,4 @@
-//! The Markdown report, and how users' text stays text in Markdown.
+//! The Markdown report of a manual run.
 
 use std::time::Duration;
 
@@ -7,6 +7,7 @@ use super::model::{AttemptReport, CaseReport, LogItem, Report};
 use super::overview::Overview;
 use crate::base::text;
 use crate::manual::runs::{Status, Totals};
+use crate::services::formats::markdown_writer::{document, inline, list, paragraph, table};
 
 pub fn render(report: &Report) -> String {
     let overview = &report.overview;
@@ -118,50 +119,4 @@ pub fn log_item(item: &LogItem) -> String {
     let file = item.evidence.as_ref().map(|e| format!("{} (`{}`)", inline(&e.file.name), e.path));
     let parts: Vec<_> = file.into_iter().chain(item.text.iter().map(|t| paragraph(t, 2))).collect();
     format!("{}: {}", inline(&item.origin()), parts.join(" "))
-}
-
-pub fn document(mut blocks: Vec<String>) -> String {
-    blocks.retain(|block| !block.is_empty());
-    blocks.join("\n\n") + "\n"
-}
-
-pub fn list(items: impl IntoIterator<Item = String>) -> String {
-    items.into_iter().map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n")
-}
-
-fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let mut lines = vec![format!("| {} |", header.join(" | ")), "|---".repeat(header.len()) + "|"];
-    lines.extend(rows.into_iter().map(|row| {
-        format!("| {} |", row.iter().map(|cell| inline(cell)).collect::<Vec<_>>().join(" | "))
-    }));
-    lines.join("\n")
-}
-
-/// Users' text as one paragraph that keeps its line breaks, for a block indented that far.
-pub fn paragraph(text: &str, indent: usize) -> String {
-    let lines: Vec<_> = text.lines().map(inline).filter(|line| !line.is_empty()).collect();
-    lines.join(&format!("  \n{:indent$}", ""))
-}
-
-/// Users' text on one line. Only what could mean something is escaped, since people also read
-/// and edit the source.
-pub fn inline(text: &str) -> String {
-    let chars: Vec<char> = text::one_line(text).chars().collect();
-    let digits = chars.iter().take_while(|c| c.is_ascii_digit()).count();
-    let mut safe = String::with_capacity(chars.len());
-    for (index, &c) in chars.iter().enumerate() {
-        let (before, after) = (index.checked_sub(1).map(|i| chars[i]), chars.get(index + 1));
-        let is_in_word = before.is_some_and(char::is_alphanumeric);
-        let means_something = match c {
-            '\\' | '`' | '*' | '[' | ']' | '<' | '|' | '~' | '$' => true,
-            '_' => !(is_in_word && after.is_some_and(|c| c.is_alphanumeric())),
-            '&' => after.is_some_and(|c| c.is_alphanumeric() || *c == '#'),
-            '#' => !is_in_word,
-            '>' | '-' | '+' | '=' | ':' => index == 0,
-            '.' | ')' => index > 0 && index == digits && after.is_none_or(|c| *c == ' '),
-            _ => false,
-        };
-        safe.extend(means_something.then_some('\\').into_iter().chain([c]));
-    }
-    safe
 }

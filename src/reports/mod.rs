@@ -8,7 +8,7 @@ mod finalizing;
 pub mod html;
 mod json;
 pub mod junit;
-pub mod markdown;
+mod markdown;
 mod model;
 mod overview;
 mod quality;

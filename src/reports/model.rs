@@ -5,15 +5,13 @@ use serde::Serialize;
 
 use super::overview::Overview;
 use crate::base::actor::Actor;
+use crate::base::blobs::{self, Evidence};
 use crate::base::error::Result;
 use crate::base::project::Project;
 use crate::base::project::secrets::Secrets;
 use crate::base::workspace::Workspace;
 use crate::manual::cases::{Case, Priority};
-use crate::manual::evidence;
-use crate::manual::runs::{
-    Attempt, AttemptRef, EntryId, Evidence, Outcome, Run, Status, Verdict, snapshots,
-};
+use crate::manual::runs::{Attempt, AttemptRef, EntryId, Outcome, Run, Status, Verdict, snapshots};
 
 pub struct Report {
     pub overview: Overview,
@@ -314,7 +312,7 @@ fn log(project: &Project, run: &Run, attempt: &Attempt) -> Vec<LogItem> {
     let notes = notes.map(|n| item(n.at, &n.actor, n.step, Some(n.text.clone()), None));
     let files = attempt.attachments.iter().map(|attached| {
         let file = attached.evidence.clone();
-        let (path, caption) = (evidence::path(project, &file), file.caption.clone());
+        let (path, caption) = (blobs::path(project, &file), file.caption.clone());
         let evidence = EvidenceReport { path: project.relative(&path), file };
         item(attached.at, &attached.actor, attached.step, caption, Some(evidence))
     });

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::base::actor::Actor;
+use crate::base::blobs;
 use crate::base::store::Durability;
 use crate::base::workspace::testing::workspace;
 use crate::manual::evidence;
@@ -75,7 +76,7 @@ fn json_has_spectras_fields_and_counts_a_case_once() {
     let shop = Shop::new();
     let mut run = shop.start("Release");
     let evidence = evidence::from_image_data(&shop.ws, PIXEL, None).unwrap();
-    let shot = shop.ws.project().relative(&evidence::path(shop.ws.project(), &evidence));
+    let shot = shop.ws.project().relative(&blobs::path(shop.ws.project(), &evidence));
     let again = AttemptRef { attempt: 2, ..case(3) };
     for change in [
         failure(case(1), "No spinner"),
@@ -169,7 +170,7 @@ fn every_format_marks_what_no_person_has_settled() {
 fn users_text_stays_text_in_every_format() {
     let shop = Shop::new();
     let (mut run, actor) = (shop.start(HOSTILE), Actor::human(HOSTILE));
-    let mut evidence = evidence::from_bytes(&shop.ws, "<b>.txt", b"<b>\x1b").unwrap();
+    let mut evidence = blobs::from_bytes(&shop.ws, "<b>.txt", b"<b>\x1b").unwrap();
     evidence.caption = Some(HOSTILE.into());
     for change in [
         failure(case(1), HOSTILE),
@@ -198,22 +199,13 @@ fn users_text_stays_text_in_every_format() {
 }
 
 #[test]
-fn markdown_escapes_only_what_could_mean_something() {
-    for plain in ["TC-107#1 costs 4.90 (net) & more", "snake_case > 3", "4.2.0"] {
-        assert_eq!(markdown::inline(plain), plain);
-    }
-    let escaped = markdown::paragraph("1. _a_ &lt;\n\n   - `b` | #\n===", 2);
-    assert_eq!(escaped, "1\\. \\_a\\_ \\&lt;  \n  \\- \\`b\\` \\| \\#  \n  \\===");
-}
-
-#[test]
 fn evidence_that_is_gone_or_too_large_is_named_and_the_page_still_comes() {
     let shop = Shop::new();
     let mut run = shop.start("Evidence");
-    let gone = evidence::from_bytes(&shop.ws, "gone.txt", b"gone").unwrap();
-    fs::remove_file(evidence::path(shop.ws.project(), &gone)).unwrap();
+    let gone = blobs::from_bytes(&shop.ws, "gone.txt", b"gone").unwrap();
+    fs::remove_file(blobs::path(shop.ws.project(), &gone)).unwrap();
     let mut huge = evidence::from_image_data(&shop.ws, PIXEL, Some("huge.gif")).unwrap();
-    huge.size = evidence::MAX_BYTES;
+    huge.size = blobs::MAX_BYTES;
     for evidence in [gone, huge] {
         shop.record(&mut run, &ann(), Change::Attach { target: case(1), step: None, evidence });
     }

@@ -4,6 +4,7 @@ pub mod agents;
 pub mod demo;
 pub mod doctor;
 pub mod init;
+pub mod installation;
 pub mod purge;
 pub mod recognition;
 pub mod recovery;

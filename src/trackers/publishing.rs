@@ -13,8 +13,8 @@ use crate::base::text;
 use crate::base::workspace::Workspace;
 use crate::manual::cases::Case;
 use crate::manual::runs::{Run, RunStatus, Status, Totals, snapshots};
-use crate::reports::markdown::{document, inline, list};
 use crate::reports::{CaseReport, Report};
+use crate::services::formats::markdown_writer::{document, inline, list};
 
 /// Keeps a comment's text far under what Jira takes.
 const MAX_LISTED_CASES: usize = 40;

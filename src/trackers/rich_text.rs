@@ -6,7 +6,7 @@ use regex::Captures;
 
 use crate::base::text;
 use crate::manual::cases::steps;
-use crate::manual::import::html;
+use crate::services::formats::html;
 use crate::services::formats::markdown::{self, Line};
 
 /// Markup in the text stays text, and a line break stays one.

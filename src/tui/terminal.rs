@@ -13,6 +13,7 @@ use rustix::process::Signal;
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::worker::Message;
+use crate::base::log;
 
 /// Long, because each poll ends in a millisecond of spinning.
 const POLL: Duration = Duration::from_secs(5);
@@ -53,7 +54,9 @@ fn restore_before_a_panic_prints() {
         if thread::current().id() == owner {
             give_back();
         }
-        if !IS_TAKEN.load(Ordering::SeqCst) {
+        if IS_TAKEN.load(Ordering::SeqCst) {
+            log::panic(panic);
+        } else {
             print(panic);
         }
     }));

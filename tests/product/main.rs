@@ -3,6 +3,7 @@
 
 mod cli;
 mod console;
+mod diagnostics;
 mod exchange;
 mod faults;
 mod fleet;

@@ -1,4 +1,4 @@
-//! The desktop's viewer and its screenshots.
+//! The system's name, its viewer and its screenshots.
 
 use std::ffi::OsStr;
 use std::process::{Command, Stdio};
@@ -11,6 +11,14 @@ pub const SCREENSHOT_FOLDERS: &[&str] = if cfg!(target_os = "macos") {
 } else {
     &["~/Pictures/Screenshots", "~/Screenshots"]
 };
+
+/// Names the system and its processor: `Debian GNU/Linux 13 (trixie), x86_64`.
+pub fn system_name() -> String {
+    let release = std::fs::read_to_string("/etc/os-release").unwrap_or_default();
+    let name = release.lines().find_map(|line| line.strip_prefix("PRETTY_NAME="));
+    let name = name.map_or(std::env::consts::OS, |name| name.trim_matches('"'));
+    format!("{name}, {}", std::env::consts::ARCH)
+}
 
 /// Hands an absolute path to the desktop, and waits for its answer.
 pub fn open_outside(file: &OsStr) -> Result<()> {

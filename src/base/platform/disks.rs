@@ -36,6 +36,14 @@ impl FileId {
     }
 }
 
+/// Whether this process's standard output or standard error goes to that file.
+pub fn is_standard_stream(path: &Path) -> bool {
+    let Ok(file) = rustix::fs::stat(path) else { return false };
+    let streams = [rustix::stdio::stdout(), rustix::stdio::stderr()];
+    let mut streams = streams.into_iter().flat_map(rustix::fs::fstat);
+    streams.any(|stream| stream.st_dev == file.st_dev && stream.st_ino == file.st_ino)
+}
+
 /// The room that is left for this user.
 pub fn free_bytes(folder: &Path) -> Option<u64> {
     let system = rustix::fs::statvfs(folder).ok().filter(|system| system.f_blocks > 0)?;

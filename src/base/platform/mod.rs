@@ -9,6 +9,8 @@ pub mod interrupts;
 pub mod processes;
 mod programs;
 
-pub use self::desktop::{SCREENSHOT_FOLDERS, open_outside};
-pub use self::disks::{FileId, free_bytes, is_on_network};
-pub use self::programs::{create_private_folder, is_executable, write_executable};
+pub use self::desktop::{SCREENSHOT_FOLDERS, open_outside, system_name};
+pub use self::disks::{FileId, free_bytes, is_on_network, is_standard_stream};
+pub use self::programs::{
+    append_to_private_file, create_private_folder, is_executable, write_executable,
+};

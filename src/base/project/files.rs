@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
+use crate::base::encoding;
 use crate::base::error::{IoContext, Result, refuse};
 
 pub const MIB: u64 = 1 << 20;
@@ -44,10 +45,9 @@ pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
 /// Reads UTF-8, or whatever a byte order mark announces.
 pub fn read_text(path: &Path, limit: u64) -> Result<String> {
     let bytes = read(path, limit)?;
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-    if malformed {
+    let Ok(text) = encoding::decode(&bytes).strict() else {
         refuse!(InvalidParams, "{} is not UTF-8 text; save it as UTF-8", path.display());
-    }
+    };
     Ok(text.into_owned())
 }
 

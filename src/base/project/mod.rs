@@ -33,6 +33,18 @@ pub struct Project {
     user_name: OnceLock<String>,
 }
 
+impl Clone for Project {
+    fn clone(&self) -> Self {
+        let settings = self.settings.lock().unwrap_or_else(PoisonError::into_inner);
+        Self {
+            root: self.root.clone(),
+            settings: Mutex::new(settings.clone()),
+            user_settings: self.user_settings.clone(),
+            user_name: self.user_name.clone(),
+        }
+    }
+}
+
 impl Project {
     /// The nearest project at or above `start`, else `start` itself.
     pub fn discover(start: &Path) -> Result<Self> {

@@ -2,18 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use lazy_regex::{Captures, Lazy, Regex, lazy_regex};
 
 use super::{Project, files};
+use crate::base::encoding;
 use crate::base::error::{Result, refuse};
 
 /// `$NAME` stays as it is written: expanding it would hand the user's secrets to the project.
-static ASSIGNMENT: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let value = r#""((?:\\.|[^"\\])*)"|'([^']*)'|([^\n]*)"#;
-    Regex::new(&format!(r"(?m)^[ \t]*(?:export[ \t]+)?([\w.]+)[ \t]*=[ \t]*(?:{value})")).ok()
-});
+static ASSIGNMENT: Lazy<Regex> = lazy_regex!(
+    r#"(?mx) ^[\ \t]* (?:export[\ \t]+)? (?<name>[\w.]+) [\ \t]* = [\ \t]*
+       (?: "(?<escaped>(?:\\.|[^"\\])*)" | '(?<literal>[^']*)' | (?<bare>[^\n]*) )"#
+);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Source {
@@ -70,7 +70,7 @@ pub fn of_every_environment(project: &Project) -> Vec<(String, String)> {
     of_process().chain(in_files).chain(in_settings).collect()
 }
 
-fn of_process() -> impl Iterator<Item = (String, String)> {
+pub(super) fn of_process() -> impl Iterator<Item = (String, String)> {
     std::env::vars_os()
         .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
 }
@@ -78,7 +78,7 @@ fn of_process() -> impl Iterator<Item = (String, String)> {
 fn of_file(path: &Path) -> BTreeMap<String, String> {
     let bytes = files::read(path, files::MIB).unwrap_or_default();
     // One stray byte must not leave the file's secrets unmasked.
-    parse(&encoding_rs::UTF_8.decode(&bytes).0)
+    parse(&encoding::decode(&bytes).lossy())
 }
 
 /// The environment wins over `.env`.
@@ -88,28 +88,26 @@ pub fn get(project: &Project, name: &str) -> Option<Variable> {
 
 pub fn parse(file: &str) -> BTreeMap<String, String> {
     let file = file.replace("\r\n", "\n");
-    let assignments = ASSIGNMENT.iter().flat_map(|pattern| pattern.captures_iter(&file));
-    let pairs = assignments.map(|found| {
-        let value = match [2, 3, 4].map(|group| found.get(group).map(|it| it.as_str())) {
-            [Some(escaped), ..] => {
-                let parts =
-                    escaped.split(r"\\").map(|p| p.replace(r"\n", "\n").replace("\\\"", "\""));
-                Vec::from_iter(parts).join("\\")
-            }
-            [_, Some(literal), _] => literal.into(),
-            [.., bare] => {
-                let bare = bare.filter(|bare| !bare.starts_with("# ")).unwrap_or_default();
-                bare.split(" #")
-                    .flat_map(|b| b.split("\t#"))
-                    .next()
-                    .unwrap_or_default()
-                    .trim()
-                    .into()
-            }
-        };
-        (found[1].to_owned(), value)
-    });
-    pairs.collect()
+    let assignments = ASSIGNMENT.captures_iter(&file);
+    assignments.map(|found| (found["name"].to_owned(), value_of(&found))).collect()
+}
+
+fn value_of(assignment: &Captures<'_>) -> String {
+    if let Some(escaped) = assignment.name("escaped") {
+        let unescape = |part: &str| part.replace(r"\n", "\n").replace("\\\"", "\"");
+        let parts: Vec<_> = escaped.as_str().split(r"\\").map(unescape).collect();
+        return parts.join("\\");
+    }
+    if let Some(literal) = assignment.name("literal") {
+        return literal.as_str().into();
+    }
+
+    let bare = &assignment["bare"];
+    if bare.starts_with("# ") {
+        return String::new();
+    }
+    let comment = [" #", "\t#"].iter().filter_map(|mark| bare.find(mark)).min();
+    bare[..comment.unwrap_or(bare.len())].trim().into()
 }
 
 #[cfg(test)]

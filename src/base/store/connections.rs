@@ -123,6 +123,7 @@ impl Connections {
         let feed = state_dir.join(super::FEED_DIR);
         fs::create_dir_all(&feed).while_trying("create", &feed)?;
 
+        tracing::info!(path = %path.display(), "opened the database");
         let files = Files::at(&path);
         // Without the record, only the removal of leftovers is skipped.
         let _ = serde_json::to_vec(&files).map(|json| fs::write(&record, json));
@@ -211,6 +212,7 @@ impl Database {
             return Ok(connections.clone());
         }
         self.wait_until_settled()?;
+        tracing::warn!("the database was replaced, and is opened again");
 
         // SQLite shares a file's state within a process, so the old connections must close first.
         let began = Instant::now();

@@ -38,9 +38,13 @@ fn version(db: &Connection, known: usize) -> Result<usize> {
     }
 }
 
+pub fn format(db: &Connection) -> Result<usize> {
+    version(db, MIGRATIONS.len())
+}
+
 /// Refuses a format newer than this build's.
 pub fn is_current(db: &Connection) -> Result<bool> {
-    Ok(version(db, MIGRATIONS.len())? == MIGRATIONS.len())
+    Ok(format(db)? == MIGRATIONS.len())
 }
 
 /// A backup is not, and without WAL a reader blocks every writer.
@@ -64,6 +68,8 @@ fn apply(db: &mut Connection, path: &Path, migrations: &[&str]) -> Result<()> {
         let backup = path.with_file_name(format!("backup-format-{found}-{stamp}.db"));
         super::upkeep::copy_to(db, &backup)?;
     }
+
+    tracing::info!(from = found, to = migrations.len(), "migrating the database");
     let transaction = db.transaction()?;
     for migration in migrations.iter().skip(found) {
         transaction.execute_batch(migration)?;

@@ -19,7 +19,7 @@ pub use self::columns::Json;
 pub(crate) use self::columns::text_column;
 use self::connections::{Connections, Database};
 use self::feed::Feed;
-pub use self::upkeep::set_aside;
+pub use self::upkeep::{set_aside, size_on_disk};
 use crate::base::error::{Result, refuse};
 
 const FEED_DIR: &str = "feed";

@@ -11,6 +11,11 @@ use crate::base::error::{Code, IoContext, Result, refuse};
 use crate::base::project::files::DATABASE_FILE;
 
 impl Store {
+    /// The number of the stored format.
+    pub fn format(&self) -> Result<usize> {
+        self.read(super::migrations::format)
+    }
+
     /// Reads every page.
     pub fn check(&self) -> Result<()> {
         let verdict: String =
@@ -51,6 +56,12 @@ impl Store {
         self.follow_replacement()?;
         copy_to(&connect(&self.database.path())?, to)
     }
+}
+
+/// The size of the database and its log, which can be told also where it does not open.
+pub fn size_on_disk(state_dir: &Path) -> u64 {
+    let database = state_dir.join(DATABASE_FILE);
+    [log_path(&database), database].iter().flat_map(fs::metadata).map(|file| file.len()).sum()
 }
 
 /// The file appears whole or not at all.

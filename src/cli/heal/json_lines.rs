@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::de::DeserializeOwned;
 
+use crate::base::encoding;
 use crate::base::error::{Code, IoContext, Result, refuse};
 use crate::base::project::files::MIB;
 
@@ -25,7 +26,7 @@ pub fn each_line<T: DeserializeOwned>(
             }
             _ => {}
         }
-        let (text, _) = encoding_rs::UTF_8.decode_with_bom_removal(&line);
+        let text = encoding::decode(&line).lossy();
         let invalid = |cause| {
             Code::InvalidParams.error(format!("{}, line {number}: {cause}", name.display()))
         };

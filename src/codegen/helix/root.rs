@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::Serialize;
 
+use crate::base::encoding;
 use crate::base::error::{Result, refuse};
 use crate::base::project::files::{self, MIB};
 use crate::base::project::{Project, resolve};
@@ -123,10 +124,9 @@ impl Helix {
             return Ok(Outcome::Created);
         }
         let present = files::read(&resolved, 512 * MIB)?;
-        let lines = |bytes| {
-            str::from_utf8(bytes).ok().map(|text| text.trim_start_matches('\u{feff}').lines())
-        };
-        let has_same_lines = lines(&present).zip(lines(content)).is_some_and(|(a, b)| a.eq(b));
+        let text = |bytes| encoding::decode(bytes).strict().ok();
+        let texts = text(&present).zip(text(content));
+        let has_same_lines = texts.is_some_and(|(old, new)| old.lines().eq(new.lines()));
         Ok(if present == content || has_same_lines {
             Outcome::Unchanged
         } else {

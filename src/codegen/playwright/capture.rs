@@ -9,6 +9,7 @@ use serde::Deserialize;
 use super::context_map::{ContextMap, Element, is_web_address, path_of};
 use super::live_page::{self, LivePage};
 use super::lookup::noun_for;
+use crate::base::encoding;
 use crate::base::error::{Code, Error, IoContext, Result, refuse};
 use crate::base::project::files::{self, MIB};
 use crate::base::project::{Project, variables};
@@ -119,9 +120,7 @@ impl Capture {
                     MAX_HTML_BYTES / MIB
                 )
             }
-            (Some(html), None, _) => {
-                Ok((Snapshot::of_html(html.trim_start_matches('\u{feff}')), path))
-            }
+            (Some(html), None, _) => Ok((Snapshot::of_html(&encoding::pasted(html)), path)),
             (None, Some(file), _) => {
                 let html = files::read_text(&project.confine(file)?, MAX_HTML_BYTES)?;
                 let named = || file.file_name().map(|name| path_of(&name.to_string_lossy()));

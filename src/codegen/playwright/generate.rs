@@ -14,6 +14,7 @@ use super::sentence::Form;
 use super::steps::{self, Meanings, Step};
 use super::steps_file::steps_file;
 use super::validation::check_structure;
+use crate::base::encoding;
 use crate::base::error::{Code, Result, refuse};
 use crate::base::project::Project;
 use crate::base::text;
@@ -69,7 +70,7 @@ fn parse(gherkin: &str, warnings: &mut Vec<String>) -> Result<(String, Vec<Block
         refuse!(InvalidGherkin, "the feature is not valid:\n{}", verdict.errors_in_words());
     }
 
-    let gherkin = gherkin.trim_start_matches('\u{feff}').replace('\u{a0}', " ");
+    let gherkin = encoding::pasted(gherkin).replace('\u{a0}', " ");
     let feature = gherkin.replace("\r\n", "\n").replace('\r', "\n").trim_end().to_owned() + "\n";
     let blocks =
         syntax::parse(&feature).map_err(|error| Code::InvalidGherkin.error(error.message))?;

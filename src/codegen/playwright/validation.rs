@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
+use crate::base::encoding;
 use crate::base::project::files::MIB;
 use crate::base::text;
 use crate::manual::cases::gherkin::syntax::{self, Block, Kind, Phase};
@@ -75,7 +76,7 @@ impl Verdict {
             self.errors.push(Remark::on_feature("the feature is larger than 1 MiB; split it"));
             return None;
         }
-        let blocks = match syntax::parse(source.trim_start_matches('\u{feff}')) {
+        let blocks = match syntax::parse(&encoding::pasted(source)) {
             Ok(blocks) => blocks,
             Err(error) => {
                 self.error(error.line, error.message);

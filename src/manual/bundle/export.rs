@@ -10,13 +10,13 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use super::format::{self, MAX_BUNDLE_BYTES, MAX_EVENTS_BYTES, Manifest};
+use crate::base::blobs;
 use crate::base::error::{Error, IoContext, Result, refuse};
 use crate::base::hash::ContentHash;
 use crate::base::project::Project;
 use crate::base::project::files::MIB;
 use crate::base::project::secrets::Secrets;
 use crate::base::workspace::Workspace;
-use crate::manual::evidence;
 use crate::manual::runs::file_names::{file_stem, name_part};
 use crate::manual::runs::redaction::Erasure;
 use crate::manual::runs::{Change, Run, snapshots};
@@ -102,7 +102,7 @@ impl Members<'_> {
             if file.erasure().is_some() {
                 return Ok(());
             }
-            let content = evidence::read_masked(project, file).map_err(|cause| {
+            let content = blobs::read_masked(project, file).map_err(|cause| {
                 let name = &file.name;
                 cause.code.error(format!("{cause}; restore {name}, or remove it from the run"))
             })?;

@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::blobs::Evidence;
 use crate::base::hash::ContentHash;
 use crate::base::project::files::MIB;
-use crate::manual::runs::{Attachment, Evidence, Run};
+use crate::manual::runs::{Attachment, Run};
 
 /// Rises with any new kind of event or field, which an older reader would drop.
 pub const VERSION: u32 = 2;

@@ -12,15 +12,15 @@ use zip::ZipArchive;
 
 use super::format::{self, MAX_BUNDLE_BYTES, MAX_EVENTS_BYTES, Manifest};
 use crate::base::actor::Actor;
+use crate::base::blobs::{self, Evidence};
 use crate::base::error::{Code, Error, IoContext, Result};
 use crate::base::hash::ContentHash;
 use crate::base::project::files::{self, MIB};
 use crate::base::store::Durability;
 use crate::base::workspace::Workspace;
 use crate::manual::cases::Case;
-use crate::manual::evidence;
 use crate::manual::runs::redaction::{self, Erasure};
-use crate::manual::runs::{self, Change, EventId, Evidence, Run, RunEvent, RunId, snapshots};
+use crate::manual::runs::{self, Change, EventId, Run, RunEvent, RunId, snapshots};
 
 const MAX_SNAPSHOT_BYTES: u64 = 64 * MIB;
 
@@ -85,8 +85,8 @@ impl Bundle {
         let id = self.run.id;
         let wanted = self.wanted_evidence(ws)?;
         for file in wanted.values() {
-            if evidence::read(ws.project(), file).is_err() {
-                evidence::keep(ws.project(), file, &self.archive.evidence(file)?)?;
+            if blobs::read(ws.project(), file).is_err() {
+                blobs::keep(ws.project(), file, &self.archive.evidence(file)?)?;
             }
         }
         snapshots::save(ws, &self.snapshots)?;
@@ -126,7 +126,7 @@ impl Bundle {
             let is_settled = || match file.erasure() {
                 Some(Erasure::Purged) => withdrawn.contains(&event.id),
                 Some(Erasure::LeftOut) => false,
-                None => evidence::read(ws.project(), file).is_ok(),
+                None => blobs::read(ws.project(), file).is_ok(),
             };
             if wanted.contains_key(&event.id) && is_settled() {
                 wanted.remove(&event.id);
@@ -222,7 +222,7 @@ impl Archive {
 
     fn evidence(&mut self, file: &Evidence) -> Result<Vec<u8>> {
         let name = format::evidence_name(file.hash);
-        let content = self.verified(&name, file.hash, evidence::MAX_BYTES)?;
+        let content = self.verified(&name, file.hash, blobs::MAX_BYTES)?;
         if content.len() as u64 != file.size {
             return Err(invalid(&self.path, format!("{name} is not of its recorded size")));
         }

@@ -9,12 +9,12 @@ use zip::{ZipArchive, ZipWriter};
 use super::format::{EVENTS, MANIFEST, Manifest, VERSION};
 use super::*;
 use crate::base::actor::Actor;
+use crate::base::blobs;
 use crate::base::error::Code;
 use crate::base::hash::ContentHash;
 use crate::base::store::journal;
 use crate::base::workspace::Workspace;
 use crate::base::workspace::testing::workspace;
-use crate::manual::evidence;
 use crate::manual::runs::{
     self, AttemptRef, Change, Choice, EntryId, Outcome, Recording, Run, RunId, Source, history,
 };
@@ -55,7 +55,7 @@ impl Machine {
     }
 
     fn attach(&self, target: AttemptRef, content: &str) -> Change {
-        let evidence = evidence::from_bytes(&self.ws, "log.txt", content.as_bytes()).unwrap();
+        let evidence = blobs::from_bytes(&self.ws, "log.txt", content.as_bytes()).unwrap();
         Change::Attach { target, step: None, evidence }
     }
 
@@ -123,7 +123,7 @@ fn merging_in_any_order_and_any_number_of_times_gives_one_run() {
             assert_eq!(machine.merge(&bundles[0]).new_events, 0, "seed {seed}");
             let run = machine.run(id);
             for file in format::evidence_of(&run) {
-                evidence::read(machine.ws.project(), file).unwrap();
+                blobs::read(machine.ws.project(), file).unwrap();
             }
             let derived = machine.ws.store().read(|db| {
                 let results = run.ids().map(|id| history::results_of(db, &run.entry(id).key, 9));
@@ -244,7 +244,7 @@ fn removed_evidence_stays_behind_and_missing_evidence_stops_an_export() {
     let run = ann.record(id, ann.attach(FIRST, "a password"));
     let attached = &run.state(FIRST.entry).latest.attachments[0];
     let (kept, path) =
-        (evidence::path(ann.ws.project(), &attached.evidence), ann.dir.path().join("a.zip"));
+        (blobs::path(ann.ws.project(), &attached.evidence), ann.dir.path().join("a.zip"));
     fs::remove_file(kept).unwrap();
     assert!(export(&ann.ws, &run, &path).unwrap_err().message.contains("restore log.txt"));
     assert!(!path.exists());

@@ -5,14 +5,15 @@ use std::path::Path;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 
-use super::store::{self, MAX_BYTES};
-use super::{clipboard, credentials, media};
+use super::{clipboard, credentials};
+use crate::base::blobs::media;
+use crate::base::blobs::{self, Evidence, MAX_BYTES};
 use crate::base::error::{Result, refuse};
 use crate::base::hash::ContentHash;
 use crate::base::project::files;
 use crate::base::text;
 use crate::base::workspace::Workspace;
-use crate::manual::runs::{self, Change, Evidence, redaction};
+use crate::manual::runs::{self, Change, redaction};
 
 /// The file must be in the project, or in a folder that the user allows.
 pub fn from_agent_path(ws: &Workspace, path: impl AsRef<Path>) -> Result<Evidence> {
@@ -34,7 +35,7 @@ pub fn from_agent_path(ws: &Workspace, path: impl AsRef<Path>) -> Result<Evidenc
 pub fn from_image_data(ws: &Workspace, data: &str, filename: Option<&str>) -> Result<Evidence> {
     let url = data.trim_start().strip_prefix("data:").and_then(|url| url.split_once(";base64,"));
     let encoded = url.map_or(data, |(_, encoded)| encoded);
-    store::check_size(encoded.len() / 4 * 3)?;
+    blobs::check_size(encoded.len() / 4 * 3)?;
     let encoded: String = encoded.split_ascii_whitespace().collect();
     let Ok(bytes) = STANDARD_PAD_INDIFFERENT.decode(encoded) else {
         refuse!(InvalidImageData, "the image data is not base64; send base64 or a data: URL");
@@ -52,7 +53,7 @@ pub fn from_agent_clipboard(ws: &Workspace) -> Result<Evidence> {
 
 /// Nothing is written before the check, or a purged file would return to the disk.
 fn accept(ws: &Workspace, name: &str, bytes: &[u8]) -> Result<Evidence> {
-    let (evidence, content) = store::prepare(ws.project(), name, bytes)?;
+    let (evidence, content) = blobs::prepare(ws.project(), name, bytes)?;
     // It may have been attached before a secret in it was known.
     let unmasked = ContentHash::of(bytes);
     if was_removed(ws, evidence.hash)? || (unmasked != evidence.hash && was_removed(ws, unmasked)?)
@@ -62,7 +63,7 @@ fn accept(ws: &Workspace, name: &str, bytes: &[u8]) -> Result<Evidence> {
             "a person removed this evidence, so an agent cannot attach it again; ask the tester"
         );
     }
-    store::keep(ws.project(), &evidence, &content)?;
+    blobs::keep(ws.project(), &evidence, &content)?;
     Ok(evidence)
 }
 

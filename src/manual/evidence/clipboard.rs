@@ -3,15 +3,14 @@
 use image::codecs::png::PngEncoder;
 use image::{ExtendedColorType, ImageEncoder};
 
-use super::store;
+use crate::base::blobs::{self, Evidence};
 use crate::base::error::{Code, Error, Result};
 use crate::base::workspace::Workspace;
-use crate::manual::runs::Evidence;
 
 pub(super) const NAME: &str = "clipboard.png";
 
 pub fn from_clipboard(ws: &Workspace) -> Result<Evidence> {
-    store::from_bytes(ws, NAME, &png()?)
+    blobs::from_bytes(ws, NAME, &png()?)
 }
 
 pub(super) fn png() -> Result<Vec<u8>> {

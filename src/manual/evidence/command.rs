@@ -2,13 +2,12 @@
 
 use std::time::Duration;
 
-use super::store;
 use crate::base::actor::Actor;
+use crate::base::blobs::{self, Evidence};
 use crate::base::error::{Result, refuse};
 use crate::base::project::files::MIB;
 use crate::base::text;
 use crate::base::workspace::Workspace;
-use crate::manual::runs::Evidence;
 use crate::services::jobs::{Command, Ending, Flow, Job, Kind, State};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
@@ -50,6 +49,6 @@ pub fn from_command(ws: &Workspace, line: &str) -> Result<Evidence> {
     let output = output[..output.floor_char_boundary(MAX_OUTPUT)].replace('\0', "\u{fffd}");
     let transcript = format!("$ {line}\n{}\n[{ending}]\n", output.trim_end());
     let shown: String = text::one_line(&line).chars().take(MAX_CAPTION_CHARS).collect();
-    let evidence = store::from_bytes(ws, "output.txt", transcript.as_bytes())?;
+    let evidence = blobs::from_bytes(ws, "output.txt", transcript.as_bytes())?;
     Ok(Evidence { caption: Some(format!("$ {shown} [{ending}]")), ..evidence })
 }

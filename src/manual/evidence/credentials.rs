@@ -5,9 +5,10 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use globset::{Glob, GlobSet};
-use regex::Regex;
+use lazy_regex::{Lazy, Regex, lazy_regex};
 
-use super::{MAX_BYTES, media};
+use crate::base::blobs::{MAX_BYTES, media};
+use crate::base::encoding;
 use crate::base::project::secrets::{self, Secrets};
 use crate::base::project::{Project, files, variables};
 
@@ -33,24 +34,23 @@ static NAME_PATTERNS: LazyLock<Option<GlobSet>> = LazyLock::new(|| {
     GlobSet::new(globs).ok()
 });
 
-static CONTENT: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let kinds = [
-        // Private keys.
-        r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY|PuTTY-User-Key-File-|AGE-SECRET-KEY-1",
-        // A browser's storage state, and cookie jars.
-        r#""cookies"\s*:\s*\[(?s:.*)"origins"\s*:\s*\[|"origins"\s*:\s*\[(?s:.*)"localStorage""#,
-        r"# (?:Netscape )?HTTP Cookie File",
-        // AWS, Google Cloud, Azure, Kubernetes and Docker.
-        r#"(?m:^)\s*aws_secret_access_key\s*=|"SecretAccessKey"\s*:|ID,Secret access key"#,
-        r#""type"\s*:\s*"(?:service_account|authorized_user)""#,
-        r#""clientSecret"\s*:(?s:.*)"(?:tenantId|subscriptionId)"|AccountKey=[\w+/]{20}"#,
-        r#"client-key-data:|kind: Config(?s:.*)\stoken:|"auths"\s*:\s*\{"#,
-        // .npmrc and .netrc.
-        r"(?m:^)(?://\S+:)?_(?:authToken|auth|password)\s*=",
-        r"(?m:^)\s*machine\s+\S+\s+login\s+\S+\s+password\s",
-    ];
-    Regex::new(&kinds.join("|")).ok()
-});
+static CONTENT: [Lazy<Regex>; 9] = [
+    // Private keys.
+    lazy_regex!(r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY|PuTTY-User-Key-File-|AGE-SECRET-KEY-1"),
+    // A browser's storage state, and cookie jars.
+    lazy_regex!(
+        r#""cookies"\s*:\s*\[(?s:.*)"origins"\s*:\s*\[|"origins"\s*:\s*\[(?s:.*)"localStorage""#
+    ),
+    lazy_regex!(r"# (?:Netscape )?HTTP Cookie File"),
+    // AWS, Google Cloud, Azure, Kubernetes and Docker.
+    lazy_regex!(r#"(?m:^)\s*aws_secret_access_key\s*=|"SecretAccessKey"\s*:|ID,Secret access key"#),
+    lazy_regex!(r#""type"\s*:\s*"(?:service_account|authorized_user)""#),
+    lazy_regex!(r#""clientSecret"\s*:(?s:.*)"(?:tenantId|subscriptionId)"|AccountKey=[\w+/]{20}"#),
+    lazy_regex!(r#"client-key-data:|kind: Config(?s:.*)\stoken:|"auths"\s*:\s*\{"#),
+    // .npmrc and .netrc.
+    lazy_regex!(r"(?m:^)(?://\S+:)?_(?:authToken|auth|password)\s*="),
+    lazy_regex!(r"(?m:^)\s*machine\s+\S+\s+login\s+\S+\s+password\s"),
+];
 
 /// `path` starts from the project's root if the file is in the project.
 pub(super) fn is_named_so(path: &str) -> bool {
@@ -82,8 +82,8 @@ pub(super) fn are_in(project: &Project, bytes: &[u8]) -> bool {
     let is_packed = flate2::read::GzDecoder::new(bytes).take(MAX_BYTES).read_to_end(&mut unpacked);
     let bytes = if is_packed.is_ok() { &unpacked } else { bytes };
 
-    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    CONTENT.as_ref().is_none_or(|pattern| pattern.is_match(&text))
+    let text = encoding::decode(bytes).lossy();
+    CONTENT.iter().any(|pattern| pattern.is_match(&text))
         || is_env_file(project, &text)
         || is_a_copy(project, bytes)
 }

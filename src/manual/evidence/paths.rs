@@ -2,11 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::store;
+use crate::base::blobs::{self, Evidence};
 use crate::base::error::{Result, refuse};
 use crate::base::project::{Project, files};
 use crate::base::workspace::Workspace;
-use crate::manual::runs::Evidence;
 
 /// A typed, pasted or dropped path. Terminals quote it, escape it or make it a `file:` URL.
 pub fn typed_path(project: &Project, typed: &str) -> PathBuf {
@@ -44,5 +43,5 @@ pub fn from_typed_path(ws: &Workspace, typed: &str) -> Result<Evidence> {
     }
     let path = typed_path(ws.project(), typed);
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    store::from_bytes(ws, &name, &files::read(&path, store::MAX_BYTES)?)
+    blobs::from_bytes(ws, &name, &files::read(&path, blobs::MAX_BYTES)?)
 }

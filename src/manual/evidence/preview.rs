@@ -4,13 +4,13 @@ use std::io::BufReader;
 
 use image::{DynamicImage, ImageError, ImageReader, Limits, Rgb, RgbImage};
 
-use super::media::{self, Kind};
-use super::store::{self, MAX_BYTES};
+use crate::base::blobs::media::{self, Kind};
+use crate::base::blobs::{self, Evidence, MAX_BYTES};
+use crate::base::encoding;
 use crate::base::error::{IoContext, Result, refuse};
 use crate::base::project::Project;
 use crate::base::project::files::{self, MIB};
 use crate::base::text;
-use crate::manual::runs::Evidence;
 
 const MAX_SIDE: u32 = 400;
 const MAX_TEXT_BYTES: usize = 64 * 1024;
@@ -26,7 +26,7 @@ pub enum Preview {
 }
 
 pub fn preview(project: &Project, evidence: &Evidence) -> Result<Preview> {
-    let path = store::path(project, evidence);
+    let path = blobs::path(project, evidence);
     let file = files::open(&path, MAX_BYTES)?;
     match media::kind(evidence) {
         Kind::Image => {
@@ -43,26 +43,13 @@ pub fn preview(project: &Project, evidence: &Evidence) -> Result<Preview> {
         }
         Kind::Text => {
             // Half a secret would no longer be recognized, so the cut comes after the masking.
-            let mut bytes = store::read_masked(project, evidence)?;
+            let mut bytes = blobs::read_masked(project, evidence)?;
             bytes.truncate(MAX_TEXT_BYTES);
-            let plain = without_colours(&encoding_rs::UTF_8.decode(&bytes).0);
+            let plain = text::without_escapes(&encoding::decode(&bytes).lossy());
             Ok(Preview::Text(text::printable(&plain).into_owned()))
         }
         Kind::Other => Ok(Preview::Other),
     }
-}
-
-/// Logs are often coloured. Defused like other control sequences, colours would be noise.
-fn without_colours(log: &str) -> String {
-    let mut pieces = log.split("\x1b[");
-    let mut plain = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        match piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').strip_prefix('m') {
-            Some(rest) => plain.push_str(rest),
-            None => plain.extend(["\x1b[", piece]),
-        }
-    }
-    plain
 }
 
 /// What is transparent becomes white, as on a page.

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::media::{self, Kind};
+use crate::base::blobs::media::{self, Kind};
 use crate::base::error::{Result, refuse};
 use crate::base::platform::SCREENSHOT_FOLDERS;
 use crate::base::project::{Project, files};

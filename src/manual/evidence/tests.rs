@@ -7,11 +7,11 @@ use base64::engine::general_purpose::STANDARD;
 use image::{ImageFormat, RgbImage};
 
 use super::*;
+use crate::base::blobs::{Evidence, MAX_BYTES, from_bytes, read};
 use crate::base::error::Code;
 use crate::base::project::Project;
 use crate::base::project::settings::UserSettings;
 use crate::base::workspace::testing::workspace;
-use crate::manual::runs::Evidence;
 
 fn png(width: u32, height: u32) -> Vec<u8> {
     let mut bytes = Cursor::new(Vec::new());
@@ -125,10 +125,7 @@ fn image_data_comes_bare_wrapped_or_as_a_url() {
 fn previews_are_bounded_and_safe() {
     let (_dir, ws) = workspace(&[]);
     let shown = |name, bytes: &[u8]| preview(ws.project(), &from_bytes(&ws, name, bytes).unwrap());
-    assert_eq!(
-        shown("a.log", b"\x1b[2J\x1b[1;31mhi").unwrap(),
-        Preview::Text("\u{fffd}[2Jhi".into())
-    );
+    assert_eq!(shown("a.log", b"\x1b[2J\x1b[1;31mhi").unwrap(), Preview::Text("hi".into()));
     assert_eq!(shown("b.log", &[b'x'; 70_000]).unwrap(), Preview::Text("x".repeat(65_536)));
     assert_eq!(shown("c.zip", b"PK\0").unwrap(), Preview::Other);
     assert_eq!(shown("d.png", &png(1, 3000)).unwrap(), Preview::Image(RgbImage::new(1, 400)));

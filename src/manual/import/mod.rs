@@ -3,7 +3,6 @@
 mod document;
 mod draft;
 mod existing;
-pub mod html;
 mod matching;
 mod numbering;
 mod placing;
@@ -31,6 +30,7 @@ use self::source::Source;
 use self::spectra_report::PastRun;
 pub use self::summary::{Line, Tone};
 use self::vocabulary::Field;
+use crate::base::encoding;
 use crate::base::error::{Error, Result, refuse};
 use crate::base::project::Project;
 use crate::base::project::files::{self, MIB};
@@ -158,21 +158,20 @@ pub fn prepare(
 }
 
 fn decode<'a>(bytes: &'a [u8], label: Option<&str>) -> Result<Cow<'a, str>> {
-    let Some(encoding) = encoding_rs::Encoding::for_label(label.unwrap_or("utf-8").as_bytes())
-    else {
+    let Some(named) = encoding::Encoding::for_label(label.unwrap_or("utf-8").as_bytes()) else {
         refuse!(
             InvalidParams,
             "--encoding takes a name such as windows-1252, windows-1251, gbk or shift_jis"
         );
     };
-    let (text, used, is_malformed) = encoding.decode(bytes);
-    if is_malformed || text.contains('\0') {
+    let decoded = encoding::decode_as(named, bytes).strict();
+    let Some(text) = decoded.ok().filter(|text| !text.contains('\0')) else {
         refuse!(
             InvalidParams,
             "it is not {} text; name its encoding, as in --encoding windows-1252",
-            used.name()
+            encoding::announced(bytes).unwrap_or(named).name()
         );
-    }
+    };
     if let Some(line) = cases::conflict_marker(&text) {
         refuse!(InvalidParams, "line {line} is one of Git's conflict markers; finish the merge");
     }

@@ -1,9 +1,10 @@
 //! The XML of TestRail, TestLink and Zephyr Scale: suites around cases, and cases of fields.
 
+use super::Reading;
 use super::draft::{Draft, StepText};
 use super::vocabulary::{self, Field};
-use super::{Reading, html};
 use crate::base::error::{Result, refuse};
+use crate::services::formats::html;
 use crate::services::formats::xml::{self, Element};
 
 /// These tools write a field as an attribute or as a child, and its value as text or as HTML.

@@ -7,8 +7,9 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::change::{AttemptRef, Change, Choice, EntryId, Evidence, Outcome, Recording, RunEvent};
+use super::change::{AttemptRef, Change, Choice, EntryId, Outcome, Recording, RunEvent};
 use crate::base::actor::Actor;
+use crate::base::blobs::Evidence;
 use crate::base::store::journal::EventId;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -7,8 +7,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::plan::Plan;
+use crate::base::blobs::Evidence;
 use crate::base::error::{Result, refuse};
-use crate::base::hash::ContentHash;
 use crate::base::store::journal::{Event, EventId};
 
 pub type RunEvent = Event<Change>;
@@ -69,16 +69,6 @@ impl Outcome {
             ),
         }
     }
-}
-
-/// A file kept under `.testdeck/evidence/`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Evidence {
-    pub hash: ContentHash,
-    pub name: String,
-    pub media_type: String,
-    pub size: u64,
-    pub caption: Option<String>,
 }
 
 /// One verdict, on one attempt or on many.

@@ -27,9 +27,7 @@ mod verdict_entry;
 mod view_filter;
 
 pub use self::attempt::{Attachment, Attempt, EntryState, Status, Verdict};
-pub use self::change::{
-    AttemptRef, Change, Choice, EntryId, Evidence, Outcome, Recording, RunEvent,
-};
+pub use self::change::{AttemptRef, Change, Choice, EntryId, Outcome, Recording, RunEvent};
 pub use self::conclusion::Conclusion;
 pub use self::estimate::Estimates;
 pub use self::ledger::{Transaction, adopt, load, load_in, record, refold_outdated, transact};
@@ -38,4 +36,5 @@ pub use self::rules::{Policy, Request};
 pub use self::start::{Source, StartOptions, Started, start};
 pub use self::state::{Run, RunStatus, Totals};
 pub use self::verdict_entry::{VerdictEntry, enter_verdict};
+pub use crate::base::blobs::Evidence;
 pub use crate::base::store::journal::{EventId, RunId};

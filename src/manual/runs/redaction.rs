@@ -7,10 +7,11 @@ use std::sync::Arc;
 use rusqlite::{Connection, params};
 use serde::Serialize;
 
-use super::change::{Change, Evidence, Recording, RunEvent};
+use super::change::{Change, Recording, RunEvent};
 use super::history;
 use super::state::Run;
 use crate::base::actor::Actor;
+use crate::base::blobs::Evidence;
 use crate::base::error::Result;
 use crate::base::hash::ContentHash;
 use crate::base::project::secrets::{MASK, Secrets};

@@ -3,9 +3,10 @@
 use jiff::Timestamp;
 
 use super::attempt::{Attempt, Verdict};
-use super::change::{AttemptRef, Change, Choice, EntryId, Evidence, Outcome, Recording, RunEvent};
+use super::change::{AttemptRef, Change, Choice, EntryId, Outcome, Recording, RunEvent};
 use super::state::{Run, RunStatus};
 use crate::base::actor::Actor;
+use crate::base::blobs::Evidence;
 use crate::base::error::{Code, Error, Result, refuse};
 use crate::base::project::Project;
 use crate::base::project::settings::AgentVerdicts;

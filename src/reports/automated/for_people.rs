@@ -11,9 +11,9 @@ use crate::analysis::quality::overview::Measure;
 use crate::automated::results::TestResult;
 use crate::base::error::{Error, Result};
 use crate::base::text;
-use crate::reports::markdown::inline;
 use crate::reports::quality::{self, Chart};
 use crate::reports::{self, html::STYLE};
+use crate::services::formats::markdown_writer::inline;
 
 const PAGE: &str = include_str!("../../../assets/reports/automated.html");
 const OWN_STYLE: &str = include_str!("../../../assets/reports/automated.css");

@@ -44,7 +44,7 @@ pub fn split_front_matter<'l, 'a>(
     lines: &'l mut [Line<'a>],
 ) -> Option<(&'l [Line<'a>], &'l mut [Line<'a>])> {
     let open = lines.iter().position(|line| !line.is_blank())?;
-    if lines[open].text.trim_start_matches('\u{feff}') != "---" {
+    if lines[open].text != "---" {
         return None;
     }
     let length = lines[open + 1..].iter().position(|line| line.text == "---")?;

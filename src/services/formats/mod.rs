@@ -1,4 +1,6 @@
 //! Readers and writers of general file formats.
 
+pub mod html;
 pub mod markdown;
+pub mod markdown_writer;
 pub mod xml;

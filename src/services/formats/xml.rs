@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
-use encoding_rs::{Encoding, UTF_8};
 use quick_xml::Reader;
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
+use crate::base::encoding::{self, Encoding, UTF_8};
 use crate::base::error::{Code, Error, Result, refuse};
 
 const MAX_DEPTH: usize = 200;
@@ -98,7 +98,8 @@ impl Element {
 /// Decodes by the byte order mark, else by the encoding that XML declares, else as UTF-8.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     // A declaration that can be read as ASCII is not in UTF-16, whatever it says.
-    declared_encoding(bytes).map_or(UTF_8, Encoding::output_encoding).decode(bytes).0
+    let declared = declared_encoding(bytes).map_or(UTF_8, Encoding::output_encoding);
+    encoding::decode_as(declared, bytes).lossy()
 }
 
 fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {

@@ -8,6 +8,7 @@ use jiff::fmt::rfc2822::DateTimeParser;
 use jiff::tz::TimeZone;
 
 use super::Response;
+use crate::base::encoding;
 use crate::base::text;
 
 /// GitHub's guide asks for this where a refusal of its own names no time.
@@ -82,7 +83,7 @@ impl Response {
     }
 
     fn names_rate_limit(&self) -> bool {
-        String::from_utf8_lossy(&self.body).contains("rate limit")
+        encoding::decode(&self.body).lossy().contains("rate limit")
     }
 
     /// GitHub and Azure give the moment in seconds since 1970, and Jira as a date.

@@ -7,7 +7,7 @@ pub mod serve;
 
 use std::net::IpAddr;
 use std::sync::{Arc, LazyLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ureq::Agent;
 pub use ureq::http::{HeaderMap, Method, StatusCode, Uri};
@@ -16,6 +16,7 @@ use ureq::tls::{Certificate, RootCerts, TlsConfig};
 pub use self::busy::{Patience, try_again};
 use crate::base::error::{Code, Error, Result, refuse};
 use crate::base::project::files::MIB;
+use crate::base::text;
 
 const MAX_BODY_BYTES: u64 = 16 * MIB;
 const TIMEOUT: Duration = Duration::from_secs(30);
@@ -145,6 +146,8 @@ impl Request {
         for (name, value) in &self.headers {
             request = request.header(*name, value);
         }
+
+        let began = Instant::now();
         let sent = match &self.body {
             Some(body) => request.body(&body[..]).map(|request| self.run(request, proxy)),
             None => request.body(()).map(|request| self.run(request, proxy)),
@@ -152,7 +155,22 @@ impl Request {
         let Ok(answer) = sent else {
             refuse!(InvalidConfig, "a key or header for {} has a control character", self.host());
         };
-        answer.map_err(|cause| self.unreachable(&cause, chosen.as_ref()))
+        let answer = answer.map_err(|cause| self.unreachable(&cause, chosen.as_ref()));
+        self.log(&answer, began.elapsed());
+        answer
+    }
+
+    /// The query is left out, since it may hold a secret.
+    fn log(&self, answer: &Result<Response>, time: Duration) {
+        tracing::info!(
+            method = %self.method,
+            host = self.host(),
+            path = self.url.path(),
+            status = answer.as_ref().ok().map(|response| response.status.as_u16()),
+            ms = text::millis(time),
+            failure = answer.as_ref().err().map(|error| error.message.as_str()),
+            "HTTP request"
+        );
     }
 
     fn run(

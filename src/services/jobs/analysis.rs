@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::{Job, JobId, Kind, State};
 use crate::base::actor::Actor;
 use crate::base::error::{Error, Result};
+use crate::base::log;
 use crate::base::store::{Durability, Json};
 use crate::base::workspace::Workspace;
 
@@ -16,7 +17,10 @@ pub fn conclude<T>(job: Job, work: impl FnOnce(&Job) -> Result<(State, String, T
     let done = catch_unwind(AssertUnwindSafe(|| work(&job)));
     match done.unwrap_or_else(|_| Err(Error::internal("the job panicked"))) {
         Ok((state, summary, value)) => job.finish(state, &summary).map(|()| value),
-        Err(error) => job.finish(State::Failed, &error.message).and(Err(error)),
+        Err(error) => {
+            log::refusal(&error);
+            job.finish(State::Failed, &error.message).and(Err(error))
+        }
     }
 }
 

@@ -95,6 +95,7 @@ impl Job {
             record::forget_old(ws, db)
         })?;
         ws.memory::<Owned>().ids().insert(id);
+        tracing::info!(job = id.short(), ?kind, "job created");
         Ok(Self {
             id,
             actor: actor.clone(),
@@ -113,6 +114,7 @@ impl Job {
     }
 
     pub fn start(&self) -> Result<()> {
+        tracing::info!(job = self.id.short(), "job started");
         self.update(
             "UPDATE jobs SET state = ?, started_ms = ? WHERE id = ? AND started_ms IS NULL",
             params![Json(State::Running), journal::now().as_millisecond(), self.id],
@@ -147,6 +149,7 @@ impl Job {
     /// A job that was cancelled ends as that, whatever `state` says.
     pub fn finish(self, state: State, summary: &str) -> Result<()> {
         let state = if self.is_cancelled() { State::Cancelled } else { state };
+        tracing::info!(job = self.id.short(), ?state, "job ended");
         let (now, summary) = (journal::now().as_millisecond(), self.secrets.hide(summary));
         self.update(
             "UPDATE jobs SET state = ?, ended_ms = ?, summary = ? WHERE id = ?",
@@ -173,8 +176,14 @@ impl Job {
     /// Leaves it to the observer what to [`log`](Self::log). An observer gets the output with its
     /// secrets, since masking could give two tests one name.
     pub fn run_unlogged(&self, command: &Command, observer: &mut dyn Observer) -> Result<Finished> {
-        process::run(command, &mut Guarded { job: self, observer })
-            .while_trying("run", Path::new(&command.program))
+        let program = &command.program;
+        tracing::debug!(job = self.id.short(), program, dir = %command.dir.display(), "running");
+        let finished = process::run(command, &mut Guarded { job: self, observer });
+        let finished = finished.while_trying("run", Path::new(program))?;
+
+        let ms = text::millis(finished.duration);
+        tracing::info!(job = self.id.short(), program, ms, ending = %finished.ending, "ran");
+        Ok(finished)
     }
 }
 

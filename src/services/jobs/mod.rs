@@ -26,6 +26,17 @@ use crate::base::actor::Actor;
 use crate::base::error::Result;
 use crate::base::workspace::Workspace;
 
+/// Returns what a short command prints, if it succeeds. It leaves no job and no log.
+pub fn output_of(command: &Command) -> Option<String> {
+    let mut output = String::new();
+    let mut collect = |lines: &str| {
+        output.push_str(lines);
+        Flow::Continue
+    };
+    let finished = process::run(command, &mut collect).ok()?;
+    finished.ending.is_success().then_some(output)
+}
+
 /// Runs one command as a job, and waits for it. `observer` may be a closure: it gets the output
 /// in whole lines, and returns whether to go on.
 pub fn run(

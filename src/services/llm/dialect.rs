@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Model, Prompt};
+use crate::base::encoding;
 use crate::base::error::{Code, Result, refuse};
 use crate::base::project::settings::ModelApi::{Anthropic, OpenAi};
 use crate::services::http::{Request, Response};
@@ -108,7 +109,7 @@ impl Model {
         let is_wanted = matches!(response.status.as_u16(), 400 | 422)
             && self.settings.max_tokens.is_some()
             && self.limit_name() == USUAL_LIMIT_NAME
-            && String::from_utf8_lossy(&response.body).contains(OPENAI_LIMIT_NAME);
+            && encoding::decode(&response.body).lossy().contains(OPENAI_LIMIT_NAME);
         is_wanted.then_some(OPENAI_LIMIT_NAME)
     }
 

@@ -6,6 +6,7 @@ mod tests;
 
 use std::time::Duration;
 
+use crate::base::encoding;
 use crate::base::error::{Code, Result, refuse};
 use crate::base::project::secrets::Secrets;
 use crate::base::project::settings::ModelSettings;
@@ -72,7 +73,7 @@ impl Model {
         }
 
         let status = response.status;
-        let body = String::from_utf8_lossy(&response.body);
+        let body = encoding::decode(&response.body).lossy();
         if status.is_success() {
             return self.answer(&body);
         }

@@ -11,6 +11,7 @@ use tree_sitter::{Node, Parser, Tree};
 pub use self::checks::{Asserts, is_call};
 pub use self::functions::Function;
 pub use self::language::Language;
+use crate::base::encoding;
 use crate::base::error::{Error, Result, refuse};
 use crate::base::project::Project;
 use crate::base::project::files::{self, MIB};
@@ -55,7 +56,7 @@ impl Parsed {
     /// Parses code that came as text, in which TypeScript may hold JSX.
     pub fn pasted(language: Language, text: &str) -> Result<Self> {
         // Go's grammar wants its last line ended.
-        let text = text.trim_start_matches('\u{feff}').trim_end().to_owned() + "\n";
+        let text = encoding::pasted(text).trim_end().to_owned() + "\n";
         let parsed = Self::new(language, text)?;
         if language != Language::TypeScript || !parsed.tree.root_node().has_error() {
             return Ok(parsed);

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::base::actor::Actor;
+use crate::base::blobs::{self, Evidence};
 use crate::base::error::{IoContext, Result};
 use crate::base::project::Project;
 use crate::base::store::{Durability, journal};
 use crate::base::workspace::Workspace;
-use crate::manual::evidence;
 use crate::manual::runs::{
-    self, AttemptRef, Change, Choice, Evidence, Outcome, Plan, Policy, Recording, Request, Run,
-    RunEvent, Source, StartOptions, snapshots,
+    self, AttemptRef, Change, Choice, Outcome, Plan, Policy, Recording, Request, Run, RunEvent,
+    Source, StartOptions, snapshots,
 };
 
 const SECONDS_A_STEP: i64 = 35;
@@ -151,7 +151,7 @@ impl<'a> SampleRun<'a> {
     pub fn attach(&mut self, case: &str, name: &str, content: &[u8], caption: &str) -> Result<()> {
         let target = self.target(case)?;
         let step = self.run.state(target.entry).latest.failed_step();
-        let kept = evidence::from_bytes(self.ws, name, content)?;
+        let kept = blobs::from_bytes(self.ws, name, content)?;
         let evidence = Evidence { caption: Some(caption.into()), ..kept };
         self.apply(Change::Attach { target, step, evidence })
     }

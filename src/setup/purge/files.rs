@@ -9,13 +9,14 @@ use std::path::{Path, PathBuf};
 use rusqlite::Connection;
 
 use super::Cleaning;
+use crate::base::blobs;
+use crate::base::encoding;
 use crate::base::error::{IoContext, Result};
 use crate::base::hash::ContentHash;
 use crate::base::project::files::{self, MIB};
 use crate::base::project::secrets::Secrets;
 use crate::base::workspace::Workspace;
 use crate::manual::bundle::{self, Bundle};
-use crate::manual::evidence;
 use crate::manual::runs::file_names::file_stem;
 use crate::manual::runs::{self, Change, Run, redaction};
 use crate::reports;
@@ -42,7 +43,7 @@ pub fn clean_bug_drafts(ws: &Workspace, cleaning: &Cleaning) -> Result<()> {
     let folder = reports::directory(ws.project()).join("bugs");
     for path in named(&folder, |name| name.contains(&cleaning.before.id.short())) {
         let bytes = files::read(&path, MAX_FILE_BYTES)?;
-        let draft = String::from_utf8_lossy(&bytes);
+        let draft = encoding::decode(&bytes).lossy();
         let scrubbed = cleaning.scrub(&draft);
         if scrubbed != draft {
             files::write_atomically(&path, scrubbed)?;
@@ -105,12 +106,12 @@ pub fn unwanted_evidence(
     let has_secret = |path: &Path| {
         let extension = path.extension().and_then(|extension| extension.to_str());
         matches!(extension, Some("txt" | "json" | "bin"))
-            && files::read(path, evidence::MAX_BYTES)
+            && files::read(path, blobs::MAX_BYTES)
                 .is_ok_and(|bytes| matches!(secrets.hide_in_file(&bytes), Cow::Owned(_)))
     };
 
     let mut unwanted = Vec::new();
-    for path in named(&evidence::directory(ws.project()), |_| true) {
+    for path in named(&blobs::directory(ws.project()), |_| true) {
         let hash = path.file_stem().and_then(|stem| stem.to_str()?.parse().ok());
         if let Some(hash) = hash.filter(|hash| removed.contains(hash) || has_secret(&path))
             && !ws.store().read(|db| is_in_use(ws, db, hash))?

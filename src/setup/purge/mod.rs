@@ -15,13 +15,13 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::base::actor::Actor;
+use crate::base::blobs;
 use crate::base::error::{Result, refuse};
 use crate::base::hash::ContentHash;
 use crate::base::project::secrets::Secrets;
 use crate::base::store::Durability;
 use crate::base::text;
 use crate::base::workspace::Workspace;
-use crate::manual::evidence;
 use crate::manual::runs::history::{self, RunQuery};
 use crate::manual::runs::redaction::{self, Erasure};
 use crate::manual::runs::{self, Change, Run};
@@ -98,16 +98,16 @@ impl Cleaning {
 /// Keeps a masked copy of attached text that has a secret, and makes the change name that copy.
 fn mask_evidence(ws: &Workspace, change: &mut Change) -> Result<()> {
     let Change::Attach { evidence: file, .. } = change else { return Ok(()) };
-    if file.erasure().is_some() || !evidence::may_be_text(file) {
+    if file.erasure().is_some() || !blobs::media::may_be_text(file) {
         return Ok(());
     }
     // A file that is missing or changed is no longer this run's evidence.
-    let Ok(content) = evidence::read_masked(ws.project(), file) else { return Ok(()) };
+    let Ok(content) = blobs::read_masked(ws.project(), file) else { return Ok(()) };
     let hash = ContentHash::of(&content);
     if hash != file.hash {
         file.hash = hash;
         file.size = content.len() as u64;
-        evidence::keep(ws.project(), file, &content)?;
+        blobs::keep(ws.project(), file, &content)?;
     }
     Ok(())
 }

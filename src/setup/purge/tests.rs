@@ -2,11 +2,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::*;
+use crate::base::blobs::{self, Evidence};
 use crate::base::error::Code;
 use crate::base::workspace::testing::{reopen, workspace};
 use crate::manual::bundle;
 use crate::manual::console_state::{self, DraftEdit, Subject};
-use crate::manual::runs::{AttemptRef, EntryId, EventId, Evidence, RunId, Source};
+use crate::manual::evidence;
+use crate::manual::runs::{AttemptRef, EntryId, EventId, RunId, Source};
 use crate::reports;
 
 const CASE: (&str, &str) = ("test-cases/s/1.md", "---\nid: TC-1\n---\n# One\n## Steps\n1. Go\n");
@@ -50,7 +52,7 @@ impl Machine {
 
     /// Its name, caption and content all have the word.
     fn attach(&self, word: &str) -> EventId {
-        let file = evidence::from_bytes(&self.ws, &format!("{word}.log"), word.as_bytes()).unwrap();
+        let file = blobs::from_bytes(&self.ws, &format!("{word}.log"), word.as_bytes()).unwrap();
         let evidence = Evidence { caption: Some(format!("shows {word}")), ..file };
         self.record(Change::Attach { target: FIRST, step: None, evidence })
     }
@@ -71,7 +73,7 @@ impl Machine {
 
     fn evidence(&self) -> Vec<String> {
         let attached = self.run().state(FIRST.entry).latest.attachments.clone();
-        let read = |file: &Evidence| evidence::read(self.ws.project(), file).unwrap();
+        let read = |file: &Evidence| blobs::read(self.ws.project(), file).unwrap();
         attached.iter().map(|file| String::from_utf8(read(&file.evidence)).unwrap()).collect()
     }
 
@@ -190,7 +192,7 @@ fn an_agent_cannot_attach_removed_evidence_until_a_person_does() {
     let machine = Machine::with_run();
     fs::write(machine.dir.path().join("copy.log"), "private").unwrap();
     let attach = || evidence::from_agent_path(&machine.ws, "copy.log");
-    let kept = evidence::path(machine.ws.project(), &attach().unwrap());
+    let kept = blobs::path(machine.ws.project(), &attach().unwrap());
 
     machine.remove(machine.attach("private"));
     assert_eq!(attach().unwrap_err().code, Code::NotAllowed);

@@ -10,13 +10,13 @@ use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
 use super::Missing;
 use super::checkout::{CopyFolder, private_file};
 use super::records::{self, Kind};
+use crate::base::blobs;
 use crate::base::error::{Code, Error, IoContext, Result};
 use crate::base::platform::FileId;
 use crate::base::project::secrets::Secrets;
 use crate::base::project::{Project, files};
 use crate::base::store::journal::Seq;
 use crate::base::workspace::Workspace;
-use crate::manual::evidence;
 
 const RECORDS_PER_TRANSACTION: usize = 500;
 /// A file of evidence has this name until all of it is there.
@@ -316,13 +316,13 @@ impl Step<'_> {
 
     fn copy_evidence(&mut self, event: &str) -> Result<()> {
         for file in records::evidence_in(event)? {
-            let source = evidence::path(self.project, &file);
+            let source = blobs::path(self.project, &file);
             let target = self.folder.evidence().join(source.file_name().unwrap_or_default());
             if target.exists() {
                 continue;
             }
             // Evidence that was removed before its run came in a bundle has no file.
-            let Ok(content) = files::open(&source, evidence::MAX_BYTES) else { continue };
+            let Ok(content) = files::open(&source, blobs::MAX_BYTES) else { continue };
             self.put(content, &target).while_trying("write", &target)?;
             self.files += 1;
         }

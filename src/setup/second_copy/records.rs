@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::automated::results::{self, About, Execution, TestResult};
+use crate::base::blobs::Evidence;
 use crate::base::error::{Code, Error, Result};
 use crate::base::project::secrets::Secrets;
 use crate::base::store::Json;
 use crate::base::store::journal::{self, Event, RunId, Seq};
-use crate::manual::runs::Evidence;
 
 const REWRITE: &str = "run_rewritten.v1";
 

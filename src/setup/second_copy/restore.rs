@@ -8,12 +8,12 @@ use serde::{Deserialize, Serialize};
 use super::Copies;
 use super::archive::Archive;
 use super::records::{self, Kind};
+use crate::base::blobs;
 use crate::base::error::Result;
 use crate::base::hash::ContentHash;
 use crate::base::project::{Project, files};
 use crate::base::store::Durability;
 use crate::base::workspace::Workspace;
-use crate::manual::evidence;
 use crate::manual::runs::{self, RunEvent, RunId};
 
 #[derive(Debug, Default, PartialEq, Serialize)]
@@ -69,7 +69,7 @@ fn restore_evidence(project: &Project, archive: &Archive) -> Result<usize> {
         if target.exists() {
             continue;
         }
-        let content = files::read(&file.path(), evidence::MAX_BYTES)?;
+        let content = files::read(&file.path(), blobs::MAX_BYTES)?;
         if name.to_string_lossy().starts_with(&ContentHash::of(&content).to_string()) {
             files::write_atomically(&target, content)?;
             restored += 1;

@@ -3,14 +3,14 @@ use std::time::{Duration, SystemTime};
 
 use super::*;
 use crate::base::actor::Actor;
+use crate::base::blobs;
 use crate::base::store::Durability;
 use crate::base::store::journal::{self, Event, EventId};
 use crate::base::workspace::testing::workspace;
-use crate::manual::evidence;
 
 /// Records an event that names a new file of about 300 kB, which is returned.
 fn attach(ws: &Workspace, copies: &Copies, mark: &str) -> PathBuf {
-    let file = evidence::from_bytes(ws, "a.txt", mark.repeat(300_000).as_bytes()).unwrap();
+    let file = blobs::from_bytes(ws, "a.txt", mark.repeat(300_000).as_bytes()).unwrap();
     let event = Event {
         id: EventId::random(),
         run: None,
@@ -22,7 +22,7 @@ fn attach(ws: &Workspace, copies: &Copies, mark: &str) -> PathBuf {
     };
     ws.store().write(Durability::Record, |db| journal::append(db, &event)).unwrap();
     copies.catch_up(ws, &mut None).unwrap();
-    let name = evidence::path(ws.project(), &file).file_name().unwrap().to_owned();
+    let name = blobs::path(ws.project(), &file).file_name().unwrap().to_owned();
     copies.own(ws.project()).evidence().join(name)
 }
 

@@ -4,7 +4,7 @@ use html_escape::encode_text;
 
 use crate::base::text;
 use crate::manual::cases::{Case, Step};
-use crate::manual::import::html;
+use crate::services::formats::html;
 use crate::services::formats::xml::{self, Element};
 
 pub fn as_html(plain: &str) -> String {

@@ -9,7 +9,7 @@ use lazy_regex::regex;
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd, TextMergeWithOffset};
 
 use crate::base::text;
-use crate::reports::markdown::inline;
+use crate::services::formats::markdown_writer::inline;
 use crate::trackers::MAX_TITLE_CHARS;
 
 fn active_words(plain: &str) -> Vec<Range<usize>> {

@@ -15,7 +15,7 @@ use crate::base::project::secrets::Secrets;
 use crate::base::project::variables::{self, Source};
 use crate::base::text;
 use crate::base::workspace::Workspace;
-use crate::reports::markdown::inline;
+use crate::services::formats::markdown_writer::inline;
 use crate::services::http::Method;
 
 pub const REPOSITORY: &str = "GITHUB_REPOSITORY";

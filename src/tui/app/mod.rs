@@ -302,6 +302,7 @@ impl App {
     }
 
     pub fn refuse(&mut self, error: &Error) {
+        crate::base::log::refusal(error);
         if self.effect == Some(Effect::Quit) {
             self.late_refusal = Some(error.clone());
         }

@@ -78,6 +78,7 @@ impl Project {
             ("XDG_DATA_HOME", format!("{home}/data")),
             ("HOME", home),
             ("TESTDECK_USER", USER.into()),
+            ("TESTDECK_LOG", String::new()),
             ("TZ", "UTC".into()),
         ];
         TRACKER_VARIABLES.split(' ').map(|name| (name, String::new())).chain(own).collect()

@@ -18,6 +18,7 @@ use serde_json::Value;
 pub use self::recognize::is_secret;
 use self::search::Needle;
 use super::{Project, variables};
+use crate::base::encoding;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 
@@ -52,6 +53,11 @@ impl Secrets {
             (found, secrets)
         });
         secrets.clone()
+    }
+
+    /// These are all that is known before a project is found.
+    pub fn of_environment() -> Self {
+        Self::named(&recognize::secrets_among(variables::of_process().collect()))
     }
 
     /// Treats these texts as secrets, unless they are too ordinary to be told from other words.
@@ -93,9 +99,8 @@ impl Secrets {
 
     /// Masks a text file. One without secrets stays as it is, byte for byte.
     pub fn hide_in_file<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
-        let announced = encoding_rs::Encoding::for_bom(bytes).map(|(encoding, _)| encoding);
-        if let Some(wide) = announced.filter(|encoding| *encoding != encoding_rs::UTF_8) {
-            return match self.hide(&wide.decode(bytes).0) {
+        if encoding::announced(bytes).is_some_and(|announced| announced != encoding::UTF_8) {
+            return match self.hide(&encoding::decode(bytes).lossy()) {
                 Cow::Owned(hidden) => hidden.into_bytes().into(),
                 Cow::Borrowed(_) => bytes.into(),
             };

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::LazyLock;
 
+use lazy_regex::{Lazy, Regex, lazy_regex};
 use percent_encoding::percent_decode_str;
-use regex::Regex;
 
 use super::Named;
 
@@ -33,11 +32,9 @@ const SWITCHES: &str = "true false yes no on off 0 1 none null";
 const ORDINARY_WORDS: &str = "password postgres changeme undefined disabled required optional \
     localhost username database testdeck production development placeholder administrator";
 
-static URL_LOGIN: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"://(?:[^\s/:]*:([^\s,]+)|([^\s/:@]{16,}))@").ok());
+static URL_LOGIN: Lazy<Regex> = lazy_regex!(r"://(?:[^\s/:]*:([^\s,]+)|([^\s/:@]{16,}))@");
 /// A part of a query or of a connection string.
-static PARAMETER: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r#"(\w+)=([^\s;&"']+)"#).ok());
+static PARAMETER: Lazy<Regex> = lazy_regex!(r#"(\w+)=([^\s;&"']+)"#);
 
 fn is_among(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
@@ -122,14 +119,14 @@ fn secrets_in(name: &str, value: &str) -> Vec<String> {
 
 /// The passwords in URLs and connection strings, as they are written and as they are meant.
 fn embedded_secrets(value: &str) -> Vec<String> {
-    let logins = URL_LOGIN.iter().flat_map(|pattern| pattern.captures_iter(value));
+    let logins = URL_LOGIN.captures_iter(value);
     let passwords = logins.filter_map(|login| Some(login.get(1).or(login.get(2))?.as_str()));
     // In http://host:3000/@vite, what follows the colon is a port.
     let passwords = passwords.filter(|password| {
         !password.trim_start_matches(|digit: char| digit.is_ascii_digit()).starts_with(['/', '?'])
     });
 
-    let parameters = PARAMETER.iter().flat_map(|pattern| pattern.captures_iter(value));
+    let parameters = PARAMETER.captures_iter(value);
     let parameters = parameters.map(|parameter| parameter.extract::<2>().1);
     let parameters = parameters
         .filter(|[name, _]| is_named_like_a_secret(name) || name.eq_ignore_ascii_case("pwd"))

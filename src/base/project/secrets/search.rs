@@ -1,12 +1,11 @@
 //! Finding a secret in text: as it is, escaped, encoded or cut in two.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use lazy_regex::{Lazy, Regex, lazy_regex};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use regex::Regex;
 
 use super::recognize::is_distinctive;
 
@@ -17,16 +16,17 @@ const SHORTEST_BASE64: usize = 8;
 /// People also write a bare `…`, so a part must be longer there.
 const CUTS: [(&str, usize); 2] = [("\n…\n", 3), ("…", 6)];
 
-/// Each alternative captures the secret.
-static EVIDENT: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let alternatives = [
-        r#"://[^ \t\r\n/:@"<>]*:([^ \t\r\n/?#"<>,\\]+)@"#,
-        r#"[?&](?:amp;)?(?i-u:password|passwd|pwd|access_token|client_secret|api_?key)=([^ \t\r\n&#"'<>\\]+)"#,
-        r#"(?i-u:authorization["']?[:=] ?["']?(?:bearer|basic|token)) ([A-Za-z0-9_.~+/=-]{8,})"#,
-        r"-----BEGIN [A-Z ]*PRIVATE KEY-----([A-Za-z0-9+/= \r\n\\]{16,})-----END",
-    ];
-    Regex::new(&alternatives.join("|")).ok()
-});
+/// Each pattern captures the secret.
+static EVIDENT: [Lazy<Regex>; 4] = [
+    lazy_regex!(r#"://[^ \t\r\n/:@"<>]*:([^ \t\r\n/?#"<>,\\]+)@"#),
+    lazy_regex!(
+        r#"[?&](?:amp;)?(?i-u:password|passwd|pwd|access_token|client_secret|api_?key)=([^ \t\r\n&#"'<>\\]+)"#
+    ),
+    lazy_regex!(
+        r#"(?i-u:authorization["']?[:=] ?["']?(?:bearer|basic|token)) ([A-Za-z0-9_.~+/=-]{8,})"#
+    ),
+    lazy_regex!(r"-----BEGIN [A-Z ]*PRIVATE KEY-----([A-Za-z0-9+/= \r\n\\]{16,})-----END"),
+];
 
 /// What is a secret by where it stands, though no variable has it.
 pub(super) fn evident_secrets(text: &str) -> Vec<Range<usize>> {
@@ -37,14 +37,13 @@ pub(super) fn evident_secrets(text: &str) -> Vec<Range<usize>> {
     }
     let is_placeholder =
         |found: &str| ["${", "{", "***"].iter().any(|mark| found.starts_with(mark));
-    let mut places = captured(EVIDENT.as_ref(), text);
+    let mut places: Vec<_> = EVIDENT.iter().flat_map(|pattern| captured(pattern, text)).collect();
     places.retain(|place| !is_placeholder(&text[place.clone()]));
     places
 }
 
-fn captured(pattern: Option<&Regex>, text: &str) -> Vec<Range<usize>> {
-    let matches = pattern.into_iter().flat_map(|pattern| pattern.captures_iter(text));
-    matches.filter_map(|groups| Some(groups.iter().skip(1).flatten().next()?.range())).collect()
+fn captured(pattern: &Regex, text: &str) -> Vec<Range<usize>> {
+    pattern.captures_iter(text).filter_map(|groups| Some(groups.get(1)?.range())).collect()
 }
 
 /// One secret, prepared for searching.
@@ -86,7 +85,10 @@ impl Needle {
     }
 
     pub fn places(&self, text: &str) -> Vec<Range<usize>> {
-        let mut places = captured(self.pattern.as_ref(), text);
+        let mut places = Vec::new();
+        if let Some(pattern) = &self.pattern {
+            places = captured(pattern, text);
+        }
         for form in self.spellings.iter().chain(&self.base64).filter(|form| text.contains(*form)) {
             places.extend(text.match_indices(form).map(|(start, _)| start..start + form.len()));
         }

@@ -97,7 +97,7 @@ fn read_table(Table { tab, .. }: &Table<'_>, draft: &mut Draft, steps: &mut Vec<
     for row in tab.rows.iter().filter(|row| !is_header(row)) {
         draft.set_labelled(
             &row.cells[0],
-            &crate::manual::import::html::to_text(&row.cells[1]),
+            &crate::services::formats::html::to_text(&row.cells[1]),
             steps,
         );
     }

@@ -5,8 +5,8 @@ use super::columns::{Columns, in_series};
 use crate::base::error::Result;
 use crate::manual::import::draft::StepText;
 use crate::manual::import::vocabulary::{self, Field, Word};
-use crate::manual::import::{Column, Options, html, numbering};
-use crate::services::formats::markdown;
+use crate::manual::import::{Column, Options, numbering};
+use crate::services::formats::{html, markdown};
 
 /// The first header of testdeck's own export, whose cells are taken exactly as they are.
 pub const NATIVE_ID: &str = "Testdeck ID";

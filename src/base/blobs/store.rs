@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
+use super::evidence::Evidence;
 use super::media::{self, Kind, Media};
 use crate::base::error::{Code, Result, refuse};
 use crate::base::hash::ContentHash;
@@ -11,7 +12,6 @@ use crate::base::project::files::{self, MIB};
 use crate::base::project::secrets::Secrets;
 use crate::base::text;
 use crate::base::workspace::Workspace;
-use crate::manual::runs::Evidence;
 
 pub const MAX_BYTES: u64 = 50 * MIB;
 const MAX_NAME_CHARS: usize = 120;
@@ -20,24 +20,25 @@ pub fn directory(project: &Project) -> PathBuf {
     project.state_dir().join("evidence")
 }
 
-/// Where the file is kept. Nothing but its hash and a known extension goes into the path.
+/// Says where the file is kept. Nothing but its hash and a known extension goes into the path.
 pub fn path(project: &Project, evidence: &Evidence) -> PathBuf {
     let name = format!("{}.{}", evidence.hash, media::of(evidence).extension);
     directory(project).join(name)
 }
 
-/// The content, if it is still what was attached.
+/// Returns the content, if it is still what was attached.
 pub fn read(project: &Project, evidence: &Evidence) -> Result<Vec<u8>> {
     let path = path(project, evidence);
     let bytes = files::read(&path, MAX_BYTES)?;
     if ContentHash::of(&bytes) != evidence.hash {
-        let (name, path) = (&evidence.name, project.relative(&path));
+        let name = &evidence.name;
+        let path = project.relative(&path);
         refuse!(IoError, "{name} ({path}) was changed after it was attached; attach it again");
     }
     Ok(bytes)
 }
 
-/// The content as it may leave: also without the secrets that became known after it was attached.
+/// Returns the content without the secrets that became known after it was attached.
 pub fn read_masked(project: &Project, evidence: &Evidence) -> Result<Vec<u8>> {
     let bytes = read(project, evidence)?;
     Ok(match masked(&Secrets::of(project), media::of(evidence), &bytes) {
@@ -52,14 +53,15 @@ pub fn keep(project: &Project, evidence: &Evidence, bytes: &[u8]) -> Result<()> 
         .map_err(|cause| Code::SaveFailed.error(cause.message))
 }
 
+/// Masks the content and keeps it. The file is durable when this returns.
 pub fn from_bytes(ws: &Workspace, name: &str, bytes: &[u8]) -> Result<Evidence> {
     let (evidence, content) = prepare(ws.project(), name, bytes)?;
     keep(ws.project(), &evidence, &content)?;
     Ok(evidence)
 }
 
-/// The evidence that these bytes would be, and its content without secrets.
-pub(super) fn prepare<'a>(
+/// Returns the evidence that these bytes would be, and its content without secrets.
+pub fn prepare<'a>(
     project: &Project,
     name: &str,
     bytes: &'a [u8],
@@ -70,6 +72,7 @@ pub(super) fn prepare<'a>(
     if bytes.is_empty() {
         refuse!(InvalidParams, "{name} is empty, so there is nothing to attach");
     }
+
     let media = media::detect(&name, bytes);
     let content = masked(&secrets, media, bytes);
     check_size(content.len())?;
@@ -91,7 +94,7 @@ fn masked<'a>(secrets: &Secrets, media: Media, bytes: &'a [u8]) -> Cow<'a, [u8]>
     if is_text { secrets.hide_in_file(bytes) } else { bytes.into() }
 }
 
-pub(super) fn check_size(bytes: usize) -> Result<()> {
+pub fn check_size(bytes: usize) -> Result<()> {
     if bytes as u64 > MAX_BYTES {
         refuse!(LimitExceeded, "evidence is limited to {} MiB a file", MAX_BYTES / MIB);
     }

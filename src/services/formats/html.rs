@@ -52,7 +52,7 @@ pub fn has_markup(text: &str) -> bool {
         || ["&amp;", "&quot;", "&nbsp;", "&#39;"].iter().any(|entity| text.contains(entity))
 }
 
-/// As an editor leaves them, and no test types them.
+/// Whether it has the tags that an editor leaves between lines, which no test would type.
 pub fn has_line_breaks(text: &str) -> bool {
     let breaks = |(tag, _): (Tag<'_>, &str)| matches!(&*tag.name, "br" | "p" | "div" | "li");
     text.split('<').skip(1).filter_map(tag).any(breaks)
@@ -71,53 +71,88 @@ pub fn is_about_markup(text: &str) -> bool {
 
 pub fn to_text(html: &str) -> String {
     let mut pieces = html.split('<');
-    let mut text = pieces.next().unwrap_or_default().to_owned();
-    // For each open list, its last number, if it has numbers.
-    let mut lists: Vec<Option<usize>> = Vec::new();
-    let (mut link, mut is_item_empty) = (None, false);
+    let mut writer = TextWriter::default();
+    writer.text.push_str(pieces.next().unwrap_or_default());
     for piece in pieces {
-        let Some((Tag { name, is_closing, attributes }, mut after)) = tag(piece) else {
-            text.extend(["<", piece]);
-            continue;
-        };
-        if BLOCKS.contains(&&*name) {
+        match tag(piece) {
+            Some((tag, after)) => writer.write(&tag, after),
+            None => writer.text.extend(["<", piece]),
+        }
+    }
+    html_escape::decode_html_entities(&writer.text).replace('\u{a0}', " ").trim().into()
+}
+
+#[derive(Default)]
+struct TextWriter<'a> {
+    text: String,
+    /// Each open list has its last number here, if it is numbered.
+    lists: Vec<Option<usize>>,
+    /// The address of the open link.
+    link: Option<&'a str>,
+    /// An item's text stays on the line of its number, even if it begins with a block.
+    is_item_empty: bool,
+}
+
+impl<'a> TextWriter<'a> {
+    fn write(&mut self, tag: &Tag<'a>, mut after: &str) {
+        if BLOCKS.contains(&&*tag.name) {
             after = after.trim_start();
-            if !is_item_empty {
-                text.truncate(text.trim_end().len());
-                text.push('\n');
+            if !self.is_item_empty {
+                self.text.truncate(self.text.trim_end().len());
+                self.text.push('\n');
             }
         }
-        match (&*name, is_closing) {
-            ("ol" | "ul", false) => lists.push((name == "ol").then_some(0)),
-            ("ol" | "ul", true) => drop(lists.pop()),
-            ("li", false) => {
-                text += &"   ".repeat(lists.len().clamp(1, 8) - 1);
-                match lists.last_mut() {
-                    Some(Some(number)) => {
-                        *number += 1;
-                        text += &format!("{number}. ");
-                    }
-                    _ => text += "- ",
-                }
-                is_item_empty = true;
-            }
-            ("li", true) => is_item_empty = false,
-            ("td" | "th", true) => text += " | ",
-            ("a", false) => link = attribute(attributes, "href"),
-            ("a", true) => {
-                let address = link.take().filter(|address| !text.ends_with(address));
-                text.extend(address.map(|address| format!(" ({address})")));
-            }
-            ("img", false) => {
-                let source = attribute(attributes, "src").filter(|src| !src.starts_with("data:"));
-                text += &format!("[image: {}]", source.unwrap_or("embedded"));
+
+        if tag.is_closing {
+            self.close(&tag.name);
+        } else {
+            self.open(tag);
+        }
+        self.is_item_empty &= after.is_empty();
+        self.text += after;
+    }
+
+    fn open(&mut self, tag: &Tag<'a>) {
+        match &*tag.name {
+            "ol" => self.lists.push(Some(0)),
+            "ul" => self.lists.push(None),
+            "li" => self.begin_item(),
+            "a" => self.link = attribute(tag.attributes, "href"),
+            "img" => {
+                let source = attribute(tag.attributes, "src");
+                let source = source.filter(|source| !source.starts_with("data:"));
+                self.text += &format!("[image: {}]", source.unwrap_or("embedded"));
             }
             _ => {}
         }
-        is_item_empty &= after.is_empty();
-        text += after;
     }
-    html_escape::decode_html_entities(&text).replace('\u{a0}', " ").trim().into()
+
+    fn close(&mut self, name: &str) {
+        match name {
+            "ol" | "ul" => {
+                self.lists.pop();
+            }
+            "li" => self.is_item_empty = false,
+            "td" | "th" => self.text += " | ",
+            "a" => {
+                let address = self.link.take().filter(|address| !self.text.ends_with(address));
+                self.text.extend(address.map(|address| format!(" ({address})")));
+            }
+            _ => {}
+        }
+    }
+
+    fn begin_item(&mut self) {
+        self.text += &"   ".repeat(self.lists.len().clamp(1, 8) - 1);
+        match self.lists.last_mut() {
+            Some(Some(number)) => {
+                *number += 1;
+                self.text += &format!("{number}. ");
+            }
+            _ => self.text += "- ",
+        }
+        self.is_item_empty = true;
+    }
 }
 
 #[cfg(test)]

@@ -3,7 +3,8 @@
 
 use std::path::Path;
 
-use crate::manual::runs::Evidence;
+use super::evidence::Evidence;
+use crate::base::encoding;
 
 /// How evidence can be shown.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -14,14 +15,14 @@ pub enum Kind {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Media {
+pub struct Media {
     pub extension: &'static str,
     pub media_type: &'static str,
     pub kind: Kind,
 }
 
 impl Media {
-    pub fn is_unknown(self) -> bool {
+    pub(super) fn is_unknown(self) -> bool {
         self.media_type == UNKNOWN.media_type
     }
 }
@@ -67,12 +68,12 @@ pub fn may_be_text(evidence: &Evidence) -> bool {
     media.kind == Kind::Text || media.is_unknown()
 }
 
-pub(super) fn by_name(name: &Path) -> Option<Media> {
+pub fn by_name(name: &Path) -> Option<Media> {
     let extension = name.extension()?.to_str()?.to_lowercase().replace("jpeg", "jpg");
     KNOWN.into_iter().find(|known| known.extension == extension)
 }
 
-pub(super) fn of_image(bytes: &[u8]) -> Option<Media> {
+pub fn of_image(bytes: &[u8]) -> Option<Media> {
     let media_type = image::guess_format(bytes).ok()?.to_mime_type();
     KNOWN.into_iter().find(|known| known.media_type == media_type)
 }
@@ -80,7 +81,7 @@ pub(super) fn of_image(bytes: &[u8]) -> Option<Media> {
 /// Images and text are known by their content, the rest by their name.
 pub(super) fn detect(name: &str, bytes: &[u8]) -> Media {
     let named = |kind| by_name(Path::new(name)).filter(|media| media.kind == kind);
-    let has_mark = encoding_rs::Encoding::for_bom(bytes).is_some();
+    let has_mark = encoding::announced(bytes).is_some();
     let is_text = has_mark || !bytes.iter().take(8192).any(|&byte| byte == 0);
     let text = is_text.then(|| named(Kind::Text).unwrap_or(TEXT));
     of_image(bytes).or(named(Kind::Other)).or(text).unwrap_or(UNKNOWN)
