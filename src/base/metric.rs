@@ -1,4 +1,4 @@
-//! The figures by which quality is judged. docs/quality.md says how each is measured.
+//! The figures by which quality is judged. docs/reference/quality.md says how each is measured.
 
 use serde::{Deserialize, Serialize};
 

@@ -54,6 +54,16 @@ impl Workspace {
         &self.0.project
     }
 
+    /// Signals after any process has changed the workspace.
+    pub fn changes(&self) -> tokio::sync::watch::Receiver<()> {
+        self.store().changes()
+    }
+
+    /// Does something while this process holds no lock that another could be waiting for.
+    pub fn at_rest(&self, action: impl FnOnce()) {
+        self.store().at_rest(action);
+    }
+
     pub fn store(&self) -> &Store {
         &self.0.store
     }

@@ -19,7 +19,10 @@ pub struct Context {
 
 impl Context {
     pub fn project(&self) -> Result<Project> {
-        Project::discover(&self.dir).inspect(|project| self.out.hide_secrets_of(project))
+        let project = Project::discover(&self.dir)?;
+        self.out.hide_secrets_of(&project);
+        log::hide_secrets_of(&project);
+        Ok(project)
     }
 
     pub fn existing_project(&self) -> Result<Project> {

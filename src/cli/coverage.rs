@@ -77,7 +77,7 @@ fn for_people(analysis: &Analysis, only_changes: bool) -> String {
         parts.push(format!("and {} more; --json has all", analysis.gaps.len() - GAPS_SHOWN));
     }
 
-    let Tally { covered, total, percentage } = analysis.lines;
+    let Tally { covered, total, percentage, .. } = analysis.lines;
     let changed = if only_changes { " changed" } else { "" };
     let share = percentage.map(|percentage| format!(" ({percentage}%)")).unwrap_or_default();
     parts.push(format!("{covered} of {total}{changed} lines covered{share} in {}", analysis.build));

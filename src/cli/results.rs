@@ -109,14 +109,17 @@ pub fn run(cx: &Context, command: Command) -> Result<Exit> {
 }
 
 fn order(cx: &Context, ws: &Workspace) -> Result<()> {
-    let input = io::read_to_string(io::Read::take(io::stdin(), MAX_NAMES_BYTES + 1));
-    let input = input.while_trying("read", "stdin".as_ref())?;
+    let mut input = Vec::new();
+    let read = io::stdin().take(MAX_NAMES_BYTES + 1).read_to_end(&mut input);
+    read.while_trying("read", "stdin".as_ref())?;
     if input.len() as u64 > MAX_NAMES_BYTES {
         refuse!(LimitExceeded, "the names take over {} MiB, the limit", MAX_NAMES_BYTES >> 20);
     }
 
-    let lines = input.trim_start_matches('\u{feff}').lines();
-    let mut names: Vec<_> = lines.filter(|line| !line.trim().is_empty()).collect();
+    let Ok(input) = encoding::decode(&input).strict() else {
+        refuse!(InvalidParams, "the names are not UTF-8 text");
+    };
+    let mut names: Vec<_> = input.lines().filter(|line| !line.trim().is_empty()).collect();
     Forecasts::load(ws)?.order(&mut names);
     // The names came from the caller, and go on to a runner exactly as they are.
     output::Output::new(cx.out.json).show(&names, || names.join("\n"))

@@ -1,4 +1,4 @@
-//! What a tester leaves on the desk between sittings: their place in each run, and drafts.
+//! What the console keeps for a tester until next time: their place in each run, and drafts.
 
 use std::collections::HashMap;
 
@@ -15,9 +15,9 @@ use crate::manual::runs::{AttemptRef, EventId, RunId, history};
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Place {
     pub target: AttemptRef,
-    /// From 1.
+    /// Steps count from 1.
     pub step: usize,
-    /// On this attempt so far.
+    /// The time spent on this attempt so far.
     pub spent_ms: u64,
     /// Whether its note was open.
     pub is_writing: bool,
@@ -80,6 +80,7 @@ pub fn save_place(ws: &Workspace, user: &str, run: RunId, place: Place) -> Resul
 }
 
 /// What one console did to a draft since it last read or saved it.
+#[derive(Clone)]
 pub struct DraftEdit {
     pub subject: Subject,
     pub before: String,

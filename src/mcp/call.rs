@@ -17,7 +17,7 @@ use super::{blocking, reply};
 use crate::base::error::{Code, Error, Result};
 use crate::base::project::secrets::Secrets;
 use crate::base::project::tool_groups::Group;
-use crate::base::log;
+use crate::base::{log, text};
 use crate::services::jobs::{JobId, State};
 
 const GOES_ON: &str = "It goes on, and has no result yet. Make the same call again to get its \

@@ -21,25 +21,14 @@ pub enum Scope {
 
 /// What has the keyboard.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Context {
+pub enum KeyContext {
     Screen(Screen),
     Gallery,
 }
 
-impl Context {
-    pub const ALL: [Self; 6] = [
-        Self::Screen(Screen::Run),
-        Self::Screen(Screen::Suites),
-        Self::Screen(Screen::Fleet),
-        Self::Screen(Screen::Healing),
-        Self::Screen(Screen::History),
-        Self::Gallery,
-    ];
-}
-
 impl Scope {
-    pub fn covers(self, context: Context) -> bool {
-        use Context::Screen as On;
+    pub fn covers(self, context: KeyContext) -> bool {
+        use KeyContext::Screen as On;
         matches!(
             (self, context),
             (Self::Everywhere, _)
@@ -48,7 +37,7 @@ impl Scope {
                 | (Self::Healing, On(Screen::Healing))
                 | (Self::Fleet, On(Screen::Fleet))
                 | (Self::History | Self::AnyRun | Self::Starting, On(Screen::History))
-                | (Self::Gallery, Context::Gallery)
+                | (Self::Gallery, KeyContext::Gallery)
         )
     }
 }
@@ -67,12 +56,12 @@ macro_rules! actions {
                 match self { $($(Self::$action)|+ => Scope::$scope,)+ }
             }
 
-            /// For the footer.
+            /// The footer shows this beside the key.
             pub fn label(self) -> &'static str {
                 match self { $($(Self::$action => $label,)+)+ }
             }
 
-            /// For help and the palette.
+            /// Help and the palette show this.
             pub fn meaning(self) -> &'static str {
                 match self { $($(Self::$action => $meaning,)+)+ }
             }

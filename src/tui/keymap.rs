@@ -6,7 +6,8 @@ use std::fmt;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use serde::Deserialize;
 
-use super::action::{Action, Context};
+use super::action::{Action, KeyContext};
+use super::routing::TABS;
 use crate::base::error::{Result, refuse};
 use crate::base::project::settings;
 
@@ -51,10 +52,12 @@ impl TryFrom<String> for Key {
 
     fn try_from(name: String) -> Result<Self, String> {
         let (modifiers, rest) = match name.split_once('-') {
-            Some((m, rest)) if m.eq_ignore_ascii_case("ctrl") => {
+            Some((held, rest)) if held.eq_ignore_ascii_case("ctrl") => {
                 (KeyModifiers::CONTROL, rest.to_lowercase())
             }
-            Some((m, rest)) if m.eq_ignore_ascii_case("alt") => (KeyModifiers::ALT, rest.into()),
+            Some((held, rest)) if held.eq_ignore_ascii_case("alt") => {
+                (KeyModifiers::ALT, rest.into())
+            }
             _ => (KeyModifiers::NONE, name.clone()),
         };
         let lower = rest.to_lowercase();
@@ -86,15 +89,19 @@ type Bindings = BTreeMap<Action, Vec<Key>>;
 
 pub struct Keymap(Bindings);
 
-fn compete(a: Action, b: Action) -> bool {
-    a != b && Context::ALL.iter().any(|&at| a.scope().covers(at) && b.scope().covers(at))
+fn compete(one: Action, other: Action) -> bool {
+    let screens = TABS.iter().map(|tab| KeyContext::Screen(tab.id));
+    let mut contexts = screens.chain([KeyContext::Gallery]);
+    one != other
+        && contexts.any(|context| one.scope().covers(context) && other.scope().covers(context))
 }
 
 fn check(bindings: &Bindings) -> Result<()> {
     for (&action, keys) in bindings {
         for (&other, taken) in bindings.iter().filter(|(other, _)| compete(action, **other)) {
             if let Some(key) = keys.iter().find(|key| taken.contains(key)) {
-                let (one, other) = (action.label(), other.label());
+                let one = action.label();
+                let other = other.label();
                 refuse!(
                     InvalidConfig,
                     "{FILE}: {key} is bound to both {one} and {other}; keep one"
@@ -115,7 +122,7 @@ impl Keymap {
         let mut bindings: Bindings = settings::parse_toml(DEFAULTS, FILE)?;
         for (&action, keys) in &mut bindings {
             keys.retain(|key| {
-                !own.iter().any(|(&a, taken)| compete(a, action) && taken.contains(key))
+                !own.iter().any(|(&rebound, taken)| compete(rebound, action) && taken.contains(key))
             });
         }
         bindings.extend(own);
@@ -123,7 +130,7 @@ impl Keymap {
         Ok(Self(bindings))
     }
 
-    pub fn action(&self, key: Key, context: Context) -> Option<Action> {
+    pub fn action(&self, key: Key, context: KeyContext) -> Option<Action> {
         let mut offered = self.0.iter().filter(|(action, _)| action.scope().covers(context));
         offered.find(|(_, keys)| keys.contains(&key)).map(|(action, _)| *action)
     }
@@ -132,7 +139,7 @@ impl Keymap {
         self.0.get(&action).map_or(&[], Vec::as_slice)
     }
 
-    /// How to ask for it: its first key, or its name in the palette.
+    /// Says how to ask for an action: by its first key, or its name in the palette.
     pub fn hint(&self, action: Action) -> String {
         match (self.keys(action).first(), self.keys(Action::Palette).first()) {
             (Some(key), _) => key.to_string(),
@@ -160,8 +167,8 @@ mod tests {
     fn a_rebound_key_leaves_its_old_action_only_where_they_meet() {
         let keys = patched("pass = ['n', 'Ctrl-P']").unwrap();
         let n = Key::try_from("n".to_owned()).unwrap();
-        assert_eq!(keys.action(n, Context::Screen(Screen::Run)), Some(Action::Pass));
-        assert_eq!(keys.action(n, Context::Screen(Screen::Suites)), Some(Action::NewCase));
+        assert_eq!(keys.action(n, KeyContext::Screen(Screen::Run)), Some(Action::Pass));
+        assert_eq!(keys.action(n, KeyContext::Screen(Screen::Suites)), Some(Action::NewCase));
         assert_eq!(keys.keys(Action::Pass)[1].to_string(), "Ctrl-P");
         assert_eq!(keys.hint(Action::Note), ":note");
     }

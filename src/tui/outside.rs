@@ -8,7 +8,7 @@ use rustix::process::{self, Signal};
 use crate::base::error::{Result, refuse};
 use crate::base::text;
 
-/// `$VISUAL`, else `$EDITOR`, else vi.
+/// The editor is `$VISUAL`, else `$EDITOR`, else vi.
 pub fn editor(file: &OsStr, at_line: Option<u32>) -> Result<Command> {
     let variable = |name| std::env::var(name).ok().and_then(text::non_blank);
     let line = variable("VISUAL").or_else(|| variable("EDITOR")).unwrap_or("vi".into());

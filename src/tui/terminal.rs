@@ -15,7 +15,7 @@ use tokio::sync::mpsc::UnboundedSender;
 use super::worker::Message;
 use crate::base::log;
 
-/// Long, because each poll ends in a millisecond of spinning.
+/// The wait is long, because each poll ends in a millisecond of spinning.
 const POLL: Duration = Duration::from_secs(5);
 
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
@@ -49,7 +49,8 @@ fn give_back() {
 
 /// Other threads report their panics as errors, and must not write over the screen.
 fn restore_before_a_panic_prints() {
-    let (owner, print) = (thread::current().id(), std::panic::take_hook());
+    let owner = thread::current().id();
+    let print = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         if thread::current().id() == owner {
             give_back();
@@ -63,10 +64,10 @@ fn restore_before_a_panic_prints() {
 }
 
 pub struct Terminal {
-    /// Never dropped: its destructor panics on a terminal that has hung up.
+    /// It is never dropped: its destructor panics on a terminal that has hung up.
     screen: std::mem::ManuallyDrop<ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
     reader: Thread,
-    /// Held by the reader while it listens.
+    /// The reader holds this while it listens.
     listening: Arc<Mutex<()>>,
 }
 
@@ -110,7 +111,7 @@ impl Terminal {
         self.screen.resize(size.into())
     }
 
-    /// Through the terminal, so that it also works over SSH.
+    /// Copies through the terminal, so that it also works over SSH.
     pub fn copy(&mut self, text: &str) -> io::Result<()> {
         execute!(self.screen.backend_mut(), CopyToClipboard::to_clipboard_from(text))
     }
@@ -132,8 +133,16 @@ fn read_input(listening: &Mutex<()>, messages: &UnboundedSender<Message>) {
         }
         match event::poll(POLL).and_then(|is_ready| is_ready.then(event::read).transpose()) {
             Ok(None) => {}
-            Ok(Some(event)) => drop(messages.send(Message::Input(event))),
-            Err(_) => return drop(messages.send(Message::InputClosed)),
+            Ok(Some(event)) => {
+                if messages.send(Message::Input(event)).is_err() {
+                    return;
+                }
+            }
+            Err(_) => {
+                // Nobody listens once the console has closed.
+                let _ = messages.send(Message::InputClosed);
+                return;
+            }
         }
     }
 }

@@ -71,7 +71,8 @@ impl Theme {
 
     pub fn named(name: &str) -> Result<Self> {
         let file = format!("themes/{name}.toml");
-        let own = || settings::user_config_dir().map(|dir| dir.join(&file)).filter(|p| p.is_file());
+        let own =
+            || settings::user_config_dir().map(|dir| dir.join(&file)).filter(|path| path.is_file());
         let patch: BTreeMap<_, _> = match BUILT_IN.iter().find(|(known, _)| *known == name) {
             Some((_, source)) => settings::parse_toml(source, &file)?,
             None => match own() {
@@ -94,7 +95,7 @@ impl Index<Role> for Theme {
 
     fn index(&self, role: Role) -> &Style {
         const PLAIN: &Style = &Style::new();
-        self.looks.get(&role).map_or(PLAIN, |look| &look.0)
+        self.looks.get(&role).map_or(PLAIN, |Look(style)| style)
     }
 }
 

@@ -76,7 +76,7 @@ fn the_tool_reference_is_that_of_the_schemas() {
             }
         }
     }
-    is_as_committed("docs/tools.md", &page);
+    is_as_committed("docs/reference/tools.md", &page);
 }
 
 fn help(project: &Project, command: &str) -> String {

@@ -1,4 +1,4 @@
-//! Past a limit in docs/limits.md comes a refusal that names it. The large files are sparse.
+//! Past a limit in docs/reference/limits.md comes a refusal that names it. The large files are sparse.
 
 use serde_json::json;
 

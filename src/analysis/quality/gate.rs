@@ -80,6 +80,12 @@ pub fn build(ws: &Workspace, name: Option<&str>, commit: Option<&str>) -> Result
     }
 }
 
+/// Gives the newest build or, if nothing says which build that is, the one that is named.
+pub fn newest_build_or(ws: &Workspace, name: Option<&str>) -> Result<Build> {
+    let newest = newest_build(ws)?;
+    if newest.is_known() || name.is_none() { Ok(newest) } else { build(ws, name, None) }
+}
+
 pub fn newest_build(ws: &Workspace) -> Result<Build> {
     let run = manual::runs(ws)?.into_iter().next();
     let execution = results::recent(ws, 1)?.pop();

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::workers::{Activity, Crew};
 use super::{Details, Fleet, Worker, details, fleets};
 use crate::automated::results::{self, Execution, TestResult};
-use crate::base::error::{Code, Result};
+use crate::base::error::{Code, Result, refuse};
 use crate::base::workspace::Workspace;
 use crate::services::jobs::{self, JobId, Kind, Record, State};
 
@@ -110,4 +110,17 @@ pub fn inspect(ws: &Workspace, id: JobId) -> Result<Inspection> {
     let found =
         found.filter(|found| !found.as_ref().is_err_and(|error| error.code == Code::TaskNotFound));
     Ok(Inspection { executions: found.collect::<Result<_>>()?, details: details(ws, id)?, job })
+}
+
+/// Finds the newest run of a watch or a task that has ended. Any other job stands for itself.
+pub fn last_ended_run(ws: &Workspace, id: JobId) -> Result<JobId> {
+    let is_ended_run = |run: &Record| run.kind == jobs::Kind::Tests && run.state.has_ended();
+    let job = match jobs::children(ws, id)?.into_iter().rfind(is_ended_run) {
+        Some(run) => run,
+        None => jobs::get(ws, id)?,
+    };
+    if !job.state.has_ended() {
+        refuse!(InvalidTransition, "{} is still running", job.title);
+    }
+    Ok(job.id)
 }

@@ -1,6 +1,6 @@
 //! A request as a job, from its start to its saved results.
 
-use super::graph::{self, Action, Step};
+use super::graph::{self, Action, GateStep, Step};
 use super::live::{Live, Tap};
 use super::request::Prepared;
 use super::{Details, Request, conclude, details, in_background, pool};
@@ -25,6 +25,7 @@ pub fn start_in_each(
     actor: &Actor,
     request: Request,
     environments: &[String],
+    gate: GateStep,
 ) -> Result<JobId> {
     let in_one = |name: Option<&String>| {
         let mut request = request.clone();
@@ -49,7 +50,8 @@ pub fn start_in_each(
     }
     let title = format!("tests on {}", environments.join(", "));
     let details = Details { fleet, ..Details::default() };
-    graph::start(ws, actor, &title, graph::Graph { steps, width: 1, timeout: None }, details, ())
+    let graph = graph::Graph { steps, width: 1, timeout: None };
+    graph::start(ws, actor, &title, graph, details, (), gate)
 }
 
 /// What failed or was flaky in that job, as it was asked for then.

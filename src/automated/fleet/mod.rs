@@ -33,7 +33,6 @@ pub use self::conclusion::{Load, TaskFailure, find_execution};
 pub use self::details::{Details, Lane, StepRecord, StepState, details};
 pub use self::execute::{execute, rerun_failed, start, start_in_each};
 pub use self::fleets::{Fleet, Topology};
-pub use self::graph::GateStep;
 pub use self::lease::Priority;
 pub use self::live::Tap;
 pub use self::policy::Policy;

@@ -12,7 +12,6 @@ mod tracker;
 
 use super::{Context, Exit, actor};
 use crate::base::error::Result;
-use crate::base::workspace::Workspace;
 use crate::manual::runs::{self, Change, lookup};
 
 #[derive(clap::Subcommand)]

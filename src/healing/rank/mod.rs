@@ -1,7 +1,7 @@
 //! Decides which candidate is the recorded element, if any. Every entry point comes here.
 //!
 //! A linear score for each candidate and one for "gone" become probabilities together.
-//! docs/healing.md gives the method and its measurements.
+//! docs/reference/ranking.md gives the method and its measurements.
 
 pub(super) mod context;
 mod hint;

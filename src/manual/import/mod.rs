@@ -29,7 +29,7 @@ pub use self::sheet::NATIVE_ID;
 use self::source::Source;
 use self::spectra_report::PastRun;
 pub use self::summary::{Line, Tone};
-use self::vocabulary::Field;
+pub use self::vocabulary::Field;
 use crate::base::encoding;
 use crate::base::error::{Error, Result, refuse};
 use crate::base::project::Project;

@@ -1,5 +1,6 @@
 //! Manual runs. A run's state follows from its events, and only [`rules`] makes new ones.
 
+pub mod access;
 mod assignment;
 mod attempt;
 mod change;

@@ -7,6 +7,7 @@ use super::fleet::named;
 use super::job_shapes::{CoverageInfo, Failures, Handle, Sum, millis, until_ended};
 use super::runner::check_enabled;
 use super::test_report::{Written, write};
+use crate::analysis::quality::gate_step;
 use crate::automated::fleet::board::Inspection;
 use crate::automated::fleet::{self, Policy, Request};
 use crate::automated::results::{Counts, Outcome, Suite};
@@ -231,7 +232,8 @@ fn stream(
         fleet: fleet_id,
         ..Request::default()
     };
-    let id = fleet::start_in_each(&call.ws, call.agent.actor(), request, &spec.environments)?;
+    let actor = call.agent.actor();
+    let id = fleet::start_in_each(&call.ws, actor, request, &spec.environments, gate_step::run)?;
 
     let own_call = call.clone();
     let wait =

@@ -1,149 +1,20 @@
-//! The one text field, and what its text is for.
+//! The one text field. Its text goes to whoever opened it.
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use ratatui::style::Style;
-use tui_textarea::{TextArea, WrapMode};
+use tui_textarea::{CursorMove, TextArea, WrapMode};
 
-use super::{App, Effect, stepped};
-use crate::analysis::quality::gate::Gate;
-use crate::base::metric::Metric;
-use crate::base::project::secrets::Secrets;
+use super::App;
 use crate::base::text;
-use crate::manual::console_state::Subject;
-use crate::manual::docs::Passage;
-use crate::manual::pairing::Question;
-use crate::manual::runs::{AttemptRef, EntryId, EventId, RunId};
-use crate::services::knowledge::inventory::Item;
-use crate::tui::action::Action;
+use crate::tui::context::{Field, FieldKind, Offer, Pick, Shortcut, stepped};
+use crate::tui::routing::Prompt;
+use crate::tui::screens::Move;
 use crate::tui::theme::Role;
 
-/// The step of an attempt that a note or evidence is bound to.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Spot {
-    pub run: RunId,
-    pub target: AttemptRef,
-    pub step: Option<usize>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct NoteFor {
-    pub spot: Spot,
-    pub explains: Option<EventId>,
-    pub moves_on: bool,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub enum Purpose {
-    Note(NoteFor),
-    Failures(RunId, Vec<AttemptRef>),
-    Bug(Spot),
-    BugReference(Spot),
-    BugTracker(Spot),
-    Destination(RunId),
-    Evidence(Spot),
-    Assignee(RunId, Vec<EntryId>),
-    /// Text that is only kept, since the key before it was refused.
-    Draft(Subject),
-    Message,
-    Answer(Question),
-    Filter,
-    Command,
-    Docs,
-    Memory,
-    NoteForCase,
-    SuiteForCase,
-    Case {
-        suite: String,
-    },
-    Environment,
-    Build,
-    Configurations,
-    Charter,
-    Minutes {
-        mission: String,
-    },
-    TestPattern,
-    Bundle,
-    Selector(crate::healing::SuggestionId),
-    Import,
-    CancelReason(RunId),
-    RuleToWaive(Box<Gate>),
-    Waiver(Box<Gate>, Metric),
-}
-
-impl Purpose {
-    /// Prose has a draft and may have several lines; a prompt has neither.
-    pub fn subject(&self) -> Option<Subject> {
-        Some(match self {
-            Self::Note(NoteFor { spot, .. }) => Subject::Note(spot.run, spot.target),
-            Self::Failures(run, _) => Subject::Failures(*run),
-            Self::Bug(spot) => Subject::Bug(spot.run, spot.target),
-            Self::Draft(subject) => *subject,
-            Self::Message => Subject::Message,
-            Self::Answer(question) => Subject::Answer(question.id),
-            Self::Case { .. } => Subject::NewCase,
-            Self::Charter => Subject::Charter,
-            _ => return None,
-        })
-    }
-
-    /// What Enter does.
-    pub fn verb(&self) -> &'static str {
-        match self {
-            Self::Note(NoteFor { moves_on: true, .. }) => "save, next case",
-            Self::Failures(..) => "fail them",
-            Self::Message | Self::Answer(_) => "send",
-            Self::Evidence(_) => "attach",
-            Self::Filter | Self::Draft(_) => "keep",
-            Self::Command | Self::Docs | Self::Memory | Self::NoteForCase => "choose",
-            Self::SuiteForCase | Self::Environment | Self::Build | Self::Charter => "next",
-            Self::Selector(_) => "check it",
-            Self::Minutes { .. } | Self::TestPattern => "start",
-            Self::RuleToWaive(_) => "choose",
-            Self::Waiver(..) => "waive",
-            Self::BugTracker(_) => "file it",
-            Self::Destination(_) => "publish",
-            Self::Bundle => "merge",
-            Self::Import => "preview",
-            Self::CancelReason(_) => "cancel the run",
-            _ => "save",
-        }
-    }
-}
-
-#[derive(Debug, Clone)]
-pub enum Pick {
-    Text(String),
-    Action(Action),
-    Passage(Passage),
-    Stored(Item),
-    Clipboard,
-    Screenshot,
-    /// Asks for evidence for another step.
-    Elsewhere(Spot),
-}
-
-/// A ready answer, listed under the field.
-#[derive(Debug, Clone)]
-pub struct Offer {
-    pub label: String,
-    pub detail: String,
-    pub pick: Pick,
-}
-
-impl Offer {
-    pub fn text(text: &str) -> Self {
-        Self { label: text.into(), detail: String::new(), pick: Pick::Text(text.into()) }
-    }
-}
-
 pub struct Editor {
-    pub purpose: Purpose,
-    pub title: String,
-    /// Shown above the field.
-    pub preface: String,
+    pub field: Field,
     pub area: TextArea<'static>,
-    pub offers: Vec<Offer>,
+    /// The offer under the cursor.
     pub chosen: usize,
 }
 
@@ -151,28 +22,47 @@ impl Editor {
     pub fn text(&self) -> String {
         self.area.lines().join("\n")
     }
+
+    /// Whether Up and Down move in a list, and not in the text.
+    pub fn has_list(&self) -> bool {
+        !self.field.offers.is_empty() || self.field.kind == FieldKind::Filter
+    }
 }
 
 impl App {
-    /// Opens the field on the purpose's draft, if there is one.
-    pub(super) fn open_editor(
-        &mut self,
-        purpose: Purpose,
-        title: impl Into<String>,
-        example: &str,
-    ) {
+    /// Opens the field on its draft, if there is one.
+    pub(super) fn open_editor(&mut self, mut field: Field) {
         let mut area = TextArea::default();
         area.set_cursor_line_style(Style::new());
         area.set_wrap_mode(WrapMode::WordOrGlyph);
-        area.set_placeholder_text(example);
-        area.set_placeholder_style(self.theme[Role::Muted]);
-        if let Some(draft) = purpose.subject().and_then(|subject| self.drafts.get(&subject)) {
+        area.set_placeholder_text(field.example);
+        area.set_placeholder_style(self.cx.theme[Role::Muted]);
+        if let Some(draft) = field.subject.and_then(|subject| self.cx.drafts.get(subject)) {
             area.insert_str(text::printable(draft));
         }
-        self.expects_typing = false;
-        let (title, preface) = (title.into(), String::new());
-        self.editor = Some(Editor { purpose, title, preface, area, offers: Vec::new(), chosen: 0 });
-        self.renew_offers();
+        if let Some(template) = field.template.take() {
+            if area.is_empty() {
+                area.insert_str(text::printable(&template));
+            }
+            area.move_cursor(CursorMove::Jump(0, u16::MAX));
+        }
+
+        let typed = field.typed.take();
+        let has_offers = !field.offers.is_empty();
+        self.cx.last_key.expects_typing = false;
+        self.editor = Some(Editor { field, area, chosen: 0 });
+        match typed {
+            Some(typed) => self.insert(&typed),
+            None if has_offers => {}
+            None => self.renew_offers(),
+        }
+    }
+
+    pub(super) fn paste_into_editor(&mut self, text: &str) {
+        match self.editor.as_ref().and_then(|editor| editor.field.on_paste.clone()) {
+            Some(prompt) => self.answer_with(prompt, text.to_owned()),
+            None => self.insert(text),
+        }
     }
 
     /// Pasted text is text, never keys.
@@ -180,64 +70,43 @@ impl App {
         let Some(editor) = &mut self.editor else { return };
         // Terminals paste a line break as a carriage return.
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        match editor.purpose.subject() {
-            Some(_) => editor.area.insert_str(text::printable(&text)),
-            None => {
-                editor.area.insert_str(text::printable(text.trim_matches('\n')).replace('\n', " "))
-            }
-        };
+        if editor.field.is_prose() {
+            editor.area.insert_str(text::printable(&text));
+        } else {
+            editor.area.insert_str(text::printable(text.trim_matches('\n')).replace('\n', " "));
+        }
         self.text_changed();
     }
 
     pub(super) fn edit(&mut self, key: KeyEvent) {
-        self.drop_read_notice();
+        self.cx.notices.drop_those_read();
         let Some(editor) = &mut self.editor else { return };
-        let is_prose = editor.purpose.subject().is_some();
+        let is_pressed = |shortcut: &&Shortcut| shortcut.key == key.into();
+        if let Some(shortcut) = editor.field.shortcuts.iter().find(is_pressed) {
+            let prompt = shortcut.prompt.clone();
+            let text = editor.text();
+            return self.answer_with(prompt, text);
+        }
+
         match (key.code, key.modifiers) {
             (KeyCode::Esc, _) => self.leave_editor(),
             (KeyCode::Enter, KeyModifiers::ALT | KeyModifiers::SHIFT)
             | (KeyCode::Char('j'), KeyModifiers::CONTROL)
-                if is_prose =>
+                if editor.field.is_prose() =>
             {
                 self.insert("\n");
             }
             (KeyCode::Enter, _) | (KeyCode::Char('j' | 'm'), KeyModifiers::CONTROL) => {
-                self.save_editor()
-            }
-            (KeyCode::Char('y'), KeyModifiers::CONTROL)
-                if matches!(editor.purpose, Purpose::Bug(_)) =>
-            {
-                let text = Secrets::of(self.ws.project()).hide(&editor.text()).into_owned();
-                self.request(Effect::Copy(text));
-                self.inform("Sent to the terminal's clipboard.");
-            }
-            (KeyCode::Char('t'), KeyModifiers::CONTROL)
-                if let Purpose::Bug(spot) = editor.purpose =>
-            {
-                let draft = editor.text();
-                self.ask_bug_tracker(spot, draft);
-            }
-            (KeyCode::Down | KeyCode::Tab | KeyCode::Up | KeyCode::BackTab, _)
-                if !editor.offers.is_empty() || editor.purpose == Purpose::Filter =>
-            {
-                let by = if matches!(key.code, KeyCode::Down | KeyCode::Tab) { 1 } else { -1 };
-                editor.chosen = stepped(editor.chosen, by, editor.offers.len());
-                if editor.purpose == Purpose::Filter {
-                    self.leap(by);
-                }
-            }
-            (KeyCode::Tab, _) if let Purpose::Note(note) = editor.purpose => {
                 self.save_editor();
-                if self.editor.is_none() {
-                    self.ask_evidence_at(note.spot);
-                }
             }
-            // As in a shell; the field's own meaning is undo.
+            (KeyCode::Down | KeyCode::Tab, _) if editor.has_list() => self.move_in_list(1),
+            (KeyCode::Up | KeyCode::BackTab, _) if editor.has_list() => self.move_in_list(-1),
+            // This key works as in a shell; the field's own meaning for it is undo.
             (KeyCode::Char('u'), KeyModifiers::CONTROL) => {
                 editor.area.delete_line_by_head();
                 self.text_changed();
             }
-            (KeyCode::Char(c), _) if text::is_unprintable(c) => {}
+            (KeyCode::Char(letter), _) if text::is_unprintable(letter) => {}
             _ => {
                 if editor.area.input(key) {
                     self.text_changed();
@@ -246,22 +115,56 @@ impl App {
         }
     }
 
+    fn move_in_list(&mut self, by: isize) {
+        let Some(editor) = &mut self.editor else { return };
+        editor.chosen = stepped(editor.chosen, by, editor.field.offers.len());
+        if editor.field.kind == FieldKind::Filter {
+            self.go(Move::List(by));
+        }
+    }
+
     fn text_changed(&mut self) {
         let Some(editor) = &self.editor else { return };
-        let text = editor.text();
-        match editor.purpose.subject() {
-            Some(subject) => self.set_draft(subject, text),
-            None if editor.purpose == Purpose::Filter => self.set_filter(&text),
-            None => {}
+        if let Some(subject) = editor.field.subject {
+            self.cx.drafts.set(subject, editor.text());
+        } else if editor.field.kind == FieldKind::Filter {
+            self.screens.get_mut(self.cx.screen).set_filter(&editor.text());
         }
         self.renew_offers();
     }
 
+    fn renew_offers(&mut self) {
+        let Some(editor) = &self.editor else { return };
+        let typed = editor.text().trim().to_owned();
+        match editor.field.prompt.clone() {
+            Prompt::Screen(prompt) => {
+                let offers = self.screens.offers(&mut self.cx, &prompt, &typed);
+                self.set_offers(offers);
+            }
+            Prompt::Shell(prompt) => self.renew_own_offers(&prompt, typed),
+            Prompt::Filter => {}
+        }
+    }
+
+    pub(super) fn set_offers(&mut self, offers: Vec<Offer>) {
+        if let Some(editor) = &mut self.editor {
+            editor.field.offers = offers;
+            editor.chosen = 0;
+        }
+    }
+
+    pub(super) fn describe_offer(&mut self, label: &str, detail: String) {
+        let mut offers = self.editor.iter_mut().flat_map(|editor| &mut editor.field.offers);
+        if let Some(offer) = offers.find(|offer| offer.label == label) {
+            offer.detail = detail;
+        }
+    }
+
     fn leave_editor(&mut self) {
         let Some(editor) = self.editor.take() else { return };
-        if editor.purpose == Purpose::Filter {
-            self.set_filter("");
-        } else if let Some(subject) = editor.purpose.subject() {
+        if editor.field.kind == FieldKind::Filter {
+            self.screens.get_mut(self.cx.screen).set_filter("");
+        } else if let Some(subject) = editor.field.subject {
             self.tell_of_draft(subject);
         }
     }
@@ -274,13 +177,37 @@ impl App {
     }
 
     fn save_editor(&mut self) {
-        let Some(editor) = self.editor.take() else { return };
-        let pick = editor.offers.get(editor.chosen).map(|offer| offer.pick.clone());
-        let pick = pick.unwrap_or_else(|| Pick::Text(editor.text().trim().to_owned()));
+        let Some(editor) = &mut self.editor else { return };
         // What was wrong with the last answer is no longer news.
-        self.refusal = None;
-        if !self.answer(editor.purpose.clone(), pick) {
-            self.editor = Some(editor);
+        self.cx.notices.refusal = None;
+        let prompt = editor.field.prompt.clone();
+        let text = match editor.field.offers.get(editor.chosen).map(|offer| &offer.pick) {
+            None => editor.text().trim().to_owned(),
+            Some(Pick::Text(text)) => text.clone(),
+            Some(Pick::Send(_)) => {
+                if let Pick::Send(message) = editor.field.offers.swap_remove(editor.chosen).pick {
+                    self.cx.send(message);
+                }
+                self.editor = None;
+                return;
+            }
+        };
+        self.answer_with(prompt, text);
+    }
+
+    /// The editor stays open unless the prompt's owner lets it close.
+    fn answer_with(&mut self, prompt: Prompt, text: String) {
+        let editor = self.editor.take();
+        let may_close = match prompt {
+            Prompt::Screen(prompt) => self.screens.answer(&mut self.cx, prompt, text),
+            Prompt::Shell(prompt) => {
+                self.answer(prompt, text);
+                true
+            }
+            Prompt::Filter => true,
+        };
+        if !may_close {
+            self.editor = editor;
         }
     }
 }

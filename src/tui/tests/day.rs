@@ -134,11 +134,12 @@ fn docs_open_at_the_passage_and_can_be_searched() {
 
 #[test]
 fn a_bundle_from_a_colleague_shows_its_conflict_to_settle() {
-    let (mut here, mut there) = (Rig::in_checkout(), Rig::shop());
-    there.app.me = Actor::human("ana");
+    let mut here = Rig::in_checkout();
+    let mut there = Rig::shop();
+    there.app.cx.me = Actor::human("ana");
     let carry = |from: &mut Rig, to: &mut Rig| {
         from.press("B");
-        let bundle = crate::manual::bundle::default_path(from.app.ws.project(), &from.stored());
+        let bundle = crate::manual::bundle::default_path(from.app.cx.ws.project(), &from.stored());
         to.press(&format!("M{}⏎", bundle.display()));
     };
     carry(&mut here, &mut there);
@@ -175,7 +176,7 @@ fn a_note_that_comes_after_finalizing_reaches_the_reports() {
     let mut rig = Rig::in_checkout();
     rig.press("fvery late");
     let finalize = Change::Finalize { force: true };
-    runs::record(&rig.app.ws, rig.session().run.id, &Actor::cli("ci"), finalize).unwrap();
+    runs::record(&rig.app.cx.ws, rig.session().run.id, &Actor::cli("ci"), finalize).unwrap();
     rig.hear();
     rig.press("⏎");
     let files = std::fs::read_dir(rig.dir.path().join(".testdeck/reports")).unwrap();

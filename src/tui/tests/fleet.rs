@@ -8,7 +8,7 @@ use crate::services::jobs::{Job, Kind, Progress, State};
 #[test]
 fn screens_of_the_fleet() {
     let mut rig = Rig::shop();
-    let ws = &rig.app.ws.clone();
+    let ws = &rig.app.cx.ws.clone();
     // With every place taken, the machine's cores have no say in what is listed.
     let crew = Fleet::create(ws, Topology::Hierarchical, 5, Vec::new()).unwrap();
     for name in ["ada", "bo", "cy", "di", "ed"] {

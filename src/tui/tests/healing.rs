@@ -6,9 +6,9 @@ const PAGE_OBJECT: &str = "e2e/checkout.page.ts";
 impl Rig {
     fn on_the_board() -> Self {
         let mut rig = Self::shop();
-        let [old, new, tests] =
-            ["site/4.1.0", "site/4.2.0", "e2e"].map(|part| rig.app.ws.project().root().join(part));
-        healing::check::check(&rig.app.ws, &old, &new, &[tests]).unwrap();
+        let [old, new, tests] = ["site/4.1.0", "site/4.2.0", "e2e"]
+            .map(|part| rig.app.cx.ws.project().root().join(part));
+        healing::check::check(&rig.app.cx.ws, &old, &new, &[tests]).unwrap();
         rig.hear();
         rig.shows("4 Healing 6");
         rig.press("4");
@@ -79,9 +79,9 @@ fn a_typed_selector_is_checked_and_comes_back_if_refused() {
 fn an_agents_proposal_is_marked_and_moves_no_cursor() {
     let mut rig = Rig::on_the_board();
     rig.press("G");
-    let gone = rig.app.healing.current().unwrap().id;
+    let gone = rig.app.screens.healing.current().unwrap().id;
     review::propose(
-        &rig.app.ws,
+        &rig.app.cx.ws,
         &Actor::agent("bot", None),
         gone,
         "#save-cart",

@@ -3,7 +3,7 @@ use crate::manual::console_state::{self, Subject};
 
 impl Rig {
     fn stored_drafts(&self) -> Vec<String> {
-        console_state::drafts(&self.app.ws, "tester").unwrap().into_values().collect()
+        console_state::drafts(&self.app.cx.ws, "tester").unwrap().into_values().collect()
     }
 
     /// Makes the store fail as a full disk would, for one table.
@@ -15,7 +15,7 @@ impl Rig {
 
     fn run_sql(&self, sql: &str) {
         let run = |db: &rusqlite::Connection| Ok(db.execute_batch(sql)?);
-        self.app.ws.store().write(crate::base::store::Durability::Cache, run).unwrap();
+        self.app.cx.ws.store().write(crate::base::store::Durability::Cache, run).unwrap();
     }
 }
 
@@ -40,7 +40,7 @@ fn away_from_a_case_it_is_kept_too() {
     rig.press("1n2⏎");
     rig.shows(":draft shows it");
     rig.reopen();
-    assert_eq!(rig.app.drafts[&Subject::Unplaced], "2");
+    assert_eq!(rig.app.cx.drafts.texts[&Subject::Unplaced], "2");
     rig.press(":draft⏎");
     assert_eq!(rig.app.editor.as_ref().unwrap().text(), "2");
 }

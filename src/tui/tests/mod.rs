@@ -15,10 +15,11 @@ use crossterm::event::{
 use ratatui::backend::TestBackend;
 use tokio::sync::mpsc::{self, UnboundedReceiver};
 
-use super::app::{App, Effect, Session};
+use super::app::App;
+use super::context::Effect;
 use super::keymap::Keymap;
+use super::screens::run::Session;
 use super::theme::Theme;
-use super::view;
 use super::worker::Message;
 use crate::base::actor::{Actor, SeatId};
 use crate::base::workspace::{Workspace, testing};
@@ -87,7 +88,7 @@ impl Rig {
             if let Some(effect) = self.app.due_effect() {
                 self.effects.push(effect);
                 self.app.carry_on();
-            } else if self.app.is_idle() {
+            } else if self.app.cx.workers.is_idle() {
                 return;
             } else {
                 self.app.handle(self.messages.blocking_recv().unwrap());
@@ -111,7 +112,8 @@ impl Rig {
             Some((row as u16, line.split_once(text)?.0.chars().count() as u16))
         };
         let (row, column) = screen.lines().enumerate().find_map(place).unwrap();
-        let (kind, modifiers) = (MouseEventKind::Down(MouseButton::Left), KeyModifiers::NONE);
+        let kind = MouseEventKind::Down(MouseButton::Left);
+        let modifiers = KeyModifiers::NONE;
         self.send([Event::Mouse(MouseEvent { kind, column, row, modifiers })]);
     }
 
@@ -123,7 +125,7 @@ impl Rig {
     fn screen(&mut self) -> String {
         let mut terminal =
             ratatui::Terminal::new(TestBackend::new(self.size.0, self.size.1)).unwrap();
-        terminal.draw(|frame| view::draw(frame, &mut self.app)).unwrap();
+        terminal.draw(|frame| self.app.draw(frame)).unwrap();
         let rows = terminal.backend().buffer().content.chunks(self.size.0.into());
         let line = |row: &[ratatui::buffer::Cell]| {
             row.iter().map(|cell| cell.symbol()).collect::<String>()
@@ -144,7 +146,7 @@ impl Rig {
     }
 
     fn session(&self) -> &Session {
-        self.app.session.as_ref().unwrap()
+        self.app.screens.run.session().unwrap()
     }
 
     /// The case and step under the cursor.

@@ -37,7 +37,8 @@ fn reviewing_walks_the_waiting_verdicts_and_returns_to_work() {
 #[test]
 fn a_question_waits_for_its_key_and_takes_an_option_or_words() {
     let mut rig = Rig::in_checkout();
-    let (ws, bot) = (testing::reopen(rig.dir.path()), Actor::agent("bot", None));
+    let ws = testing::reopen(rig.dir.path());
+    let bot = Actor::agent("bot", None);
     let options = || vec!["yes".into(), "no".into()];
     let asked = ["Is it up?", "Is it fast?", "Is it right?"]
         .map(|text| pairing::ask(&ws, &bot, text, options()).unwrap());
@@ -55,9 +56,11 @@ fn a_question_waits_for_its_key_and_takes_an_option_or_words() {
 fn an_agent_cannot_end_a_run_over_a_persons_failure_or_pass_over_its_own() {
     let mut rig = Rig::in_checkout();
     rig.press("f⏎");
-    let (run, bot) = (rig.stored(), Actor::agent("bot", None));
-    let record =
-        |change| runs::record(&rig.app.ws, run.id, &bot, change).map(drop).map_err(|e| e.message);
+    let run = rig.stored();
+    let bot = Actor::agent("bot", None);
+    let record = |change| {
+        runs::record(&rig.app.cx.ws, run.id, &bot, change).map(drop).map_err(|e| e.message)
+    };
     let target = runs::AttemptRef { entry: EntryId(0), attempt: 2 };
     record(Change::Retest { target, despite_block: false }).unwrap();
     assert!(record(Change::Finalize { force: true }).unwrap_err().contains("ask the tester"));
@@ -72,7 +75,7 @@ fn an_agent_cannot_end_a_run_over_a_persons_failure_or_pass_over_its_own() {
 fn an_agents_message_stays_in_sight_until_the_tester_acts() {
     let mut rig = Rig::in_checkout();
     let text = "Step two means the delivery form, not the billing one, so look under Addresses";
-    pairing::post_message(&rig.app.ws, &Actor::agent("bot", None), text).unwrap();
+    pairing::post_message(&rig.app.cx.ws, &Actor::agent("bot", None), text).unwrap();
     rig.hear();
     rig.shows("Addresses");
     rig.press("athanks⏎");

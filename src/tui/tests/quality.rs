@@ -5,7 +5,8 @@ impl Rig {
     /// Four builds, in the last of which one test is broken and one is flaky.
     fn with_results() -> Self {
         let mut rig = Self::shop();
-        let (ws, path) = (rig.app.ws.clone(), [rig.dir.path().join("report")]);
+        let ws = rig.app.cx.ws.clone();
+        let path = [rig.dir.path().join("report")];
         let mut docs = std::fs::read_to_string(rig.dir.path().join("docs/search.md")).unwrap();
         docs.push_str("\nREQ-7: a search forgives one typing error.\n");
         std::fs::write(rig.dir.path().join("docs/search.md"), docs).unwrap();

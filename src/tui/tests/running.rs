@@ -32,7 +32,7 @@ fn a_draft_stays_with_its_own_case() {
     assert_eq!(rig.notes("TC-100"), ["first\nhalf done"]);
     assert_eq!(rig.notes("TC-101"), ["second"]);
     rig.reopen();
-    assert!(rig.app.drafts.is_empty());
+    assert!(rig.app.cx.drafts.texts.is_empty());
 }
 
 #[test]
@@ -167,9 +167,9 @@ fn news_that_changes_nothing_draws_nothing() {
     let mut rig = Rig::in_checkout();
     for screen in ["P", "2", "5"] {
         rig.press(screen);
-        rig.app.needs_draw = false;
+        rig.app.cx.needs_draw = false;
         rig.hear();
-        assert!(!rig.app.needs_draw && rig.app.next_tick().is_none(), "{screen}");
+        assert!(!rig.app.cx.needs_draw && rig.app.next_tick().is_none(), "{screen}");
     }
 }
 
@@ -178,7 +178,8 @@ fn any_keys_at_any_size_leave_the_screen_equal_to_the_store() {
     let keys: Vec<char> =
         "    ppffbsnNeErJKJK⇥YyxiLwAmcPZRCtjkgGvVu/adDXl:?125⏎⏎⏎⏎⎋⎋⎋⎋↓".chars().collect();
     for seed in 0..6 {
-        let (mut rig, mut random) = (Rig::in_checkout(), fastrand::Rng::with_seed(seed));
+        let mut rig = Rig::in_checkout();
+        let mut random = fastrand::Rng::with_seed(seed);
         for _ in 0..40 {
             for _ in 0..random.usize(1..6) {
                 let key = keys[random.usize(..keys.len())];

@@ -33,16 +33,18 @@ impl Rig {
     fn staged() -> Self {
         let mut rig = Self::shop();
         rig.press("Estaging⏎4.2.0⏎⏎jj⏎");
-        let (ws, run) = (rig.app.ws.clone(), rig.stored());
+        let ws = rig.app.cx.ws.clone();
+        let run = rig.stored();
         for (entry, outcome, step, note) in [
             (0, Outcome::Passed, None, None),
             (2, Outcome::Failed, Some(2), Some("The discount is missing")),
             (5, Outcome::Blocked, None, None),
         ] {
             let mut verdict = Recording::new(outcome, vec![run.latest(EntryId(entry))]);
-            (verdict.step, verdict.note, verdict.duration_ms) =
-                (step, note.map(Into::into), Some(72_000));
-            runs::record(&ws, run.id, &rig.app.me, Change::Verdict(verdict)).unwrap();
+            verdict.step = step;
+            verdict.note = note.map(Into::into);
+            verdict.duration_ms = Some(72_000);
+            runs::record(&ws, run.id, &rig.app.cx.me, Change::Verdict(verdict)).unwrap();
         }
         rig.agent_records(1, Outcome::Passed);
         pairing::ask(&ws, &Actor::agent("bot", None), "Is the sandbox up?", vec!["yes".into()])
@@ -55,8 +57,9 @@ impl Rig {
     pub(super) fn snapshot(&mut self, name: &str) {
         let id = self
             .app
-            .session
-            .as_ref()
+            .screens
+            .run
+            .session()
             .map_or("none at all".into(), |session| session.run.id.short());
         let screen = masked(&self.screen().replace(&id, "########"));
         insta::assert_snapshot!(format!("{name}_{}x{}", self.size.0, self.size.1), screen);

@@ -1,4 +1,4 @@
-//! The formats in which test runners write their results. docs/results.md says how each counts.
+//! The formats in which test runners write their results. docs/reference/results.md says how each counts.
 
 pub(super) mod allure;
 pub(super) mod copies;

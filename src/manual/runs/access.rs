@@ -1,0 +1,68 @@
+//! Runs for callers that hold a workspace and no connection to the store.
+
+use super::history::{self, PastResult, RunQuery, RunSummary};
+use super::{Entry, Estimates, Request, Run, RunId, Source, snapshots, transact};
+use crate::base::error::Result;
+use crate::base::store::Durability;
+use crate::base::workspace::Workspace;
+use crate::manual::cases::{Case, CaseKey};
+
+/// Each run may hold a result for each variant of a case, so more results are read than are kept.
+const VARIANTS_ALLOWED_FOR: u32 = 8;
+
+pub fn newest(ws: &Workspace, limit: u32) -> Result<Vec<RunSummary>> {
+    let query = RunQuery { limit: Some(limit), ..RunQuery::default() };
+    ws.store().read(|db| history::list(db, &query))
+}
+
+/// Finds this user's active run of the same whole suites, or of the same saved selection.
+pub fn under_way(ws: &Workspace, source: &Source) -> Result<Option<RunId>> {
+    let label = match source {
+        Source::Suites { suites, .. } => suites.join("+"),
+        Source::Selection(name) => format!("selection:{name}"),
+        _ => return Ok(None),
+    };
+    let is_same = |run: &RunSummary| run.label == label && run.owner == ws.project().user_name();
+    Ok(ws.store().read(history::active)?.into_iter().find(is_same).map(|run| run.id))
+}
+
+/// Finds the last earlier run that covers the same cases.
+pub fn previous(ws: &Workspace, run: &Run) -> Result<Option<RunId>> {
+    ws.store().read(|db| history::previous(db, run))
+}
+
+/// Lists how a case ended in its runs, newest first.
+pub fn past_results(ws: &Workspace, key: &CaseKey, limit: u32) -> Result<Vec<PastResult>> {
+    ws.store().read(|db| history::results_of(db, key, limit))
+}
+
+/// Lists how an entry ended in other runs, newest first, in its own variant if that has been run.
+pub fn results_elsewhere(
+    ws: &Workspace,
+    run: RunId,
+    entry: &Entry,
+    limit: u32,
+) -> Result<Vec<PastResult>> {
+    let mut past = past_results(ws, &entry.key, limit * VARIANTS_ALLOWED_FOR)?;
+    past.retain(|result| result.run != run);
+    if past.iter().any(|result| result.variant == entry.variant()) {
+        past.retain(|result| result.variant == entry.variant());
+    }
+    past.truncate(limit as usize);
+    Ok(past)
+}
+
+/// Reads a case as it was when its run started.
+pub fn case_of(ws: &Workspace, entry: &Entry) -> Result<Case> {
+    ws.store().read(|db| snapshots::case(db, entry))
+}
+
+pub fn estimates(ws: &Workspace, run: &Run) -> Result<Estimates> {
+    ws.store().read(|db| Estimates::load(db, run))
+}
+
+/// Commits a request that was made earlier, under the id that it was given then.
+pub fn submit(ws: &Workspace, run: RunId, request: Request) -> Result<Run> {
+    let (run, _) = transact(ws, run, Durability::Record, |tx| tx.submit(request))?;
+    Ok(run)
+}

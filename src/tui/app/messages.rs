@@ -1,0 +1,69 @@
+//! What the shell's background work sends back, and what the shell asks in the editor.
+
+use crate::automated::fleet::linked;
+use crate::automated::results::ExecutionId;
+use crate::base::error::Result;
+use crate::base::hash::ContentHash;
+use crate::manual::console_state::{self, DraftEdit, Subject};
+use crate::manual::docs;
+use crate::manual::evidence::Preview;
+use crate::manual::pairing::{Board, Console, Question};
+use crate::manual::runs::history::RunSummary;
+use crate::manual::runs::{EntryId, EventId, Run, RunId};
+use crate::services::knowledge::inventory::Item;
+use crate::setup::purge::Purged;
+use crate::tui::action::Action;
+use crate::tui::screens::run::Opened;
+
+pub enum Message {
+    Perform(Action),
+    Joined(Joined),
+    Resumed(Result<Option<Opened>>),
+    Synced(Result<News>),
+    LinkedTests(Vec<String>, Result<Loaded>),
+    DraftsSaved(Vec<DraftEdit>, Result<()>),
+    Purged(Purged, console_state::Drafts),
+    /// A message has gone to the agent, perhaps as the answer to this question.
+    Sent(Option<EventId>),
+    DocsFound {
+        query: String,
+        hits: Vec<docs::Hit>,
+    },
+    MemoryFound(Vec<Item>),
+    ReadStored(Item),
+    DeleteStored(String),
+    EvidencePreview(ContentHash, Result<Preview>),
+}
+
+pub struct Joined {
+    pub seat: Console,
+    pub drafts: console_state::Drafts,
+    pub newest_run: Option<RunId>,
+}
+
+pub struct News {
+    pub run: Option<Run>,
+    /// The case that the tester was on when the board was read.
+    pub entry: Option<EntryId>,
+    pub board: Board,
+    pub newest_run: Option<RunSummary>,
+}
+
+pub enum Loaded {
+    Unchanged,
+    Changed { latest: Option<linked::Latest>, as_of: Option<ExecutionId> },
+}
+
+#[derive(Clone)]
+pub enum Prompt {
+    /// The text is only kept, since the key before it was refused.
+    Draft(Subject),
+    Message,
+    Answer(Question),
+    Command,
+    Docs,
+    Memory,
+    Environment,
+    Build,
+    Configurations,
+}

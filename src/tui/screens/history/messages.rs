@@ -1,0 +1,28 @@
+//! What the History screen's background work sends back, and what the screen asks in the editor.
+
+use crate::analysis::quality::gate::Gate;
+use crate::analysis::quality::overview::Overview;
+use crate::base::error::Result;
+use crate::base::metric::Metric;
+use crate::manual::runs::Run;
+use crate::manual::runs::history::RunSummary;
+
+pub struct Judgement {
+    /// Broken settings show in the gate's place.
+    pub gate: Result<Gate, String>,
+    pub overview: Option<Overview>,
+}
+
+pub enum Message {
+    Runs(Result<Vec<RunSummary>>),
+    Preview(Run),
+    Judged(Result<Judgement>),
+    /// A waiver has been given or withdrawn.
+    GateChanged(Gate),
+}
+
+#[derive(Clone)]
+pub enum Prompt {
+    RuleToWaive(Box<Gate>),
+    Waiver(Box<Gate>, Metric),
+}

@@ -1,0 +1,117 @@
+//! A change shows at once, and commits in the background.
+
+use std::path::Path;
+
+use super::messages::{Commit, Message};
+use super::state::{FailedChange, RunScreen};
+use crate::base::error::Error;
+use crate::base::store::batch::Batch;
+use crate::base::workspace::Workspace;
+use crate::manual::console_state::Subject;
+use crate::manual::runs::{self, Change, Recording, Run, RunId, RunStatus, access};
+use crate::reports;
+use crate::tui::action::Action;
+use crate::tui::context::{Context, Request};
+use crate::tui::worker::Lane;
+
+/// Text that is refused or undone goes back to its draft.
+pub fn restore_text(cx: &mut Context, run: RunId, change: &Change) {
+    let (subject, text) = match change {
+        Change::Note { target, text, .. } => (Subject::Note(run, *target), text),
+        Change::Verdict(Recording { note: Some(text), .. }) => (Subject::Failures(run), text),
+        _ => return,
+    };
+    let later = cx.drafts.get(subject).map(|later| format!("\n{later}"));
+    cx.drafts.set(subject, text.clone() + &later.unwrap_or_default());
+}
+
+/// Reports are written on finalizing and after each later change, so they are never out of date.
+fn write_reports(cx: &mut Context, run: Run, promise: Option<Batch>) {
+    // They are written in order, so that an older state never overwrites a newer.
+    cx.spawn(Lane::Ordered, move |ws| {
+        let files = reports::write_all(ws, &run)?;
+        drop(promise);
+        Ok(Message::ReportsWritten(files.html))
+    });
+}
+
+pub fn tell_of_reports(cx: &mut Context, html: &Path) {
+    let path = cx.ws.project().relative(html);
+    cx.inform(format!("Wrote {path} · {} opens it", cx.key(Action::Report)));
+}
+
+impl RunScreen {
+    /// Returns whether the change holds as far as the console knows.
+    pub fn submit(&mut self, cx: &mut Context, run: RunId, change: Change) -> bool {
+        let request = runs::Request::new(&cx.me, change);
+        match self.session_of(run).map_or(Ok(true), |session| session.propose(&request)) {
+            Ok(true) => {}
+            Ok(false) => return true,
+            Err(error) => {
+                self.refuse_change(cx, run, &request.change, &error);
+                return false;
+            }
+        }
+        if matches!(request.change, Change::Resume | Change::Reopen)
+            && let Some(session) = self.session_of(run)
+        {
+            session.refusals.clear();
+            cx.notices.refusal = None;
+        }
+
+        let id = request.id;
+        let change = request.change.clone();
+        let commit = move |ws: &Workspace| {
+            let is_finalizing = matches!(request.change, Change::Finalize { .. });
+            let promise = is_finalizing.then(|| reports::promise(ws, run)).transpose()?;
+            Ok((access::submit(ws, run, request)?, promise))
+        };
+        cx.spawn_quietly(Lane::Ordered, commit, move |result| {
+            Message::Committed(Commit { run, request: id, change, result })
+        });
+        true
+    }
+
+    pub(super) fn end_commit(&mut self, cx: &mut Context, commit: Commit) {
+        let Commit { run, request, change, result } = commit;
+        if let Some(session) = self.session_of(run) {
+            let committed = result.as_ref().ok().map(|(run, _)| run.clone());
+            cx.needs_draw |= session.reconcile(Some(request), committed);
+        }
+        cx.send(Request::Refresh);
+
+        // A later change to the same attempts takes the place of one that failed.
+        let targets = change.targets();
+        self.failed_changes.retain(|failed| failed.run != run || failed.targets != targets);
+
+        match result {
+            Ok((run, promise)) if run.status == RunStatus::Completed => {
+                write_reports(cx, run, promise)
+            }
+            Ok(_) => {}
+            Err(error) => {
+                self.refuse_change(cx, run, &change, &error);
+                restore_text(cx, run, &change);
+                // What a rule refused is settled once the tester has seen why.
+                if cx.is_quitting() || !error.code.is_callers_fault() {
+                    self.failed_changes.push(FailedChange { run, targets, error });
+                }
+            }
+        }
+    }
+
+    /// The refusal stays with the case that it concerns.
+    fn refuse_change(&mut self, cx: &mut Context, run: RunId, change: &Change, error: &Error) {
+        let mut error = error.clone();
+        if let Some(session) = self.session_of(run)
+            && let [only] = change.targets()[..]
+        {
+            session.refusals.insert(only.entry, error.message.clone());
+            let name = session.run.name_of(only.entry);
+            if !error.message.contains(&name) {
+                error.message = format!("{name} was not changed: {}", error.message);
+            }
+        }
+        cx.refuse(&error);
+    }
+}

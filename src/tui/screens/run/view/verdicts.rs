@@ -1,0 +1,103 @@
+//! Where the case on screen stands in its run: its verdicts, and what holds it up.
+
+use crate::base::text;
+use crate::manual::console_state::Subject;
+use crate::manual::runs::{Status, Verdict};
+use crate::tui::action::Action;
+use crate::tui::context::Context;
+use crate::tui::screens::run::session::Session;
+use crate::tui::theme::Role;
+use crate::tui::widgets::canvas::Canvas;
+use crate::tui::widgets::lines::Lines;
+use crate::tui::widgets::{format, marks};
+
+fn said(cx: &Context, verdict: &Verdict) -> String {
+    let by = if verdict.actor == cx.me { "you".into() } else { verdict.actor.to_string() };
+    let step = verdict.step.filter(|_| Status::from(verdict.outcome) != Status::Passed);
+    let step = step.map(|step| format!(" at step {step}")).unwrap_or_default();
+    let confirmed = verdict.confirmed_by.as_ref().map(|by| format!(", confirmed by {by}"));
+    let when = format::time(&cx.zone, verdict.at, "%H:%M");
+    format!("{}{step} by {by}, {when}{}", verdict.outcome.name(), confirmed.unwrap_or_default())
+}
+
+/// Writes what must stay in sight however far the case is scrolled.
+pub fn write_banner(canvas: &Canvas<'_>, lines: &mut Lines<'_>, session: &Session) {
+    let cx = canvas.cx;
+    let run = &session.run;
+    let state = session.state();
+    let attempt = &state.latest;
+    let yes = cx.key(Action::Accept);
+    let no = cx.key(Action::Reject);
+    let note = cx.key(Action::Note);
+    let mut say = |(mark, role): marks::Mark, text: &str| {
+        // Yellow carries a mark, but not a sentence, on a light background.
+        let text_role = if role == Role::Blocked { Role::Text } else { role };
+        lines.hanging((&format!("{mark} "), role), (text, text_role));
+    };
+
+    if let Some(refusal) = session.refusals.get(&session.entry) {
+        say(marks::REFUSED, refusal);
+    }
+    if let Some(verdict) = attempt.verdict() {
+        say(marks::of(verdict.outcome.into()), &said(cx, verdict));
+    }
+    if let Some(proposal) = attempt.proposal() {
+        say(
+            marks::PROPOSED,
+            &format!("proposed as {} · {yes} accepts · {no} rejects", said(cx, proposal)),
+        );
+    } else if let Some(rival) = attempt.rival() {
+        say(
+            marks::CONFLICT,
+            &format!("but {} · {yes} keeps the first · {no} takes this", said(cx, rival)),
+        );
+    } else if attempt.under_review().is_some() {
+        say(
+            marks::UNCONFIRMED,
+            &format!("no person has confirmed it · {yes} confirms · {no} rejects"),
+        );
+    }
+
+    if let Some(root) = state.blocked_by() {
+        say(marks::of(Status::Blocked), &format!("blocked until {} passes", run.name_of(root)));
+    }
+    if let Some(other) = cx.board.claims.get(&session.entry) {
+        say(marks::PRESENT, &format!("{other} is on this case"));
+    }
+    if let Some(draft) =
+        cx.drafts.get(Subject::Note(run.id, session.target())).filter(|_| canvas.field.is_none())
+    {
+        let start = text::shortened(draft, 60);
+        say(marks::DRAFT, &format!("draft: {start} · {note} goes on"));
+    }
+}
+
+/// Earlier attempts and overruled verdicts stay visible.
+pub fn write_record(cx: &Context, lines: &mut Lines<'_>, session: &Session) {
+    let state = session.state();
+    if let Some(name) = &state.assignee {
+        lines.field("For", name, Role::Text);
+    }
+    let bugs: Vec<_> =
+        state.attempts().flat_map(|attempt| &attempt.bugs).map(String::as_str).collect();
+    if !bugs.is_empty() {
+        lines.field("Linked", &bugs.join(", "), Role::Text);
+    }
+
+    for (attempt, number) in state.earlier.iter().zip(1..) {
+        let result = attempt.verdict().map(|verdict| {
+            format!("{} {}", marks::sign(marks::of(verdict.outcome.into())), said(cx, verdict))
+        });
+        lines.field(
+            &format!("Try {number}"),
+            result.as_deref().unwrap_or("no verdict"),
+            Role::Muted,
+        );
+        attempt.notes.iter().for_each(|note| lines.field("", &note.text, Role::Muted));
+    }
+    for verdict in &state.latest.verdicts {
+        if let Some(by) = &verdict.overruled_by {
+            lines.field("Was", &format!("{}; overruled by {by}", said(cx, verdict)), Role::Muted);
+        }
+    }
+}
