@@ -26,7 +26,8 @@ fn project() -> Project {
     let project = Project::empty();
     let words = ["cart", "coupon", "refund", "address", "invoice", "password", "search", "basket"];
     for n in 0..CASES {
-        let (a, b) = (words[n % 8], words[n / 8 % 8]);
+        let a = words[n % 8];
+        let b = words[n / 8 % 8];
         let steps: String =
             (1..=5).map(|s| format!("{s}. Open the {a} page and check {b} {s}\n")).collect();
         let case = format!(

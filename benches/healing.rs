@@ -67,8 +67,8 @@ fn ranking() {
     let project = Project::empty();
     let mut child =
         project.command("heal rank").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut input, mut output) =
-        (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()));
+    let mut input = child.stdin.take().unwrap();
+    let mut output = BufReader::new(child.stdout.take().unwrap());
     let candidates: Vec<_> = (0..CANDIDATES).map(element).collect();
     let sample = |n: usize| {
         let line = format!("{}\n", json!({"targets": [element(n)], "candidates": candidates}));

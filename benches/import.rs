@@ -58,7 +58,8 @@ fn main() {
             ["sheet.csv", "sheet.xlsx"].map(|file| median(&project, file, rows).as_secs_f64())
         });
         for (index, format) in ["CSV", "xlsx"].into_iter().enumerate() {
-            let (small, large) = (times[0][index], times[1][index]);
+            let small = times[0][index];
+            let large = times[1][index];
             println!(
                 "{format:<4} {name}: 5,000 rows {small:.3} s, 50,000 rows {large:.3} s, {:.1} times",
                 large / small

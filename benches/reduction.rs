@@ -23,7 +23,8 @@ fn suite(random: &mut fastrand::Rng) -> Vec<Vec<u32>> {
 }
 
 fn plain_greedy(sets: &[Vec<u32>], costs: &[f64]) -> Vec<usize> {
-    let (mut is_covered, mut chosen) = (vec![false; LINES as usize], Vec::new());
+    let mut is_covered = vec![false; LINES as usize];
+    let mut chosen = Vec::new();
     loop {
         let gain =
             |set: usize| sets[set].iter().filter(|&&line| !is_covered[line as usize]).count();
@@ -46,7 +47,8 @@ fn main() {
     let problem = Problem { sets: &sets, items: LINES as usize, needed, required: &[] };
     let report = |name: &str, solve: &dyn Fn() -> Vec<usize>| {
         let began = Instant::now();
-        let (kept, time) = (solve(), began.elapsed());
+        let kept = solve();
+        let time = began.elapsed();
         assert_eq!(problem.covered_by(&kept), needed);
         let seconds = kept.iter().map(|&test| costs[test]).sum::<f64>() / 1000.0;
         println!("{name}: {time:.0?}; keeps {} tests that take {seconds:.0} s", kept.len());

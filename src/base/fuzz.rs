@@ -45,7 +45,8 @@ fn mutated(sample: &str, random: &mut fastrand::Rng) -> String {
             0 => text.truncate(from),
             1 | 2 => text.replace_range(from..to, ""),
             3 => {
-                let (piece, at) = (text[from..to].to_owned(), random.usize(..=text.len()));
+                let piece = text[from..to].to_owned();
+                let at = random.usize(..=text.len());
                 text.insert_str(text.floor_char_boundary(at), &piece.repeat(random.usize(1..4)));
             }
             _ => text.replace_range(from..to, AWKWARD[random.usize(..AWKWARD.len())]),
@@ -57,7 +58,8 @@ fn mutated(sample: &str, random: &mut fastrand::Rng) -> String {
 /// Fails with the input on which `read` panics.
 #[track_caller]
 pub fn never_panics(samples: &[&str], mut read: impl FnMut(&str)) {
-    let rounds = std::env::var("TESTDECK_FUZZ_ROUNDS").map_or(ROUNDS, |it| it.parse().unwrap());
+    let rounds =
+        std::env::var("TESTDECK_FUZZ_ROUNDS").map_or(ROUNDS, |rounds| rounds.parse().unwrap());
     for (seed, sample) in (0..rounds).zip(samples.iter().cycle()) {
         let input = mutated(sample, &mut fastrand::Rng::with_seed(seed));
         assert!(catch_unwind(AssertUnwindSafe(|| read(&input))).is_ok(), "panicked on {input:?}");

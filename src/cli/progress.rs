@@ -9,7 +9,7 @@ use std::time::Duration;
 use tokio::signal::unix::{SignalKind, signal};
 use unicode_width::UnicodeWidthChar;
 
-use crate::automated::fleet::Tap;
+use crate::automated::fleet::JobObserver;
 use crate::automated::results::TestResult;
 use crate::base::error::{Error, Result};
 use crate::base::text;
@@ -121,7 +121,7 @@ fn progress_line(job: &Record) -> String {
     format!("{bar} {}", job.progress_in_words())
 }
 
-impl Tap for Display {
+impl JobObserver for Display {
     fn output(&self, output: &str) {
         if self.detail == Detail::RunnerOutput {
             let plain = text::without_escapes(output);

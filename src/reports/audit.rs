@@ -33,7 +33,12 @@ pub fn audit(run: &Run) -> Vec<AuditRow> {
         at: event.at,
         actor: event.actor.clone(),
         text: run.describe(event),
-        cases: event.body.targets().iter().map(|t| run.entry(t.entry).address()).collect(),
+        cases: event
+            .body
+            .targets()
+            .iter()
+            .map(|target| run.entry(target.entry).address())
+            .collect(),
         is_undone: run.is_undone(event.id),
     });
     rows.collect()

@@ -23,7 +23,8 @@ pub fn bug_draft(ws: &Workspace, run: &Run, target: AttemptRef) -> Result<String
     let run = &run.masked(&secrets)?;
     let case = ws.store().read(|db| snapshots::case(db, run.entry(target.entry)))?;
     let case = CaseReport::of(ws, run, target.entry, secrets.hide_in(case)?);
-    let attempt = case.attempts().find(|a| a.attempt == target.attempt).ok_or_else(missing)?;
+    let attempt =
+        case.attempts().find(|attempt| attempt.attempt == target.attempt).ok_or_else(missing)?;
     let about = &case.about;
 
     let reached = attempt.step_results.iter().take(attempt.failed_step.unwrap_or(usize::MAX));
@@ -76,7 +77,7 @@ fn found_in(run: &Run, about: &About, attempt: &AttemptReport) -> String {
         ("Component", about.component.clone()),
         ("Case", Some(format!("{}, {} priority", about.address, about.priority.name()))),
         ("Run", Some(format!("{}, attempt {}", run.id.short(), attempt.attempt))),
-        ("Result", verdict.map(|v| format!("{}, {}", v.text, local_time(v.at)))),
+        ("Result", verdict.map(|verdict| format!("{}, {}", verdict.text, local_time(verdict.at)))),
         ("Linked bugs", crate::base::text::non_blank(attempt.bugs.join(", "))),
     ];
     let facts = facts.into_iter().filter_map(|(label, value)| Some(format!("{label}: {}", value?)));

@@ -73,7 +73,10 @@ impl Comparison {
             title: entry.title.clone(),
             before: status(before),
             after: status(after),
-            is_unconfirmed: attempts().any(|a| a.verdict().is_some_and(|v| v.is_unconfirmed())),
+            is_unconfirmed:
+                attempts().any(|attempt| {
+                    attempt.verdict().is_some_and(|verdict| verdict.is_unconfirmed())
+                }),
             in_conflict: attempts().any(|attempt| attempt.rival().is_some()),
             is_edited: entries().any(|other| other.snapshot != entry.snapshot),
         }));

@@ -48,7 +48,8 @@ enum Embedded {
 }
 
 pub fn render(ws: &Workspace, report: &Report) -> Result<String> {
-    let (project, cases) = (ws.project(), report.failures_first());
+    let project = ws.project();
+    let cases = report.failures_first();
     let overview = Overview::of(ws, Build::named(report.overview.build.as_deref(), None))?;
     let context = context! {
         quality => quality::context(&overview),
@@ -84,11 +85,13 @@ fn environment() -> Result<Environment<'static>, minijinja::Error> {
 
 /// By the path of each file.
 fn embed<'a>(project: &Project, cases: &[&'a CaseReport]) -> BTreeMap<&'a str, Embedded> {
-    let attached = cases.iter().flat_map(|case| case.attempts()).flat_map(|a| a.evidence());
+    let attached =
+        cases.iter().flat_map(|case| case.attempts()).flat_map(|attempt| attempt.evidence());
     // A file is in the page once for each time that it was attached.
     let mut uses = BTreeMap::<&str, u64>::new();
     attached.clone().for_each(|file| *uses.entry(&file.path).or_default() += 1);
-    let (mut left, mut files) = (EMBED_BUDGET, BTreeMap::new());
+    let mut left = EMBED_BUDGET;
+    let mut files = BTreeMap::new();
     for file in attached {
         let Some(uses) = uses.remove(file.path.as_str()) else { continue };
         let content = load(project, &file.file, left / uses);

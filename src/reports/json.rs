@@ -80,7 +80,8 @@ pub fn render(report: &Report) -> Result<String> {
 
 fn rows(case: &CaseReport) -> impl Iterator<Item = Row<'_>> {
     case.attempts().map(|attempt| {
-        let images = attempt.evidence().filter(|e| evidence::kind(&e.file) == Kind::Image);
+        let images =
+            attempt.evidence().filter(|attached| evidence::kind(&attached.file) == Kind::Image);
         Row {
             about: &case.about,
             attempt,
@@ -112,7 +113,8 @@ fn only<T>(values: &[T]) -> Option<&T> {
 
 fn timing(rows: &[Row<'_>]) -> Option<Timing> {
     let durations = rows.iter().filter_map(|row| row.attempt.duration_ms);
-    let (count, total) = (durations.clone().count() as u64, durations.fold(0, u64::saturating_add));
+    let count = durations.clone().count() as u64;
+    let total = durations.fold(0, u64::saturating_add);
     Some(Timing {
         total_test_duration_ms: total,
         average_test_duration_ms: total.checked_div(count)?,

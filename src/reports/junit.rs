@@ -20,7 +20,8 @@ pub fn render(report: &Report) -> String {
     let all: Vec<_> = report.cases.iter().collect();
     xml += &format!("<testsuites name=\"{}\"{}>\n", attribute(&overview.title), counts(&all));
     for (name, cases) in suites {
-        let (name, counts) = (attribute(name), counts(&cases));
+        let name = attribute(name);
+        let counts = counts(&cases);
         let is_skipped = |case: &&&CaseReport| !was_run(&case.latest);
         let skipped = cases.iter().filter(is_skipped).count();
         let started = overview.started_at.strftime("%Y-%m-%dT%H:%M:%S");
@@ -67,7 +68,8 @@ fn properties(overview: &Overview) -> String {
 fn testcase(case: &CaseReport) -> String {
     let CaseReport { about, latest, .. } = case;
     let id = about.address.strip_prefix(&format!("{}/", about.suite)).unwrap_or(&about.address);
-    let (suite, name) = (attribute(&about.suite), attribute(&format!("{id} {}", about.title)));
+    let suite = attribute(&about.suite);
+    let name = attribute(&format!("{id} {}", about.title));
     let time = time(latest.duration_ms);
     let mut xml = format!("    <testcase classname=\"{suite}\" name=\"{name}\"{time}>\n");
     let note = latest.notes().next_back().map(|note| format!(": {note}")).unwrap_or_default();
@@ -77,7 +79,8 @@ fn testcase(case: &CaseReport) -> String {
         let expected = latest.expected(about);
         let lines = step.map(|step| format!("Step {}: {}", step.number, step.action)).into_iter();
         let lines = lines.chain(expected.map(|expected| format!("Expected: {expected}")));
-        let lines: Vec<_> = lines.chain(latest.notes().map(|n| format!("Note: {n}"))).collect();
+        let lines: Vec<_> =
+            lines.chain(latest.notes().map(|note| format!("Note: {note}"))).collect();
         let body = escape(&lines.join("\n"));
         xml += &format!("      <failure message=\"{message}\">{body}</failure>\n");
     } else if !was_run(latest) {
@@ -92,8 +95,9 @@ fn story(attempt: &AttemptReport) -> Vec<String> {
     let mut lines = vec![format!("Attempt {}: {}", attempt.attempt, attempt.result())];
     lines.extend(attempt.caveats.iter().cloned());
     lines.extend(attempt.log.iter().map(|item| {
-        let file = item.evidence.as_ref().map(|e| format!("[{}] ", e.file.name));
-        let (file, text) = (file.unwrap_or_default(), item.text.as_deref().unwrap_or_default());
+        let file = item.evidence.as_ref().map(|attached| format!("[{}] ", attached.file.name));
+        let file = file.unwrap_or_default();
+        let text = item.text.as_deref().unwrap_or_default();
         format!("{} {}: {file}{text}", item.at, item.origin())
     }));
     lines.extend(attempt.bugs.iter().map(|bug| format!("Bug: {bug}")));

@@ -27,8 +27,8 @@ pub fn render(report: &Report) -> String {
     }
     if !overview.bugs.is_empty() {
         let bugs = overview.bugs.iter();
-        let bugs =
-            bugs.map(|b| format!("{}: {}", inline(&b.reference), inline(&b.cases.join(", "))));
+        let bugs = bugs
+            .map(|bug| format!("{}: {}", inline(&bug.reference), inline(&bug.cases.join(", "))));
         blocks.extend(["## Bugs".into(), list(bugs)]);
     }
     document(blocks)
@@ -38,13 +38,20 @@ fn summary(overview: &Overview) -> Vec<String> {
     const COUNTS: [&str; 6] = ["Total", "Passed", "Failed", "Blocked", "Skipped", "No verdict"];
     let Totals { total, passed, failed, blocked, skipped, pending, .. } = overview.summary.totals;
     let rate = overview.summary.pass_rate.map(|rate| format!("{rate}%")).unwrap_or_default();
-    let counts = [total, passed, failed, blocked, skipped, pending].map(|n| n.to_string());
+    let counts = [total, passed, failed, blocked, skipped, pending].map(|count| count.to_string());
     let header = |first| [&[first], &COUNTS[..]].concat();
     let overall = table(&header("Pass rate"), [[&[rate], &counts[..]].concat()]);
     let breakdowns = overview.breakdowns.iter().map(|breakdown| {
-        let rows = breakdown.groups.iter().map(|g| {
-            let counts = [g.total, g.passed, g.failed, g.blocked, g.skipped, g.pending];
-            [g.name.clone()].into_iter().chain(counts.map(|n| n.to_string())).collect()
+        let rows = breakdown.groups.iter().map(|group| {
+            let counts = [
+                group.total,
+                group.passed,
+                group.failed,
+                group.blocked,
+                group.skipped,
+                group.pending,
+            ];
+            [group.name.clone()].into_iter().chain(counts.map(|count| count.to_string())).collect()
         });
         table(&header(breakdown.by), rows)
     });
@@ -67,7 +74,8 @@ fn cases(report: &Report) -> Vec<String> {
         let time = latest.duration_ms.map(|ms| text::duration(Duration::from_millis(ms)));
         let attempt = (latest.attempt > 1).then(|| format!("Attempt {}.", latest.attempt));
         let remarks: Vec<_> = latest.caveats.iter().cloned().chain(attempt).collect();
-        let (name, title) = (about.name.clone(), about.title.clone());
+        let name = about.name.clone();
+        let title = about.title.clone();
         vec![name, title, latest.result(), time.unwrap_or_default(), remarks.join(" ")]
     });
     let results = table(&["Case", "Title", "Result", "Time", "Remarks"], rows);
@@ -84,7 +92,7 @@ fn detail(case: &CaseReport) -> Vec<String> {
         } else {
             format!("Attempt {}", attempt.attempt)
         };
-        let at = attempt.verdict.as_ref().map(|v| format!(", {}", local_time(v.at)));
+        let at = attempt.verdict.as_ref().map(|verdict| format!(", {}", local_time(verdict.at)));
         blocks.push(format!(
             "**{number}:** {}{}",
             inline(&attempt.result()),
@@ -92,15 +100,20 @@ fn detail(case: &CaseReport) -> Vec<String> {
         ));
         let mut items: Vec<_> = attempt.caveats.iter().map(|caveat| inline(caveat)).collect();
         let step = attempt.failing_step();
-        items.extend(
-            step.map(|s| format!("**Failed at step {}:** {}", s.number, paragraph(&s.action, 2))),
-        );
+        items.extend(step.map(|step| {
+            format!("**Failed at step {}:** {}", step.number, paragraph(&step.action, 2))
+        }));
         if attempt.status == Status::Failed {
             let expected = attempt.expected(about);
             items.extend(expected.map(|text| format!("**Expected:** {}", paragraph(text, 2))));
         }
         items.extend(attempt.log.iter().map(log_item));
-        items.extend(attempt.overruled.iter().map(|v| format!("**Earlier:** {}", inline(&v.text))));
+        items.extend(
+            attempt
+                .overruled
+                .iter()
+                .map(|verdict| format!("**Earlier:** {}", inline(&verdict.text))),
+        );
         items.extend(attempt.bugs.iter().map(|bug| format!("**Bug:** {}", inline(bug))));
         blocks.push(list(items));
     }
@@ -116,7 +129,11 @@ fn session_log(attempt: &AttemptReport) -> String {
 }
 
 pub fn log_item(item: &LogItem) -> String {
-    let file = item.evidence.as_ref().map(|e| format!("{} (`{}`)", inline(&e.file.name), e.path));
-    let parts: Vec<_> = file.into_iter().chain(item.text.iter().map(|t| paragraph(t, 2))).collect();
+    let file = item
+        .evidence
+        .as_ref()
+        .map(|attached| format!("{} (`{}`)", inline(&attached.file.name), attached.path));
+    let parts: Vec<_> =
+        file.into_iter().chain(item.text.iter().map(|text| paragraph(text, 2))).collect();
     format!("{}: {}", inline(&item.origin()), parts.join(" "))
 }

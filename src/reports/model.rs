@@ -173,7 +173,8 @@ pub struct EvidenceReport {
 
 impl CaseReport {
     pub fn of(ws: &Workspace, run: &Run, id: EntryId, case: Case) -> Self {
-        let (entry, state) = (run.entry(id), run.state(id));
+        let entry = run.entry(id);
+        let state = run.state(id);
         let report = |attempt, number| {
             let target = AttemptRef { entry: id, attempt: number };
             AttemptReport::of(ws.project(), run, target, attempt, &case)
@@ -235,7 +236,7 @@ impl AttemptReport {
             conflict: attempt.rival().map(Decision::from),
             overruled: overruled.map(Decision::from).collect(),
             caveats: caveats(attempt),
-            held_by: state.and_then(|s| s.blocked_by()).map(|root| Dependency {
+            held_by: state.and_then(|state| state.blocked_by()).map(|root| Dependency {
                 test_id: run.entry(root).key.id.clone(),
                 name: run.name_of(root),
             }),
@@ -261,11 +262,16 @@ impl AttemptReport {
 
     /// What the failing step expects if it says so, else what the case does.
     pub fn expected<'a>(&'a self, about: &'a About) -> Option<&'a String> {
-        self.failing_step().and_then(|s| s.expected.as_ref()).or(about.expected_result.as_ref())
+        self.failing_step()
+            .and_then(|step| step.expected.as_ref())
+            .or(about.expected_result.as_ref())
     }
 
     pub fn notes(&self) -> impl DoubleEndedIterator<Item = &str> {
-        self.log.iter().filter(|item| item.evidence.is_none()).filter_map(|i| i.text.as_deref())
+        self.log
+            .iter()
+            .filter(|item| item.evidence.is_none())
+            .filter_map(|item| item.text.as_deref())
     }
 
     pub fn evidence(&self) -> impl Iterator<Item = &EvidenceReport> + Clone {
@@ -297,8 +303,12 @@ fn caveats(attempt: &Attempt) -> Vec<String> {
     let unconfirmed = attempt.verdict().filter(|verdict| verdict.is_unconfirmed());
     let caveats = [
         unconfirmed.map(|_| "Unconfirmed: no person has confirmed this agent's verdict.".into()),
-        attempt.proposal().map(|v| format!("Proposal: {}; it counts once accepted.", told(v))),
-        attempt.rival().map(|v| format!("Conflict: also {}; a person must settle it.", told(v))),
+        attempt
+            .proposal()
+            .map(|verdict| format!("Proposal: {}; it counts once accepted.", told(verdict))),
+        attempt
+            .rival()
+            .map(|verdict| format!("Conflict: also {}; a person must settle it.", told(verdict))),
     ];
     caveats.into_iter().flatten().collect()
 }
@@ -309,10 +319,12 @@ fn log(project: &Project, run: &Run, attempt: &Attempt) -> Vec<LogItem> {
         LogItem { at, elapsed_ms, by: by.clone(), step, text, evidence }
     };
     let notes = attempt.notes.iter();
-    let notes = notes.map(|n| item(n.at, &n.actor, n.step, Some(n.text.clone()), None));
+    let notes =
+        notes.map(|note| item(note.at, &note.actor, note.step, Some(note.text.clone()), None));
     let files = attempt.attachments.iter().map(|attached| {
         let file = attached.evidence.clone();
-        let (path, caption) = (blobs::path(project, &file), file.caption.clone());
+        let path = blobs::path(project, &file);
+        let caption = file.caption.clone();
         let evidence = EvidenceReport { path: project.relative(&path), file };
         item(attached.at, &attached.actor, attached.step, caption, Some(evidence))
     });

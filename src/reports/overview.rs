@@ -74,7 +74,8 @@ pub struct Bug {
 
 impl Overview {
     pub fn of(run: &Run, cases: &[CaseReport]) -> Self {
-        let (plan, now) = (&run.plan, journal::now());
+        let plan = &run.plan;
+        let now = journal::now();
         // A session needs no verdict, so without one it has nothing to count.
         let has_results = plan.charter.is_none() || run.totals.done() > 0;
         let totals = if has_results { run.totals } else { Totals::default() };
@@ -152,7 +153,8 @@ impl Overview {
 
 fn breakdowns(cases: &[CaseReport]) -> Vec<Breakdown> {
     let about = |by, name: fn(&About) -> Option<String>| {
-        Some(breakdown(by, cases, |case| name(&case.about))).filter(|b| b.groups.len() > 1)
+        Some(breakdown(by, cases, |case| name(&case.about)))
+            .filter(|breakdown| breakdown.groups.len() > 1)
     };
     let recorder = |case: &CaseReport| Some(case.latest.verdict.as_ref()?.by.to_string());
     let mut by_priority = about("Priority", |case| Some(case.priority.name().into()));
@@ -163,7 +165,8 @@ fn breakdowns(cases: &[CaseReport]) -> Vec<Breakdown> {
         about("Suite", |case| Some(case.suite.clone())),
         about("Configuration", |case| case.configuration.clone()),
         by_priority,
-        Some(breakdown("Recorded by", cases, recorder)).filter(|b| !b.groups.is_empty()),
+        Some(breakdown("Recorded by", cases, recorder))
+            .filter(|breakdown| !breakdown.groups.is_empty()),
     ];
     all.into_iter().flatten().collect()
 }

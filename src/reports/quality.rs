@@ -33,8 +33,8 @@ struct Dot {
 impl Chart {
     /// One point makes no line.
     pub fn new(measure: Measure, points: Vec<(String, f64)>) -> Option<Self> {
-        let (top, last) =
-            (measure.top(points.iter().map(|point| point.1)), points.len().checked_sub(1)?);
+        let top = measure.top(points.iter().map(|point| point.1));
+        let last = points.len().checked_sub(1)?;
         let dots = points.into_iter().enumerate().map(|(index, (label, value))| Dot {
             x: (1000.0 * index as f64 / last as f64).round() / 10.0,
             y: (1000.0 - 1000.0 * value / top).round() / 10.0,
@@ -48,7 +48,8 @@ impl Chart {
     }
 
     pub fn of(trend: &Trend) -> Option<Self> {
-        let points = trend.points.iter().map(|it| (label(it.at, it.build.as_deref()), it.value));
+        let points =
+            trend.points.iter().map(|point| (label(point.at, point.build.as_deref()), point.value));
         Self::new(trend.measure, points.collect())
     }
 }

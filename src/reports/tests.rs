@@ -39,7 +39,8 @@ impl Shop {
 
     fn start(&self, name: &str) -> Run {
         let source = Source::Ids((1..=8).map(|n| format!("TC-{n}")).collect());
-        let (name, build) = (Some(name.into()), Some("4.2".into()));
+        let name = Some(name.into());
+        let build = Some("4.2".into());
         let options = StartOptions { name, build, ..Default::default() };
         runs::start(&self.ws, &ann(), source, options).unwrap().run
     }
@@ -66,7 +67,9 @@ fn verdict(outcome: Outcome, target: AttemptRef) -> Change {
 }
 
 fn failure(target: AttemptRef, note: &str) -> Change {
-    let (step, note, duration_ms) = (Some(2), Some(note.into()), Some(1500));
+    let step = Some(2);
+    let note = Some(note.into());
+    let duration_ms = Some(1500);
     let recording = Recording::new(Outcome::Failed, vec![target]);
     Change::Verdict(Recording { step, note, duration_ms, ..recording })
 }
@@ -142,7 +145,8 @@ fn json_has_spectras_fields_and_counts_a_case_once() {
 #[test]
 fn every_format_marks_what_no_person_has_settled() {
     let shop = Shop::new();
-    let (mut run, bot) = (shop.start("Doubts"), Actor::agent("bot", None));
+    let mut run = shop.start("Doubts");
+    let bot = Actor::agent("bot", None);
     let elsewhere = Request::new(&Actor::human("Bo"), verdict(Outcome::Failed, case(5)));
     let mut elsewhere = run.decide(elsewhere, &Policy::default()).unwrap().unwrap();
     elsewhere.clock = 9;
@@ -169,7 +173,8 @@ fn every_format_marks_what_no_person_has_settled() {
 #[test]
 fn users_text_stays_text_in_every_format() {
     let shop = Shop::new();
-    let (mut run, actor) = (shop.start(HOSTILE), Actor::human(HOSTILE));
+    let mut run = shop.start(HOSTILE);
+    let actor = Actor::human(HOSTILE);
     let mut evidence = blobs::from_bytes(&shop.ws, "<b>.txt", b"<b>\x1b").unwrap();
     evidence.caption = Some(HOSTILE.into());
     for change in [
@@ -181,8 +186,10 @@ fn users_text_stays_text_in_every_format() {
     ] {
         shop.record(&mut run, &actor, change);
     }
-    let [json, markdown, junit, html] = Format::ALL.map(|f| render(&shop.ws, &run, f).unwrap());
-    let (bug, csv) = (bug_draft(&shop.ws, &run, case(1)).unwrap(), audit_csv(&run).unwrap());
+    let [json, markdown, junit, html] =
+        Format::ALL.map(|format| render(&shop.ws, &run, format).unwrap());
+    let bug = bug_draft(&shop.ws, &run, case(1)).unwrap();
+    let csv = audit_csv(&run).unwrap();
     for report in [&json, &markdown, &junit, &html, &bug, &csv] {
         assert!(!report.contains(crate::base::text::is_unprintable), "{report}");
     }
@@ -232,7 +239,8 @@ fn a_bug_draft_ends_at_the_failing_step_and_never_replaces_another() {
 #[test]
 fn the_audit_trail_keeps_what_was_undone_and_runs_no_formula() {
     let shop = Shop::new();
-    let (mut run, actor) = (shop.start("Audit"), Actor::human("=1+1"));
+    let mut run = shop.start("Audit");
+    let actor = Actor::human("=1+1");
     shop.record(&mut run, &actor, verdict(Outcome::Passed, case(1)));
     let event = run.events().next_back().unwrap().id;
     shop.record(&mut run, &actor, Change::Undo { event });
@@ -249,7 +257,9 @@ fn a_comparison_puts_each_case_in_one_group() {
     let play = |outcomes: &str| {
         let mut run = shop.start("Compared");
         for (letter, number) in outcomes.chars().zip(1..) {
-            if let Some(outcome) = Outcome::ALL.into_iter().find(|o| o.name().starts_with(letter)) {
+            if let Some(outcome) =
+                Outcome::ALL.into_iter().find(|outcome| outcome.name().starts_with(letter))
+            {
                 shop.record(&mut run, &ann(), verdict(outcome, case(number)));
             }
         }

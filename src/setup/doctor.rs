@@ -44,7 +44,9 @@ type Seen = Result<(Status, String)>;
 
 /// It runs none of the project's commands.
 pub fn examine(project: Project) -> Vec<Finding> {
-    let (disk, runner, agent) = (disk(&project), runner(&project), agent(&project));
+    let disk = disk(&project);
+    let runner = runner(&project);
+    let agent = agent(&project);
     let root = Ok((Status::Ok, project.root().display().to_string()));
     let ws = Workspace::open(project);
     let mut all = vec![("project", root), ("disk", disk)];
@@ -183,8 +185,8 @@ pub fn prune_logs(ws: &Workspace, days: u32) -> Result<usize> {
     let logs = ended.iter().map(|job| jobs::log_path(ws.project(), job.id));
     let is_old = |log: &PathBuf| {
         log.metadata()
-            .and_then(|it| it.modified())
-            .is_ok_and(|at| at.elapsed().is_ok_and(|it| it >= age))
+            .and_then(|metadata| metadata.modified())
+            .is_ok_and(|at| at.elapsed().is_ok_and(|elapsed| elapsed >= age))
     };
     let removed =
         logs.filter(is_old).map(|log| std::fs::remove_file(&log).while_trying("remove", &log));

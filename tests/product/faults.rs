@@ -31,12 +31,13 @@ fn passed(project: &Project) -> BTreeSet<String> {
 fn database(project: &Project) -> Value {
     let examined: Value = serde_json::from_str(&project.run("doctor --json").stdout).unwrap();
     let mut checks = examined["checks"].as_array().unwrap().iter();
-    checks.find(|it| it["check"] == "database").unwrap()["message"].clone()
+    checks.find(|check| check["check"] == "database").unwrap()["message"].clone()
 }
 
 /// Records verdicts, and kills its server at some moment of the last one.
 fn killed_agent(project: &Project, random: &mut fastrand::Rng) -> Vec<String> {
-    let (mut agent, mut acknowledged) = (McpClient::start(project, "pilot"), Vec::new());
+    let mut agent = McpClient::start(project, "pilot");
+    let mut acknowledged = Vec::new();
     for left in (0..random.usize(1..4)).rev() {
         let case = agent.ok("claim_test_case", json!({}));
         agent.begin(
@@ -54,7 +55,8 @@ fn killed_agent(project: &Project, random: &mut fastrand::Rng) -> Vec<String> {
 
 /// A key is acknowledged once another process can see it.
 fn killed_console(project: &Project, random: &mut fastrand::Rng, round: usize) -> String {
-    let (mut console, note) = (Console::open(project), format!("note {round} of the tester"));
+    let mut console = Console::open(project);
+    let note = format!("note {round} of the tester");
     console.wait_for("Queue");
     console.press(&format!("\x1b[27un\x15{note}\r"));
     while !project.ok("run audit").contains(&note) {
@@ -68,7 +70,8 @@ fn killed_console(project: &Project, random: &mut fastrand::Rng, round: usize) -
 
 #[test]
 fn two_hundred_kills_lose_nothing_that_was_acknowledged() {
-    let (project, each) = (&in_a_run(900), KILLS / (AGENTS + 1));
+    let project = &in_a_run(900);
+    let each = KILLS / (AGENTS + 1);
     let (notes, verdicts) = std::thread::scope(|scope| {
         let agents = (0..AGENTS as u64).map(|seed| {
             let mut random = fastrand::Rng::with_seed(seed);
@@ -76,12 +79,14 @@ fn two_hundred_kills_lose_nothing_that_was_acknowledged() {
                 Vec::from_iter((0..each).flat_map(|_| killed_agent(project, &mut random)))
             })
         });
-        let (agents, mut random) = (Vec::from_iter(agents), fastrand::Rng::with_seed(9));
+        let agents = Vec::from_iter(agents);
+        let mut random = fastrand::Rng::with_seed(9);
         let notes =
             Vec::from_iter((0..each).map(|round| killed_console(project, &mut random, round)));
         (notes, Vec::from_iter(agents.into_iter().flat_map(|agent| agent.join().unwrap())))
     });
-    let (passed, audit) = (passed(project), project.ok("run audit"));
+    let passed = passed(project);
+    let audit = project.ok("run audit");
     assert!(verdicts.len() > each && verdicts.iter().all(|id| passed.contains(id)));
     assert!(notes.iter().all(|note| audit.contains(note)));
     assert_eq!(database(project), "sound");
@@ -100,8 +105,8 @@ fn a_full_disk_refuses_the_write_and_keeps_the_rest() {
     // No file may grow past 300 KiB, which is all that a program sees of a full disk.
     cramped.args(["-c", "trap '' XFSZ; ulimit -f 600; exec \"$0\" mcp", BINARY]);
     cramped.current_dir(project.root()).envs(project.environment());
-    let (mut agent, mut acknowledged) =
-        (McpClient::connect(cramped, "pilot", "2025-11-25"), BTreeSet::new());
+    let mut agent = McpClient::connect(cramped, "pilot", "2025-11-25");
+    let mut acknowledged = BTreeSet::new();
     let refusal = loop {
         let case = agent.call("claim_test_case", json!({}));
         let reply = match case["test_handle"].as_str() {
@@ -116,7 +121,9 @@ fn a_full_disk_refuses_the_write_and_keeps_the_rest() {
         acknowledged.insert(case["test_id"].as_str().unwrap().to_owned());
     };
     assert!(
-        refusal["error"]["message"].as_str().is_some_and(|it| it.contains("disk is full")),
+        refusal["error"]["message"]
+            .as_str()
+            .is_some_and(|message| message.contains("disk is full")),
         "{refusal}"
     );
     drop(agent);

@@ -37,7 +37,8 @@ fn assert_includes(now: &Value, then: &Value, place: &str) {
 }
 
 fn unpacked(project: &Project, name: &str) -> Vec<u8> {
-    let (mut bytes, file) = (Vec::new(), std::fs::File::open(project.root().join(name)).unwrap());
+    let mut bytes = Vec::new();
+    let file = std::fs::File::open(project.root().join(name)).unwrap();
     flate2::read::GzDecoder::new(file).read_to_end(&mut bytes).unwrap();
     bytes
 }

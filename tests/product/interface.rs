@@ -51,7 +51,8 @@ fn arguments(prefix: &str, schema: &Value, rows: &mut Vec<String>) {
 
 #[test]
 fn the_tool_reference_is_that_of_the_schemas() {
-    let (project, mut seen) = (Project::empty(), Vec::new());
+    let project = Project::empty();
+    let mut seen = Vec::new();
     let mut page = "# Tool reference\n\nWritten from the tools' schemas, by a test that fails when they change. \
                     `*` marks what is required.\n[MCP](mcp.md) describes the replies.\n"
         .to_owned();
@@ -93,7 +94,7 @@ fn help(project: &Project, command: &str) -> String {
         !command.is_empty()
             && ["-C <DIR>", "--json ", "-h, --help"]
                 .iter()
-                .any(|it| line.trim_start().starts_with(it))
+                .any(|opening| line.trim_start().starts_with(opening))
     };
     let lines = own.lines().filter(|line| !line.trim().is_empty() && !is_shared(line));
     format!(

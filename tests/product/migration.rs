@@ -76,8 +76,9 @@ fn installed() -> Project {
 
 fn with_browser(mut command: Command, folder: &Path) -> (Option<i32>, String) {
     let path = std::env::var_os("PATH").unwrap();
-    let chromium =
-        std::env::split_paths(&path).map(|it| it.join("chromium")).find(|it| it.exists());
+    let chromium = std::env::split_paths(&path)
+        .map(|folder| folder.join("chromium"))
+        .find(|path| path.exists());
     let output = command.current_dir(folder).env("CHROME_BIN", chromium.unwrap()).output().unwrap();
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
     (output.status.code(), text(&output.stdout) + &text(&output.stderr))
@@ -96,7 +97,7 @@ fn npm(project: &Project, folder: &str, line: &str, code: i32) -> String {
 fn passed(output: &str) -> Vec<&str> {
     let lines = output.lines().filter(|line| line.contains('✓'));
     let mut titles = Vec::from_iter(
-        lines.filter_map(|it| Some(it.rsplit_once('›')?.1.rsplit_once('(')?.0.trim())),
+        lines.filter_map(|line| Some(line.rsplit_once('›')?.1.rsplit_once('(')?.0.trim())),
     );
     titles.sort_unstable();
     titles

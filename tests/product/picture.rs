@@ -20,7 +20,8 @@ fn colours(cell: &Cell) -> (String, String) {
         Color::Rgb(red, green, blue) => format!("#{red:02x}{green:02x}{blue:02x}"),
         _ => default.to_owned(),
     };
-    let (ink, paper) = (name(cell.fgcolor(), INK), name(cell.bgcolor(), PAPER));
+    let ink = name(cell.fgcolor(), INK);
+    let paper = name(cell.bgcolor(), PAPER);
     if cell.inverse() { (paper, ink) } else { (ink, paper) }
 }
 
@@ -39,7 +40,8 @@ fn stroke(symbol: &str) -> Option<(&'static str, u8)> {
 }
 
 fn svg(screen: &Screen, columns: u16, rows: u16) -> String {
-    let (width, height) = (columns * CELL.0 + 2 * MARGIN, rows * CELL.1 + 2 * MARGIN);
+    let width = columns * CELL.0 + 2 * MARGIN;
+    let height = rows * CELL.1 + 2 * MARGIN;
     let mut svg = format!(
         "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 {width} {height}' font-size='15' \
          font-family='DejaVu Sans Mono,Menlo,Consolas,monospace'>\n\
@@ -54,7 +56,8 @@ fn svg(screen: &Screen, columns: u16, rows: u16) -> String {
         for run in cells.chunk_by(|a, b| style(a.1) == style(b.1)) {
             let ((ink, paper), is_bold, stroke) = style(run[0].1);
             if paper != PAPER {
-                let (x, width) = (run[0].0, run.len() as u16 * CELL.0);
+                let x = run[0].0;
+                let width = run.len() as u16 * CELL.0;
                 write!(
                     svg,
                     "<rect x='{x}' y='{y}' width='{width}' height='{}' fill='{paper}'/>",
@@ -70,10 +73,8 @@ fn svg(screen: &Screen, columns: u16, rows: u16) -> String {
                     .unwrap();
             } else if !text.is_empty() {
                 let xs = Vec::from_iter(marks.map(|(x, _)| x.to_string())).join(" ");
-                let (weight, text) = (
-                    if is_bold { 700 } else { 400 },
-                    text.replace('&', "&amp;").replace('<', "&lt;"),
-                );
+                let weight = if is_bold { 700 } else { 400 };
+                let text = text.replace('&', "&amp;").replace('<', "&lt;");
                 write!(
                     svg,
                     "<text x='{xs}' y='{}' fill='{ink}' font-weight='{weight}'>{text}</text>",

@@ -33,7 +33,7 @@ pub fn gate(project: &Project, arguments: &str) -> (i32, Vec<String>) {
     let done = project.run(&format!("gate --json {arguments}"));
     let shown: Value = serde_json::from_str(&done.stdout).unwrap_or_else(|_| panic!("{done:?}"));
     let rules = shown["violations"].as_array().unwrap().iter();
-    (done.code, rules.map(|it| it["rule"].as_str().unwrap().to_owned()).collect())
+    (done.code, rules.map(|check| check["rule"].as_str().unwrap().to_owned()).collect())
 }
 
 #[test]
@@ -121,7 +121,10 @@ fn a_callers_figures_are_judged_and_marked_as_theirs() {
             json!({"metrics": metrics, "thresholds": thresholds, "strict": strict}),
         )
     };
-    assert_eq!([validate(false), validate(true)].map(|it| it["passed"].clone()), [true, false]);
+    assert_eq!(
+        [validate(false), validate(true)].map(|reply| reply["passed"].clone()),
+        [true, false]
+    );
     assert_eq!(agent.ok("quality_validate_metrics", json!({}))["passed"], false);
     assert_eq!(agent.ok("quality_risk_assess", json!({}))["riskScore"], Value::Null);
     assert_eq!(agent.ok("quality_risk_assess", json!({"metrics": metrics}))["riskScore"], 8.0);
@@ -268,7 +271,8 @@ fn coverage_is_that_of_coverage_py_and_follows_the_changed_lines() {
     }
     let ranked = agent.ok("coverage_analyze_sublinear", json!({"sourceFiles": ["shop/*.py"]}));
     let gap = |at: usize| {
-        ["function", "lines", "neverRan"].map(|it| ranked["uncoveredRegions"][at][it].to_string())
+        ["function", "lines", "neverRan"]
+            .map(|field| ranked["uncoveredRegions"][at][field].to_string())
     };
     assert_eq!(
         [gap(0), gap(1)],

@@ -80,7 +80,8 @@ fn two_runs_are_compared_and_one_is_audited() {
 
 #[test]
 fn a_run_travels_with_its_evidence_and_conflicts_are_shown() {
-    let (here, there) = (demo(), Project::shop());
+    let here = demo();
+    let there = Project::shop();
     let bundle = there.root().join("run.zip");
     let export = format!("run export --output '{}'", bundle.display());
     here.ok(&export);

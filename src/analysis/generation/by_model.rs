@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use serde::Serialize;
 
-use super::{Goal, Harvest, Kept, Survey, Writer};
+use super::{Goal, Kept, Survey, Writer, Written};
 use crate::analysis::sandbox::Snippet;
 use crate::base::actor::Actor;
 use crate::base::error::Result;
@@ -50,9 +50,9 @@ pub fn test_snippet<T: Serialize + Display>(
 ) -> Result<JobId> {
     jobs::analyse(ws, actor, "generate tests for a snippet", move |ws, job| {
         let writer = Writer { project: ws.project(), job, model: &model, goal: &goal };
-        let mut written = Harvest::default();
+        let mut written = Written::default();
         let ending = writer.for_snippet(snippet, &mut written);
-        let Harvest { mut kept, notes, .. } = written.settled(ending)?;
+        let Written { mut kept, notes, .. } = written.settled(ending)?;
         Ok(answer(kept.pop(), notes))
     })
 }

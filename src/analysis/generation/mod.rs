@@ -16,7 +16,7 @@ pub use self::goal::{Goal, TestType};
 use self::style::Neighbours;
 pub use self::survey::Survey;
 pub use self::verify::{Target, verify};
-pub use self::writing::{Harvest, Kept, Writer};
+pub use self::writing::{Kept, Writer, Written};
 use crate::analysis::mutation;
 use crate::base::error::{Result, refuse};
 use crate::base::project::Project;

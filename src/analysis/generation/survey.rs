@@ -6,7 +6,7 @@ use std::path::Path;
 use super::brief::{self, Brief};
 use super::goal::{Goal, TestType};
 use super::style::Neighbours;
-use super::writing::{Harvest, Kept, Writer};
+use super::writing::{Kept, Writer, Written};
 use crate::analysis::mutation;
 use crate::automated::results::coverage::{self, Coverage, FileCoverage};
 use crate::automated::runners::files;
@@ -96,12 +96,12 @@ impl Survey {
 
     /// Has the writer work through the briefs.
     pub fn complete(&mut self, writer: &Writer<'_>) -> Result<Vec<Kept>> {
-        let mut harvest = Harvest::default();
+        let mut written = Written::default();
         let mut files = self.briefs.iter().filter_map(|brief| brief.source_file.as_deref());
         let ending = files.try_for_each(|file| {
-            writer.for_file(file, self.coverage.get(file).and_then(Option::as_ref), &mut harvest)
+            writer.for_file(file, self.coverage.get(file).and_then(Option::as_ref), &mut written)
         });
-        let Harvest { kept, notes, already_met } = harvest.settled(ending)?;
+        let Written { kept, notes, already_met } = written.settled(ending)?;
 
         for (file, covered) in already_met {
             self.coverage.insert(file, Some(covered));

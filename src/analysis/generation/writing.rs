@@ -45,7 +45,7 @@ pub struct Kept {
 }
 
 #[derive(Default)]
-pub struct Harvest {
+pub struct Written {
     pub kept: Vec<Kept>,
     /// These say what was rejected or went wrong.
     pub notes: Vec<String>,
@@ -53,7 +53,7 @@ pub struct Harvest {
     pub already_met: Vec<(String, FileCoverage)>,
 }
 
-impl Harvest {
+impl Written {
     /// An error that comes after a success is only noted.
     pub fn settled(mut self, ending: Result<()>) -> Result<Self> {
         let needed_nothing = !self.already_met.is_empty() && self.notes.is_empty();
@@ -75,7 +75,7 @@ impl Writer<'_> {
         &self,
         file: &str,
         recorded: Option<&FileCoverage>,
-        harvest: &mut Harvest,
+        written: &mut Written,
     ) -> Result<()> {
         let source = Parsed::read(self.project, Path::new(file))?;
         let mut coverage = self.measure(file).or(recorded.cloned());
@@ -86,7 +86,7 @@ impl Writer<'_> {
         };
 
         if let Some(covered) = coverage.take_if(is_met) {
-            harvest.already_met.push((file.into(), covered));
+            written.already_met.push((file.into(), covered));
             return Ok(());
         }
 
@@ -100,12 +100,12 @@ impl Writer<'_> {
             )?;
             let target =
                 Target::file(self.project, file, brief.test_file.as_deref().unwrap_or_default())?;
-            let Some(kept) = self.round(&source, &brief, &target, &mut feedback, harvest)? else {
+            let Some(kept) = self.round(&source, &brief, &target, &mut feedback, written)? else {
                 continue;
             };
             let is_enough = self.is_enough(&kept);
             coverage = kept.covered.clone();
-            harvest.kept.push(kept);
+            written.kept.push(kept);
             if is_enough {
                 break;
             }
@@ -123,13 +123,13 @@ impl Writer<'_> {
     }
 
     /// Each round that covers more replaces the one before.
-    pub fn for_snippet(&self, snippet: Snippet, harvest: &mut Harvest) -> Result<()> {
+    pub fn for_snippet(&self, snippet: Snippet, written: &mut Written) -> Result<()> {
         let brief = Brief::of_snippet(&snippet);
         let source = Parsed::new(snippet.source.language, snippet.source.text.clone())?;
         let target = Target::Snippet(snippet);
         let mut feedback = String::new();
         for _ in 0..ROUNDS {
-            let Some(kept) = self.round(&source, &brief, &target, &mut feedback, harvest)? else {
+            let Some(kept) = self.round(&source, &brief, &target, &mut feedback, written)? else {
                 continue;
             };
             let is_enough = self.is_enough(&kept);
@@ -138,8 +138,8 @@ impl Writer<'_> {
                 "These tests pass, but miss lines {missed}. Give them again with more:\n{}",
                 kept.code
             );
-            if harvest.kept.first().is_none_or(|best| kept.coverage > best.coverage) {
-                harvest.kept = vec![kept];
+            if written.kept.first().is_none_or(|best| kept.coverage > best.coverage) {
+                written.kept = vec![kept];
             }
             if is_enough {
                 break;
@@ -178,14 +178,14 @@ impl Writer<'_> {
         brief: &Brief,
         target: &Target,
         feedback: &mut String,
-        harvest: &mut Harvest,
+        written: &mut Written,
     ) -> Result<Option<Kept>> {
         let name = brief.source_file.as_deref().unwrap_or("the snippet");
         if source.text.len() > MAX_SOURCE_BYTES {
-            harvest.notes.push(format!(
+            written.notes.push(format!(
                 "{name}: it is longer than the {MAX_SOURCE_BYTES} bytes that are sent"
             ));
-            harvest.notes.dedup();
+            written.notes.dedup();
             return Ok(None);
         }
         if self.job.is_cancelled() {
@@ -197,14 +197,14 @@ impl Writer<'_> {
             verify(self.project, self.job, target, &code, self.goal.kind == TestType::Mutation)?;
         self.job.log(&format!("{name}: {verdict}\n"));
         if let Some(reason) = &verdict.reason {
-            harvest.notes.push(format!("{name}: {verdict}"));
+            written.notes.push(format!("{name}: {verdict}"));
             *feedback =
                 format!("Your last file was rejected: {reason}\nIt was:\n````\n{code}\n````");
             return Ok(None);
         }
         let Verdict { test_file: path, test_count, gain, covered, notes, .. } = verdict;
         if covered.is_none() {
-            harvest.notes.extend(notes);
+            written.notes.extend(notes);
         }
         let source_file = brief.source_file.clone();
         let coverage = covered.as_ref().and_then(brief::share_covered);

@@ -15,24 +15,30 @@ const LEFT_OUT: [&str; 9] =
 
 /// Ignored files are copied too, since tests may need generated ones.
 pub fn project(from: &Path, to: &Path) -> Result<()> {
-    let (mut pending, mut files, mut bytes) = (vec![PathBuf::new()], 0, 0);
+    let mut pending = vec![PathBuf::new()];
+    let mut files = 0;
+    let mut bytes = 0;
     while let Some(folder) = pending.pop() {
         // What the user cannot read, their tests cannot either.
         let entries = fs::read_dir(from.join(&folder)).into_iter().flatten().flatten();
         for entry in entries.filter(|entry| !LEFT_OUT.iter().any(|name| entry.file_name() == *name))
         {
-            let (source, inner) = (entry.path(), folder.join(entry.file_name()));
-            let (target, Ok(about)) = (to.join(&inner), entry.metadata()) else { continue };
+            let source = entry.path();
+            let inner = folder.join(entry.file_name());
+            let target = to.join(&inner);
+            let Ok(about) = entry.metadata() else { continue };
             let holds_packages = folder.ends_with(MODULES)
-                || folder.parent().is_some_and(|it| it.ends_with(MODULES));
+                || folder.parent().is_some_and(|parent| parent.ends_with(MODULES));
             let is_package =
                 holds_packages && !entry.file_name().as_encoded_bytes().starts_with(b"@");
+
             let copied = if about.is_symlink() {
                 // A link into the project, as a workspace's package is, leads into the copy.
                 let Ok(end) = source.canonicalize() else { continue };
                 symlink(end.strip_prefix(from).map_or(end.clone(), |inner| to.join(inner)), target)
             } else if about.is_file() {
-                (files, bytes) = (files + 1, bytes + about.len());
+                files += 1;
+                bytes += about.len();
                 if files > MAX_FILES || bytes > MAX_BYTES {
                     refuse!(
                         LimitExceeded,
@@ -63,7 +69,8 @@ fn is_built(folder: &Path) -> bool {
 /// Links the nearest installed packages of those folders.
 pub fn packages<'a>(folders: impl Iterator<Item = &'a Path> + Clone, to: &Path) -> Result<()> {
     for name in [MODULES, ".venv", "venv"] {
-        if let Some(found) = folders.clone().map(|it| it.join(name)).find(|it| it.is_dir()) {
+        let mut places = folders.clone().map(|folder| folder.join(name));
+        if let Some(found) = places.find(|place| place.is_dir()) {
             symlink(&found, to.join(name)).while_trying("link", &found)?;
         }
     }
@@ -79,7 +86,8 @@ mod tests {
     fn a_workspaces_package_leads_into_the_copy_and_an_installed_one_does_not() {
         let files = ["lib/a.js", "node_modules/@x/dep/b.js", "lib/__pycache__/a.pyc", ".env"];
         let (_dir, ws) = workspace(&files.map(|file| (file, "")));
-        let (from, scratch) = (ws.project().root(), tempfile::tempdir().unwrap());
+        let from = ws.project().root();
+        let scratch = tempfile::tempdir().unwrap();
         symlink(from.join("lib"), from.join("node_modules/@x/lib")).unwrap();
         let to = scratch.path().canonicalize().unwrap().join("copy");
         fs::create_dir(&to).unwrap();

@@ -18,12 +18,16 @@ pub enum Engine {
 impl Engine {
     /// The runner of the settings, else the nearest one above the file. It only reads files.
     pub fn for_file(project: &Project, file: &str) -> Result<Self> {
-        let (root, language) = (project.root(), Language::of_file(Path::new(file))?);
-        let (named, usual) = (Defaults::of(project)?.runner, project.settings().tests.dir.clone());
-        let (path, home) = (root.join(file), project.confine(&usual.unwrap_or_default())?);
+        let root = project.root();
+        let language = Language::of_file(Path::new(file))?;
+        let named = Defaults::of(project)?.runner;
+        let usual = project.settings().tests.dir.clone();
+        let path = root.join(file);
+        let home = project.confine(&usual.unwrap_or_default())?;
         if named.is_some_and(|framework| framework.can_test(&path)) {
             return Self::of(project, &home, named);
         }
+
         let folders = path.ancestors().skip(1).take_while(|folder| folder.starts_with(root));
         let mut others = Vec::new();
         for folder in folders.chain([home.as_path()]) {
@@ -41,6 +45,7 @@ impl Engine {
                 }
             }
         }
+
         match (others.into_iter().next(), language) {
             (Some(make), _) => Ok(Self::Runner(make.into())),
             (None, Language::Java | Language::Python | Language::JavaScript) => {

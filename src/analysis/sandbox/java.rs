@@ -28,14 +28,18 @@ impl Sandbox<'_> {
         timeout: Duration,
         watch: &mut Watch<'_>,
     ) -> Result<Findings> {
-        let (began, dir, scratch) = (Instant::now(), engine.dir(), self.job.scratch()?);
+        let began = Instant::now();
+        let dir = engine.dir();
+        let scratch = self.job.scratch()?;
         let classes = tests.iter().map(|test| self.classes_in(&dir.join(test)));
         let classes = classes.collect::<Result<Vec<_>>>()?.concat();
         let (commands, reports) = match engine {
             Engine::Maven(_) => (vec![maven(dir, &classes)], dir.join("target/surefire-reports")),
             _ => (self.junit(dir, &classes, scratch.path()), scratch.path().join("reports")),
         };
+        // Reports of an earlier run must not count, and there may be none.
         let _ = fs::remove_dir_all(&reports);
+
         let mut found = Findings::default();
         found.advice.push("No coverage was measured: testdeck runs Java without it.".into());
         for mut command in commands {
@@ -47,34 +51,14 @@ impl Sandbox<'_> {
                 Flow::Continue
             };
             let ending = self.job.run_unlogged(&command, &mut observer)?.ending;
-            let written =
-                fs::read_dir(&reports).into_iter().flatten().flatten().map(|it| it.path());
-            for report in written.filter(|path| path.extension().is_some_and(|it| it == "xml")) {
-                found
-                    .tests
-                    .extend(results::read_report(&report).into_iter().flat_map(|it| it.tests));
-            }
-            let says = |mark: &str| watch.tail.contains(mark);
-            let outcome = match &ending {
+            add_reports(&reports, &mut found);
+
+            let has_failure = found.tests.iter().any(|test| test.has_failed());
+            match ending {
                 Ending::Exited(0) => continue,
-                Ending::Exited(_) if found.tests.iter().any(|test| test.has_failed()) => break,
-                Ending::TimedOut(_) => Outcome::TimedOut,
-                Ending::NotStarted(_) => Outcome::RunnerMissing,
-                _ if says("package org.junit.jupiter.api does not")
-                    || says(&format!("class {LAUNCHER}")) =>
-                {
-                    Outcome::RunnerMissing
-                }
-                _ if command.program == "javac" || says("Compilation failure") => {
-                    Outcome::BuildFailed
-                }
-                _ => Outcome::Crashed,
-            };
-            let remedy =
-                if command.program == "mvn" { "Install Maven and JUnit." } else { NO_JUNIT };
-            let opening = Vec::from_iter(watch.tail.lines().take(20)).join("\n");
-            found.advice.insert(0, remedy.into());
-            found.fault(outcome, format!("{}: {ending}\n{opening}", command.program), "");
+                Ending::Exited(_) if has_failure => {}
+                _ => add_fault(&command, &ending, &watch.tail, &mut found),
+            }
             break;
         }
         Ok(found)
@@ -97,9 +81,10 @@ impl Sandbox<'_> {
 
     fn junit(&self, dir: &Path, classes: &[String], scratch: &Path) -> Vec<Command> {
         let [built, reports] =
-            ["classes", "reports"].map(|it| scratch.join(it).display().to_string());
+            ["classes", "reports"].map(|name| scratch.join(name).display().to_string());
         let libraries = libraries(&self.original);
-        let (mut javac, mut java) = (Command::new("javac", dir), Command::new("java", dir));
+        let mut javac = Command::new("javac", dir);
+        let mut java = Command::new("java", dir);
         javac
             .args(["-encoding", "UTF-8", "-nowarn", "-d", &built, "-cp", &libraries])
             .args(java_files(dir));
@@ -111,12 +96,8 @@ impl Sandbox<'_> {
             LAUNCHER,
         ]);
         // JUnit 6 requires the subcommand that launchers before 1.10 refuse.
-        java.args(
-            ["console-6", "standalone-6"]
-                .iter()
-                .any(|it| libraries.contains(it))
-                .then_some("execute"),
-        );
+        let is_junit_6 = libraries.contains("console-6") || libraries.contains("standalone-6");
+        java.args(is_junit_6.then_some("execute"));
         java.args(["--disable-banner", "--include-classname=.*", "--reports-dir", &reports]);
         java.args(classes.iter().map(|class| format!("--select-class={class}")));
         java.args(classes.is_empty().then(|| format!("--scan-classpath={built}")));
@@ -124,9 +105,47 @@ impl Sandbox<'_> {
     }
 }
 
+/// A report that is damaged or incomplete is a fault, since it may hide a failure.
+fn add_reports(folder: &Path, found: &mut Findings) {
+    let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    for file in files.filter(|file| file.extension() == Some("xml".as_ref())) {
+        let problems = match results::read_report(&file) {
+            Ok(report) => {
+                found.tests.extend(report.tests);
+                report.problems
+            }
+            Err(error) => vec![error.message],
+        };
+        for problem in problems {
+            found.fault(Outcome::Crashed, problem, "");
+        }
+    }
+}
+
+/// Says why a command ended badly although no test failed.
+fn add_fault(command: &Command, ending: &Ending, output: &str, found: &mut Findings) {
+    let lacks_junit = output.contains("package org.junit.jupiter.api does not")
+        || output.contains(&format!("class {LAUNCHER}"));
+    let outcome = match ending {
+        Ending::TimedOut(_) => Outcome::TimedOut,
+        Ending::NotStarted(_) => Outcome::RunnerMissing,
+        _ if lacks_junit => Outcome::RunnerMissing,
+        _ if command.program == "javac" || output.contains("Compilation failure") => {
+            Outcome::BuildFailed
+        }
+        _ => Outcome::Crashed,
+    };
+
+    let remedy = if command.program == "mvn" { "Install Maven and JUnit." } else { NO_JUNIT };
+    let opening = Vec::from_iter(output.lines().take(20)).join("\n");
+    found.advice.insert(0, remedy.into());
+    found.fault(outcome, format!("{}: {ending}\n{opening}", command.program), "");
+}
+
 fn java_files(path: &Path) -> Vec<String> {
-    let files =
-        syntax::files_in(path).into_iter().filter(|it| Language::of(it) == Some(Language::Java));
+    let files = syntax::files_in(path)
+        .into_iter()
+        .filter(|file| Language::of(file) == Some(Language::Java));
     files.map(|file| file.display().to_string()).collect()
 }
 

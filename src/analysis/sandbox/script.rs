@@ -37,14 +37,17 @@ pub fn source(code: &Parsed) -> String {
             _ => Vec::new(),
         };
         let named = holders.into_iter().filter_map(|holder| holder.child_by_field_name("name"));
-        for name in named.filter(|it| it.kind().ends_with("identifier")).map(|it| code.of(it)) {
+        for name in
+            named.filter(|child| child.kind().ends_with("identifier")).map(|child| code.of(child))
+        {
             names.push((name, name));
             names.extend(has_token(node, "default").then_some(("default", name)));
         }
         let specifiers =
-            children(node).filter(|it| it.kind() == "export_clause").flat_map(children);
+            children(node).filter(|child| child.kind() == "export_clause").flat_map(children);
         names.extend(
-            specifiers.filter_map(|it| code.field(it, "alias").zip(code.field(it, "name"))),
+            specifiers
+                .filter_map(|child| code.field(child, "alias").zip(code.field(child, "name"))),
         );
     }
     let getters =
@@ -72,7 +75,9 @@ fn has_token(node: Node<'_>, token: &str) -> bool {
 }
 
 fn plain(code: &Parsed) -> String {
-    let (mut text, mut done, mut lost) = (String::new(), 0, 0);
+    let mut text = String::new();
+    let mut done = 0;
+    let mut lost = 0;
     for node in walk(code.tree.root_node()) {
         if let Some(new) = (node.start_byte() >= done).then(|| rewritten(code, node)).flatten() {
             text.extend([&code.text[done..node.start_byte()], &new]);
@@ -88,13 +93,14 @@ fn plain(code: &Parsed) -> String {
 }
 
 fn rewritten(code: &Parsed, node: Node<'_>) -> Option<String> {
-    let (kind, parent) = (node.kind(), node.parent()?);
+    let kind = node.kind();
+    let parent = node.parent()?;
     let follows_cast =
-        || node.prev_sibling().is_some_and(|it| matches!(it.kind(), "as" | "satisfies"));
+        || node.prev_sibling().is_some_and(|child| matches!(child.kind(), "as" | "satisfies"));
     Some(match (kind, parent.kind()) {
         ("import_statement", _) => import(code, node),
         ("enum_declaration", _) => enumeration(code, node)?,
-        ("export_statement", _) if children(node).any(|it| it.kind() == "export_clause") => {
+        ("export_statement", _) if children(node).any(|child| child.kind() == "export_clause") => {
             String::new()
         }
         ("default", "export_statement") if parent.child_by_field_name("value").is_some() => {
@@ -120,10 +126,12 @@ fn rewritten(code: &Parsed, node: Node<'_>) -> Option<String> {
 /// `constructor(private a)` sets `this.a`: after the call of `super`, or else after the brace.
 fn fields_set_after(code: &Parsed, place: Node<'_>) -> Option<String> {
     let body = place.parent()?;
-    let constructor = body.parent().filter(|it| code.field(*it, "name") == Some("constructor"))?;
-    let calls_super = children(body).find(|it| code.of(*it).starts_with("super("));
-    let is_field =
-        |it: &Node<'_>| has_token(*it, "accessibility_modifier") || has_token(*it, "readonly");
+    let constructor =
+        body.parent().filter(|child| code.field(*child, "name") == Some("constructor"))?;
+    let calls_super = children(body).find(|child| code.of(*child).starts_with("super("));
+    let is_field = |child: &Node<'_>| {
+        has_token(*child, "accessibility_modifier") || has_token(*child, "readonly")
+    };
     let fields = children(constructor.child_by_field_name("parameters")?).filter(is_field);
     let names = fields.filter_map(|field| code.field(field, "pattern"));
     let is_here = calls_super.or(body.child(0)) == Some(place);
@@ -135,20 +143,20 @@ fn import(code: &Parsed, node: Node<'_>) -> String {
         return String::new();
     }
     let module = format!("require({})", code.field(node, "source").unwrap_or_default());
-    let clauses = children(node).filter(|it| it.kind() == "import_clause").flat_map(children);
+    let clauses = children(node).filter(|child| child.kind() == "import_clause").flat_map(children);
     let bindings = clauses.map(|clause| match clause.kind() {
         "named_imports" => {
-            let values = children(clause).filter(|it| !has_token(*it, "type"));
-            let names = values.filter_map(|it| {
-                let name = code.field(it, "name")?;
-                Some(format!("{name}: {}", code.field(it, "alias").unwrap_or(name)))
+            let values = children(clause).filter(|child| !has_token(*child, "type"));
+            let names = values.filter_map(|child| {
+                let name = code.field(child, "name")?;
+                Some(format!("{name}: {}", code.field(child, "alias").unwrap_or(name)))
             });
             format!("const {{{}}} = {module};", Vec::from_iter(names).join(", "))
         }
         "namespace_import" => {
             format!(
                 "const {} = {module};",
-                children(clause).map(|it| code.of(it)).collect::<String>()
+                children(clause).map(|child| code.of(child)).collect::<String>()
             )
         }
         _ => format!("const {} = {module}.default ?? {module};", code.of(clause)),
@@ -161,6 +169,7 @@ fn enumeration(code: &Parsed, node: Node<'_>) -> Option<String> {
         let name = code.field(member, "name").unwrap_or(code.of(member)).trim_matches(['"', '\'']);
         format!("[{name:?}, {}]", code.field(member, "value").unwrap_or("undefined"))
     });
-    let (name, members) = (code.field(node, "name")?, Vec::from_iter(members).join(", "));
+    let name = code.field(node, "name")?;
+    let members = Vec::from_iter(members).join(", ");
     Some(format!("const {name} = {HARNESS}.enumeration([{members}]);"))
 }

@@ -102,24 +102,28 @@ impl Snippet {
             let node = node.child_by_field_name("definition").unwrap_or(node);
             self.source.field(node, "name").filter(|_| node.kind().ends_with("_definition"))
         });
-        let (defined, mut modules) = (BTreeSet::from_iter(defined), BTreeSet::new());
+        let defined = BTreeSet::from_iter(defined);
+
+        let mut modules = BTreeSet::new();
         for node in walk(test.tree.root_node()) {
             let mut cursor = node.walk();
-            let names = node
-                .children_by_field_name("name", &mut cursor)
-                .map(|it| (test.field(it, "name").unwrap_or(test.of(it)), test.field(it, "alias")));
+            let names = node.children_by_field_name("name", &mut cursor).map(|child| {
+                (test.field(child, "name").unwrap_or(test.of(child)), test.field(child, "alias"))
+            });
             let names = Vec::from_iter(names);
             if node.kind() == "import_from_statement" {
-                let is_ours = names.is_empty() || names.iter().any(|it| defined.contains(it.0));
+                let is_ours =
+                    names.is_empty() || names.iter().any(|child| defined.contains(child.0));
                 modules.extend(test.field(node, "module_name").filter(|_| is_ours));
             } else if node.kind() == "import_statement" {
                 let is_ours = |(module, alias): &(&str, Option<&str>)| {
                     let module = alias.unwrap_or(module);
                     defined.iter().any(|name| test.text.contains(&format!("{module}.{name}")))
                 };
-                modules.extend(names.into_iter().filter(is_ours).map(|it| it.0));
+                modules.extend(names.into_iter().filter(is_ours).map(|child| child.0));
             }
         }
+
         let aliases = Vec::from_iter(modules.iter().map(|name| format!("{name:?}"))).join(", ");
         let prelude = format!(
             "import sys as _sys, source as _source; \
@@ -127,9 +131,9 @@ impl Snippet {
              if m.split('.')[0] not in getattr(_sys, 'stdlib_module_names', ())); \
              globals().update((k, v) for k, v in vars(_source).items() if not k.startswith(('__', 'test')))\n"
         );
-        let future =
-            children(test.tree.root_node()).rfind(|it| it.kind() == "future_import_statement");
-        let (head, rest) = test.text.split_at(future.map_or(0, |it| it.end_byte()));
+        let future = children(test.tree.root_node())
+            .rfind(|child| child.kind() == "future_import_statement");
+        let (head, rest) = test.text.split_at(future.map_or(0, |child| child.end_byte()));
         let gap = if head.is_empty() { "" } else { "; " };
         let stand_in =
             if test.tests().is_empty() { "\n\ndef test_assertions():\n    pass\n" } else { "" };
@@ -142,7 +146,7 @@ fn main_class(code: &Parsed) -> Option<&str> {
     let types = children(code.tree.root_node()).filter(|node| node.kind() != "method_declaration");
     let named = types.filter_map(|node| Some((node, code.field(node, "name")?)));
     let is_public = |node: tree_sitter::Node<'_>| {
-        node.child(0).is_some_and(|it| code.of(it).contains("public"))
+        node.child(0).is_some_and(|child| code.of(child).contains("public"))
     };
     named.min_by_key(|(node, _)| !is_public(*node)).map(|(_, name)| name)
 }

@@ -73,7 +73,7 @@ impl Ran {
     }
 
     pub fn why_no_coverage(&self) -> String {
-        let advice = self.found.advice.iter().find(|it| it.starts_with("No coverage"));
+        let advice = self.found.advice.iter().find(|advice| advice.starts_with("No coverage"));
         advice.cloned().unwrap_or_else(|| "No coverage of this file was measured.".into())
     }
 
@@ -128,9 +128,11 @@ impl Sandbox<'_> {
         if !trial.is_repeat {
             self.tidy()?;
         }
-        let (began, before) = (Instant::now(), trial.against.map(|(before, _)| before));
-        let timeout = trial.against.map_or(self.timeout, |(it, spare)| 2 * it.duration + spare);
-        let memory_mb = before.map(|it| 4 * it.peak_memory / MIB + SPARE_MEMORY_MB);
+        let began = Instant::now();
+        let before = trial.against.map(|(before, _)| before);
+        let timeout =
+            trial.against.map_or(self.timeout, |(before, spare)| 2 * before.duration + spare);
+        let memory_mb = before.map(|before| 4 * before.peak_memory / MIB + SPARE_MEMORY_MB);
         let limits = Limits { memory_mb, cores: None };
         let mut watch = Watch {
             sandbox: self,
@@ -139,6 +141,7 @@ impl Sandbox<'_> {
             tail: String::new(),
             peak_memory: 0,
         };
+
         let tests = trial.tests.iter().filter(|_| engine.can_select());
         let paths = tests.map(|test| files::relative(engine.dir(), &self.copy.root().join(test)));
         let slice = Slice { paths: paths.collect(), ..Slice::default() };
@@ -146,7 +149,9 @@ impl Sandbox<'_> {
             Engine::Runner(runner) => {
                 let subject = if before.is_some() { Subject::Mutant } else { Subject::Copy };
                 let options = &Options { coverage: trial.coverage, subject, ..Options::default() };
-                let (project, job, env) = (&self.copy, self.job, &self.environment());
+                let project = &self.copy;
+                let job = self.job;
+                let env = &self.environment();
                 Pass { project, job, runner, options, env, limits, timeout }
                     .run(&slice, &mut watch)?
             }
@@ -155,14 +160,16 @@ impl Sandbox<'_> {
         if self.job.is_cancelled() {
             refuse!(ExecutionInterrupted, "the job was cancelled");
         }
+
         let failed = found.tests.iter().filter(|test| test.has_failed()).map(TestResult::full_name);
-        let (failed, Watch { tail, peak_memory, .. }) = (failed.collect(), watch);
+        let failed = failed.collect();
+        let Watch { tail, peak_memory, .. } = watch;
         Ok(Ran { found, tail, failed, duration: began.elapsed(), peak_memory })
     }
 
     pub(super) fn environment(&self) -> Vec<(String, String)> {
-        let (original, copy) =
-            (self.original.to_string_lossy(), self.copy.root().to_string_lossy());
+        let original = self.original.to_string_lossy();
+        let copy = self.copy.root().to_string_lossy();
         let variables = [
             // Python would take a mutant of the same size and second for the cached file.
             ("PYTHONDONTWRITEBYTECODE", "1"),

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::graph::Witness;
+use super::graph::GraphObserver;
 use super::request::Prepared;
 use super::{Details, Lane, Policy, StepState, Strategy};
 use crate::automated::results::TestResult;
@@ -27,7 +27,8 @@ pub fn of_policy(title: &str, prepared: &Prepared) -> Choice {
 /// The share of the workers' time that went into tests. Both come from the one run, so a slower
 /// machine or a grown suite does not count against a policy.
 pub fn efficiency(tests: &[TestResult], lanes: &[Lane], workers: usize, time: Duration) -> f64 {
-    let timed = tests.iter().flat_map(TestResult::attempts).filter_map(|it| it.duration_ms);
+    let timed =
+        tests.iter().flat_map(TestResult::attempts).filter_map(|attempt| attempt.duration_ms);
     let busy = || lanes.iter().map(|lane| lane.duration_ms as f64).sum();
     let work = timed.reduce(|a, b| a + b).filter(|ms| *ms > 0.0).unwrap_or_else(busy);
     (work / (workers as f64 * text::millis(time).max(1) as f64)).min(1.0)
@@ -44,7 +45,7 @@ pub struct Stopwatch {
     pub began: Instant,
 }
 
-impl Witness for Stopwatch {
+impl GraphObserver for Stopwatch {
     fn ended(&mut self, ws: &Workspace, job: &Job, details: &Details) -> Result<()> {
         let count = |state| details.steps.iter().filter(|step| step.state == state).count();
         // A task that was cut short was quick for another reason, and one step leaves no choice.

@@ -39,8 +39,11 @@ impl Cutter<'_> {
 
     /// One process for all. Only whole files move, since tests in a file may depend on their order.
     pub fn whole(&self, units: Vec<String>) -> Slice {
-        let mut first: Vec<_> =
-            self.forecasts.names().filter(|n| n.ends_with(".py") && self.is_suspect(n)).collect();
+        let mut first: Vec<_> = self
+            .forecasts
+            .names()
+            .filter(|name| name.ends_with(".py") && self.is_suspect(name))
+            .collect();
         self.forecasts.order(&mut first);
         Slice { paths: self.prepared.paths.clone(), units, first, claims: None }
     }
@@ -52,7 +55,7 @@ impl Cutter<'_> {
         let known = self
             .forecasts
             .names()
-            .filter(|n| n.contains(".py::") && (is_slow(n) || self.is_suspect(n)));
+            .filter(|name| name.contains(".py::") && (is_slow(name) || self.is_suspect(name)));
         let (suspects, rest) = self.ordered(known.collect(), Policy::LongestFirst);
         Slice {
             paths: self.prepared.paths.clone(),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::workers::{Activity, Crew};
+use super::workers::{Activity, Workforce};
 use super::{Details, Fleet, Worker, details, fleets};
 use crate::automated::results::{self, Execution, TestResult};
 use crate::base::error::{Code, Result, refuse};
@@ -10,26 +10,26 @@ use crate::base::workspace::Workspace;
 use crate::services::jobs::{self, JobId, Kind, Record, State};
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Post {
+pub struct WorkerStatus {
     pub worker: Worker,
     /// Its job is `None` while it is idle.
     pub activity: Activity,
 }
 
 /// The spawned workers, a general one for each core, and those beyond that are at work.
-pub fn posts(ws: &Workspace, fleet: &Fleet) -> Result<Vec<Post>> {
+pub fn workers(ws: &Workspace, fleet: &Fleet) -> Result<Vec<WorkerStatus>> {
     ws.store().read(|db| {
-        let Crew { spawned, general } = Crew::of(db, fleet)?;
+        let Workforce { spawned, general } = Workforce::of(db, fleet)?;
         let always = spawned.len() + fleets::cores();
-        let mut posts = Vec::new();
+        let mut workers = Vec::new();
         for (index, worker) in spawned.into_iter().chain(general).enumerate() {
             let mut activity = Activity::of(db, &worker)?.unwrap_or_default();
             activity.job = activity.job.filter(|&job| jobs::is_alive(ws, job));
             if index < always || activity.job.is_some() {
-                posts.push(Post { worker, activity });
+                workers.push(WorkerStatus { worker, activity });
             }
         }
-        Ok(posts)
+        Ok(workers)
     })
 }
 
@@ -44,7 +44,8 @@ pub struct Metrics {
 }
 
 pub fn metrics(ws: &Workspace, fleet: &Fleet) -> Result<Metrics> {
-    let (mut metrics, mut durations) = (Metrics::default(), Vec::new());
+    let mut metrics = Metrics::default();
+    let mut durations = Vec::new();
     for job in jobs::recent(ws, u32::MAX)? {
         if details(ws, job.id)?.fleet == fleet.id {
             metrics.total += 1;

@@ -1,6 +1,6 @@
 //! What the records of a job or a fleet amount to: success, progress and load.
 
-use super::board::{self, Inspection, Metrics, Post};
+use super::board::{self, Inspection, Metrics, WorkerStatus};
 use super::{Fleet, StepState};
 use crate::automated::results::{self, Execution};
 use crate::base::error::Result;
@@ -64,8 +64,8 @@ pub enum Load {
 }
 
 impl Load {
-    pub fn of(fleet: &Fleet, posts: &[Post]) -> Self {
-        match posts.iter().filter(|post| post.activity.job.is_some()).count() {
+    pub fn of(fleet: &Fleet, workers: &[WorkerStatus]) -> Self {
+        match workers.iter().filter(|status| status.activity.job.is_some()).count() {
             0 => Self::Idle,
             busy if busy < fleet.max_workers => Self::Partial,
             _ => Self::Full,

@@ -1,7 +1,7 @@
 //! A request as a job, from its start to its saved results.
 
 use super::graph::{self, Action, GateStep, Step};
-use super::live::{Live, Tap};
+use super::live::{JobObserver, Live};
 use super::request::Prepared;
 use super::{Details, Request, conclude, details, in_background, pool};
 use crate::automated::results::{self, About, Execution, ExecutionId, Outcome};
@@ -15,7 +15,8 @@ use crate::services::jobs::{self, Job, JobId, Kind, Progress, State};
 /// Runs the tests on a thread of their own.
 pub fn start(ws: &Workspace, actor: &Actor, request: Request) -> Result<JobId> {
     let prepared = request.prepare(ws)?;
-    let (job, ws) = (Job::create(ws, actor, Kind::Tests, &prepared.title)?, ws.clone());
+    let job = Job::create(ws, actor, Kind::Tests, &prepared.title)?;
+    let ws = ws.clone();
     Ok(in_background(job, move |job| execute(&ws, job, &prepared, &())))
 }
 
@@ -35,7 +36,8 @@ pub fn start_in_each(
     if environments.len() < 2 {
         return start(ws, actor, in_one(environments.first()));
     }
-    let (mut steps, mut fleet) = (Vec::<Step>::new(), String::new());
+    let mut steps = Vec::<Step>::new();
+    let mut fleet = String::new();
     for name in environments {
         let prepared = in_one(Some(name)).prepare(ws)?;
         fleet.clone_from(&prepared.fleet.id);
@@ -80,9 +82,14 @@ pub fn rerun_failed(ws: &Workspace, job: JobId) -> Result<Request> {
 }
 
 /// Runs the tests as this job, and ends it.
-pub fn execute(ws: &Workspace, job: Job, prepared: &Prepared, tap: &dyn Tap) -> Result<Execution> {
+pub fn execute(
+    ws: &Workspace,
+    job: Job,
+    prepared: &Prepared,
+    observer: &dyn JobObserver,
+) -> Result<Execution> {
     conclude(job, |job| {
-        let execution = run(ws, job, prepared, tap)?;
+        let execution = run(ws, job, prepared, observer)?;
         let state = if execution.about.outcome == Outcome::Passed {
             State::Completed
         } else {
@@ -96,70 +103,69 @@ pub(super) fn run(
     ws: &Workspace,
     job: &Job,
     prepared: &Prepared,
-    tap: &dyn Tap,
+    observer: &dyn JobObserver,
 ) -> Result<Execution> {
     let Prepared { request, runner, fleet, title, .. } = prepared;
     let details =
         Details { fleet: fleet.id.clone(), request: Some(request.clone()), ..Details::default() };
     details.save(ws, job.id)?;
-    let progress = Progress {
-        usual_ms: jobs::usual_duration(ws, title)?.map(text::millis),
-        ..Progress::default()
-    };
+    let usual_ms = jobs::usual_duration(ws, title)?.map(text::millis);
+    let progress = Progress { usual_ms, ..Progress::default() };
     job.report(&progress)?;
-    let live = Live::new(ws, job, tap, progress, details);
+    let live = Live::new(ws, job, observer, progress, details);
+
     let framework = runner.as_ref().map(|runner| runner.framework);
+    let source = framework.map_or("none", Framework::name);
     let origin = request.origin.clone().of_these_files(ws.project());
-    let mut about = About::new(
-        ExecutionId(job.id.0),
-        &job.actor,
-        framework.map_or("none", Framework::name),
-        origin,
-    );
-    let found =
-        runner.as_ref().map(|runner| pool::run(ws, job, prepared, runner, &live)).transpose()?;
-    about.duration_ms = found.as_ref().map(|(_, time)| text::millis(*time));
-    let found = found.map(|(found, _)| found).unwrap_or_default();
+    let mut about = About::new(ExecutionId(job.id.0), &job.actor, source, origin);
+    let mut found = Findings::default();
+    if let Some(runner) = runner {
+        let duration;
+        (found, duration) = pool::run(ws, job, prepared, runner, &live)?;
+        about.duration_ms = Some(text::millis(duration));
+    }
 
     prepared.mark_part(&mut about);
     about.counts = found.counts();
     about.outcome = if job.is_cancelled() { Outcome::Cancelled } else { found.outcome() };
-    let Findings { tests, problems, advice, coverage, .. } = found;
-    (about.problems, about.advice) = (problems, [prepared.advice.clone(), advice].concat());
-    let flaky = about.counts.map_or(0, |counts| counts.flaky);
-    match about.outcome {
-        Outcome::NoTests => about.advice.push(Framework::remedy_for_no_tests(framework)),
-        Outcome::Passed
-            if flaky > 0
-                && (request.fail_on_flaky || ws.project().settings().tests.fail_on_flaky) =>
-        {
-            about.outcome = Outcome::Failed;
-            about
-                .problems
-                .push(format!("{} passed only on a retry.", text::counted(flaky, "test")));
-        }
-        _ => {}
+    about.problems = found.problems;
+    about.advice = [prepared.advice.clone(), found.advice].concat();
+    if about.outcome == Outcome::NoTests {
+        about.advice.push(Framework::remedy_for_no_tests(framework));
     }
-    about.coverage =
-        coverage.map(|coverage| coverage.save(ws, &about.origin, Some(about.id))).transpose()?;
-    let execution = Execution { about, tests };
-    results::save(ws, &execution)?;
+    if request.fail_on_flaky || ws.project().settings().tests.fail_on_flaky {
+        fail_if_flaky(&mut about);
+    }
+    if let Some(coverage) = found.coverage {
+        about.coverage = Some(coverage.save(ws, &about.origin, Some(about.id))?);
+    }
 
-    let (shared, counts) = (&mut *live.shared(), execution.about.counts.unwrap_or_default());
-    let is_whole = matches!(execution.about.outcome, Outcome::Passed | Outcome::Failed);
-    let total = if is_whole {
+    let execution = Execution { about, tests: found.tests };
+    results::save(ws, &execution)?;
+    report_end(ws, job, &live, &execution.about)?;
+    Ok(execution)
+}
+
+fn fail_if_flaky(about: &mut About) {
+    let flaky = about.counts.map_or(0, |counts| counts.flaky);
+    if about.outcome == Outcome::Passed && flaky > 0 {
+        about.outcome = Outcome::Failed;
+        about.problems.push(format!("{} passed only on a retry.", text::counted(flaky, "test")));
+    }
+}
+
+/// Replaces the job's running figures with those of its saved results.
+fn report_end(ws: &Workspace, job: &Job, live: &Live<'_>, about: &About) -> Result<()> {
+    let mut shared = live.shared();
+    let counts = about.counts.unwrap_or_default();
+    let total = if matches!(about.outcome, Outcome::Passed | Outcome::Failed) {
         Some(counts.total)
     } else {
-        shared.progress.total.filter(|n| *n > counts.total)
+        shared.progress.total.filter(|announced| *announced > counts.total)
     };
-    job.report(&Progress {
-        done: counts.total,
-        failed: counts.failed,
-        total,
-        current: None,
-        usual_ms: None,
-    })?;
+    let done = counts.total;
+    job.report(&Progress { done, failed: counts.failed, total, ..Progress::default() })?;
+
     shared.details.failures.clear();
-    shared.details.save(ws, job.id)?;
-    Ok(execution)
+    shared.details.save(ws, job.id)
 }

@@ -44,7 +44,7 @@ pub struct Graph {
 }
 
 /// Follows a graph as it is walked.
-pub trait Witness: Send {
+pub trait GraphObserver: Send {
     /// Before any step, after each, and several times a second.
     fn saw(&mut self, _ws: &Workspace, _job: &Job, _details: &Details) -> Result<()> {
         Ok(())
@@ -55,7 +55,7 @@ pub trait Witness: Send {
     }
 }
 
-impl Witness for () {}
+impl GraphObserver for () {}
 
 impl Graph {
     /// Steps that `earlier` has keep their records.
@@ -101,7 +101,7 @@ pub fn start(
     title: &str,
     graph: Graph,
     mut details: Details,
-    mut witness: impl Witness + 'static,
+    mut observer: impl GraphObserver + 'static,
     gate: GateStep,
 ) -> Result<JobId> {
     graph.check()?;
@@ -109,15 +109,16 @@ pub fn start(
     details.steps = graph.records(&details.steps);
     let usual_ms = jobs::usual_duration(ws, title)?.map(text::millis);
     details.estimate_ms = usual_ms;
-    let (job, ws) = (Job::create(ws, actor, Kind::Task, title)?, ws.clone());
+    let job = Job::create(ws, actor, Kind::Task, title)?;
+    let ws = ws.clone();
     details.save(&ws, job.id)?;
     job.report(&Progress { total: Some(graph.steps.len()), usual_ms, ..Progress::default() })?;
-    if let Err(error) = witness.saw(&ws, &job, &details) {
+    if let Err(error) = observer.saw(&ws, &job, &details) {
         return conclude(job, |_| Err(error));
     }
     Ok(in_background(job, move |job| {
         conclude(job, |job| {
-            Walk { ws: &ws, job, graph: &graph, details, witness: &mut witness, gate }.run()
+            Walk { ws: &ws, job, graph: &graph, details, observer: &mut observer, gate }.run()
         })
     }))
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 
-use super::workers::{Activity, Crew, Need};
+use super::workers::{Activity, Need, Workforce};
 use super::{Fleet, Worker};
 use crate::base::error::{IoContext, Result};
 use crate::base::store::{Durability, Json};
@@ -45,7 +45,8 @@ pub struct Claim<'a> {
 impl Claim<'_> {
     /// Waits in line: by priority, then by arrival. Gives up once the work is no longer wanted.
     pub fn wait(&self, is_wanted: impl Fn() -> bool) -> Result<Option<Lease>> {
-        let (store, mut ticket) = (self.ws.store(), None);
+        let store = self.ws.store();
+        let mut ticket = None;
         let lease = loop {
             if self.job.is_cancelled() || !is_wanted() {
                 break Ok(None);
@@ -64,33 +65,21 @@ impl Claim<'_> {
     }
 
     fn try_once(&self, db: &Connection, ticket: &mut Option<i64>) -> Result<Option<Lease>> {
-        let candidates = Crew::of(db, self.fleet)?.candidates(self.need)?;
+        let candidates = Workforce::of(db, self.fleet)?.candidates(self.need)?;
         // Those who want the same workers stand in the same line.
         let line = Json(Vec::from_iter(candidates.iter().map(|worker| &worker.id)));
         let mut ahead = db.prepare_cached(
-            "SELECT job FROM worker_queue WHERE need = ?1 AND (priority > ?2 OR priority = ?2 AND seq < ?3)",
+            "SELECT job FROM worker_queue
+             WHERE need = ?1 AND (priority > ?2 OR priority = ?2 AND seq < ?3)",
         )?;
         let values = params![line, self.priority as i64, ticket.unwrap_or(i64::MAX)];
         let ahead: Vec<JobId> =
             ahead.query_map(values, |row| row.get(0))?.collect::<Result<_, _>>()?;
+
         if !ahead.into_iter().any(|job| jobs::is_alive(self.ws, job)) {
             for worker in &candidates {
-                let path = self.ws.project().state_dir().join("locks").join(&worker.id);
-                let lock = File::create(&path).while_trying("create", &path)?;
-                if lock.try_lock().is_ok() {
-                    let past = Activity::of(db, worker)?.unwrap_or_default();
-                    let doing = self.need.capability.clone();
-                    let activity =
-                        Activity { job: Some(self.job.id), doing, usage: Usage::default(), ..past };
-                    activity.save(db, worker)?;
-                    let (worker, ws) = (worker.clone(), self.ws.clone());
-                    return Ok(Some(Lease {
-                        worker,
-                        ws,
-                        activity,
-                        told: Instant::now(),
-                        _lock: lock,
-                    }));
+                if let Some(lease) = self.take_if_free(db, worker)? {
+                    return Ok(Some(lease));
                 }
             }
         }
@@ -103,6 +92,21 @@ impl Claim<'_> {
         }
         Ok(None)
     }
+
+    fn take_if_free(&self, db: &Connection, worker: &Worker) -> Result<Option<Lease>> {
+        let path = self.ws.project().state_dir().join("locks").join(&worker.id);
+        let lock = File::create(&path).while_trying("create", &path)?;
+        if lock.try_lock().is_err() {
+            return Ok(None);
+        }
+
+        let past = Activity::of(db, worker)?.unwrap_or_default();
+        let doing = self.need.capability.clone();
+        let activity = Activity { job: Some(self.job.id), doing, usage: Usage::default(), ..past };
+        activity.save(db, worker)?;
+        let ws = self.ws.clone();
+        Ok(Some(Lease { worker: worker.clone(), ws, activity, told: Instant::now(), _lock: lock }))
+    }
 }
 
 impl Lease {
@@ -111,7 +115,9 @@ impl Lease {
         let doing = doing.unwrap_or_else(|| self.activity.doing.clone());
         let is_news = doing != self.activity.doing || *usage != self.activity.usage;
         if is_news && self.told.elapsed() >= TELL_EVERY {
-            (self.activity.doing, self.activity.usage, self.told) = (doing, *usage, Instant::now());
+            self.activity.doing = doing;
+            self.activity.usage = *usage;
+            self.told = Instant::now();
             self.save();
         }
     }

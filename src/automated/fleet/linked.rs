@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::{Request, conclude, execute, in_background};
 use crate::automated::results::history;
-use crate::automated::results::{About, Counts, Outcome, TestResult};
+use crate::automated::results::{About, Counts, Execution, Outcome, TestResult};
 use crate::automated::runners::files;
 use crate::base::actor::Actor;
 use crate::base::error::{Result, refuse};
@@ -20,8 +20,9 @@ fn is_meant(reference: &str, suite: &str, name: &str, file: Option<&str>) -> boo
         [Some(suite), file].into_iter().flatten().any(|own| Path::new(own).starts_with(place))
     };
     // Rust's harness names a file only by its stem.
-    let is_binary =
-        |place: &str| place.strip_suffix(".rs").and_then(|p| p.rsplit('/').next()) == Some(suite);
+    let is_binary = |place: &str| {
+        place.strip_suffix(".rs").and_then(|path| path.rsplit('/').next()) == Some(suite)
+    };
     // A parameterised test and a subtest go by their parent's name too.
     let is_called = |wanted: &str| {
         name.strip_prefix(wanted).is_some_and(|rest| {
@@ -52,11 +53,14 @@ pub fn latest(ws: &Workspace, references: &[String]) -> Result<Option<Latest>> {
     }
     let known = history::known(ws)?;
     let meant = known.iter().filter(|test| {
-        references.iter().any(|r| is_meant(r, &test.suite, &test.name, test.file.as_deref()))
+        references
+            .iter()
+            .any(|reference| is_meant(reference, &test.suite, &test.name, test.file.as_deref()))
     });
     let (tests, abouts): (Vec<_>, Vec<_>) =
         meant.map(|test| history::latest(ws, test)).collect::<Result<_>>()?;
-    let (counts, about) = (Counts::of(&tests), abouts.into_iter().max_by_key(|about| about.at));
+    let counts = Counts::of(&tests);
+    let about = abouts.into_iter().max_by_key(|about| about.at);
     Ok(about.map(|about| Latest {
         counts,
         about,
@@ -66,7 +70,8 @@ pub fn latest(ws: &Workspace, references: &[String]) -> Result<Option<Latest>> {
 
 /// The least that covers the references.
 fn request(ws: &Workspace, references: &[String]) -> Result<Request> {
-    let (project, whole) = (ws.project(), Request::default());
+    let project = ws.project();
+    let whole = Request::default();
     let dir = whole.folder(project)?;
     let as_id = |reference: &String| {
         let (file, test) = reference.split_at(reference.find("::").unwrap_or(reference.len()));
@@ -105,7 +110,8 @@ fn request(ws: &Workspace, references: &[String]) -> Result<Request> {
 /// Runs the tests of each open case that names some. Their verdict is recorded in the runner's name.
 pub fn start(ws: &Workspace, actor: &Actor, run: RunId, entries: &[EntryId]) -> Result<Vec<JobId>> {
     let manual = runs::load(ws, run)?;
-    let (mut started, mut has_any) = (Vec::new(), false);
+    let mut started = Vec::new();
+    let mut has_any = false;
     for &entry in entries {
         let references =
             ws.store().read(|db| snapshots::case(db, manual.entry(entry)))?.automated_by;
@@ -132,60 +138,57 @@ fn start_one(
     target: AttemptRef,
     references: Vec<String>,
 ) -> Result<JobId> {
-    let (run, mut request) = (manual.id, request(ws, &references)?);
     let summary = manual.summary();
-    (request.origin.build, request.origin.environment) = (summary.build, summary.environment);
+    let mut request = request(ws, &references)?;
+    request.origin.build = summary.build;
     // A manual run's environment is any text, and need not be one that has variables.
-    request
-        .origin
-        .environment
-        .take_if(|name| super::request::environment(ws.project(), Some(name)).is_err());
-    let (prepared, ws) = (request.prepare(ws)?, ws.clone());
-    let job = Job::create(
-        &ws,
-        actor,
-        Kind::Tests,
-        &format!("{} · {}", manual.name_of(target.entry), prepared.title),
-    )?;
+    let is_usable = |name: &String| super::request::environment(ws.project(), Some(name)).is_ok();
+    request.origin.environment = summary.environment.filter(is_usable);
+    let prepared = request.prepare(ws)?;
+
+    let title = format!("{} · {}", manual.name_of(target.entry), prepared.title);
+    let job = Job::create(ws, actor, Kind::Tests, &title)?;
+    let ws = ws.clone();
+    let run = manual.id;
     let work = move |job: &Job| {
         let execution = execute::run(&ws, job, &prepared, &())?;
-        let is_ours = |test: &&TestResult| {
-            references.iter().any(|r| is_meant(r, &test.suite, &test.name, test.file.as_deref()))
-        };
-        let ours: Vec<_> = execution.tests.iter().filter(is_ours).collect();
-        let counts = Counts::of(ours.iter().copied());
-        let (verdict, state) = match (execution.about.outcome, Outcome::of(&counts)) {
-            (Outcome::Passed | Outcome::Failed, Outcome::Passed) => {
-                (runs::Outcome::Passed, State::Completed)
-            }
-            (Outcome::Passed | Outcome::Failed, Outcome::Failed) => {
-                (runs::Outcome::Failed, State::Failed)
-            }
-            (Outcome::Passed | Outcome::Failed, _) => {
-                refuse!(NoTestsMatch, "no verdict: no test of {} ran", references.join(", "))
-            }
-            _ => refuse!(NoTestsMatch, "no verdict: {}", execution.about.summary()),
-        };
-        let failure = ours.iter().find(|test| test.has_failed()).map(|test| {
-            let place =
-                test.last.location.as_ref().map(|place| format!(" at {place}")).unwrap_or_default();
-            format!(
-                "\n{}{place}: {}",
-                test.full_name(),
-                test.last.message.as_deref().unwrap_or("failed")
-            )
-        });
-        let note = format!("{}: {counts}{}", references.join(", "), failure.unwrap_or_default());
-        let recording = Recording { note: Some(note), ..Recording::new(verdict, vec![target]) };
-        runs::record(
-            &ws,
-            run,
-            &Actor::runner(&execution.about.source),
-            Change::Verdict(recording),
-        )?;
-        Ok((state, counts.to_string(), ()))
+        record_verdict(&ws, run, target, &references, &execution)
     };
     Ok(in_background(job, |job| conclude(job, work)))
+}
+
+/// Gives the case the verdict of the tests that it names, and returns how the job ends.
+fn record_verdict(
+    ws: &Workspace,
+    run: RunId,
+    target: AttemptRef,
+    references: &[String],
+    execution: &Execution,
+) -> Result<(State, String, ())> {
+    if !matches!(execution.about.outcome, Outcome::Passed | Outcome::Failed) {
+        refuse!(NoTestsMatch, "no verdict: {}", execution.about.summary());
+    }
+    let is_named = |test: &&TestResult| {
+        let file = test.file.as_deref();
+        references.iter().any(|reference| is_meant(reference, &test.suite, &test.name, file))
+    };
+    let named: Vec<_> = execution.tests.iter().filter(is_named).collect();
+    let counts = Counts::of(named.iter().copied());
+    let (verdict, state) = match Outcome::of(&counts) {
+        Outcome::Passed => (runs::Outcome::Passed, State::Completed),
+        Outcome::Failed => (runs::Outcome::Failed, State::Failed),
+        _ => refuse!(NoTestsMatch, "no verdict: no test of {} ran", references.join(", ")),
+    };
+
+    let mut note = format!("{}: {counts}", references.join(", "));
+    if let Some(test) = named.iter().find(|test| test.has_failed()) {
+        let place = test.last.location.as_ref().map(|place| format!(" at {place}"));
+        let message = test.last.message.as_deref().unwrap_or("failed");
+        note += &format!("\n{}{}: {message}", test.full_name(), place.unwrap_or_default());
+    }
+    let recording = Recording { note: Some(note), ..Recording::new(verdict, vec![target]) };
+    runs::record(ws, run, &Actor::runner(&execution.about.source), Change::Verdict(recording))?;
+    Ok((state, counts.to_string(), ()))
 }
 
 #[cfg(test)]

@@ -14,12 +14,12 @@ const TELL_EVERY: Duration = Duration::from_millis(150);
 const MAX_LIVE_FAILURES: usize = 50;
 
 /// For a caller that shows a job as it runs. It is called from the workers' threads.
-pub trait Tap: Sync {
+pub trait JobObserver: Sync {
     fn output(&self, _text: &str) {}
     fn result(&self, _test: &TestResult) {}
 }
 
-impl Tap for () {}
+impl JobObserver for () {}
 
 pub struct Shared {
     pub progress: Progress,
@@ -30,7 +30,7 @@ pub struct Shared {
 pub struct Live<'a> {
     ws: &'a Workspace,
     job: &'a Job,
-    tap: &'a dyn Tap,
+    observer: &'a dyn JobObserver,
     shared: Mutex<Shared>,
 }
 
@@ -38,12 +38,12 @@ impl<'a> Live<'a> {
     pub fn new(
         ws: &'a Workspace,
         job: &'a Job,
-        tap: &'a dyn Tap,
+        observer: &'a dyn JobObserver,
         progress: Progress,
         details: Details,
     ) -> Self {
         let told = (Instant::now(), Progress::default(), 0);
-        Self { ws, job, tap, shared: Mutex::new(Shared { progress, details, told }) }
+        Self { ws, job, observer, shared: Mutex::new(Shared { progress, details, told }) }
     }
 
     pub fn shared(&self) -> MutexGuard<'_, Shared> {
@@ -60,7 +60,8 @@ impl<'a> Live<'a> {
             let _ = details.save(self.ws, self.job.id);
         }
         let _ = self.job.report(progress);
-        (*at, *told) = (Instant::now(), progress.clone());
+        *at = Instant::now();
+        *told = progress.clone();
     }
 }
 
@@ -91,7 +92,7 @@ impl Listener for Watcher<'_> {
         let named: Option<String> = self.is_one_of_many.then(named);
         let text = self.live.job.hide_secrets(named.as_deref().unwrap_or(text));
         self.live.job.log(&text);
-        self.live.tap.output(&text);
+        self.live.observer.output(&text);
     }
 
     fn result(&mut self, test: &TestResult) {
@@ -102,7 +103,7 @@ impl Listener for Watcher<'_> {
         let mut test = test.clone();
         test.hide_secrets(self.live.job.secrets());
         test.hide_secrets_in_names(self.live.job.secrets());
-        self.live.tap.result(&test);
+        self.live.observer.result(&test);
         let Shared { progress, details, .. } = &mut *self.live.shared();
         progress.done += 1;
         progress.failed += usize::from(test.has_failed());

@@ -34,7 +34,7 @@ pub use self::details::{Details, Lane, StepRecord, StepState, details};
 pub use self::execute::{execute, rerun_failed, start, start_in_each};
 pub use self::fleets::{Fleet, Topology};
 pub use self::lease::Priority;
-pub use self::live::Tap;
+pub use self::live::JobObserver;
 pub use self::policy::Policy;
 pub use self::request::Request;
 pub use self::shard::Shard;

@@ -26,11 +26,13 @@ fn simulate(
     policy: Policy,
     random: &mut Rng,
 ) -> (Vec<Lane>, f64) {
-    let (workers, slowness) = (cutter.prepared.workers, 0.5 + random.f64());
+    let workers = cutter.prepared.workers;
+    let slowness = 0.5 + random.f64();
     let mut queue = Queue::new(policy, workers, cutter.of_paths(policy));
     let mut lanes = vec![Lane::default(); workers];
-    while let Some(free) =
-        (0..workers).filter(|&n| queue.has_work_for(n)).min_by_key(|&n| lanes[n].duration_ms)
+    while let Some(free) = (0..workers)
+        .filter(|&lane| queue.has_work_for(lane))
+        .min_by_key(|&lane| lanes[lane].duration_ms)
     {
         let file: usize = queue.take(free).unwrap().paths[0].parse().unwrap();
         lanes[free].duration_ms += (usual_ms[file] * slowness * (0.9 + 0.2 * random.f64())) as u64;
@@ -67,7 +69,8 @@ fn replay(is_timed: bool, random: &mut Rng) -> [f64; 4] {
         .unwrap();
     }
     let request = Request { paths, workers: Some(random.usize(2..5)), ..Request::default() };
-    let (prepared, forecasts) = (&request.prepare(&ws).unwrap(), &Forecasts::load(&ws).unwrap());
+    let prepared = &request.prepare(&ws).unwrap();
+    let forecasts = &Forecasts::load(&ws).unwrap();
     let cutter = &Cutter { prepared, forecasts, failures_first: true };
     let choice = adaptive::of_policy("suite", prepared);
     for _ in 0..RUNS {
@@ -82,8 +85,9 @@ fn replay(is_timed: bool, random: &mut Rng) -> [f64; 4] {
         choice.reward(&ws, &policy, reward, wall(&lanes)).unwrap();
     }
     let picks: Vec<_> = (0..15).map(|_| choice.pick(&ws, POLICIES, random).unwrap()).collect();
-    let learnt =
-        (0..3).max_by_key(|&n| picks.iter().filter(|it| **it == POLICIES[n]).count()).unwrap();
+    let learnt = (0..3)
+        .max_by_key(|&index| picks.iter().filter(|pick| **pick == POLICIES[index]).count())
+        .unwrap();
     let times = POLICIES.map(|policy| {
         let runs = (0..SAMPLES).map(|_| simulate(cutter, &usual_ms, policy, random));
         runs.map(|(lanes, slowness)| wall(&lanes) as f64 / slowness).sum::<f64>()
@@ -96,9 +100,10 @@ fn replay(is_timed: bool, random: &mut Rng) -> [f64; 4] {
 fn adaptive_ends_up_on_the_better_policy() {
     let mut random = Rng::with_seed(1);
     let suites: Vec<_> = (0..SUITES).map(|n| replay(n % 2 == 0, &mut random)).collect();
-    let near_best = [0, 1, 2, 3].map(|n| suites.iter().filter(|suite| suite[n] < 0.01).count());
-    let slower =
-        [0, 1, 2, 3].map(|n| suites.iter().map(|suite| suite[n]).sum::<f64>() / SUITES as f64);
+    let near_best =
+        [0, 1, 2, 3].map(|index| suites.iter().filter(|suite| suite[index] < 0.01).count());
+    let slower = [0, 1, 2, 3]
+        .map(|index| suites.iter().map(|suite| suite[index]).sum::<f64>() / SUITES as f64);
     println!(
         "{POLICIES:?} and adaptive: within 1% of the best in {near_best:?}, slower by {slower:.4?}"
     );

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::workers::{Crew, Need, WorkerType};
+use super::workers::{Need, WorkerType, Workforce};
 use super::{Fleet, Policy, Priority, Shard, shard};
 use crate::automated::results::{About, Origin};
 use crate::automated::runners::{self, Defaults, Framework, Options, Runner, files};
@@ -84,6 +84,16 @@ pub struct Prepared {
 }
 
 impl Prepared {
+    /// Refuses what no worker may take, or what the runner cannot be told.
+    fn check(&self, ws: &Workspace) -> Result<()> {
+        ws.store().read(|db| Workforce::of(db, &self.fleet)?.candidates(&self.need))?;
+        let must_list = self.request.shard.is_some();
+        match &self.runner {
+            Some(runner) => runner.check_selection(&self.options, &self.paths, must_list),
+            None => Ok(()),
+        }
+    }
+
     /// Says which part of the suite was asked for, so that the gate does not take it for the whole.
     pub fn mark_part(&self, about: &mut About) {
         let request = &self.request;
@@ -115,9 +125,8 @@ fn is_subfolder(project: &Project, dir: &Path, defaults: &Defaults) -> Result<bo
 
 /// The variables that the project gives its tests there.
 pub fn environment(project: &Project, name: Option<&str>) -> Result<Vec<(String, String)>> {
-    let (Some(name), known) = (name, &project.settings().environments) else {
-        return Ok(Vec::new());
-    };
+    let Some(name) = name else { return Ok(Vec::new()) };
+    let known = &project.settings().environments;
     if !known.is_empty() && !known.contains_key(name) {
         let names = Vec::from_iter(known.keys().cloned()).join(", ");
         refuse!(
@@ -147,7 +156,10 @@ impl Request {
     }
 
     fn check_limits(&self) -> Result<()> {
-        if [self.workers, self.max_concurrent].into_iter().flatten().any(|n| !WORKERS.contains(&n))
+        if [self.workers, self.max_concurrent]
+            .into_iter()
+            .flatten()
+            .any(|count| !WORKERS.contains(&count))
         {
             refuse!(
                 InvalidParallelism,
@@ -165,15 +177,15 @@ impl Request {
     pub fn prepare(self, ws: &Workspace) -> Result<Prepared> {
         self.check_limits()?;
         let project = ws.project();
-        let (dir, defaults, settings) =
-            (self.folder(project)?, Defaults::of(project)?, project.settings());
-        let retries = self.retries.unwrap_or(settings.tests.retries);
-        if retries > MAX_RETRIES {
-            refuse!(InvalidParams, "a test is retried at most {MAX_RETRIES} times");
-        }
-        let (runner, mut advice) =
-            self.choose(runners::detect(project, &dir, self.runner.or(defaults.runner))?);
+        let dir = self.folder(project)?;
+        let defaults = Defaults::of(project)?;
+        let retries = self.retries(project)?;
+
+        let detected = runners::detect(project, &dir, self.runner.or(defaults.runner))?;
+        let (runner, mut advice) = self.choose(detected);
         let framework = runner.as_ref().map(|runner| runner.framework);
+        let capability = framework.map_or("tests", Framework::name).to_owned();
+
         let (named, pattern) = self.named(project, &dir, framework)?;
         let paths = files::distinct(named.iter().flat_map(|(_, paths)| paths.clone()).collect());
         let mut units = self.units.clone();
@@ -181,38 +193,26 @@ impl Request {
             units.clear();
             advice.push(ALL_RAN.into());
         }
+
         let parallel = self.parallel.unwrap_or(defaults.parallel);
-        // The other runners spread one selection over the cores by themselves.
-        let needs_workers =
-            parallel && (framework.is_some_and(Framework::runs_ids) || self.paths.len() > 1);
-        let workers = self.workers.unwrap_or(if needs_workers {
-            super::fleets::cores().min(*WORKERS.end())
-        } else {
-            1
-        });
-        let usual_durations =
-            Some(project.confine(&settings.tests.durations)?).filter(|path| path.exists());
-        let durations = self.durations.clone().or(usual_durations).filter(|_| self.shard.is_some());
-        let capability = framework.map_or("tests", Framework::name).to_owned();
+        let workers = self.wanted_workers(parallel, framework);
+        let options = Options {
+            pattern,
+            args: self.args.clone(),
+            coverage: self.coverage.unwrap_or(defaults.coverage),
+            parallel: parallel && workers == 1,
+            verbose: self.verbose,
+            ..Options::default()
+        };
         let prepared = Prepared {
             title: self.title(project, &dir, &capability),
             folder: project.relative(&dir),
             is_of_subfolder: is_subfolder(project, &dir, &defaults)?,
-            options: Options {
-                pattern,
-                args: self.args.clone(),
-                coverage: self.coverage.unwrap_or(defaults.coverage),
-                parallel: parallel && workers == 1,
-                verbose: self.verbose,
-                ..Options::default()
-            },
+            options,
             env: environment(project, self.origin.environment.as_deref())?,
             timeout: self.timeout.unwrap_or(defaults.timeout),
             workers: workers.min(self.max_concurrent.unwrap_or(workers)),
-            durations: durations
-                .map(|path| shard::read_durations(&path))
-                .transpose()?
-                .unwrap_or_default(),
+            durations: self.durations_for_shards(project)?,
             fleet: Fleet::find(ws, self.fleet.as_deref())?,
             need: Need { kind: self.worker_type, capability, runs_tests: true },
             request: self,
@@ -223,13 +223,33 @@ impl Request {
             retries,
             advice,
         };
-        ws.store().read(|db| Crew::of(db, &prepared.fleet)?.candidates(&prepared.need))?;
-        let must_list = prepared.request.shard.is_some();
-        prepared
-            .runner
-            .iter()
-            .try_for_each(|r| r.check_selection(&prepared.options, &prepared.paths, must_list))?;
+        prepared.check(ws)?;
         Ok(prepared)
+    }
+
+    fn retries(&self, project: &Project) -> Result<u8> {
+        let retries = self.retries.unwrap_or(project.settings().tests.retries);
+        if retries > MAX_RETRIES {
+            refuse!(InvalidParams, "a test is retried at most {MAX_RETRIES} times");
+        }
+        Ok(retries)
+    }
+
+    fn wanted_workers(&self, parallel: bool, framework: Option<Framework>) -> usize {
+        // The other runners spread one selection over the cores by themselves.
+        let needs_workers =
+            parallel && (framework.is_some_and(Framework::runs_ids) || self.paths.len() > 1);
+        let usual = if needs_workers { super::fleets::cores().min(*WORKERS.end()) } else { 1 };
+        self.workers.unwrap_or(usual)
+    }
+
+    fn durations_for_shards(&self, project: &Project) -> Result<BTreeMap<String, f64>> {
+        let usual = project.confine(&project.settings().tests.durations)?;
+        let file = self.durations.clone().or(usual.exists().then_some(usual));
+        match file {
+            Some(file) if self.shard.is_some() => shard::read_durations(&file),
+            _ => Ok(BTreeMap::new()),
+        }
     }
 
     /// The paths for each name, and the pattern if that is one for the names of tests.
@@ -262,8 +282,8 @@ impl Request {
         match runners.iter().position(|runner| !selects || can_pick(runner)) {
             None | Some(0) => (runners.into_iter().next(), Vec::new()),
             Some(index) => {
-                let (usual, chosen) =
-                    (runners[0].framework.name(), runners[index].framework.name());
+                let usual = runners[0].framework.name();
+                let chosen = runners[index].framework.name();
                 (
                     Some(runners.swap_remove(index)),
                     vec![format!("Ran {chosen} directly, since {usual} cannot pick tests.")],

@@ -55,7 +55,8 @@ impl Requirement {
     pub fn check(&self, executions: &[About], steps: &[StepRecord]) -> (StepState, String) {
         let verdict = match self {
             Self::AtLeast(metric, limit) => measure(*metric, executions).map(|value| {
-                let (shown, needed) = (metric.show(value), metric.show(*limit));
+                let shown = metric.show(value);
+                let needed = metric.show(*limit);
                 (value >= *limit, format!("{} is {shown}, needs at least {needed}", metric.label()))
             }),
             Self::NoFlakyTests => counts(executions).map(|counts| {

@@ -45,7 +45,8 @@ impl CommandStep {
         };
         job.start()?;
         job.log(&format!("$ {}\n", self.command));
-        let written = || self.sarif.as_ref()?.metadata().ok().map(|it| stamp::of_file(&it));
+        let written =
+            || self.sarif.as_ref()?.metadata().ok().map(|metadata| stamp::of_file(&metadata));
         let before = written();
         let finished = job.run(
             &Command { limits: lease.worker.resources.limits(), ..self.command.clone() },
@@ -53,8 +54,8 @@ impl CommandStep {
         )?;
         lease.command_ended(&finished.usage);
 
-        let (mut has_passed, mut words) =
-            (finished.ending.is_success(), vec![finished.ending.to_string()]);
+        let mut has_passed = finished.ending.is_success();
+        let mut words = vec![finished.ending.to_string()];
         let mut findings = None;
         match &self.sarif {
             Some(path) if written() == before => {

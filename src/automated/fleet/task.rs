@@ -9,7 +9,7 @@ use super::graph::{self, Action, GateStep, Graph, Step};
 use super::recipes::{self, RecipeStep, Run};
 use super::requirement::Requirement;
 use super::step::CommandStep;
-use super::workers::{Crew, Need};
+use super::workers::{Need, Workforce};
 use super::{Details, Fleet, Priority, Request, StepState, adaptive, fleets, request};
 use crate::automated::results::Origin;
 use crate::automated::results::history::{self, Forecasts};
@@ -55,8 +55,8 @@ pub struct Task {
 }
 
 pub fn orchestrate(ws: &Workspace, actor: &Actor, task: Task, gate: GateStep) -> Result<JobId> {
-    let (fleet, choice) =
-        (Fleet::find(ws, task.fleet.as_deref())?, adaptive::of_strategy(&task.recipe));
+    let fleet = Fleet::find(ws, task.fleet.as_deref())?;
+    let choice = adaptive::of_strategy(&task.recipe);
     let most = task.max_workers.unwrap_or(MAX_WORKERS);
     if !(1..=MAX_WORKERS).contains(&most) {
         refuse!(InvalidParams, "a task takes from 1 to {MAX_WORKERS} workers");
@@ -136,20 +136,24 @@ impl Task {
         step: &RecipeStep,
     ) -> Result<Action> {
         let origin = Origin { environment: self.environment.clone(), ..Origin::default() };
-        if step.run == Run::Command {
-            return self.command(ws, fleet, step, origin);
+        match step.run {
+            Run::Command => self.command(ws, fleet, step, origin),
+            Run::Gate => Ok(Action::Gate),
+            Run::Task => {
+                let graph = self.graph(ws, fleet, &step.id, fleets::cores())?;
+                Ok(Action::Graph(Box::new(graph)))
+            }
+            _ => self.tests(ws, fleet, step, origin),
         }
-        if step.run == Run::Gate {
-            return Ok(Action::Gate);
-        }
-        if step.run == Run::Task {
-            return Ok(Action::Graph(Box::new(self.graph(
-                ws,
-                fleet,
-                &step.id,
-                fleets::cores(),
-            )?)));
-        }
+    }
+
+    fn tests(
+        &self,
+        ws: &Workspace,
+        fleet: &Fleet,
+        step: &RecipeStep,
+        origin: Origin,
+    ) -> Result<Action> {
         let mut request = Request {
             paths: self.paths.clone(),
             pattern: self.pattern.clone(),
@@ -172,6 +176,7 @@ impl Task {
                 return Ok(Action::Nothing(StepState::Skipped, "no test has failed lately".into()));
             }
         }
+
         let mut prepared = request.prepare(ws)?;
         prepared.env.extend_from_slice(&self.variables);
         Ok(match prepared.runner {
@@ -187,18 +192,22 @@ impl Task {
         step: &RecipeStep,
         origin: Origin,
     ) -> Result<Action> {
-        let (project, id) = (ws.project(), &step.id);
+        let project = ws.project();
+        let id = &step.id;
         let mut env = request::environment(project, self.environment.as_deref())?;
         env.extend_from_slice(&self.variables);
         let settings = project.settings();
-        let configured =
-            settings.fleet.commands.get(id).and_then(|it| Some((it.run.split_first()?, &it.sarif)));
+        let configured = settings
+            .fleet
+            .commands
+            .get(id)
+            .and_then(|command| Some((command.run.split_first()?, &command.sarif)));
         let Some(((program, args), sarif)) = configured else {
             let remedy = format!("add `run` under [fleet.commands.{id}] in testdeck.toml");
             return Ok(Action::Nothing(StepState::NotConfigured, remedy));
         };
         let need = Need { kind: step.worker, capability: id.clone(), runs_tests: false };
-        ws.store().read(|db| Crew::of(db, fleet)?.candidates(&need))?;
+        ws.store().read(|db| Workforce::of(db, fleet)?.candidates(&need))?;
         Ok(Action::Command(Box::new(CommandStep {
             command: Command { args: args.into(), env, ..Command::new(program, project.root()) },
             sarif: sarif.as_ref().map(|path| project.confine(path)).transpose()?,

@@ -15,7 +15,9 @@ fn shards_cover_each_unit_once_in_any_order_and_are_balanced() {
         let timed = units.iter().filter(|_| random.bool()).cloned().collect::<Vec<_>>();
         let seconds: BTreeMap<_, _> =
             timed.into_iter().map(|unit| (unit, random.f64() * 9.0)).collect();
-        let (count, expected, mut all) = (random.usize(1..9), units.clone(), Vec::new());
+        let count = random.usize(1..9);
+        let expected = units.clone();
+        let mut all = Vec::new();
         for number in 1..=count {
             random.shuffle(&mut units);
             all.extend(
@@ -62,8 +64,11 @@ fn sarif_levels_come_from_rules_and_suppressed_findings_do_not_count() {
     let (dir, _ws) =
         workspace(&[("log", &format!("\u{feff}{log}")), ("failed", r#"{"runs": [{"tool": {}}]}"#)]);
     let findings = sarif::read(&dir.path().join("log")).unwrap();
-    let read =
-        Vec::from_iter(findings.iter().map(|f| (f.rule.as_deref().unwrap(), f.level, f.severity)));
+    let read = Vec::from_iter(
+        findings
+            .iter()
+            .map(|finding| (finding.rule.as_deref().unwrap(), finding.level, finding.severity)),
+    );
     assert_eq!(read, [("R1", Level::Error, Some(8.1)), ("R2", Level::Warning, None)]);
     assert_eq!(findings[0].location.as_ref().unwrap().to_string(), "a.py:3");
     assert_eq!(sarif::read(&dir.path().join("failed")).unwrap_err().code, Code::InvalidResults);

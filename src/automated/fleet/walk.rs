@@ -3,7 +3,8 @@
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use super::graph::{Action, GateStep, Graph, Step, Witness};
+use super::graph::{Action, GateStep, Graph, GraphObserver, Step};
+use super::request::Prepared;
 use super::{Details, StepRecord, StepState, conclude, details, execute};
 use crate::automated::results::{self, About, Outcome};
 use crate::base::error::Result;
@@ -18,7 +19,7 @@ pub struct Walk<'a> {
     pub job: &'a Job,
     pub graph: &'a Graph,
     pub details: Details,
-    pub witness: &'a mut dyn Witness,
+    pub observer: &'a mut dyn GraphObserver,
     pub gate: GateStep,
 }
 
@@ -29,62 +30,85 @@ impl Walk<'_> {
 
     /// Also gives the state of the whole, as a step of another graph.
     pub fn run(mut self) -> Result<(State, String, StepState)> {
-        let (ws, graph, began) = (self.ws, self.graph, Instant::now());
-        let gate = self.gate;
+        let began = Instant::now();
         self.job.start()?;
         std::thread::scope(|scope| -> Result<()> {
             let (sender, ended) = mpsc::channel();
             loop {
                 while let Some(index) = self.next() {
-                    let (step, sender) = (&graph.steps[index], sender.clone());
-                    let kind = match step.action {
-                        Action::Tests(_) => Kind::Tests,
-                        Action::Graph(_) => Kind::Task,
-                        _ => Kind::Command,
-                    };
-                    let job = self.job.child(kind, &step.id)?;
-                    let record = &mut self.details.steps[index];
-                    (record.state, record.job, record.started_at) =
-                        (StepState::Running, Some(job.id), Some(journal::now()));
+                    let job = self.begin(index)?;
+                    let Self { ws, graph, gate, .. } = self;
+                    let sender = sender.clone();
+                    let step = &graph.steps[index];
                     scope.spawn(move || sender.send((index, perform(ws, job, step, gate))).is_ok());
                 }
                 self.publish()?;
                 if self.count(StepState::Running) == 0 {
                     return Ok(());
                 }
-                let (index, result) = loop {
-                    if let Ok(done) = ended.recv_timeout(TICK) {
-                        break done;
-                    }
-                    self.witness.saw(ws, self.job, &self.details)?;
-                    if !self.details.timed_out
-                        && graph.timeout.is_some_and(|limit| began.elapsed() >= limit)
-                    {
-                        self.details.timed_out = true;
-                        self.details
-                            .steps
-                            .iter()
-                            .filter_map(|step| step.job)
-                            .try_for_each(|id| jobs::cancel(ws, id))?;
-                    }
-                };
+
+                let (index, result) = self.wait_for_a_step(&ended, began)?;
                 self.end(index, result);
-                self.witness.saw(ws, self.job, &self.details)?;
+                self.observer.saw(self.ws, self.job, &self.details)?;
             }
         })?;
-        self.witness.ended(ws, self.job, &self.details)?;
-        let has_passed = self.count(StepState::Passed) > 0 && self.count(StepState::Failed) == 0;
-        let state =
-            if has_passed && !self.details.timed_out { State::Completed } else { State::Failed };
-        let has_failed =
-            self.details.timed_out || self.job.is_cancelled() || self.count(StepState::Failed) > 0;
-        let whole = match state {
-            _ if has_failed => StepState::Failed,
-            _ if self.count(StepState::NotConfigured) > 0 => StepState::NotConfigured,
-            State::Completed => StepState::Passed,
-            _ => StepState::Skipped,
+        self.observer.ended(self.ws, self.job, &self.details)?;
+
+        let has_passed = self.count(StepState::Passed) > 0
+            && self.count(StepState::Failed) == 0
+            && !self.details.timed_out;
+        let state = if has_passed { State::Completed } else { State::Failed };
+        Ok((state, self.summary(), self.state_as_a_step()))
+    }
+
+    fn state_as_a_step(&self) -> StepState {
+        if self.details.timed_out || self.job.is_cancelled() || self.count(StepState::Failed) > 0 {
+            StepState::Failed
+        } else if self.count(StepState::NotConfigured) > 0 {
+            StepState::NotConfigured
+        } else if self.count(StepState::Passed) > 0 {
+            StepState::Passed
+        } else {
+            StepState::Skipped
+        }
+    }
+
+    /// Creates the step's job, and marks the step as running.
+    fn begin(&mut self, index: usize) -> Result<Job> {
+        let step = &self.graph.steps[index];
+        let kind = match step.action {
+            Action::Tests(_) => Kind::Tests,
+            Action::Graph(_) => Kind::Task,
+            _ => Kind::Command,
         };
-        Ok((state, self.summary(), whole))
+        let job = self.job.child(kind, &step.id)?;
+
+        let record = &mut self.details.steps[index];
+        record.state = StepState::Running;
+        record.job = Some(job.id);
+        record.started_at = Some(journal::now());
+        Ok(job)
+    }
+
+    /// Cancels the running steps if the graph's time runs out meanwhile.
+    fn wait_for_a_step(
+        &mut self,
+        ended: &mpsc::Receiver<(usize, StepRecord)>,
+        began: Instant,
+    ) -> Result<(usize, StepRecord)> {
+        loop {
+            if let Ok(done) = ended.recv_timeout(TICK) {
+                return Ok(done);
+            }
+            self.observer.saw(self.ws, self.job, &self.details)?;
+            let is_late = self.graph.timeout.is_some_and(|limit| began.elapsed() >= limit);
+            if is_late && !self.details.timed_out {
+                self.details.timed_out = true;
+                for job in self.details.steps.iter().filter_map(|step| step.job) {
+                    jobs::cancel(self.ws, job)?;
+                }
+            }
+        }
     }
 
     /// Ends the steps that need no worker, and returns one that can begin.
@@ -123,7 +147,9 @@ impl Walk<'_> {
 
     fn end(&mut self, index: usize, result: StepRecord) {
         let record = &mut self.details.steps[index];
-        let (id, job, started_at) = (std::mem::take(&mut record.id), record.job, record.started_at);
+        let id = std::mem::take(&mut record.id);
+        let job = record.job;
+        let started_at = record.started_at;
         self.job.log(&format!(
             "{id}: {} · {}\n",
             result.state.words(),
@@ -163,50 +189,9 @@ impl Walk<'_> {
 
 fn perform(ws: &Workspace, job: Job, step: &Step, gate: GateStep) -> StepRecord {
     let performed = conclude(job, |job| {
-        let mut record = match &step.action {
-            Action::Tests(prepared) => {
-                let about = execute::run(ws, job, prepared, &())?.about;
-                let coverage = match about.coverage {
-                    Some(totals) => format!("; {totals}"),
-                    None if prepared.options.coverage => "; no coverage was measured".into(),
-                    None => String::new(),
-                };
-                StepRecord {
-                    state: match about.outcome {
-                        Outcome::Passed
-                            if prepared.request.must_measure && about.coverage.is_none() =>
-                        {
-                            StepState::NotConfigured
-                        }
-                        Outcome::Passed => StepState::Passed,
-                        // The tests that failed lately may have been removed since.
-                        Outcome::NoTests if !prepared.request.units.is_empty() => {
-                            StepState::Skipped
-                        }
-                        _ => StepState::Failed,
-                    },
-                    workers: details(ws, job.id)?
-                        .lanes
-                        .into_iter()
-                        .map(|lane| lane.worker)
-                        .collect(),
-                    summary: Some(about.summary() + &coverage),
-                    ..StepRecord::default()
-                }
-            }
-            Action::Command(command) => command.run(ws, job)?,
-            Action::Gate => gate(ws, job)?,
-            Action::Graph(graph) => {
-                let details = Details { steps: graph.records(&[]), ..Details::default() };
-                let (_, summary, state) =
-                    Walk { ws, job, graph, details, witness: &mut (), gate }.run()?;
-                StepRecord { state, summary: Some(summary), ..StepRecord::default() }
-            }
-            // These end without a job.
-            Action::Nothing(..) | Action::Require(_) => StepRecord::default(),
-        };
-        if let Some(threshold) =
-            step.threshold.as_ref().filter(|_| record.state == StepState::Passed)
+        let mut record = act(ws, job, &step.action, gate)?;
+        if let Some(threshold) = &step.threshold
+            && record.state == StepState::Passed
         {
             let own = StepRecord { job: Some(job.id), ..StepRecord::default() };
             let (state, words) = threshold.check(&executions_of(ws, &[own]), &[]);
@@ -215,8 +200,10 @@ fn perform(ws: &Workspace, job: Job, step: &Step, gate: GateStep) -> StepRecord 
                 Some(format!("{}; threshold: {words}", record.summary.unwrap_or_default()));
         }
         if record.state == StepState::Skipped && job.is_cancelled() {
-            (record.state, record.summary) = (StepState::Failed, Some("cancelled".into()));
+            record.state = StepState::Failed;
+            record.summary = Some("cancelled".into());
         }
+
         let state =
             if record.state == StepState::Passed { State::Completed } else { State::Failed };
         Ok((state, record.summary.clone().unwrap_or_default(), record))
@@ -226,6 +213,45 @@ fn perform(ws: &Workspace, job: Job, step: &Step, gate: GateStep) -> StepRecord 
         summary: Some(error.message),
         ..StepRecord::default()
     })
+}
+
+fn act(ws: &Workspace, job: &Job, action: &Action, gate: GateStep) -> Result<StepRecord> {
+    match action {
+        Action::Tests(prepared) => run_tests(ws, job, prepared),
+        Action::Command(command) => command.run(ws, job),
+        Action::Gate => gate(ws, job),
+        Action::Graph(graph) => {
+            let details = Details { steps: graph.records(&[]), ..Details::default() };
+            let walk = Walk { ws, job, graph, details, observer: &mut (), gate };
+            let (_, summary, state) = walk.run()?;
+            Ok(StepRecord { state, summary: Some(summary), ..StepRecord::default() })
+        }
+        // These end without a job.
+        Action::Nothing(..) | Action::Require(_) => Ok(StepRecord::default()),
+    }
+}
+
+fn run_tests(ws: &Workspace, job: &Job, prepared: &Prepared) -> Result<StepRecord> {
+    let about = execute::run(ws, job, prepared, &())?.about;
+    let request = &prepared.request;
+    let state = match about.outcome {
+        Outcome::Passed if request.must_measure && about.coverage.is_none() => {
+            StepState::NotConfigured
+        }
+        Outcome::Passed => StepState::Passed,
+        // The tests that failed lately may have been removed since.
+        Outcome::NoTests if !request.units.is_empty() => StepState::Skipped,
+        _ => StepState::Failed,
+    };
+    let coverage = match about.coverage {
+        Some(totals) => format!("; {totals}"),
+        None if prepared.options.coverage => "; no coverage was measured".into(),
+        None => String::new(),
+    };
+
+    let workers = details(ws, job.id)?.lanes.into_iter().map(|lane| lane.worker).collect();
+    let summary = Some(about.summary() + &coverage);
+    Ok(StepRecord { state, workers, summary, ..StepRecord::default() })
 }
 
 /// What the steps that ran tests have recorded.

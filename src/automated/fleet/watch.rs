@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
-use super::{Details, Request, Tap, conclude, execute, in_background};
+use super::{Details, JobObserver, Request, conclude, execute, in_background};
 use crate::automated::results::Execution;
 use crate::automated::runners::files;
 use crate::base::actor::Actor;
@@ -52,8 +52,8 @@ impl Sources {
 
     /// Since the last look. Folders are watched one by one, to leave out `target` and its like.
     fn changed(&mut self) -> Result<BTreeSet<PathBuf>> {
-        let (known, watched) =
-            (std::mem::take(&mut self.stamps), std::mem::take(&mut self.folders));
+        let known = std::mem::take(&mut self.stamps);
+        let watched = std::mem::take(&mut self.folders);
         for path in files::walk(&self.root) {
             let Ok(metadata) = path.symlink_metadata() else { continue };
             if metadata.is_dir() {
@@ -75,7 +75,8 @@ impl Sources {
 
 pub fn start_watching(ws: &Workspace, actor: &Actor, request: Request) -> Result<JobId> {
     let title = format!("watch {}", request.clone().prepare(ws)?.title);
-    let (job, ws) = (Job::create(ws, actor, Kind::Watch, &title)?, ws.clone());
+    let job = Job::create(ws, actor, Kind::Watch, &title)?;
+    let ws = ws.clone();
     Ok(in_background(job, move |job| watch(&ws, job, &request, &(), |_| {})))
 }
 
@@ -84,24 +85,26 @@ pub fn watch(
     ws: &Workspace,
     job: Job,
     request: &Request,
-    tap: &dyn Tap,
+    observer: &dyn JobObserver,
     mut each: impl FnMut(Result<Execution>),
 ) -> Result<()> {
     conclude(job, |job| {
         Details { request: Some(request.clone()), ..Details::default() }.save(ws, job.id)?;
-        let (mut sources, mut runs) = (Sources::new(ws.project().root())?, 0);
+        let mut sources = Sources::new(ws.project().root())?;
+        let mut runs = 0;
         let mut written_before = BTreeSet::new();
         job.start()?;
+
         while !job.is_cancelled() {
-            let ran = request
-                .clone()
-                .prepare(ws)
-                .and_then(|it| execute(ws, job.child(Kind::Tests, &it.title)?, &it, tap));
+            let ran = request.clone().prepare(ws).and_then(|prepared| {
+                execute(ws, job.child(Kind::Tests, &prepared.title)?, &prepared, observer)
+            });
             let summary =
                 ran.as_ref().map_or_else(|error| error.message.clone(), |ran| ran.about.summary());
             job.log(&format!("{summary}\n"));
             each(ran);
             runs += 1;
+
             // What changes during two runs in a row is the tests' own output, and not an edit.
             let written = sources.changed()?;
             let written_under = |path: &PathBuf| {

@@ -95,13 +95,13 @@ impl Worker {
     }
 }
 
-pub struct Crew {
+pub struct Workforce {
     pub spawned: Vec<Worker>,
     /// These fill the fleet's other places, and take any work.
     pub general: Vec<Worker>,
 }
 
-impl Crew {
+impl Workforce {
     pub fn of(db: &Connection, fleet: &Fleet) -> Result<Self> {
         let mut query =
             db.prepare_cached("SELECT about FROM workers WHERE fleet = ? ORDER BY seq")?;
@@ -135,8 +135,8 @@ pub fn spawn(ws: &Workspace, fleet: &Fleet, mut worker: Worker) -> Result<Worker
     if worker.capabilities.is_empty() {
         refuse!(MissingCapabilities, "name at least one capability, such as `unit-tests`");
     }
-    let (Resources { memory_mb, cores, .. }, settings) =
-        (worker.resources, ws.project().settings());
+    let Resources { memory_mb, cores, .. } = worker.resources;
+    let settings = ws.project().settings();
     if memory_mb == Some(0) || cores.is_some_and(|cores| cores <= 0.0) {
         refuse!(InvalidParams, "memory and cpu must be above 0; leave one out for no limit");
     }
@@ -148,7 +148,7 @@ pub fn spawn(ws: &Workspace, fleet: &Fleet, mut worker: Worker) -> Result<Worker
     }
     worker.id = format!("agent-{:08x}", uuid::Uuid::new_v4().as_fields().0);
     ws.store().write(Durability::Cache, |db| {
-        let Crew { spawned, general } = Crew::of(db, fleet)?;
+        let Workforce { spawned, general } = Workforce::of(db, fleet)?;
         if general.is_empty() {
             refuse!(
                 AgentLimitExceeded,

@@ -182,8 +182,9 @@ impl Execution {
     /// Two that ran one after the other. It is green only if both are.
     pub fn plus(mut self, Self { about: other, tests }: Self) -> Self {
         let about = &mut self.about;
-        about.outcome =
-            std::cmp::max_by_key(about.outcome, other.outcome, |it| (*it != Outcome::Passed, *it));
+        about.outcome = std::cmp::max_by_key(about.outcome, other.outcome, |outcome| {
+            (*outcome != Outcome::Passed, *outcome)
+        });
         about.counts = about.counts.into_iter().chain(other.counts).reduce(Counts::plus);
         about.duration_ms =
             about.duration_ms.into_iter().chain(other.duration_ms).reduce(u64::saturating_add);

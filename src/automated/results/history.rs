@@ -30,7 +30,8 @@ impl Track {
     const NEW: Self = Self { runs: 0, failures: 0.0, recent_rate: UNKNOWN_RISK, usual_ms: None };
 
     fn from_row(row: &Row<'_>) -> rusqlite::Result<Self> {
-        let (runs, failures) = (row.get("runs")?, row.get("failures")?);
+        let runs = row.get("runs")?;
+        let failures = row.get("failures")?;
         Ok(Self {
             runs,
             failures,

@@ -69,7 +69,8 @@ impl Location {
         let line = line.trim_end();
         let mut places = PATTERNS.iter().flat_map(|pattern| pattern.captures_iter(line));
         // `//host.com:80` is the rest of an address, and `///a.js:1` of a file's URL.
-        let place = places.find(|p| !p[1].starts_with("//") || p[1].starts_with("///"))?;
+        let place =
+            places.find(|place| !place[1].starts_with("//") || place[1].starts_with("///"))?;
         let file = match place[1].trim_start_matches("file:").strip_prefix("//") {
             Some(in_url) => percent_decode_str(in_url).decode_utf8_lossy().into_owned(),
             None => place[1].trim_start_matches("./").to_owned(),

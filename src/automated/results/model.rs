@@ -65,12 +65,19 @@ impl Attempt {
         let detail = clipped(detail, MAX_DETAIL_BYTES);
         let opening = detail.iter().flat_map(|detail| detail.lines());
         let opening = opening.filter(|line| !line.trim().is_empty()).take(8);
-        let opening: Vec<_> = opening.take_while(|l| !l.trim_start().starts_with("at ")).collect();
+        let opening: Vec<_> =
+            opening.take_while(|line| !line.trim_start().starts_with("at ")).collect();
         let message = clipped(message, MAX_MESSAGE_BYTES)
             .or_else(|| clipped(&opening.join("\n"), MAX_MESSAGE_BYTES));
-        let in_text = || [&detail, &message].into_iter().flatten().find_map(|t| Location::find(t));
+        let in_text =
+            || [&detail, &message].into_iter().flatten().find_map(|text| Location::find(text));
         let location = self.location.or_else(in_text).filter(|_| self.status == Status::Failed);
-        Self { detail: detail.filter(|d| Some(d) != message.as_ref()), message, location, ..self }
+        Self {
+            detail: detail.filter(|detail| Some(detail) != message.as_ref()),
+            message,
+            location,
+            ..self
+        }
     }
 }
 

@@ -154,8 +154,9 @@ fn score(written: &str) -> Option<f64> {
 
 impl Reported {
     fn counts(&self) -> bool {
-        let holds =
-            |it: &Suppression| it.status.as_deref().is_none_or(|status| status == "accepted");
+        let holds = |suppression: &Suppression| {
+            suppression.status.as_deref().is_none_or(|status| status == "accepted")
+        };
         self.kind.as_deref().is_none_or(|kind| kind == "fail")
             && self.baseline_state.as_deref() != Some("absent")
             && !self.suppressions.iter().flatten().any(holds)
@@ -202,7 +203,11 @@ pub fn scans(path: &Path) -> Result<Vec<(String, Vec<Finding>)>> {
         refuse!(InvalidResults, "{} has no runs, so nothing was scanned", path.display());
     }
     for Run { tool, results, invocations, automation_details } in log.runs {
-        if invocations.iter().flatten().any(|it| it.execution_successful == Some(false)) {
+        if invocations
+            .iter()
+            .flatten()
+            .any(|invocation| invocation.execution_successful == Some(false))
+        {
             refuse!(
                 InvalidResults,
                 "{} says that its tool did not finish; see the step's log",
@@ -210,8 +215,10 @@ pub fn scans(path: &Path) -> Result<Vec<(String, Vec<Finding>)>> {
             );
         }
         let id = automation_details.unwrap_or_default().id;
-        let name = format!("{} {}", tool.driver.name, id.rsplit_once('/').map_or("", |it| it.0));
-        let findings = results.into_iter().filter(Reported::counts).map(|it| it.finding(&tool));
+        let name =
+            format!("{} {}", tool.driver.name, id.rsplit_once('/').map_or("", |parts| parts.0));
+        let findings =
+            results.into_iter().filter(Reported::counts).map(|result| result.finding(&tool));
         scans.push((name, findings.collect()));
     }
     Ok(scans)

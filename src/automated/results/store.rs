@@ -48,7 +48,10 @@ fn learn(db: &Connection, execution: i64, test: &TestResult) -> Result<i64> {
 pub(super) fn result_from(row: &Row<'_>) -> rusqlite::Result<TestResult> {
     let Json::<Vec<Attempt>>(mut earlier) = row.get(4)?;
     let last = earlier.pop().ok_or(rusqlite::Error::InvalidColumnIndex(4))?;
-    let (suite, name, file, unit) = (row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?);
+    let suite = row.get(0)?;
+    let name = row.get(1)?;
+    let file = row.get(2)?;
+    let unit = row.get(3)?;
     Ok(TestResult { suite, name, file, unit, last, earlier })
 }
 

@@ -108,8 +108,9 @@ struct Target {
 
 fn of_path(planning: &Planning<'_>, path: &str) -> Target {
     let parts: Vec<_> = path.split('/').filter(|part| *part != ".").collect();
-    let has_manifest =
-        |&n: &usize| planning.runner.dir().join(parts[..n].join("/")).join("Cargo.toml").is_file();
+    let has_manifest = |&depth: &usize| {
+        planning.runner.dir().join(parts[..depth].join("/")).join("Cargo.toml").is_file()
+    };
     let (package, inside) = parts.split_at((0..=parts.len()).rfind(has_manifest).unwrap_or(0));
     let manifest = as_operand(&[package, &["Cargo.toml"]].concat().join("/"));
     let stem = |name: &&str| name.trim_end_matches(".rs").to_owned();
@@ -135,11 +136,13 @@ fn of_path(planning: &Planning<'_>, path: &str) -> Target {
 }
 
 fn plan(planning: &Planning<'_>, prefers_nextest: bool) -> Result<Plan> {
-    let (options, slice) = (planning.options, planning.slice);
+    let options = planning.options;
+    let slice = planning.slice;
     let targets = match &slice.paths[..] {
         [] => vec![Target::default()],
         paths => paths.iter().map(|path| of_path(planning, path)).collect(),
     };
+
     let can_measure = is_installed("cargo-llvm-cov");
     let is_measuring = planning.wants_coverage() && can_measure;
     let is_nextest = prefers_nextest && !planning.is_listing && !is_measuring;
@@ -149,6 +152,7 @@ fn plan(planning: &Planning<'_>, prefers_nextest: bool) -> Result<Plan> {
     let may_have_docs = planning.runner.dir().join("src/lib.rs").is_file()
         || manifest.contains("[lib]")
         || !manifest.contains("[package]");
+
     let mut steps = Vec::new();
     for Target { build, filters, path } in targets {
         // The harness takes several filters as alternatives, so the caller's replaces a module's.
@@ -174,6 +178,7 @@ fn plan(planning: &Planning<'_>, prefers_nextest: bool) -> Result<Plan> {
             steps.push(Step { command, dialect, path: path.clone() });
             Ok::<_, Error>(())
         };
+
         if slice.units.is_empty() {
             add(None, false, &filters)?;
         }
@@ -187,6 +192,7 @@ fn plan(planning: &Planning<'_>, prefers_nextest: bool) -> Result<Plan> {
             add(Some("--doc"), false, &filters)?;
         }
     }
+
     let no_coverage = (!can_measure).then(|| "run `cargo install cargo-llvm-cov`".into());
     Ok(Plan { steps, no_coverage, ..Plan::default() })
 }

@@ -58,7 +58,8 @@ impl Defaults {
     pub fn of(project: &Project) -> Result<Self> {
         let invalid =
             |cause: String| Code::InvalidConfig.error(format!("{DEVTOOLS_FILE}: {cause}"));
-        let (own, path) = (&project.settings().tests, project.root().join(DEVTOOLS_FILE));
+        let own = &project.settings().tests;
+        let path = project.root().join(DEVTOOLS_FILE);
         let source = if path.exists() { files::read_text(&path, files::MIB)? } else { "{}".into() };
         let theirs = serde_json::from_str::<Devtools>(&source);
         let theirs = theirs.map_err(|cause| invalid(cause.to_string()))?.tools.test;
@@ -67,7 +68,8 @@ impl Defaults {
                 .ok_or_else(|| invalid(format!("there is no runner `{name}`; use \"auto\"")))
         });
         let own_runner = own.runner.or((!own.command.is_empty()).then_some(Framework::Command));
-        let own_timeout = own.timeout_seconds.map(|s| Duration::from_secs(s.get().into()));
+        let own_timeout =
+            own.timeout_seconds.map(|seconds| Duration::from_secs(seconds.get().into()));
         let their_timeout = theirs.timeout.map(|ms| Duration::from_millis(ms.get().into()));
         Ok(Self {
             enabled: theirs.enabled.unwrap_or(true),

@@ -62,7 +62,7 @@ impl Harness {
         } else if self.is_in_failures {
             self.output(line);
         } else if let Some((name, verdict)) =
-            line.strip_prefix("test ").and_then(|r| r.split_once(" ... "))
+            line.strip_prefix("test ").and_then(|rest| rest.split_once(" ... "))
         {
             let modes = [" - should panic", " - compile fail", " - compile"];
             self.pending =
@@ -88,7 +88,8 @@ impl Harness {
 
     fn begin(&mut self, binary: String) {
         self.close_output();
-        (self.binary, self.is_in_failures) = (binary, false);
+        self.binary = binary;
+        self.is_in_failures = false;
     }
 
     fn announce(&mut self, count: &str) {

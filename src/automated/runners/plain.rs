@@ -74,7 +74,7 @@ impl Plain {
         let is_pytest = line.starts_with("==") && line.contains(" in ") && line.ends_with("==");
         self.is_in_pytest |= line.starts_with("==") && line.contains(" test session starts ");
         self.is_in_pytest &= !is_pytest;
-        if ["Tests: ", "Tests  ", "test result: "].iter().any(|s| line.starts_with(s))
+        if ["Tests: ", "Tests  ", "test result: "].iter().any(|label| line.starts_with(label))
             || is_pytest
             || is_mocha()
             || is_bun()

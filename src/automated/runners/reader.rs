@@ -237,6 +237,7 @@ impl<'a> Reader<'a> {
         let mut heard = self.heard;
         heard.dialect =
             if self.dialect == Dialect::Script { Dialect::Unknown } else { self.dialect };
+
         let announced: usize = self.announced.values().sum();
         heard.is_cut_short = self.unended > 0
             || !self.running.is_empty()
@@ -250,11 +251,13 @@ impl<'a> Reader<'a> {
             .chain(self.harness.pending)
             .chain(self.go.unfinished())
             .collect();
+
         if self.go.has_build_error {
             heard.broken.push(heard.tail.clone());
         }
         heard.units.extend(self.harness.listed);
         heard.summary = self.plain.summary.filter(|counts| counts.total > 0 || !heard.has_reporter);
+
         let go = self.go.finish();
         let go_text = if go.is_none() { self.plain.go } else { Vec::new() };
         heard.tests = [self.reported, self.harness.tests, go_text].concat();
@@ -264,9 +267,9 @@ impl<'a> Reader<'a> {
                 .expected
                 .or(Some(parsed.tests.len()).filter(|_| heard.dialect == Dialect::Unknown));
             heard.tests.extend(parsed.tests);
-            heard
-                .problems
-                .extend(parsed.problems.into_iter().filter(|p| !p.ends_with("did not finish")));
+            heard.problems.extend(
+                parsed.problems.into_iter().filter(|problem| !problem.ends_with("did not finish")),
+            );
         }
         heard
     }

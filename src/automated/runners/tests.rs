@@ -144,7 +144,7 @@ fn named_paths_exist_stay_inside_and_do_not_overlap() {
         files::resolve(
             ws.project(),
             ws.project().root(),
-            &Vec::from_iter(named.iter().map(|n| n.to_string())),
+            &Vec::from_iter(named.iter().map(|name| name.to_string())),
         )
     };
     assert_eq!(resolve(&["**/*.py", "./t/", "u/c.py"]).unwrap(), ["u/c.py", "t"]);

@@ -41,7 +41,8 @@ pub fn descendants() -> Vec<Process> {
     for process in pids.filter_map(read) {
         by_parent.entry(process.parent).or_default().push(process);
     }
-    let (mut found, mut parents) = (Vec::new(), vec![getpid()]);
+    let mut found = Vec::new();
+    let mut parents = vec![getpid()];
     while let Some(parent) = parents.pop() {
         let children = by_parent.remove(&Some(parent)).unwrap_or_default();
         parents.extend(children.iter().map(|child| child.pid));
@@ -52,7 +53,8 @@ pub fn descendants() -> Vec<Process> {
 
 /// The processor time of these, and of those that have ended.
 pub fn cpu_time(living: &[Process]) -> Option<Duration> {
-    let of_living: u64 = living.iter().map(|p| p.own_ticks + p.reaped_ticks).sum();
+    let of_living: u64 =
+        living.iter().map(|process| process.own_ticks + process.reaped_ticks).sum();
     let ticks = read(getpid())?.reaped_ticks + of_living;
     Some(Duration::from_millis(ticks * 1000 / rustix::param::clock_ticks_per_second()))
 }
@@ -71,7 +73,8 @@ pub fn confine(cores: Option<usize>) -> io::Result<()> {
     let me = rustix::process::getpid();
     rustix::process::set_child_subreaper(Some(me))?;
     if let Some(cores) = cores {
-        let (allowed, mut chosen) = (sched_getaffinity(None)?, CpuSet::new());
+        let allowed = sched_getaffinity(None)?;
+        let mut chosen = CpuSet::new();
         let allowed: Vec<_> = (0..CpuSet::MAX_CPU).filter(|&core| allowed.is_set(core)).collect();
         // So that limited workers do not all crowd onto the first cores.
         let first = me.as_raw_nonzero().get().unsigned_abs() as usize % allowed.len().max(1);

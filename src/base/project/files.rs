@@ -54,7 +54,8 @@ pub fn read_text(path: &Path, limit: u64) -> Result<String> {
 /// Replaces or creates a file and its folders. Readers see the old content or all of the new.
 pub fn write_atomically(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     let write = || {
-        let folder = path.parent().filter(|p| !p.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder =
+            path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         fs::create_dir_all(folder)?;
         // The default mode of a temporary file, 0600, would hide the result from other users.
         let mut file =

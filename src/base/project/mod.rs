@@ -129,7 +129,8 @@ impl Project {
         let mut folders = allowed.map(|folder| resolve(&files::expand_home(folder)));
         let is_plain = !resolved.components().any(|part| part == Component::ParentDir);
         if is_plain
-            && (resolved.starts_with(&self.root) || folders.any(|f| resolved.starts_with(f)))
+            && (resolved.starts_with(&self.root)
+                || folders.any(|folder| resolved.starts_with(folder)))
         {
             return Ok(resolved);
         }

@@ -89,7 +89,7 @@ mod tests {
         let dir = tempfile::tempdir().unwrap();
         let path = dir.path().join("testdeck.db");
         let mut db = Connection::open(&path).unwrap();
-        let n = |db: &Connection| db.query_row("SELECT n FROM a", [], |r| r.get::<_, i64>(0));
+        let n = |db: &Connection| db.query_row("SELECT n FROM a", [], |row| row.get::<_, i64>(0));
         apply(&mut db, &path, &[FIRST]).unwrap();
 
         assert!(apply(&mut db, &path, &[FIRST, "UPDATE a SET n = 0; broken"]).is_err());

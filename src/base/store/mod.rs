@@ -193,7 +193,8 @@ mod tests {
     }
 
     fn rows(state_dir: &Path) -> i64 {
-        let count = |db: &Connection| Ok(db.query_row("SELECT count(*) FROM t", [], |r| r.get(0))?);
+        let count =
+            |db: &Connection| Ok(db.query_row("SELECT count(*) FROM t", [], |row| row.get(0))?);
         Store::open(state_dir).unwrap().read(count).unwrap()
     }
 
@@ -242,8 +243,8 @@ mod tests {
     #[tokio::test]
     async fn a_commit_wakes_other_handles() {
         let dir = tempfile::tempdir().unwrap();
-        let (writer, listener) =
-            (Store::open(dir.path()).unwrap(), Store::open(dir.path()).unwrap());
+        let writer = Store::open(dir.path()).unwrap();
+        let listener = Store::open(dir.path()).unwrap();
         let mut changes = listener.changes();
         touch(&writer).unwrap();
         tokio::time::timeout(Duration::from_secs(20), changes.changed()).await.unwrap().unwrap();

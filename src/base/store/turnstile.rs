@@ -54,7 +54,8 @@ impl Turnstile {
     }
 
     fn queue(&self) -> io::Result<Option<Turn>> {
-        let (gate, write) = (open(&self.folder.join("gate"))?, open(&self.folder.join("write"))?);
+        let gate = open(&self.folder.join("gate"))?;
+        let write = open(&self.folder.join("write"))?;
         if gate.0.try_lock().is_ok() && write.0.try_lock().is_ok() {
             return Ok(Some(write));
         }

@@ -110,7 +110,8 @@ pub fn approve(ws: &Workspace, actor: &Actor, shown: &[Suggestion]) -> Result<()
         let mut written = files.rewrite(&edits)?.into_iter().zip(&edits);
         let mut befores = Vec::new();
         for suggestion in &all {
-            let (mut before, key) = (Before::of(suggestion), suggestion.subject.key());
+            let mut before = Before::of(suggestion);
+            let key = suggestion.subject.key();
             let baseline = match &suggestion.subject {
                 Subject::Locator(_) => None,
                 Subject::Timing(drift) => Some(Baseline::ResponseMs(drift.observed_ms)),

@@ -33,7 +33,8 @@ pub fn default_path(project: &Project, run: &Run) -> PathBuf {
 
 /// The file appears whole or not at all.
 pub fn export(ws: &Workspace, run: &Run, path: &Path) -> Result<()> {
-    let folder = path.parent().filter(|p| !p.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder =
+        path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let file = fs::create_dir_all(folder)
         .and_then(|()| tempfile::Builder::new().make_in(folder, |path| File::create_new(path)))
         .while_trying("write", path)?;

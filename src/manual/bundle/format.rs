@@ -46,6 +46,7 @@ pub fn attachments_of(run: &Run) -> impl Iterator<Item = &Attachment> {
 pub fn evidence_of(run: &Run) -> Vec<&Evidence> {
     let attached = attachments_of(run).map(|attachment| &attachment.evidence);
     // The same content is kept once for each type that it was attached as.
-    let distinct: BTreeMap<_, _> = attached.map(|e| ((e.hash, &e.media_type), e)).collect();
+    let distinct: BTreeMap<_, _> =
+        attached.map(|file| ((file.hash, &file.media_type), file)).collect();
     distinct.into_values().collect()
 }

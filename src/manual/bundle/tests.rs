@@ -40,7 +40,8 @@ impl Machine {
     }
 
     fn with_run() -> (Self, RunId) {
-        let ((dir, ws), person) = (workspace(&CASES), Actor::human("Ann"));
+        let (dir, ws) = workspace(&CASES);
+        let person = Actor::human("Ann");
         let source = Source::Ids(vec!["TC-1".into(), "TC-2".into(), "TC-3".into()]);
         let id = runs::start(&ws, &person, source, Default::default()).unwrap().run.id;
         (Self { dir, ws, person }, id)
@@ -74,12 +75,16 @@ impl Machine {
         let run = self.run(id);
         let target = run.latest(EntryId(rng.usize(..CASES.len())));
         let attempt = &run.state(target.entry).latest;
-        let reviewed = attempt.under_review().map(|v| Choice { target, verdict: v.event });
-        let (choices, outcome) = (Vec::from_iter(reviewed), Outcome::ALL[rng.usize(..4)]);
+        let reviewed =
+            attempt.under_review().map(|verdict| Choice { target, verdict: verdict.event });
+        let choices = Vec::from_iter(reviewed);
+        let outcome = Outcome::ALL[rng.usize(..4)];
         let actor = if rng.u8(..4) == 0 { Actor::agent("bot", None) } else { self.person.clone() };
         let undo = run.undoable(&actor).next().map(|event| Change::Undo { event: event.id });
-        let detach =
-            attempt.attachments.first().map(|a| Change::Detach { target, attachment: a.event });
+        let detach = attempt
+            .attachments
+            .first()
+            .map(|attached| Change::Detach { target, attachment: attached.event });
         let next = AttemptRef { attempt: target.attempt + 1, ..target };
         let change = match rng.u8(..14) {
             0 => Some(Change::Retest { target: next, despite_block: false }),
@@ -110,13 +115,15 @@ fn merging_in_any_order_and_any_number_of_times_gives_one_run() {
             other.merge(&team[0].export(id));
         }
         for _ in 0..60 {
-            let (one, other) = (&team[rng.usize(..3)], &team[rng.usize(..3)]);
+            let one = &team[rng.usize(..3)];
+            let other = &team[rng.usize(..3)];
             match rng.u8(..8) {
                 0 => drop(one.merge(&other.export(id))),
                 _ => one.act(id, &mut rng),
             }
         }
-        let (mut bundles, newcomer) = (team.each_ref().map(|m| m.export(id)), Machine::empty("Di"));
+        let mut bundles = team.each_ref().map(|machine| machine.export(id));
+        let newcomer = Machine::empty("Di");
         let outcomes = team.iter().chain([&newcomer]).map(|machine| {
             rng.shuffle(&mut bundles);
             bundles.iter().for_each(|bundle| drop(machine.merge(bundle)));
@@ -139,7 +146,8 @@ fn merging_in_any_order_and_any_number_of_times_gives_one_run() {
 
 #[test]
 fn verdicts_that_disagree_are_a_conflict_until_a_person_settles_it() {
-    let ((ann, id), bo) = (Machine::with_run(), Machine::empty("Bo"));
+    let (ann, id) = Machine::with_run();
+    let bo = Machine::empty("Bo");
     bo.merge(&ann.export(id));
     ann.record(id, Change::Verdict(Recording::new(Outcome::Passed, vec![FIRST])));
     let failed = bo.record(id, Change::Verdict(Recording::new(Outcome::Failed, vec![FIRST])));
@@ -166,7 +174,8 @@ fn members(path: &Path) -> Members {
 }
 
 fn altered(path: &Path, alter: impl FnOnce(&mut Members)) -> PathBuf {
-    let (mut members, path) = (members(path), path.with_file_name("altered.zip"));
+    let mut members = members(path);
+    let path = path.with_file_name("altered.zip");
     alter(&mut members);
     let mut zip = ZipWriter::new(fs::File::create(&path).unwrap());
     for (name, content) in members {
@@ -187,7 +196,8 @@ fn edit_events(members: &mut Members, edit: impl FnOnce(&str) -> String) {
 
 #[test]
 fn a_bad_bundle_is_refused_and_changes_nothing() {
-    let ((ann, id), bo) = (Machine::with_run(), Machine::empty("Bo"));
+    let (ann, id) = Machine::with_run();
+    let bo = Machine::empty("Bo");
     ann.record(id, ann.attach(FIRST, "a log"));
     let good = ann.export(id);
     let refuses = |path: &Path, why: &str| {
@@ -212,7 +222,8 @@ fn a_bad_bundle_is_refused_and_changes_nothing() {
     }
     refuses(&altered(&good, |all| edit_events(all, |events| events.repeat(2))), "not one run's");
     refuses(&altered(&good, |all| edit_events(all, |_| String::new())), "valid start");
-    let (bytes, cut) = (fs::read(&good).unwrap(), good.with_file_name("cut.zip"));
+    let bytes = fs::read(&good).unwrap();
+    let cut = good.with_file_name("cut.zip");
     for length in [0, 10, bytes.len() / 2] {
         fs::write(&cut, &bytes[..length]).unwrap();
         refuses(&cut, "not a run bundle");
@@ -224,11 +235,14 @@ fn a_bad_bundle_is_refused_and_changes_nothing() {
 
 #[test]
 fn no_name_in_a_bundle_decides_where_a_file_goes() {
-    let ((ann, id), bo) = (Machine::with_run(), Machine::empty("Bo"));
+    let (ann, id) = Machine::with_run();
+    let bo = Machine::empty("Bo");
     ann.record(id, ann.attach(FIRST, "a log"));
     bo.merge(&altered(&ann.export(id), |all| {
         all.insert("evidence/../../planted".into(), b"x".into());
-        edit_events(all, |e| e.replace("log.txt", "../../planted").replace("text/plain", "../.."));
+        edit_events(all, |events| {
+            events.replace("log.txt", "../../planted").replace("text/plain", "../..")
+        });
     }));
     let names = |dir: &str| -> Vec<_> {
         let entries = fs::read_dir(bo.dir.path().join(dir)).unwrap();
@@ -243,8 +257,8 @@ fn removed_evidence_stays_behind_and_missing_evidence_stops_an_export() {
     let (ann, id) = Machine::with_run();
     let run = ann.record(id, ann.attach(FIRST, "a password"));
     let attached = &run.state(FIRST.entry).latest.attachments[0];
-    let (kept, path) =
-        (blobs::path(ann.ws.project(), &attached.evidence), ann.dir.path().join("a.zip"));
+    let kept = blobs::path(ann.ws.project(), &attached.evidence);
+    let path = ann.dir.path().join("a.zip");
     fs::remove_file(kept).unwrap();
     assert!(export(&ann.ws, &run, &path).unwrap_err().message.contains("restore log.txt"));
     assert!(!path.exists());

@@ -169,7 +169,8 @@ pub fn suites(ws: &Workspace) -> Result<Vec<Suite>> {
 
 /// The suite of that name, in any letter case.
 pub fn suite(ws: &Workspace, name: &str) -> Result<Suite> {
-    let (all, name) = (suites(ws)?, name.trim().trim_end_matches('/'));
+    let all = suites(ws)?;
+    let name = name.trim().trim_end_matches('/');
     let exact = all.iter().find(|suite| suite.name == name);
     let alike = || all.iter().find(|suite| suite.name.to_lowercase() == name.to_lowercase());
     if let Some(suite) = exact.or_else(alike) {
@@ -235,7 +236,8 @@ pub(super) fn duplicates(db: &Connection) -> Result<Vec<Finding>> {
         ) JOIN case_texts USING (file) WHERE path != first";
     rows(db, query, |row| {
         let text = |column| row.get::<_, String>(column);
-        let (id, first) = (text(1)?, text(3)?);
+        let id = text(1)?;
+        let first = text(3)?;
         let message = format!("{first} already has the id {id}, so this file is not run");
         let finding = FindingCode::DuplicateId.finding(message, "give it an id of its own");
         Ok(finding.at(number(row, 4)?).about("id").in_file(&text(0)?, &text(2)?, Some(&id)))

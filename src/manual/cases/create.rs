@@ -29,7 +29,8 @@ impl NewCase {
     /// line continues its step. `Expected:` is the case's result, or if indented the step's.
     pub fn from_text(suite: &str, text: &str) -> Self {
         let mut lines = markdown::lines(text).into_iter().filter(|line| !line.is_blank());
-        let title = lines.next().map_or("", |l| l.heading().map_or(l.text, |(_, title)| title));
+        let title =
+            lines.next().map_or("", |line| line.heading().map_or(line.text, |(_, title)| title));
         let mut case = Self { suite: suite.into(), title: title.trim().into(), ..Self::default() };
         let add = |field: &mut Option<String>, more: &str| {
             *field = text::non_blank(markdown::join(field.as_deref().into_iter().chain([more])));
@@ -54,7 +55,8 @@ impl NewCase {
                 (None, None) => {
                     let action = steps::numbered(text).or(steps::bulleted(text)).unwrap_or(text);
                     case.steps.push(Step { action: action.into(), ..Step::default() });
-                    (step_indent, is_in_result) = (step_indent.or(Some(line.indent())), false);
+                    step_indent = step_indent.or(Some(line.indent()));
+                    is_in_result = false;
                 }
             }
         }

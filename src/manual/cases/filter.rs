@@ -27,7 +27,8 @@ fn is_same(a: &str, b: &str) -> bool {
 }
 
 pub(super) fn allows<'a>(wanted: &[String], values: impl IntoIterator<Item = &'a String>) -> bool {
-    wanted.is_empty() || values.into_iter().any(|value| wanted.iter().any(|w| is_same(w, value)))
+    wanted.is_empty()
+        || values.into_iter().any(|value| wanted.iter().any(|one| is_same(one, value)))
 }
 
 impl Filter {

@@ -34,7 +34,8 @@ pub fn refresh(ws: &Workspace) -> Result<bool> {
 
     let gone: Vec<String> = known.into_keys().collect();
     for paths in gone.chunks(FILES_PER_TRANSACTION) {
-        ws.store().write(Durability::Cache, |db| paths.iter().try_for_each(|p| remove(db, p)))?;
+        ws.store()
+            .write(Durability::Cache, |db| paths.iter().try_for_each(|path| remove(db, path)))?;
     }
     let mut shared = SharedSteps::new(project, &dir);
     for files in changed.chunks(FILES_PER_TRANSACTION) {

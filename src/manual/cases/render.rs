@@ -10,8 +10,9 @@ use crate::services::formats::markdown;
 
 fn front_matter(case: &Case) -> Result<String> {
     let mut front = Map::new();
-    let duration =
-        case.estimated_seconds.map(|s| text::duration(std::time::Duration::from_secs(s.into())));
+    let duration = case
+        .estimated_seconds
+        .map(|seconds| text::duration(std::time::Duration::from_secs(seconds.into())));
     for (key, value) in [
         ("id", Some(case.key.id.as_str())),
         ("priority", Some(case.priority.name())),
@@ -74,7 +75,10 @@ pub fn render(case: &Case) -> Result<String> {
         ("Expected Result", prose(case.expected_result.as_ref())),
         ("Data Rows", case.data.as_ref().map(table).unwrap_or_default()),
     ];
-    let others = case.other_sections.iter().map(|s| (s.heading.as_str(), prose(Some(&s.text))));
+    let others = case
+        .other_sections
+        .iter()
+        .map(|section| (section.heading.as_str(), prose(Some(&section.text))));
     for (heading, text) in known.into_iter().chain(others).filter(|(_, text)| !text.is_empty()) {
         file.push_str(&format!("\n## {}\n\n{text}\n", text::one_line(heading)));
     }

@@ -16,8 +16,9 @@ pub fn search(cases: &[CaseSummary], query: &str) -> Vec<usize> {
     let mut words = Vec::new();
     for word in query.split_whitespace() {
         let term = word.split_once(':');
-        match term.and_then(|(name, value)| Some((FIELDS.iter().position(|f| *f == name)?, value)))
-        {
+        match term.and_then(|(name, value)| {
+            Some((FIELDS.iter().position(|field| *field == name)?, value))
+        }) {
             Some((field, values)) => wanted[field].extend(values.split(',')),
             None => words.push(word),
         }

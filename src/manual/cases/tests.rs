@@ -134,7 +134,10 @@ fn validation_looks_across_files() {
     let all = validate(&ws, None).unwrap();
     assert_eq!((all.total_files, all.valid_files), (5, 1));
     assert_eq!(
-        all.findings.iter().map(|f| (&f.path[11..], f.code, f.line)).collect::<Vec<_>>(),
+        all.findings
+            .iter()
+            .map(|finding| (&finding.path[11..], finding.code, finding.line))
+            .collect::<Vec<_>>(),
         [
             ("a/1.md", DependencyCycle, Some(3)),
             ("a/2.md", DependencyCycle, Some(3)),

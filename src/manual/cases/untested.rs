@@ -52,12 +52,14 @@ pub fn untested(ws: &Workspace) -> Result<Untested> {
         prefixes.filter(|it| !it.is_empty() && it.chars().all(|c| c.is_ascii_uppercase()));
     let prefixes = Vec::from_iter(BTreeSet::from_iter(prefixes.chain(USUAL_PREFIXES))).join("|");
     let id = Regex::new(&format!(r"\b(?:{prefixes})(?:-[A-Z0-9]+)*-[0-9]+(?:\.[0-9]+)*\b"));
-    let (id, project) = (id.map_err(Error::internal)?, ws.project());
+    let id = id.map_err(Error::internal)?;
+    let project = ws.project();
 
     let folder = project.confine(&project.settings().cases.docs)?;
     let entries = ignore::WalkBuilder::new(folder).sort_by_file_name(Ord::cmp).build().flatten();
     let entries = entries.filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
-    let is_text = |path: &PathBuf| EXTENSIONS.iter().any(|e| path.extension() == Some(e.as_ref()));
+    let is_text =
+        |path: &PathBuf| EXTENSIONS.iter().any(|known| path.extension() == Some(known.as_ref()));
     let mut requirements = BTreeMap::new();
     for path in entries.map(ignore::DirEntry::into_path).filter(is_text) {
         let text = files::read_text(&path, 8 * MIB).unwrap_or_default();

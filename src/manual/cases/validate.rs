@@ -50,7 +50,8 @@ pub fn validate(ws: &Workspace, suite: Option<&str>) -> Result<Validation> {
     findings.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
 
     let total_files: usize = suites.iter().map(|suite| suite.case_count + suite.broken_count).sum();
-    let invalid: HashSet<_> = findings.iter().filter(|f| f.is_error()).map(|f| &f.path).collect();
+    let invalid: HashSet<_> =
+        findings.iter().filter(|finding| finding.is_error()).map(|finding| &finding.path).collect();
     Ok(Validation { total_files, valid_files: total_files.saturating_sub(invalid.len()), findings })
 }
 
@@ -122,7 +123,8 @@ fn cycles(next: &[Option<usize>]) -> Vec<Vec<usize>> {
     let mut is_seen = vec![false; next.len()];
     let mut cycles = Vec::new();
     for start in 0..next.len() {
-        let (mut trail, mut at) = (Vec::new(), Some(start));
+        let mut trail = Vec::new();
+        let mut at = Some(start);
         while let Some(index) = at.filter(|&index| !is_seen[index]) {
             is_seen[index] = true;
             trail.push(index);

@@ -63,7 +63,8 @@ struct Folders {
 impl Folders {
     /// Returns after the next change has settled, or with None when told to stop.
     fn wait(&mut self, signals: &Receiver<Signal>) -> Option<()> {
-        let (mut due, mut is_replaced) = (None::<Instant>, false);
+        let mut due = None::<Instant>;
+        let mut is_replaced = false;
         loop {
             let left = due.map(|due| due.saturating_duration_since(Instant::now()));
             if left == Some(Duration::ZERO) {
@@ -90,7 +91,8 @@ impl Folders {
     fn matters(&self, path: &Path) -> bool {
         let root = self.ws.project().root();
         let inside = self.cases.as_ref().and_then(|cases| path.strip_prefix(cases).ok());
-        let is_hidden = |path: &Path| path.iter().any(|p| p.to_string_lossy().starts_with('.'));
+        let is_hidden =
+            |path: &Path| path.iter().any(|part| part.to_string_lossy().starts_with('.'));
         inside.is_some_and(|inside| !is_hidden(inside))
             || [SETTINGS_FILE, SPECTRA_CONFIG_FILE, DEFAULT_CASES_DIR]
                 .iter()

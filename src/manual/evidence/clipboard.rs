@@ -28,7 +28,9 @@ pub(super) fn png() -> Result<Vec<u8>> {
             _ => format!("cannot read the clipboard ({cause}); attach a file by its path"),
         })
     })?;
-    let (width, height, mut png) = (image.width as u32, image.height as u32, Vec::new());
+    let width = image.width as u32;
+    let height = image.height as u32;
+    let mut png = Vec::new();
     PngEncoder::new(&mut png)
         .write_image(&image.bytes, width, height, ExtendedColorType::Rgba8)
         .map_err(Error::internal)?;

@@ -19,7 +19,8 @@ pub fn newest_screenshot(project: &Project) -> Result<PathBuf> {
         // macOS writes a screenshot under a hidden name first.
         let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
         let is_image = media::by_name(&path)?.kind == Kind::Image;
-        let metadata = path.metadata().ok().filter(|m| m.is_file() && is_image && !is_hidden)?;
+        let metadata =
+            path.metadata().ok().filter(|metadata| metadata.is_file() && is_image && !is_hidden)?;
         Some((metadata.modified().ok()?, path))
     });
     let Some((_, newest)) = images.max() else {

@@ -166,7 +166,8 @@ impl Draft {
                 case.estimated_seconds = Some(seconds)
             }
             Field::More if let Ok(more) = serde_json::from_str::<More>(value) => {
-                (case.scenario_from_doc, case.data) = (more.scenario_from_doc, more.data);
+                case.scenario_from_doc = more.scenario_from_doc;
+                case.data = more.data;
                 case.other_sections.extend(more.sections);
                 case.custom.extend(more.custom);
             }

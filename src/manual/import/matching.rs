@@ -55,7 +55,8 @@ impl Traits {
 /// Whether one text may be the other after an edit.
 pub fn resembles(old: &str, new: &str) -> bool {
     let words = |text| HashSet::<&str>::from_iter(str::split_whitespace(text));
-    let (old_words, new_words) = (words(old), words(new));
+    let old_words = words(old);
+    let new_words = words(new);
     let is_extended = !old.is_empty()
         && !new.is_empty()
         && (old_words.is_subset(&new_words) || new_words.is_subset(&old_words));
@@ -89,7 +90,8 @@ fn ids_of<'a>(known: &'a [Traits], incoming: &'a [Traits]) -> Ids {
     let in_use = |cases: &'a [Traits]| {
         HashSet::<(&str, &str)>::from_iter(cases.iter().filter_map(|c| Some((&*c.suite, c.id()?))))
     };
-    let (old_ids, new_ids) = (in_use(known), in_use(incoming));
+    let old_ids = in_use(known);
+    let new_ids = in_use(incoming);
     let by_title = |case: &'a Traits| Some((&case.suite, &case.title));
     let old_titles = unique(known.iter().enumerate(), &by_title);
     let has_shifted = |(title, position): (_, usize)| {
@@ -101,10 +103,12 @@ fn ids_of<'a>(known: &'a [Traits], incoming: &'a [Traits]) -> Ids {
         })
     };
     let is_first = |case: &Traits| {
-        let number =
-            case.id.rsplit(|letter: char| !letter.is_ascii_digit()).find(|n| !n.is_empty());
+        let number = case
+            .id
+            .rsplit(|letter: char| !letter.is_ascii_digit())
+            .find(|digits| !digits.is_empty());
         case.id.is_empty()
-            || number.is_some_and(|number| number.parse::<u64>().is_ok_and(|n| n <= 1))
+            || number.is_some_and(|number| number.parse::<u64>().is_ok_and(|value| value <= 1))
     };
     if unique(incoming.iter().enumerate(), &by_title).into_iter().any(has_shifted) {
         Ids::Renumbered

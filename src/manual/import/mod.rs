@@ -99,7 +99,8 @@ pub struct Reading {
 
 impl Reading {
     fn leave_out(&mut self, origin: String, reason: &str, text: &str) {
-        let (reason, text) = (reason.into(), text::shortened(text, QUOTED_CHARS));
+        let reason = reason.into();
+        let text = text::shortened(text, QUOTED_CHARS);
         self.left_out.push(LeftOut { origin, reason, text });
     }
 }
@@ -139,7 +140,8 @@ pub fn prepare(
         let in_file = |error: Error| error.code.error(format!("{file}: {error}"));
         let mut reading = Reading { file: file.clone(), unit: "row", ..Reading::default() };
         if let Some(past) = read(project, path, &bytes, options, &mut reading).map_err(in_file)? {
-            let (summary, id) = (past.run.summary(), past.run.id.to_string());
+            let summary = past.run.summary();
+            let id = past.run.id.to_string();
             let is_stored =
                 ws.is_some_and(|ws| ws.store().read(|db| history::resolve(db, Some(&id))).is_ok());
             let is_new = !is_stored && import.runs.iter().all(|run| run.summary.id != summary.id);
@@ -219,7 +221,8 @@ fn read_markdown(
     let dir = cases::cases_dir(project)?;
     match cases::parse(text, "", "", &mut cases::SharedSteps::new(project, &dir)).case {
         Some(case) => {
-            (reading.rows, reading.unit) = (1, "file");
+            reading.rows = 1;
+            reading.unit = "file";
             let sections = Vec::from_iter(case.component.clone());
             reading.drafts.push(Draft { case, sections, ..Draft::at("line 1".into()) });
         }
@@ -236,8 +239,8 @@ fn read_feature(text: &str, reading: &mut Reading) -> Result<()> {
             refuse!(InvalidParams, "line {line}: {message}")
         }
     };
-    (reading.rows, reading.unit) =
-        (scenarios.chunk_by(|a, b| a.line == b.line).count(), "scenario");
+    reading.rows = scenarios.chunk_by(|a, b| a.line == b.line).count();
+    reading.unit = "scenario";
     if scenarios.is_empty() {
         reading.warnings.push("it has no scenario that can be run".into());
     }

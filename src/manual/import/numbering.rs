@@ -101,7 +101,8 @@ pub fn split(text: &str) -> Numbered {
     let text = if is_escaped { &text.replace("\\n", "\n") } else { text };
     let mut lines = markdown::lines(text.trim_end());
     markdown::mark_code(&mut lines);
-    let (mut counter, mut preamble) = (Counter::default(), Vec::new());
+    let mut counter = Counter::default();
+    let mut preamble = Vec::new();
     let mut found: Vec<(usize, &str, Vec<&str>)> = Vec::new();
     for line in &lines {
         match (counter.item(line), found.last_mut()) {
@@ -141,7 +142,8 @@ fn find_item(text: &str, number: usize) -> Option<(usize, &str)> {
     let mut previous = None;
     text.char_indices().find_map(|(at, c)| {
         let before = previous.replace(c)?;
-        let is_decimal = text[..at].strip_suffix(['.', ',']).is_some_and(|b| b.ends_with(is_digit));
+        let is_decimal =
+            text[..at].strip_suffix(['.', ',']).is_some_and(|before| before.ends_with(is_digit));
         let is_apart = !before.is_ascii_alphanumeric() && !"-_/#$€£=+*:(（".contains(before);
         let is_tight = before.is_ascii_lowercase() && c.is_ascii_digit();
         let (found, after) =
@@ -169,7 +171,8 @@ fn running(mut number: usize, mut rest: &str, limit: usize) -> Vec<(usize, Strin
             number,
             rest[..at].trim_end().trim_end_matches([';', '；', ',', '|', ' ']).to_owned(),
         ));
-        (number, rest) = (number + 1, after);
+        number = number + 1;
+        rest = after;
     }
     items.push((number, rest.to_owned()));
     items

@@ -184,7 +184,7 @@ impl<'a> Places<'a> {
                 .options
                 .suite
                 .as_ref()
-                .is_none_or(|s| s.eq_ignore_ascii_case(&summary.key.suite));
+                .is_none_or(|suite| suite.eq_ignore_ascii_case(&summary.key.suite));
             is_in_reach && !self.is_taken(&summary.key)
         });
         let known = earlier.iter().map(|known| self.existing.traits(known));
@@ -315,7 +315,8 @@ impl<'a> Places<'a> {
     fn free_path(&mut self, key: &CaseKey) -> String {
         let stem = text::non_blank(slug(&key.id, &['_', '.', '-']))
             .filter(|stem| !stem.eq_ignore_ascii_case("readme"));
-        let (stem, folder) = (stem.unwrap_or("case".into()), self.dir.join(&key.suite));
+        let stem = stem.unwrap_or("case".into());
+        let folder = self.dir.join(&key.suite);
         let mut location = folder.join(format!("{stem}.md"));
         for number in 2.. {
             if self.taken_paths.insert(location.to_string_lossy().to_lowercase())
@@ -338,7 +339,7 @@ impl<'a> Places<'a> {
             placed.iter().map(|placed| placed.case.key.clone()).chain(existing).collect();
         let dependencies = Dependencies::new(keys.iter());
         for Placed { case, .. } in
-            placed.iter_mut().filter(|p| matches!(p.fate, Fate::New | Fate::Updated))
+            placed.iter_mut().filter(|case| matches!(case.fate, Fate::New | Fate::Updated))
         {
             if dependencies.of(case).is_none_or(|key| key == case.key)
                 && let Some(missing) = case.depends_on.take()

@@ -121,7 +121,8 @@ struct OdsTable {
 impl OdsTable {
     fn open(&mut self, tag: &BytesStart<'_>) -> Result<()> {
         let attribute = |name: &str| tag.try_get_attribute(name).ok().flatten();
-        let repeats = |name| attribute(name).and_then(|n| n.value.parse::<u32>().ok()).unwrap_or(1);
+        let repeats =
+            |name| attribute(name).and_then(|count| count.value.parse::<u32>().ok()).unwrap_or(1);
         match tag.name().as_ref() {
             "table:table" => *self = Self::default(),
             "table:table-row" => {

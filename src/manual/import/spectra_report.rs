@@ -112,52 +112,71 @@ pub fn read(json: &str) -> Result<PastRun> {
             "it is testdeck's own report; move runs with `run export` and `run merge`"
         );
     }
-    let mut by_case: BTreeMap<&str, Vec<&Attempt>> = BTreeMap::new();
-    report
-        .results
-        .iter()
-        .for_each(|attempt| by_case.entry(&attempt.test_id).or_default().push(attempt));
-    if by_case.is_empty() {
+    if report.results.is_empty() {
         refuse!(InvalidParams, "the report has no results");
     }
-    let owner = report.executed_by.clone().unwrap_or("SPECTRA".into());
-    let (label, environment) = (report.suite.clone(), report.environment.clone());
-    let mut plan = Plan { label, environment, owner, ..Plan::default() };
-    let (mut bodies, mut changes) = (Vec::new(), Vec::new());
+    let mut by_case: BTreeMap<&str, Vec<&Attempt>> = BTreeMap::new();
+    for attempt in &report.results {
+        by_case.entry(&attempt.test_id).or_default().push(attempt);
+    }
+
+    let mut plan = Plan {
+        label: report.suite.clone(),
+        environment: report.environment.clone(),
+        owner: report.executed_by.clone().unwrap_or("SPECTRA".into()),
+        ..Plan::default()
+    };
+    let mut bodies = Vec::new();
+    let mut changes = Vec::new();
     for (attempts, entry) in by_case.values_mut().zip((0..).map(EntryId)) {
         attempts.sort_by_key(|attempt| attempt.attempt);
         let case = attempts[0].case(&report.suite);
         let body = snapshots::encode(&case)?;
         plan.entries.push(Entry::of(&case, ContentHash::of(&body)));
         bodies.push(body);
-        let (mut target, mut is_decided) = (AttemptRef { entry, attempt: 1 }, false);
-        for attempt in attempts {
-            if is_decided {
-                target.attempt += 1;
-                changes.push(Change::Retest { target, despite_block: false });
-            }
-            let (outcome, note) = (attempt.outcome()?, attempt.note());
-            is_decided = outcome.is_some();
-            changes.extend(match outcome {
-                Some(outcome) => Some(Change::Verdict(Recording {
-                    note,
-                    duration_ms: attempt.duration_ms,
-                    ..Recording::new(outcome, vec![target])
-                })),
-                None => note.map(|text| Change::Note { target, step: None, text, explains: None }),
-            });
-        }
+        changes.extend(changes_of(entry, attempts)?);
     }
     changes.push(match report.status.as_deref().map(str::to_lowercase).as_deref() {
         Some("cancelled" | "abandoned") => Change::Cancel { reason: None },
         _ => Change::Finalize { force: true },
     });
 
+    Ok(PastRun { run: fold(&report, plan, changes)?, snapshots: bodies })
+}
+
+/// Lists what a tester would have done to record these attempts at one case.
+fn changes_of(entry: EntryId, attempts: &[&Attempt]) -> Result<Vec<Change>> {
+    let mut changes = Vec::new();
+    let mut target = AttemptRef { entry, attempt: 1 };
+    let mut is_decided = false;
+    for attempt in attempts {
+        if is_decided {
+            target.attempt += 1;
+            changes.push(Change::Retest { target, despite_block: false });
+        }
+        let outcome = attempt.outcome()?;
+        let note = attempt.note();
+        is_decided = outcome.is_some();
+        changes.extend(match outcome {
+            Some(outcome) => Some(Change::Verdict(Recording {
+                note,
+                duration_ms: attempt.duration_ms,
+                ..Recording::new(outcome, vec![target])
+            })),
+            None => note.map(|text| Change::Note { target, step: None, text, explains: None }),
+        });
+    }
+    Ok(changes)
+}
+
+/// Starts the run, and puts the changes through its rules.
+fn fold(report: &Report, plan: Plan, changes: Vec<Change>) -> Result<Run> {
     let id = RunId(report.run_id.parse().unwrap_or_else(|_| derived_id(&report.run_id)));
     let event_id = |clock: usize| EventId(derived_id(&format!("{id} {clock}")));
-    let (actor, started) = (Actor::cli(&plan.owner), time(&report.started_at)?);
+    let actor = Actor::cli(&plan.owner);
+    let started = time(&report.started_at)?;
     let ended = report.completed_at.as_deref().map_or(Ok(started), time)?;
-    let body = Change::Start(Arc::new(plan));
+
     let start = RunEvent {
         id: event_id(0),
         run: Some(id),
@@ -165,7 +184,7 @@ pub fn read(json: &str) -> Result<PastRun> {
         at: started,
         actor: actor.clone(),
         supersedes: vec![],
-        body,
+        body: Change::Start(Arc::new(plan)),
     };
     let mut run = Run::from_events(vec![Arc::new(start)])?;
     for (change, clock) in changes.into_iter().zip(1..) {
@@ -174,5 +193,5 @@ pub fn read(json: &str) -> Result<PastRun> {
             run.apply(Arc::new(event))?;
         }
     }
-    Ok(PastRun { run, snapshots: bodies })
+    Ok(run)
 }

@@ -15,7 +15,8 @@ pub enum Tone {
 pub struct Line(pub Tone, pub String);
 
 fn describe(reading: &Reading, lines: &mut Vec<Line>) {
-    let (rows, cases) = (counted(reading.rows, reading.unit), counted(reading.cases, "case"));
+    let rows = counted(reading.rows, reading.unit);
+    let cases = counted(reading.cases, "case");
     lines.push(Line(Tone::Heading, format!("{}: {rows} became {cases}", reading.file)));
     for mapping in &reading.mappings {
         let of_tab =
@@ -64,7 +65,8 @@ impl Import {
         self.files.iter().for_each(|reading| describe(reading, &mut lines));
         for run in &self.runs {
             let fate = if run.is_new { "joins the history" } else { "is already in the history" };
-            let (label, cases) = (&run.summary.label, counted(run.summary.totals.total, "case"));
+            let label = &run.summary.label;
+            let cases = counted(run.summary.totals.total, "case");
             lines.push(Line(
                 Tone::Heading,
                 format!("{}: a run of {label} with {cases} {fate}", run.file),

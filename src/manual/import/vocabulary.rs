@@ -159,7 +159,7 @@ static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
             .extend(names.iter().map(|name| (fold(name), Meaning { field: Field::Title, rank })));
     }
     let priorities =
-        source.priorities.iter().flat_map(|(p, names)| names.iter().map(|n| (fold(n), *p)));
+        source.priorities.iter().flat_map(|(p, names)| names.iter().map(|name| (fold(name), *p)));
     let words = [
         (&source.other_items, Word::OtherItem),
         (&source.verdicts, Word::Verdict),

@@ -145,14 +145,14 @@ fn fill(draft: &mut Draft, steps: &mut Vec<StepText>, case: &Element, is_testlin
             }
             "expected" | "expectedresults"
                 if case.field("steps").is_some()
-                    && case.child("steps").is_some_and(|s| s.children.is_empty()) => {}
+                    && case.child("steps").is_some_and(|steps| steps.children.is_empty()) => {}
             // TestLink counts upwards, and in minutes; TestRail's estimate is in seconds.
             "importance" => {
                 let names = [("1", "low"), ("2", "medium"), ("3", "high")];
                 draft.set(
                     Field::Priority,
                     name,
-                    names.iter().find(|n| n.0 == value).map_or(&value, |n| n.1),
+                    names.iter().find(|name| name.0 == value).map_or(&value, |n| n.1),
                 );
             }
             "estimated_exec_duration" => draft.set(Field::Estimate, name, &format!("{value}m")),

@@ -10,7 +10,7 @@ use super::job_shapes::{Handle, millis, until_ended};
 use super::runner::check_enabled;
 use super::tasks::TaskVerdict;
 use crate::analysis::quality::gate_step;
-use crate::automated::fleet::board::{self, Inspection, Post};
+use crate::automated::fleet::board::{self, Inspection, WorkerStatus};
 use crate::automated::fleet::{
     self, Fleet, Load, Priority, Resources, Strategy, Task, Topology, Worker, WorkerType,
 };
@@ -99,8 +99,8 @@ struct Summary {
 }
 
 impl Summary {
-    fn of(fleet: &Fleet, posts: &[Post]) -> Self {
-        let of_workers = posts.iter().flat_map(|post| &post.worker.capabilities);
+    fn of(fleet: &Fleet, workers: &[WorkerStatus]) -> Self {
+        let of_workers = workers.iter().flat_map(|status| &status.worker.capabilities);
         let capabilities =
             BTreeSet::from_iter(fleet.capabilities.iter().chain(of_workers).cloned());
         Self {
@@ -108,7 +108,7 @@ impl Summary {
             fleet_id: fleet.id.clone(),
             topology: fleet.topology,
             max_agents: fleet.max_workers,
-            agent_count: posts.len(),
+            agent_count: workers.len(),
             capabilities: Vec::from_iter(capabilities),
         }
     }
@@ -136,7 +136,7 @@ fn init(Call { ws, .. }: &Call, args: InitArgs) -> Result<Created> {
 
     let fleet = Fleet::create(ws, topology, size, capabilities)?;
     let metadata = Metadata { created_at: fleet.created_at, status: "active" };
-    Ok(Created { summary: Summary::of(&fleet, &board::posts(ws, &fleet)?), metadata })
+    Ok(Created { summary: Summary::of(&fleet, &board::workers(ws, &fleet)?), metadata })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -279,7 +279,7 @@ struct Status {
 }
 
 impl AgentStatus {
-    fn of(Post { worker, activity }: Post, has_details: bool) -> Self {
+    fn of(WorkerStatus { worker, activity }: WorkerStatus, has_details: bool) -> Self {
         let megabytes = |bytes: Option<u64>| bytes.map(|bytes| bytes.div_ceil(1 << 20));
         let is_busy = activity.job.is_some();
         let usage = Some(activity.usage).filter(|_| is_busy).unwrap_or_default();
@@ -313,19 +313,19 @@ impl From<board::Metrics> for Metrics {
 
 fn status(Call { ws, .. }: &Call, args: StatusArgs) -> Result<Status> {
     let fleet = Fleet::find(ws, args.fleet_id.as_deref())?;
-    let posts = board::posts(ws, &fleet)?;
+    let workers = board::workers(ws, &fleet)?;
     let has_metrics = args.include_metrics.unwrap_or(true);
     let metrics = has_metrics.then(|| board::metrics(ws, &fleet)).transpose()?;
     let has_details = args.include_agent_details == Some(true);
 
     Ok(Status {
-        summary: Summary::of(&fleet, &posts),
-        status: match Load::of(&fleet, &posts) {
+        summary: Summary::of(&fleet, &workers),
+        status: match Load::of(&fleet, &workers) {
             Load::Idle => "idle",
             Load::Partial => "active",
             Load::Full => "busy",
         },
-        agents: posts.into_iter().map(|post| AgentStatus::of(post, has_details)).collect(),
+        agents: workers.into_iter().map(|status| AgentStatus::of(status, has_details)).collect(),
         metrics: metrics.map(Metrics::from),
         uptime: fleet.created_at.map(|at| Timestamp::now().duration_since(at).as_millis()),
     })

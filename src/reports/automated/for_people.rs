@@ -34,7 +34,10 @@ fn headline(report: &Report) -> String {
 fn facts(report: &Report) -> Vec<(&'static str, String)> {
     let about = report.execution.as_ref();
     let facts = [
-        ("Source", Some(about.map_or("figures given by the caller".into(), |a| a.source.clone()))),
+        (
+            "Source",
+            Some(about.map_or("figures given by the caller".into(), |about| about.source.clone())),
+        ),
         ("When", about.map(|about| reports::local_time(about.at))),
         ("By", about.map(|about| about.actor.to_string())),
         ("Build", about.and_then(|about| about.origin.build.clone())),
@@ -126,8 +129,10 @@ pub fn markdown(report: &Report) -> String {
         });
         blocks.extend(["## Suites".into(), table(["Suite", "Result", "Time"], suites)]);
     }
-    let tests =
-        rows(report, if report.sections.details { |_| true } else { |t| t.failure().is_some() });
+    let tests = rows(
+        report,
+        if report.sections.details { |_| true } else { |test| test.failure().is_some() },
+    );
     if !tests.is_empty() {
         let tests = tests.into_iter().map(|Row { name, verdict, time, attempts }| {
             let told = attempts.into_iter().rfind(|attempt| attempt.message.is_some());
@@ -140,7 +145,8 @@ pub fn markdown(report: &Report) -> String {
     }
     if !report.trend.is_empty() {
         let points = report.trend.iter().map(|point| {
-            let (rate, time) = (point.pass_rate.map(rate), point.duration_ms.map(duration));
+            let rate = point.pass_rate.map(rate);
+            let time = point.duration_ms.map(duration);
             [point.label.clone(), rate.unwrap_or_default(), time.unwrap_or_default()]
         });
         blocks.extend(["## Trend".into(), table(["Run", "Pass rate", "Time"], points)]);

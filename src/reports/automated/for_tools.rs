@@ -36,7 +36,7 @@ pub fn junit(report: &Report) -> String {
         );
         let from = tests.partition_point(|test| test.suite < *name);
         xml.extend(
-            tests[from..].iter().take_while(|test| test.suite == *name).map(|t| testcase(t)),
+            tests[from..].iter().take_while(|test| test.suite == *name).map(|test| testcase(test)),
         );
         xml += "  </testsuite>\n";
     }
@@ -57,8 +57,10 @@ pub fn junit(report: &Report) -> String {
 
 fn testcase(test: &TestResult) -> String {
     let file = test.file.iter().map(|file| format!(" file=\"{}\"", attribute(file)));
-    let (suite, name) = (attribute(&test.suite), attribute(&test.name));
-    let (file, time) = (String::from_iter(file), time(test.last.duration_ms));
+    let suite = attribute(&test.suite);
+    let name = attribute(&test.name);
+    let file = String::from_iter(file);
+    let time = time(test.last.duration_ms);
     let mut xml = format!("    <testcase classname=\"{suite}\" name=\"{name}\"{file}{time}>\n");
     if let Some(unit) = &test.unit {
         let unit = escape(unit);
@@ -66,7 +68,9 @@ fn testcase(test: &TestResult) -> String {
             &format!("      <properties><property name=\"unit\" value=\"{unit}\"/></properties>\n");
     }
     // Retries are written as Maven Surefire writes them.
-    for (index, attempt) in test.attempts().filter(|a| a.status == Status::Failed).enumerate() {
+    for (index, attempt) in
+        test.attempts().filter(|attempt| attempt.status == Status::Failed).enumerate()
+    {
         xml += &match (test.has_failed(), index) {
             (true, 0) => element("failure", attempt),
             (true, _) => element("rerunFailure", attempt),

@@ -125,7 +125,9 @@ impl From<Execution> for Report {
 impl Report {
     /// Of totals alone, which testdeck did not measure.
     pub fn of_figures(counts: Counts, duration_ms: Option<f64>, suites: Vec<Suite>) -> Self {
-        let (tests, trend, counts) = (Vec::new(), Vec::new(), Some(counts));
+        let tests = Vec::new();
+        let trend = Vec::new();
+        let counts = Some(counts);
         Self {
             execution: None,
             counts,

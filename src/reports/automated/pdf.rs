@@ -14,7 +14,7 @@ const TIMEOUT: Duration = Duration::from_secs(45);
 pub fn print(ws: &Workspace, actor: &Actor, html: &str) -> Result<Vec<u8>> {
     let state = ws.project().state_dir();
     let scratch = tempfile::tempdir_in(&state).while_trying("write in", &state)?;
-    let [page, pdf] = ["report.html", "report.pdf"].map(|n| scratch.path().join(n));
+    let [page, pdf] = ["report.html", "report.pdf"].map(|name| scratch.path().join(name));
     files::write_atomically(&page, html)?;
     let mut command = chromium::headless(scratch.path())?;
     command.args([

@@ -33,7 +33,9 @@ impl Element {
         let pairs = attributes.with_checks(false).flatten();
         Self {
             name: tag.local_name().as_ref().into(),
-            attributes: pairs.map(|a| (a.key.as_ref().into(), unescaped(&a.value))).collect(),
+            attributes: pairs
+                .map(|pair| (pair.key.as_ref().into(), unescaped(&pair.value)))
+                .collect(),
             ..Self::default()
         }
     }

@@ -33,7 +33,8 @@ pub fn analyse<T: Serialize + std::fmt::Display>(
 ) -> Result<JobId> {
     let job = Job::create(ws, actor, Kind::Analysis, title)?;
     job.start()?;
-    let (id, ws) = (job.id, ws.clone());
+    let id = job.id;
+    let ws = ws.clone();
     std::thread::spawn(move || {
         conclude(job, |job| {
             let answer = work(&ws, job);

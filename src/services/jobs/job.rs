@@ -70,11 +70,14 @@ impl Job {
         kind: Kind,
         title: &str,
     ) -> Result<Self> {
-        let (id, secrets) = (JobId(Uuid::new_v4()), Secrets::of(ws.project()));
-        let (lock_path, log_path) = (record::lock_path(ws, id), log_path(ws.project(), id));
+        let id = JobId(Uuid::new_v4());
+        let secrets = Secrets::of(ws.project());
+        let lock_path = record::lock_path(ws, id);
+        let log_path = log_path(ws.project(), id);
         let lock = File::create(&lock_path).while_trying("create", &lock_path)?;
         lock.lock().while_trying("lock", &lock_path)?;
         let log = Log::create(&log_path).while_trying("create", &log_path)?;
+
         let title: String =
             text::one_line(&secrets.hide(title)).chars().take(MAX_TITLE_CHARS).collect();
         ws.store().write(Durability::Cache, |db| {
@@ -94,6 +97,7 @@ impl Job {
             ])?;
             record::forget_old(ws, db)
         })?;
+
         ws.memory::<Owned>().ids().insert(id);
         tracing::info!(job = id.short(), ?kind, "job created");
         Ok(Self {
@@ -150,7 +154,8 @@ impl Job {
     pub fn finish(self, state: State, summary: &str) -> Result<()> {
         let state = if self.is_cancelled() { State::Cancelled } else { state };
         tracing::info!(job = self.id.short(), ?state, "job ended");
-        let (now, summary) = (journal::now().as_millisecond(), self.secrets.hide(summary));
+        let now = journal::now().as_millisecond();
+        let summary = self.secrets.hide(summary);
         self.update(
             "UPDATE jobs SET state = ?, ended_ms = ?, summary = ? WHERE id = ?",
             params![Json(state), now, summary, self.id],
@@ -212,7 +217,8 @@ pub fn owns_any(ws: &Workspace) -> bool {
 
 /// Before this process ends: cancels its jobs, and gives them time to save what they have.
 pub fn end_own(ws: &Workspace) {
-    let (ids, began) = (ws.memory::<Owned>().ids().clone(), Instant::now());
+    let ids = ws.memory::<Owned>().ids().clone();
+    let began = Instant::now();
     // Failing that, each supervisor ends its command when this process has gone.
     let are_cancelled = ids.into_iter().all(|id| record::cancel(ws, id).is_ok());
     while are_cancelled && owns_any(ws) && began.elapsed() < FAREWELL {

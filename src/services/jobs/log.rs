@@ -80,7 +80,8 @@ impl Log {
 pub fn read_tail(project: &Project, id: JobId, limit: u64) -> Result<String> {
     let path = log_path(project, id);
     let read = || {
-        let (mut file, mut bytes) = (File::open(&path)?, Vec::new());
+        let mut file = File::open(&path)?;
+        let mut bytes = Vec::new();
         let start = file.metadata()?.len().saturating_sub(limit);
         file.seek(SeekFrom::Start(start))?;
         file.take(limit).read_to_end(&mut bytes)?;

@@ -81,7 +81,8 @@ fn readable<const N: usize>(mut sources: [PollFd<'_>; N], wait: Duration) -> io:
 
 pub fn run(command: &Command, observer: &mut dyn Observer) -> io::Result<Finished> {
     let began = Instant::now();
-    let ((control, theirs), (output, writer)) = (UnixStream::pair()?, io::pipe()?);
+    let (control, theirs) = UnixStream::pair()?;
+    let (output, writer) = io::pipe()?;
     let mut supervisor = supervisor::command()?
         .stdin(OwnedFd::from(theirs))
         .stdout(Stdio::null())
@@ -100,9 +101,13 @@ fn follow(
     observer: &mut dyn Observer,
 ) -> io::Result<(Ending, Usage)> {
     (&control).write_all(format!("{}\n", serde_json::to_string(command)?).as_bytes())?;
-    let (mut printed, mut reports) = (Lines::default(), Lines::default());
-    let (mut leader, mut usage, mut ending) = (None, Usage::default(), None);
+    let mut printed = Lines::default();
+    let mut reports = Lines::default();
+    let mut leader = None;
+    let mut usage = Usage::default();
+    let mut ending = None;
     let mut ticked = Instant::now();
+
     while ending.is_none() && !reports.is_closed {
         let sources = [PollFd::new(&control, PollFlags::IN), PollFd::new(output, PollFlags::IN)];
         let [has_report, has_output] = readable(sources, TICK)?;
@@ -116,7 +121,10 @@ fn follow(
                 match serde_json::from_str(line)? {
                     Report::Started(pid) => leader = Pid::from_raw(pid),
                     Report::Measured(measured) => usage = measured,
-                    Report::Ended(how, measured) => (ending, usage) = (Some(how), measured),
+                    Report::Ended(how, measured) => {
+                        ending = Some(how);
+                        usage = measured;
+                    }
                 }
             }
         }
@@ -129,6 +137,7 @@ fn follow(
             let _ = control.shutdown(Shutdown::Write);
         }
     }
+
     if let (None, Some(leader)) = (&ending, leader) {
         // Somebody killed the supervisor.
         let _ = kill_process_group(leader, Signal::KILL);

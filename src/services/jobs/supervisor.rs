@@ -60,7 +60,8 @@ fn serve() -> io::Result<()> {
     // Without a terminal, Ctrl-C reaches only the owner, and no test can draw on the console.
     rustix::process::setsid()?;
     let owner = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    let (mut requests, mut line) = (BufReader::new(owner.try_clone()?), String::new());
+    let mut requests = BufReader::new(owner.try_clone()?);
+    let mut line = String::new();
     requests.read_line(&mut line)?;
     let command: Command = serde_json::from_str(&line)?;
     let report = |report: Report| {
@@ -129,7 +130,8 @@ struct Meter {
 impl Meter {
     fn sample(&mut self) -> Usage {
         let living = processes::descendants();
-        let (cpu, memory) = (processes::cpu_time(&living), processes::resident_bytes(&living));
+        let cpu = processes::cpu_time(&living);
+        let memory = processes::resident_bytes(&living);
         let spent = cpu.map(|cpu| cpu.saturating_sub(self.usage.cpu.unwrap_or_default()));
         let period = std::mem::replace(&mut self.sampled, Instant::now()).elapsed();
         let cpu_percent = spent.map(|spent| (100.0 * spent.div_duration_f64(period)).round());
@@ -146,7 +148,8 @@ fn watch(
     meter: &mut Meter,
     report: impl Fn(Usage),
 ) -> Ending {
-    let (began, limit) = (Instant::now(), command.limits.memory_mb);
+    let began = Instant::now();
+    let limit = command.limits.memory_mb;
     let longest_pause = if limit.is_some() { SAMPLE_UNDER_LIMIT } else { SAMPLE };
     let mut pause = FIRST_SAMPLE;
     loop {

@@ -60,7 +60,8 @@ fn another_process_can_cancel_a_job_and_sees_one_that_was_dropped() {
         cancel(&other, job.id).unwrap();
         Flow::Continue
     };
-    let (ann, command) = (Actor::cli("ann"), shell(&ws, "echo up; sleep 600"));
+    let ann = Actor::cli("ann");
+    let command = shell(&ws, "echo up; sleep 600");
     assert_eq!(run(&ws, &ann, "long", &command, cancel_it).unwrap().ending, Ending::Stopped);
     drop(Job::create(&ws, &ann, Kind::Command, "dropped").unwrap());
     let states: Vec<_> = recent(&other, 9).unwrap().iter().map(|job| job.state).collect();

@@ -118,7 +118,8 @@ pub fn install(project: &Project, client: Client, transport: &Transport) -> Resu
         new.map_err(|cause| malformed(path, cause))
     };
 
-    let (mut setup, mut edits) = (Setup::default(), Vec::new());
+    let mut setup = Setup::default();
+    let mut edits = Vec::new();
     let config = client.config_file();
     if client.has_project_config() {
         let old = read(config)?;

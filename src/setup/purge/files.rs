@@ -69,7 +69,9 @@ pub fn write_anew(ws: &Workspace, run: &Run) -> Result<Vec<String>> {
     for path in named(&bundle::directory(ws.project()), |name| name.starts_with(&stem)) {
         let why = match Bundle::open(ws, &path) {
             Ok(bundle) if bundle.adds_to(run) => Some("it has changes that are not merged".into()),
-            opened => opened.and_then(|_| bundle::export(ws, run, &path)).err().map(|e| e.message),
+            opened => {
+                opened.and_then(|_| bundle::export(ws, run, &path)).err().map(|error| error.message)
+            }
         };
         left.extend(why.map(|why| format!("{}: {why}", ws.project().relative(&path))));
     }

@@ -10,13 +10,13 @@ fn screens_of_the_fleet() {
     let mut rig = Rig::shop();
     let ws = &rig.app.cx.ws.clone();
     // With every place taken, the machine's cores have no say in what is listed.
-    let crew = Fleet::create(ws, Topology::Hierarchical, 5, Vec::new()).unwrap();
+    let fleet = Fleet::create(ws, Topology::Hierarchical, 5, Vec::new()).unwrap();
     for name in ["ada", "bo", "cy", "di", "ed"] {
         let kind =
             if name == "ed" { WorkerType::SecurityScanner } else { WorkerType::TestExecutor };
         fleet::spawn(
             ws,
-            &crew,
+            &fleet,
             Worker {
                 name: name.into(),
                 kind,

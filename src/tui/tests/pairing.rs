@@ -59,7 +59,7 @@ fn an_agent_cannot_end_a_run_over_a_persons_failure_or_pass_over_its_own() {
     let run = rig.stored();
     let bot = Actor::agent("bot", None);
     let record = |change| {
-        runs::record(&rig.app.cx.ws, run.id, &bot, change).map(drop).map_err(|e| e.message)
+        runs::record(&rig.app.cx.ws, run.id, &bot, change).map(drop).map_err(|error| error.message)
     };
     let target = runs::AttemptRef { entry: EntryId(0), attempt: 2 };
     record(Change::Retest { target, despite_block: false }).unwrap();

@@ -22,7 +22,9 @@ fn the_demo_runs_its_suite_and_opens_the_failure_at_its_line() {
     assert!(screen.contains(&format!("checkout.rs:{line}")), "{screen}");
     console.press("o");
     until("the editor", || {
-        std::fs::read_to_string(project.root().join(".edited")).ok().filter(|it| it.ends_with('\n'))
+        std::fs::read_to_string(project.root().join(".edited"))
+            .ok()
+            .filter(|text| text.ends_with('\n'))
     });
     assert_eq!(
         project.read(".edited").trim(),

@@ -68,7 +68,8 @@ fn p04_a_flood_costs_neither_memory_nor_the_failure_at_its_end() {
         let peak_kb: u64 = project.read("peak").split_whitespace().nth(1).unwrap().parse().unwrap();
         (project, result, peak_kb)
     };
-    let ((.., quiet_kb), (project, result, peak_kb)) = (after(1), after(200_000));
+    let (.., quiet_kb) = after(1);
+    let (project, result, peak_kb) = after(200_000);
     assert!(peak_kb < quiet_kb + 16 * 1024, "{peak_kb} kB, and {quiet_kb} kB without the flood");
     let log = project.root().join(format!(".testdeck/logs/{}.log", result["id"].as_str().unwrap()));
     assert!(log.metadata().unwrap().len() <= 16 << 20);
@@ -80,7 +81,8 @@ fn p05_thousands_of_failures_come_in_pages() {
         &scripted(&[("a", "seq 1500 | sed 's/.*/not ok & - a test with the rather long name &/'")]);
     let mut agent = McpClient::start(project, "agent");
     let mut page = agent.ok("run_tests", json!({}));
-    let (id, mut seen) = (page["taskId"].clone(), page["failures"].as_array().unwrap().len());
+    let id = page["taskId"].clone();
+    let mut seen = page["failures"].as_array().unwrap().len();
     while page["nextOffset"].is_number() {
         page =
             agent.ok("task_status", json!({"taskId": id, "offset": page["nextOffset"]}))["result"]

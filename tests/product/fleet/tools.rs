@@ -183,7 +183,7 @@ fn capacity_and_priority_hold_across_processes() {
     first.ok("run_tests", json!({"waitSeconds": 0}));
     let busy = until("a measurement", || {
         Some(second.ok("fleet_status", json!({})))
-            .filter(|it| it["agents"][0]["memoryMb"].is_number())
+            .filter(|status| status["agents"][0]["memoryMb"].is_number())
     });
     assert_eq!(
         (&busy["status"], busy["agents"][0]["cpuPercent"].is_number()),

@@ -164,8 +164,12 @@ fn an_adaptive_fleet_tries_each_policy_and_stores_how_it_went() {
         drop(agent.ok("task_orchestrate", json!({"task": {"type": "quality-gate"}})))
     });
     let learnt = agent.ok("learning_query", json!({"agentId": "testdeck"}));
-    let actions =
-        learnt["experiences"].as_array().unwrap().iter().rev().map(|it| &it["outcome"]["action"]);
+    let actions = learnt["experiences"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .rev()
+        .map(|experience| &experience["outcome"]["action"]);
     assert_eq!(
         Vec::from_iter(actions),
         ["longest-first", "work-stealing", "round-robin", "parallel", "sequential"]

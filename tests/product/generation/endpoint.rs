@@ -90,7 +90,7 @@ fn the_model_proposes_a_selector_that_is_checked_and_never_approved() {
     let heard = configure(
         &project,
         "openai",
-        &selectors.map(|it| json!({"selector": it, "reason": "so"}).to_string()),
+        &selectors.map(|selector| json!({"selector": selector, "reason": "so"}).to_string()),
     );
     assert_eq!(project.json("heal ask")["declined"][0]["why"], "so");
     assert!(project.ok("heal ask").contains("its selector was refused"));

@@ -14,7 +14,8 @@ fn counts(report: &Value) -> Value {
 
 fn only_the_boundary_survives(sample: &Sample) {
     let project = sample.project();
-    let (before, mut agent) = (contents(project.root()), McpClient::start(&project, "bot"));
+    let before = contents(project.root());
+    let mut agent = McpClient::start(&project, "bot");
     let as_text = json!({"sourceCode": sample.source, "testCode": sample.test(10, 15), "language": sample.language});
     for arguments in [json!({"sourceFiles": ["."]}), as_text] {
         let report = finished(&mut agent, TOOL, arguments);
@@ -131,7 +132,8 @@ fn a_command_of_the_projects_own_judges_and_can_be_cancelled() {
 fn what_a_test_leaves_behind_kills_no_mutant() {
     let project = PYTHON.project();
     project.write(PYTHON.test_file, "import os, postage\ndef test_a():\n    os.mkdir('out')\n");
-    let (mut agent, arguments) = (McpClient::start(&project, "bot"), json!({"sourceFiles": ["."]}));
+    let mut agent = McpClient::start(&project, "bot");
+    let arguments = json!({"sourceFiles": ["."]});
     assert_eq!(counts(&finished(&mut agent, TOOL, arguments.clone())), json!([3, 0, 0, 0.0]));
     project.write(
         PYTHON.test_file,

@@ -7,7 +7,8 @@ use crate::support::mcp::McpClient;
 
 fn only_a_gain_is_kept(sample: &Sample) {
     let project = sample.project();
-    let (before, mut agent) = (contents(project.root()), McpClient::start(&project, "bot"));
+    let before = contents(project.root());
+    let mut agent = McpClient::start(&project, "bot");
     let brief = agent.ok("test_generate", sample.spec())["briefs"][0].clone();
     let mut verify = |code: String| {
         finished(

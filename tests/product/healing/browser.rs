@@ -39,7 +39,8 @@ fn board(project: &Project) -> Console {
 #[ignore = "needs Playwright and Chromium"]
 fn a_suite_breaks_in_ci_is_mended_in_the_console_and_passes_by_itself() {
     let _alone = alone();
-    let (ci, desk) = (checkout(), checkout());
+    let ci = checkout();
+    let desk = checkout();
     assert_eq!(counts(&exec(&desk, "-- npx playwright test shop limits", 0)), json!([9, 0, 0]));
     assert!(carry(&desk, &ci)["fingerprints"].as_u64().unwrap() > 10);
 

@@ -86,7 +86,8 @@ fn check_reads_python_and_says_what_it_left_out() {
 
 #[test]
 fn a_damaged_or_newer_file_imports_nothing() {
-    let (from, to) = (Project::shop(), Project::shop());
+    let from = Project::shop();
+    let to = Project::shop();
     from.run(&format!("{CHECK} e2e"));
     from.ok("heal export");
     let whole = from.read("testdeck-healing.json");

@@ -101,7 +101,8 @@ fn long_lists_come_in_pages_that_lose_nothing() {
     assert_eq!(count_pages(&mut agent, "get_test_case_details", json!({}), "/data/steps"), 300);
 
     agent.ok("start_execution_run", json!({"suite": "bulk"}));
-    let (mut seen, mut uri) = (0, json!("testdeck://run/active"));
+    let mut seen = 0;
+    let mut uri = json!("testdeck://run/active");
     while !uri.is_null() {
         let read = agent.request("resources/read", json!({"uri": uri}));
         let text = read["result"]["contents"][0]["text"].as_str().unwrap();
@@ -116,7 +117,8 @@ fn long_lists_come_in_pages_that_lose_nothing() {
         (&json!(600), &json!(true))
     );
 
-    let (mut listed, mut params) = (0, json!({}));
+    let mut listed = 0;
+    let mut params = json!({});
     while params.get("cursor") != Some(&Value::Null) {
         let page = agent.request("resources/list", params)["result"].clone();
         assert!(page.to_string().len() < 40_000);

@@ -67,7 +67,8 @@ fn large_values_come_in_pages_without_a_gap() {
         ("memory_query", "records", "/pagination/nextOffset"),
         ("learning_query", "experiences", "/nextOffset"),
     ] {
-        let (mut seen, mut offset) = (0, json!(0));
+        let mut seen = 0;
+        let mut offset = json!(0);
         while !offset.is_null() {
             let page = agent.ok(tool, json!({"offset": offset}));
             assert!(page["truncated"].is_null());

@@ -23,7 +23,8 @@ fn events_after(agent: &mut McpClient, mut after: Value) -> Vec<Value> {
 fn two_clients_of_one_name_are_two_agents() {
     let (project, mut first) = in_checkout();
     let mut second = McpClient::start(&project, "bot");
-    let (firsts, seconds) = (claim(&mut first), claim(&mut second));
+    let firsts = claim(&mut first);
+    let seconds = claim(&mut second);
     has(&firsts, "test_handle title preconditions steps expected_result");
     assert_eq!((&firsts["test_id"], &seconds["test_id"]), (&json!("TC-100"), &json!("TC-101")));
     assert_eq!(claim(&mut first)["test_handle"], firsts["test_handle"]);
@@ -62,7 +63,8 @@ fn four_agents_split_a_run_and_a_watcher_misses_nothing() {
     let mut watcher = McpClient::start(&project, "watcher");
     watcher.ok("start_execution_run", json!({"suite": "bulk"}));
     let work = || {
-        let (mut agent, mut done) = (McpClient::start(&project, "bot"), Vec::new());
+        let mut agent = McpClient::start(&project, "bot");
+        let mut done = Vec::new();
         loop {
             let case = agent.call("claim_test_case", json!({}));
             if case["error"]["code"] == "NO_PENDING_TESTS" {
@@ -72,7 +74,8 @@ fn four_agents_split_a_run_and_a_watcher_misses_nothing() {
             done.push(case["test_id"].to_string());
         }
     };
-    let (mut done, mut heard) = (Vec::new(), Vec::new());
+    let mut done = Vec::new();
+    let mut heard = Vec::new();
     std::thread::scope(|scope| {
         let workers = [(); 4].map(|()| scope.spawn(work));
         while heard.len() < CASES {

@@ -150,7 +150,8 @@ fn the_settings_that_init_writes_start_a_server_on_this_project() {
         };
         let entry = &settings[servers]["testdeck"];
         assert_eq!(entry["command"], "testdeck");
-        let (mut command, root) = (project.command(""), project.root().to_str().unwrap());
+        let mut command = project.command("");
+        let root = project.root().to_str().unwrap();
         for argument in entry["args"].as_array().unwrap() {
             command.arg(argument.as_str().unwrap().replace("${workspaceFolder}", root));
         }
@@ -164,7 +165,8 @@ fn the_settings_that_init_writes_start_a_server_on_this_project() {
 fn settings_for_http_have_a_lasting_address_and_no_token() {
     let project = Project::shop();
     project.ok("init --agent claude --http");
-    let (settings, token) = (project.read(".mcp.json"), project.read(".testdeck/mcp-token"));
+    let settings = project.read(".mcp.json");
+    let token = project.read(".testdeck/mcp-token");
     assert!(settings.contains("\"http://127.0.0.1:") && !settings.contains(&token));
     assert_eq!(project.read(".testdeck/.gitignore"), "*\n");
     project.ok("init --agent claude --http");

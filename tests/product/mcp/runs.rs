@@ -55,7 +55,8 @@ fn an_agent_walks_a_suite_as_in_spectras_overview() {
     let reports = &done["data"]["reports"];
     has(reports, "note");
     for format in ["json", "markdown", "html", "junit"] {
-        let (folder, name) = (&reports["directory"], reports[format].as_str().unwrap());
+        let folder = &reports["directory"];
+        let name = reports[format].as_str().unwrap();
         let report = project.read(&format!("{}/{name}", folder.as_str().unwrap()));
         assert!(report.contains("API down") && !name.contains('/'), "{format}");
     }
@@ -193,7 +194,8 @@ fn history_has_runs_newest_first_and_each_cases_results() {
     assert_eq!(agent.refused("get_run_history", json!({"status": "done"})), "INVALID_STATUS");
 
     let past = agent.ok("get_test_execution_history", json!({"test_ids": ["TC-300", "TC-100"]}));
-    let (ran, never) = (&past["TC-300"], &past["TC-100"]);
+    let ran = &past["TC-300"];
+    let never = &past["TC-100"];
     assert_eq!((&ran["last_status"], &ran["last_run_id"]), (&json!("Passed"), &ids[0]));
     assert_eq!((&ran["total_runs"], &ran["pass_rate"]), (&json!(2), &json!(50.0)));
     assert_eq!((&never["total_runs"], never.get("last_executed")), (&json!(0), Some(&Value::Null)));

@@ -58,7 +58,8 @@ fn bad_calls_have_spectras_codes_and_change_nothing() {
     assert_eq!(agent.refused("save_screenshot", json!({"image_data": PNG})), "NO_TEST_FOUND");
     agent.ok("get_test_case_details", json!({}));
     let cursor = agent.ok("wait_for_activity", json!({"after": 0}))["cursor"].clone();
-    let (advance, bulk) = ("advance_test_case", "bulk_record_results");
+    let advance = "advance_test_case";
+    let bulk = "bulk_record_results";
     for (tool, arguments, code) in [
         (advance, json!({}), "INVALID_PARAMS"),
         (advance, json!({"status": "SKIPPED", "notes": "n"}), "INVALID_STATUS"),
@@ -199,7 +200,8 @@ fn what_was_acknowledged_survives_a_kill_in_the_next_call() {
     let project = with_cases(30);
     project.ok("run start bulk");
     for _life in 0..10 {
-        let (mut agent, pass) = (McpClient::start(&project, "bot"), json!({"status": "PASSED"}));
+        let mut agent = McpClient::start(&project, "bot");
+        let pass = json!({"status": "PASSED"});
         agent.ok("claim_test_case", json!({}));
         agent.ok("advance_test_case", pass.clone());
         let acknowledged = totals(&mut agent)["passed"].as_u64().unwrap();

@@ -49,8 +49,8 @@ fn programs() -> Vec<PathBuf> {
 fn chromium() -> String {
     programs()
         .iter()
-        .map(|it| it.join("chromium"))
-        .find(|it| it.is_file())
+        .map(|folder| folder.join("chromium"))
+        .find(|path| path.is_file())
         .unwrap()
         .display()
         .to_string()
@@ -65,7 +65,7 @@ struct Bench {
 
 impl Bench {
     fn new(project: Project, folders: &[&str]) -> Self {
-        let url = site::serve(folders.iter().map(|it| project.root().join(it)).collect());
+        let url = site::serve(folders.iter().map(|folder| project.root().join(folder)).collect());
         let mut agent = McpClient::start(&project, "agent");
         agent.ok("scaffold_locator_repository", in_qa(json!({})));
         let modules = std::env::var("TESTDECK_TEST_NODE_MODULES")

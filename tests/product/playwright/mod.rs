@@ -117,7 +117,8 @@ fn a_long_file_is_read_whole_and_nothing_outside_the_root_is_reached() {
         agent.ok("write_helix_files", file("Cart.page.ts"))["files"][0]["path"],
         "src/pages/Cart.page.ts"
     );
-    let (mut read, mut offset) = (String::new(), json!(0));
+    let mut read = String::new();
+    let mut offset = json!(0);
     while !offset.is_null() {
         let arguments = json!({"path": "src/pages/Cart.page.ts", "offset": offset});
         let mut page = agent.ok("read_helix_file", in_qa(arguments));

@@ -56,7 +56,8 @@ fn a_parameter_does_not_take_over_other_wording() {
 fn a_new_element_does_not_take_the_key_of_an_old_one() {
     let project = Project::empty();
     let mut agent = McpClient::start(&project, "agent");
-    let [report, invoice] = ["report", "invoice"].map(|it| format!("Send me the weekly {it}"));
+    let [report, invoice] =
+        ["report", "invoice"].map(|thing| format!("Send me the weekly {thing}"));
     let click = |name: &str| format!("When I click \"{name}\"\nThen I see \"a\"");
     let first = feature(&mut agent, "A", &format!("<button>{report}</button>"), &click(&report));
     build(&mut agent, first);
@@ -70,7 +71,8 @@ fn a_new_element_does_not_take_the_key_of_an_old_one() {
     second["context_map"]["path"] = "/store".into();
     let warnings = build(&mut agent, second.clone())["warnings"].to_string();
     assert!(warnings.contains("keeps its path /shop, and the map is of /store"), "{warnings}");
-    let (code, locators) = (project.read("qa/src/test/steps/b.steps.ts"), project.read(LOCATORS));
+    let code = project.read("qa/src/test/steps/b.steps.ts");
+    let locators = project.read(LOCATORS);
     for call in [".sendMeTheWeeklyButton.hover()", ".sendMeTheWeeklyButton3.click()"] {
         assert!(code.contains(call), "{code}");
     }
@@ -85,8 +87,8 @@ fn a_new_element_does_not_take_the_key_of_an_old_one() {
 fn a_finished_step_outlives_generating_again() {
     let project = Project::empty();
     let mut agent = McpClient::start(&project, "agent");
-    let (html, steps) =
-        ("<button>Go</button>", "When I frobnicate\nAnd I click Go\nThen I see \"a\"");
+    let html = "<button>Go</button>";
+    let steps = "When I frobnicate\nAnd I click Go\nThen I see \"a\"";
     let first = feature(&mut agent, "A", html, steps);
     build(&mut agent, first);
     let finished =

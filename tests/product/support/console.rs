@@ -78,9 +78,10 @@ impl Console {
     /// Closes the terminal once the keys have shown their effect. Returns whether it ended well.
     pub fn hang_up_on(project: &Project, keys: &str, effect: &str) -> bool {
         let (master, mut child) = spawn(project, &[], &[]);
-        let (mut reader, mut keyboard) =
-            (master.try_clone_reader().unwrap(), master.take_writer().unwrap());
-        let (mut parser, mut bytes) = (vt100::Parser::new(cells(30), cells(100), 0), [0; 4096]);
+        let mut reader = master.try_clone_reader().unwrap();
+        let mut keyboard = master.take_writer().unwrap();
+        let mut parser = vt100::Parser::new(cells(30), cells(100), 0);
+        let mut bytes = [0; 4096];
         for (shown, then) in [("╭", keys), (effect, "")] {
             while !parser.screen().contents().contains(shown) {
                 let count = reader.read(&mut bytes).unwrap();
@@ -103,7 +104,8 @@ impl Console {
         let display =
             Display { parser: vt100::Parser::new(cells(30), cells(100), 0), output: Vec::new() };
         let display = Arc::new((Mutex::new(display), Condvar::new()));
-        let (shared, mut reader) = (display.clone(), master.try_clone_reader().unwrap());
+        let shared = display.clone();
+        let mut reader = master.try_clone_reader().unwrap();
         std::thread::spawn(move || {
             let mut bytes = [0; 1 << 14];
             while let Ok(count @ 1..) = reader.read(&mut bytes) {

@@ -13,7 +13,7 @@ fn shop() -> (Server<Azure>, Project) {
 }
 
 fn case_count(azure: &Server<Azure>) -> usize {
-    azure.with(|it| it.of_kind("Test Case").len())
+    azure.with(|state| state.of_kind("Test Case").len())
 }
 
 #[test]
@@ -34,11 +34,14 @@ fn a_story_gets_linked_cases_and_files_once() {
         let code = json!({"item": 3, "files": [{"path": "e2e/pay.steps.ts"}]});
         assert_eq!(agent.ok("attach_code_to_work_item", code)["files"][0]["attachment"], outcome);
     }
-    let fields = azure.with(|it| it.items[&4]["fields"].clone());
+    let fields = azure.with(|state| state.items[&4]["fields"].clone());
     assert!(fields["Microsoft.VSTS.TCM.Steps"].as_str().unwrap().contains("1 &amp;lt; 2"));
     assert_eq!(fields["System.AreaPath"], "My Shop\\Web");
     let files = [("3_pay-by-card_regression.feature", FEATURE), ("pay.steps.ts", "export {};\n")];
-    assert_eq!(azure.with(|it| it.attached(3)), files.map(|(name, it)| (json!(name), it.into())));
+    assert_eq!(
+        azure.with(|state| state.attached(3)),
+        files.map(|(name, text)| (json!(name), text.into()))
+    );
 
     let elsewhere = project_with(&azure.variables());
     let mut other = McpClient::start(&elsewhere, "other");
@@ -96,23 +99,23 @@ fn local_cases_are_sent_by_a_later_run_as_a_person_has_finished_them() {
 
     let sent = project.json("author 3");
     assert_eq!(column(&sent["cases"], "/tracker_case/id"), json!(["AB#4", "AB#5"]));
-    assert!(azure.with(|it| it.items[&4].to_string()).contains("Pay: Visa"));
+    assert!(azure.with(|state| state.items[&4].to_string()).contains("Pay: Visa"));
     assert_eq!(project.read(path).replace("  tracker_case: 'AB#4'\n", ""), finished);
     assert_ne!(project.read(path), finished);
 
-    azure.with(|it| it.items.remove(&5));
+    azure.with(|state| state.items.remove(&5));
     assert_eq!(project.json("author 3")["cases"], json!([]), "a deleted twin stays deleted");
 }
 
 #[test]
 fn a_field_in_markdown_keeps_its_tags_and_no_secret_comes_with_a_parent() {
     let (azure, project) = shop();
-    azure.with(|it| {
+    azure.with(|state| {
         let field = "Microsoft.VSTS.Common.AcceptanceCriteria";
-        let story = it.items.get_mut(&3).unwrap();
+        let story = state.items.get_mut(&3).unwrap();
         story["fields"][field] = json!("- Shows `<b>` as typed");
         story["multilineFieldsFormat"] = json!({field: "markdown"});
-        it.items.get_mut(&2).unwrap()["fields"]["System.Description"] = json!(SECRET);
+        state.items.get_mut(&2).unwrap()["fields"]["System.Description"] = json!(SECRET);
     });
     let mut agent = McpClient::start(&project, "bot");
     let item = agent.ok("fetch_work_item_for_gherkin", json!({"item": 3}));
@@ -135,7 +138,7 @@ fn an_epic_is_refused_and_a_feature_needs_a_confirmation() {
     cases["confirmed"] = json!(true);
     agent.ok("create_and_link_test_cases", cases);
     agent.ok("attach_gherkin_to_feature", json!({"item": 2, "content": FEATURE}));
-    assert_eq!(azure.with(|it| it.attached(2))[0].0, "2_checkout_regression.feature");
+    assert_eq!(azure.with(|state| state.attached(2))[0].0, "2_checkout_regression.feature");
     let tree = agent.ok("fetch_feature_hierarchy", json!({"item": 2}));
     assert_eq!(column(&tree["children"], "/id"), json!(["AB#3"]));
     assert_eq!(tree["feature"]["test_cases"][0]["title"], "A");
@@ -144,14 +147,16 @@ fn an_epic_is_refused_and_a_feature_needs_a_confirmation() {
 #[test]
 fn many_cases_are_fetched_in_batches_and_given_in_pages() {
     let (azure, project) = shop();
-    azure.with(|it| {
+    azure.with(|state| {
         for number in 0..450 {
-            let case = it.add("Test Case", &format!("Case {number}"));
-            it.relate(3, "Microsoft.VSTS.Common.TestedBy", case);
+            let case = state.add("Test Case", &format!("Case {number}"));
+            state.relate(3, "Microsoft.VSTS.Common.TestedBy", case);
         }
-        it.items.remove(&4);
+        state.items.remove(&4);
     });
-    let (mut agent, mut offset, mut count) = (McpClient::start(&project, "bot"), json!(0), 0);
+    let mut agent = McpClient::start(&project, "bot");
+    let mut offset = json!(0);
+    let mut count = 0;
     while !offset.is_null() {
         let mut page = agent.ok("get_linked_test_cases", json!({"item": 3, "offset": offset}));
         count += page["test_cases"].as_array().unwrap().len();
@@ -168,7 +173,7 @@ fn a_pause_is_kept_and_too_long_a_one_is_reported() {
     azure.play(CREATE, Fault::Throttle(503, 1));
     project.ok("author 3");
     assert_eq!((case_count(&azure), azure.heard(CREATE)), (2, 3));
-    assert_eq!(azure.with(|it| it.items[&4]["fields"]["System.Tags"].clone()), "draft");
+    assert_eq!(azure.with(|state| state.items[&4]["fields"]["System.Tags"].clone()), "draft");
     azure.play(READ, Fault::Throttle(429, 3600));
     fails(project.command("author 3"), 4, "rate limited, try again in 1h, at ");
 }
@@ -193,7 +198,7 @@ fn a_lost_reply_makes_no_second_case_or_file() {
     azure.play("PATCH wit/workitems/{id}", Fault::LoseReply);
     let gherkin = json!({"item": 3, "content": FEATURE});
     McpClient::start(&project, "bot").ok("attach_gherkin_to_work_item", gherkin);
-    assert_eq!(azure.with(|it| it.attached(3).len()), 1);
+    assert_eq!(azure.with(|state| state.attached(3).len()), 1);
 }
 
 #[test]
@@ -255,14 +260,15 @@ fn the_azure_clis_sign_in_serves_when_nothing_else_is_set() {
     let own = own + &azure.address();
     printed(as_user(&project, "author 3", &own), 0);
     assert_eq!(case_count(&azure), 2);
-    azure.with(|it| it.token.1 = 0);
+    azure.with(|state| state.token.1 = 0);
     fails(as_user(&project, "author 3", &own), 2, "az login");
 }
 
 #[test]
 fn the_users_credentials_go_to_no_address_of_the_projects() {
     let azure = Server::start(Azure::shop());
-    let (address, secret) = (azure.address(), format!("AZURE_CLIENT_SECRET={SECRET}\n"));
+    let address = azure.address();
+    let secret = format!("AZURE_CLIENT_SECRET={SECRET}\n");
     let project = project_with("");
     for (own, theirs) in [
         (format!("ADO_PAT={SECRET}"), address.clone()),

@@ -13,13 +13,13 @@ fn shop() -> (Server<Jira>, Project) {
 }
 
 fn counts(jira: &Server<Jira>) -> (usize, usize) {
-    jira.with(|it| (it.of_kind("Test").len(), it.links.len()))
+    jira.with(|state| (state.of_kind("Test").len(), state.links.len()))
 }
 
 #[test]
 fn a_story_gets_linked_cases_and_files_once_though_the_search_lags() {
     let (jira, project) = shop();
-    jira.with(|it| it.indexed = Some(2));
+    jira.with(|state| state.indexed = Some(2));
     let mut agent = McpClient::start(&project, "bot");
     assert_eq!(agent.refused("fetch_work_item", json!({"item": "SHOP-1"})), "EPIC_NOT_SUPPORTED");
     assert_eq!(agent.refused("fetch_work_item", json!({"item": "SHOP-9"})), "WORK_ITEM_NOT_FOUND");
@@ -30,28 +30,29 @@ fn a_story_gets_linked_cases_and_files_once_though_the_search_lags() {
     let elsewhere = project_with(&jira.variables());
     for (project, outcome) in [(&project, "created"), (&elsewhere, "existing")] {
         let mut agent = McpClient::start(project, "bot");
-        let made = create(&mut agent, "shop-2", &["1", "2", "3"].map(|it| proposal(it, it)));
+        let made =
+            create(&mut agent, "shop-2", &["1", "2", "3"].map(|title| proposal(title, title)));
         assert_eq!(column(&made["cases"], "/outcome"), json!([outcome, outcome, outcome]));
         let gherkin = json!({"item": "SHOP-2", "content": FEATURE});
         assert_eq!(agent.ok("attach_gherkin_to_work_item", gherkin)["attachment"], outcome);
     }
     assert_eq!(counts(&jira), (3, 3));
-    assert_eq!(jira.with(|it| it.links[0].clone()), [json!("SHOP-3"), json!("SHOP-2")]);
-    assert_eq!(jira.with(|it| it.files.clone()), [FEATURE.as_bytes()]);
+    assert_eq!(jira.with(|state| state.links[0].clone()), [json!("SHOP-3"), json!("SHOP-2")]);
+    assert_eq!(jira.with(|state| state.files.clone()), [FEATURE.as_bytes()]);
     assert_nowhere(project.root(), SECRET);
 }
 
 #[test]
 fn a_features_stories_and_their_cases_come_over_many_pages() {
     let (jira, project) = shop();
-    jira.with(|it| {
-        it.issues[0]["fields"]["issuetype"]["name"] = json!("Feature");
+    jira.with(|state| {
+        state.issues[0]["fields"]["issuetype"]["name"] = json!("Feature");
         for _ in 0..3 {
-            it.add("Bug", json!({"summary": "It fails", "parent": {"key": "SHOP-1"}}));
+            state.add("Bug", json!({"summary": "It fails", "parent": {"key": "SHOP-1"}}));
         }
         for _ in 0..60 {
-            let key = it.add("Test", json!({"summary": "Try it"}))["key"].clone();
-            it.links.push([key, json!("SHOP-5")]);
+            let key = state.add("Test", json!({"summary": "Try it"}))["key"].clone();
+            state.links.push([key, json!("SHOP-5")]);
         }
     });
     let mut agent = McpClient::start(&project, "bot");
@@ -80,11 +81,11 @@ fn throttling_and_lost_replies_make_no_second_case() {
 #[test]
 fn a_lost_case_that_the_search_shows_late_is_found_and_linked() {
     let (jira, project) = shop();
-    jira.with(|it| it.indexed = Some(2));
+    jira.with(|state| state.indexed = Some(2));
     jira.play("POST issue", Fault::LoseReply);
     fails(project.command("author SHOP-2"), 4, "trying again is safe");
     assert_eq!(counts(&jira), (1, 0));
-    jira.with(|it| it.indexed = None);
+    jira.with(|state| state.indexed = None);
     project.ok("author SHOP-2");
     assert_eq!(counts(&jira), (3, 3));
 }
@@ -92,12 +93,12 @@ fn a_lost_case_that_the_search_shows_late_is_found_and_linked() {
 #[test]
 fn a_type_may_be_named_as_its_user_sees_it() {
     let (jira, project) = shop();
-    jira.with(|it| {
-        let key = it.add("Task", json!({"summary": "Visa is taken"}))["key"].clone();
-        it.links.push([key, json!("SHOP-2")]);
+    jira.with(|state| {
+        let key = state.add("Task", json!({"summary": "Visa is taken"}))["key"].clone();
+        state.links.push([key, json!("SHOP-2")]);
     });
     printed(as_user(&project, "author SHOP-2", "JIRA_TEST_ISSUE_TYPE=aufgabe"), 0);
-    assert_eq!(jira.with(|it| it.of_kind("Task").len()), 3);
+    assert_eq!(jira.with(|state| state.of_kind("Task").len()), 3);
 }
 
 #[test]
@@ -144,7 +145,8 @@ fn sign_in(project: &Project, app: &str, answer: &str) -> bool {
 
 #[test]
 fn a_sign_in_is_kept_privately_and_its_refresh_token_rotates() {
-    let (jira, project) = (Server::start(Jira::shop()), project_with(""));
+    let jira = Server::start(Jira::shop());
+    let project = project_with("");
     let app = app(&jira);
     let author = || as_user(&project, "author SHOP-2 --local", &app);
     fails(author(), 2, "testdeck login jira");
@@ -153,13 +155,13 @@ fn a_sign_in_is_kept_privately_and_its_refresh_token_rotates() {
     printed(author(), 0);
 
     for grants in [2, 3] {
-        jira.with(|it| it.is_token_expired = true);
+        jira.with(|state| state.is_token_expired = true);
         std::thread::scope(|together| {
             for _ in 0..3 {
                 together.spawn(|| printed(as_user(&project, "login --check", &app), 0));
             }
         });
-        assert_eq!(jira.with(|it| it.grants), grants);
+        assert_eq!(jira.with(|state| state.grants), grants);
     }
     let folder = project.root().with_file_name("config").join("testdeck/logins");
     let mut files = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
@@ -168,7 +170,7 @@ fn a_sign_in_is_kept_privately_and_its_refresh_token_rotates() {
     assert!(std::fs::read_to_string(&file).unwrap().contains("refresh-token-3"));
     assert_nowhere(project.root(), "-token-");
 
-    jira.with(|it| it.grants += 1);
+    jira.with(|state| state.grants += 1);
     fails(author(), 2, "(invalid_grant); run `testdeck login jira`");
     printed(as_user(&project, "login --forget", &app), 0);
     assert!(!file.exists());

@@ -73,7 +73,8 @@ fn serve_proxy(target: String) -> (String, Receiver<Vec<String>>) {
             client.write_all(b"HTTP/1.1 200 Connected\r\n\r\n").unwrap();
             let server = TcpStream::connect(&target).unwrap();
             for (from, to) in [(&client, &server), (&server, &client)] {
-                let (mut from, mut to) = (from.try_clone().unwrap(), to.try_clone().unwrap());
+                let mut from = from.try_clone().unwrap();
+                let mut to = to.try_clone().unwrap();
                 std::thread::spawn(move || io::copy(&mut from, &mut to));
             }
         }

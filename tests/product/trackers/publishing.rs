@@ -23,7 +23,7 @@ fn a_run_becomes_one_azure_run_whatever_replies_are_lost() {
     assert_eq!(publish(&project, "azure")["outcome"], "created");
     assert_eq!(publish(&project, "azure")["outcome"], "existing");
 
-    let runs = azure.with(|it| json!(it.runs));
+    let runs = azure.with(|state| json!(state.runs));
     assert_eq!(column(&runs, "/state"), json!(["Completed"]));
     let (results, outcomes) = (&runs[0]["results"], column(&runs[0]["results"], "/outcome"));
     assert_eq!(outcomes.as_array().unwrap().len(), 11, "ten cases, one with two rows of data");
@@ -38,9 +38,9 @@ fn in_a_plan_the_results_go_to_the_points_of_the_linked_cases() {
     let azure = Server::start(Azure::shop());
     let project = project_with(&azure.variables());
     project.ok("author 3");
-    azure.with(|it| {
-        (0..250).for_each(|id| it.add_point(id, 6, 5));
-        it.add_point(900, 7, 5);
+    azure.with(|state| {
+        (0..250).for_each(|id| state.add_point(id, 6, 5));
+        state.add_point(900, 7, 5);
     });
     project.ok("run start pay-by-card");
     project.ok("run record TC-001 passed");
@@ -49,7 +49,7 @@ fn in_a_plan_the_results_go_to_the_points_of_the_linked_cases() {
     fails(project.command("run publish --to azure:8"), 3, "test point in plan 8");
     let warnings = &publish(&project, "azure:7")["warnings"];
     assert_eq!(*warnings, json!(["TC-001 has no test point in plan 7"]));
-    let run = azure.with(|it| it.runs[0].clone());
+    let run = azure.with(|state| state.runs[0].clone());
     assert_eq!(json!([run["plan"]["id"], run["pointIds"]]), json!(["7", [900]]));
     assert_eq!(column(&run["results"], "/outcome"), json!(["Blocked"]));
     assert!(run["comment"].as_str().unwrap().contains("for lack of a test point: 1 case"));
@@ -60,17 +60,17 @@ fn a_planned_run_gets_its_evidence_though_azure_has_finished_it() {
     let azure = Server::start(Azure::shop());
     let project = project_with(&azure.variables());
     project.ok("author 3");
-    azure.with(|it| [4, 5].map(|case| it.add_point(case, 7, case)));
+    azure.with(|state| [4, 5].map(|case| state.add_point(case, 7, case)));
     fail_first_case(&project, "pay-by-card");
     project.ok("run record TC-002 passed");
     project.ok("run finalize");
     azure.play("POST test/Runs/{run}/Results/{result}/attachments", Fault::LoseRequest);
     printed(project.command("run publish --to azure:7"), 4);
 
-    azure.with(|it| it.runs[0]["state"] = json!("Completed"));
+    azure.with(|state| state.runs[0]["state"] = json!("Completed"));
     assert_eq!(publish(&project, "azure:7")["outcome"], "created");
     assert_eq!(publish(&project, "azure:7")["outcome"], "existing");
-    let results = azure.with(|it| it.runs[0]["results"].clone());
+    let results = azure.with(|state| state.runs[0]["results"].clone());
     assert_eq!(column(&results, "/testCase/id"), json!(["5", "4"]));
     assert_eq!(column(&results, "/outcome"), json!(["Passed", "Failed"]));
     assert!(column(&results[1]["files"], "/stream") == json!([STANDARD.encode(PICTURE)]));
@@ -87,20 +87,20 @@ fn a_long_run_is_sent_in_batches_and_read_back_in_pages() {
     azure.play("PATCH test/runs/{run}", Fault::LoseRequest);
     printed(project.command("run publish --to azure"), 4);
     publish(&project, "azure");
-    assert_eq!(azure.with(|it| it.runs[0]["results"].as_array().unwrap().len()), 1001);
+    assert_eq!(azure.with(|state| state.runs[0]["results"].as_array().unwrap().len()), 1001);
     assert_eq!(azure.heard("POST test/Runs/{run}/results"), 6);
 }
 
 #[test]
 fn a_run_becomes_one_jira_comment() {
     let jira = Server::start(Jira::shop());
-    jira.with(|it| it.comments = vec![json!({"id": "old", "body": "Looks good"}); 3]);
+    jira.with(|state| state.comments = vec![json!({"id": "old", "body": "Looks good"}); 3]);
     let project = shop_with_failure(&jira.variables());
     project.ok("run finalize --force");
     jira.play("POST issue/{key}/comment", Fault::LoseReply);
     assert_eq!(publish(&project, "SHOP-2")["outcome"], "created");
     assert_eq!(publish(&project, "jira:shop-2")["outcome"], "existing");
-    let new = jira.with(|it| it.comments.split_off(3));
+    let new = jira.with(|state| state.comments.split_off(3));
     let text = json!(new).to_string();
     assert!(
         new.len() == 1 && text.contains("0 passed, 1 failed") && text.contains("NaN"),

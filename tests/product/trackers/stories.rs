@@ -45,8 +45,8 @@ fn gherkin_is_checked_before_it_is_saved_and_replaces_nothing_unasked() {
     let idle = FEATURE.replace("When", "Given");
     assert_eq!(agent.ok("validate_gherkin_steps", json!({"content": idle}))["valid"], false);
 
-    let (tool, with) =
-        ("attach_gherkin_to_work_item", |it: &str| json!({"item": "coupons", "content": it}));
+    let tool = "attach_gherkin_to_work_item";
+    let with = |content: &str| json!({"item": "coupons", "content": content});
     assert_eq!(agent.refused(tool, with(&idle)), "INVALID_GHERKIN");
     assert_eq!(agent.refused("attach_gherkin_to_feature", with(FEATURE)), "INVALID_PARAMS");
     let path = "features/coupons_redeem-a-coupon-at-the-checkout_regression.feature";
@@ -105,7 +105,8 @@ fn without_a_model_each_criterion_gets_one_draft() {
 fn configure_model(project: &Project, texts: &[&str]) -> impl Fn() -> Vec<String> + use<> {
     let answer = |text| json!({"choices": [{"message": {"content": text}}]}).to_string();
     let answers = Vec::from_iter(texts.iter().map(answer));
-    let (url, heard) = serve(&Vec::from_iter(answers.iter().map(|it| ("200 OK", it.as_str()))));
+    let (url, heard) =
+        serve(&Vec::from_iter(answers.iter().map(|answer| ("200 OK", answer.as_str()))));
     let settings = format!("[model]\napi = 'openai'\nname = 'm'\nurl = '{url}'");
     project.write("../config/testdeck/config.toml", settings);
     move || heard.try_iter().map(|(_, body)| body).collect()

@@ -22,7 +22,8 @@ impl Webhook {
         let line = format!("webhook --json --listen 127.0.0.1:0 {flags}");
         let mut command = as_user(project, &line, &format!("TESTDECK_WEBHOOK_SECRET={SHARED}"));
         let mut process = command.stdout(Stdio::piped()).spawn().unwrap();
-        let (output, (sender, lines)) = (BufReader::new(process.stdout.take().unwrap()), channel());
+        let output = BufReader::new(process.stdout.take().unwrap());
+        let (sender, lines) = channel();
         let parse = |line: String| serde_json::from_str(&line).unwrap();
         let mut parsed = output.lines().map_while(Result::ok).map(parse);
         std::thread::spawn(move || parsed.try_for_each(|line| sender.send(line)));
@@ -63,7 +64,8 @@ fn azure_event(id: &str, item: u32, state: &str) -> String {
 
 #[test]
 fn it_does_not_start_without_a_long_secret() {
-    let (project, line) = (project_with(""), "webhook --listen 127.0.0.1:0");
+    let project = project_with("");
+    let line = "webhook --listen 127.0.0.1:0";
     fails(project.command(line), 2, "TESTDECK_WEBHOOK_SECRET");
     fails(as_user(&project, line, "TESTDECK_WEBHOOK_SECRET=short"), 2, "too short");
 }
@@ -72,7 +74,8 @@ fn it_does_not_start_without_a_long_secret() {
 fn only_a_genuine_change_of_state_in_azure_is_handled_and_only_once() {
     let azure = Server::start(Azure::shop());
     let project = project_with(&azure.variables());
-    let (webhook, event) = (Webhook::start(&project, ""), azure_event("a", 3, "Committed"));
+    let webhook = Webhook::start(&project, "");
+    let event = azure_event("a", 3, "Committed");
     assert_eq!(webhook.post_azure("wrong", &event), 401);
     assert_eq!(send(&webhook.host, "POST /webhook/ado", "", &event), 401);
     assert_eq!(webhook.post_azure(SHARED, "{"), 400);
@@ -105,7 +108,7 @@ fn a_signed_delivery_from_jira_outlives_an_outage_and_a_kill() {
 
     jira.state().is_down = false;
     assert_eq!(Webhook::start(&project, "").next()["item"]["title"], "Pay by card");
-    assert_eq!(jira.with(|it| it.of_kind("Test").len()), 3);
+    assert_eq!(jira.with(|state| state.of_kind("Test").len()), 3);
 }
 
 #[test]

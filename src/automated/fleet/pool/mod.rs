@@ -146,7 +146,8 @@ impl Pool<'_> {
         }
         // A run that was cut short says nothing of its policy.
         if workers > 1 && found.verdict.is_none() && !found.tests.is_empty() && self.goes_on() {
-            let (time, lanes) = (self.began.elapsed(), self.live.shared().details.lanes.clone());
+            let time = self.began.elapsed();
+            let lanes = self.live.shared().details.lanes.clone();
             let reward = adaptive::efficiency(&found.tests, &lanes, self.prepared.workers, time);
             choice.reward(self.ws, &policy, reward, text::millis(time))?;
         }
@@ -190,12 +191,14 @@ impl Pool<'_> {
     }
 
     fn lane(&self, work: &Work, number: usize, mut lease: Lease) -> Result<(Lane, Findings)> {
-        let (began, mut all) = (Instant::now(), Findings::default());
+        let began = Instant::now();
+        let mut all = Findings::default();
         let next = || work.queue.lock().unwrap_or_else(PoisonError::into_inner).take(number);
         while self.goes_on()
             && let Some(slice) = next()
         {
-            let (live, is_one_of_many) = (self.live, work.workers > 1);
+            let live = self.live;
+            let is_one_of_many = work.workers > 1;
             let watcher =
                 &mut Watcher { live, lease: &mut lease, counting: work.counting, is_one_of_many };
             let mut found =

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Map, Value};
 
 use super::{Checkpoint, Context, Execution, Frequency, Standing, Workflow, plan, store};
-use crate::automated::fleet::graph::{self, Action, GateStep, Witness};
+use crate::automated::fleet::graph::{self, Action, GateStep, GraphObserver};
 use crate::automated::fleet::{Details, Fleet, StepRecord, StepState};
 use crate::automated::results::Origin;
 use crate::base::actor::Actor;
@@ -62,10 +62,12 @@ impl Recorder {
                 *new = StepRecord { id: old.id.clone(), ..StepRecord::default() };
             }
         }
+
         let reason = self.reason(&steps);
         if self.has_begun && !has_ended && reason.is_none() && steps == self.standing.steps {
             return Ok(());
         }
+
         self.standing.steps = steps;
         let execution = Execution {
             id: job.id,
@@ -78,6 +80,7 @@ impl Recorder {
         if reason.is_some() {
             self.last_checkpoint = Instant::now();
         }
+
         let is_first = !std::mem::replace(&mut self.has_begun, true);
         ws.store().write(Durability::Record, |db| {
             if is_first {
@@ -92,7 +95,7 @@ impl Recorder {
     }
 }
 
-impl Witness for Recorder {
+impl GraphObserver for Recorder {
     fn saw(&mut self, ws: &Workspace, job: &Job, details: &Details) -> Result<()> {
         self.record(ws, job, details, false)
     }
@@ -104,7 +107,8 @@ impl Witness for Recorder {
 
 impl Execution {
     fn checkpoint(&self, reason: Option<String>, metadata: Map<String, Value>) -> Checkpoint {
-        let (id, at) = (super::new_id("checkpoint"), journal::now());
+        let id = super::new_id("checkpoint");
+        let at = journal::now();
         Checkpoint { id, execution: self.id, at, reason, metadata, standing: self.standing.clone() }
     }
 }
@@ -118,7 +122,8 @@ fn start(
     takes_checkpoints: bool,
     gate: GateStep,
 ) -> Result<JobId> {
-    let (workflow, fleet) = (store::workflow(ws, id)?, Fleet::find(ws, None)?);
+    let workflow = store::workflow(ws, id)?;
+    let fleet = Fleet::find(ws, None)?;
     let graph = plan::graph(ws, &fleet, &workflow.definition, &standing)?;
     let mut notes = plan::warnings(ws.project(), &workflow.definition)?;
     let now = Origin::default().completed(ws.project());
@@ -173,14 +178,14 @@ pub fn dry_run(ws: &Workspace, id: &str, context: Context) -> Result<Vec<StepRec
                     .steps
                     .iter()
                     .map(planned)
-                    .map(|it| format!("{} ({})", it.id, it.state.words()));
+                    .map(|step| format!("{} ({})", step.id, step.state.words()));
                 (StepState::Pending, format!("would run {}", Vec::from_iter(parts).join(", ")))
             }
         };
         StepRecord { id: step.id.clone(), state, summary: Some(summary), ..StepRecord::default() }
     }
-    let (workflow, standing) =
-        (store::workflow(ws, id)?, Standing { context, steps: Vec::new(), origin: None });
+    let workflow = store::workflow(ws, id)?;
+    let standing = Standing { context, steps: Vec::new(), origin: None };
     let graph = plan::graph(ws, &Fleet::find(ws, None)?, &workflow.definition, &standing)?;
     Ok(graph.steps.iter().map(planned).collect())
 }
@@ -209,12 +214,13 @@ pub fn resume(
     let checkpoint = store::checkpoint(ws, from)?;
     let named = store::execution(
         ws,
-        &checkpoint.as_ref().map_or(from.into(), |it| it.execution.to_string()),
+        &checkpoint.as_ref().map_or(from.into(), |checkpoint| checkpoint.execution.to_string()),
     )?;
     let last = ws.store().read(|db| store::last_of(ws, db, named.line))?.unwrap_or(named);
     // After a kill or a cancel, what has finished since the checkpoint counts too.
-    let mut restored =
-        checkpoint.filter(|_| last.is_through).map_or(last.standing, |it| it.standing);
+    let mut restored = checkpoint
+        .filter(|_| last.is_through)
+        .map_or(last.standing, |checkpoint| checkpoint.standing);
     restored.context.variables.extend(variables);
     let mut kept = restored.clone();
     kept.steps.retain(|step| {

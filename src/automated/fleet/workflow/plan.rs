@@ -50,7 +50,10 @@ impl Step {
                 Code::InvalidParams.error(format!("in the config of step `{}`: {cause}", self.id))
             })?;
         let commands = &project.settings().fleet.commands;
-        if config.command.as_ref().is_some_and(|it| it.contains(' ') && !commands.contains_key(it))
+        if config
+            .command
+            .as_ref()
+            .is_some_and(|command| command.contains(' ') && !commands.contains_key(command))
         {
             refuse!(
                 NotAllowed,
@@ -147,7 +150,8 @@ impl Context {
         super::check_size("the context", self)?;
         let mut all = Vec::new();
         for (name, value) in &self.variables {
-            let (mut variable, value) = (VARIABLE_PREFIX.to_owned(), as_text(value));
+            let mut variable = VARIABLE_PREFIX.to_owned();
+            let value = as_text(value);
             for (before, c) in " ".chars().chain(name.chars()).zip(name.chars()) {
                 variable.extend((before.is_lowercase() && c.is_uppercase()).then_some('_'));
                 variable.push(if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' });
@@ -192,7 +196,7 @@ pub fn warnings(project: &Project, definition: &Definition) -> Result<Vec<String
     Ok(warnings
         .iter()
         .take(MAX_WARNINGS)
-        .map(|it| text::shortened(it, MAX_WARNING_CHARS))
+        .map(|name| text::shortened(name, MAX_WARNING_CHARS))
         .collect())
 }
 

@@ -88,7 +88,8 @@ impl Coverage {
         base: &Path,
     ) -> Result<Option<String>> {
         let report = parse_file(path, read::any)?;
-        let is_bare = |name: &&String| report.files.get(*name).is_none_or(|it| it.lines.is_empty());
+        let is_bare =
+            |name: &&String| report.files.get(*name).is_none_or(|file| file.lines.is_empty());
         let bare = report.claimed.iter().filter(is_bare).count();
         let warning = (bare > 0).then(|| {
             format!(
@@ -125,14 +126,20 @@ impl Coverage {
 
     pub fn totals(&self) -> Totals {
         let files = || self.files.values();
-        let (lines, covered) = tally(files().flat_map(|f| f.lines.values()).map(|&ran| (1, ran)));
-        let (lines, covered) = (lines.unwrap_or(0), covered.unwrap_or(0));
+        let (lines, covered) =
+            tally(files().flat_map(|file| file.lines.values()).map(|&ran| (1, ran)));
+        let lines = lines.unwrap_or(0);
+        let covered = covered.unwrap_or(0);
         let branches = files().flat_map(|file| file.branches.values()).flat_map(BTreeMap::values);
         let (branches, branches_covered) = tally(branches.map(|&ran| (1, ran)));
-        let (functions, functions_covered) =
-            tally(files().flat_map(|file| file.functions.values()).map(|f| (1, f.ran)));
-        let (statements, statements_covered) =
-            tally(files().flat_map(|f| f.blocks.values()).map(|b| (b.statements as usize, b.ran)));
+        let (functions, functions_covered) = tally(
+            files().flat_map(|file| file.functions.values()).map(|function| (1, function.ran)),
+        );
+        let (statements, statements_covered) = tally(
+            files()
+                .flat_map(|file| file.blocks.values())
+                .map(|block| (block.statements as usize, block.ran)),
+        );
         Totals {
             files: self.files.len(),
             lines,
@@ -148,7 +155,8 @@ impl Coverage {
     }
 
     pub fn save(&self, ws: &Workspace, origin: &Origin, of: Option<ExecutionId>) -> Result<Totals> {
-        let (totals, now) = (self.totals(), journal::now().as_millisecond());
+        let totals = self.totals();
+        let now = journal::now().as_millisecond();
         ws.store().write(Durability::Record, |db| {
             db.prepare_cached("INSERT INTO coverage_reports VALUES (NULL, ?, ?, ?, ?, ?, ?)")?
                 .execute(params![
@@ -199,7 +207,8 @@ impl FileCoverage {
 
 /// Saves the files as one report, or nothing if one cannot be read. Returns warnings too.
 pub fn import(ws: &Workspace, files: &[PathBuf], origin: &Origin) -> Result<(Totals, Vec<String>)> {
-    let (mut coverage, mut warnings) = (Coverage::default(), Vec::new());
+    let mut coverage = Coverage::default();
+    let mut warnings = Vec::new();
     for file in &read::find_reports(files)? {
         warnings.extend(coverage.add_file(ws.project(), file, ws.project().root())?);
     }

@@ -43,6 +43,7 @@ impl Events {
             }
             return None;
         }
+
         let event = serde_json::from_str(line).inspect_err(|cause| {
             if line.contains("\"Action\"") && self.problems.is_empty() {
                 self.problems.push(format!("an event cannot be read: {cause}"));
@@ -50,6 +51,7 @@ impl Events {
         });
         let Event { action, package, test, output, elapsed } = event.ok()?;
         self.has_events = true;
+
         let status = match action.as_str() {
             "pass" => Some(Status::Passed),
             "fail" => Some(Status::Failed),

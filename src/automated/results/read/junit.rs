@@ -169,7 +169,8 @@ fn test(case: &Element, from: Inherited<'_>) -> TestResult {
     }
 
     let suite = case.get("classname").or(from.suite).unwrap_or_default();
-    let unit = case.within("properties", "property").find(|p| p.get("name") == Some("unit"));
+    let unit =
+        case.within("properties", "property").find(|property| property.get("name") == Some("unit"));
     let mut test = TestResult {
         file: case.get("file").or(from.file).map(String::from),
         unit: unit.and_then(|unit| unit.get("value")).map(String::from),

@@ -41,8 +41,9 @@ fn is_bail_out(line: &str) -> bool {
 impl Stream {
     pub fn line(&mut self, line: &str) {
         self.follow_subtests(line);
-        let after =
-            |word| line.strip_prefix(word).filter(|r| r.is_empty() || r.starts_with([' ', '\t']));
+        let after = |word| {
+            line.strip_prefix(word).filter(|rest| rest.is_empty() || rest.starts_with([' ', '\t']))
+        };
         if let Some(rest) = after("ok") {
             self.point(Status::Passed, rest);
         } else if let Some(rest) = after("not ok") {
@@ -58,7 +59,8 @@ impl Stream {
             if self.has_header && self.awaits_plan {
                 self.problem(NO_PLAN.into());
             }
-            (self.has_header, self.awaits_plan) = (true, true);
+            self.has_header = true;
+            self.awaits_plan = true;
         } else if line.starts_with("# Subtest") {
             self.close_test();
         } else if line.starts_with([' ', '\t', '#']) && self.notes.len() < MAX_NOTES_BYTES {
@@ -78,7 +80,7 @@ impl Stream {
         let depth = line.len() - line.trim_start().len();
         self.is_in_yaml = depth > 0 && (words == "---" || (self.is_in_yaml && words != "..."));
         let is = |word: &str| {
-            words.strip_prefix(word).is_some_and(|r| r.is_empty() || r.starts_with(' '))
+            words.strip_prefix(word).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
         };
         if line == "}" {
             self.failed_below = None;
@@ -108,8 +110,10 @@ impl Stream {
     fn point(&mut self, status: Status, rest: &str) {
         self.close_test();
         let rest = rest.trim_start();
-        let digits =
-            rest.split([' ', '\t']).next().filter(|n| n.bytes().all(|b| b.is_ascii_digit()));
+        let digits = rest
+            .split([' ', '\t'])
+            .next()
+            .filter(|number| number.bytes().all(|byte| byte.is_ascii_digit()));
         let rest = rest[digits.map_or(0, str::len)..].trim_start();
         let (name, directive) = directive(rest.strip_prefix('-').unwrap_or(rest));
         let name = text::non_blank(name.replace("\\#", "#").replace("\\\\", "\\"));
@@ -128,7 +132,8 @@ impl Stream {
         let value = |key: &str| {
             let value = notes.lines().find_map(|line| line.trim_start().strip_prefix(key))?.trim();
             let bare = |quote| value.strip_prefix(quote)?.strip_suffix(quote);
-            Some(bare('\'').or(bare('"')).unwrap_or(value)).filter(|v| !v.starts_with(['|', '>']))
+            Some(bare('\'').or(bare('"')).unwrap_or(value))
+                .filter(|value| !value.starts_with(['|', '>']))
         };
         let measured =
             Attempt::new(last.status, value("duration_ms:").and_then(|ms| ms.parse().ok()));

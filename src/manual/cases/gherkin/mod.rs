@@ -55,9 +55,12 @@ impl Values<'_> {
 pub fn read(source: &str) -> Result<Vec<Scenario>, SyntaxError> {
     let blocks = syntax::parse(source)?;
     let mut scopes = [Scope::default(); 2];
-    let (mut scenarios, mut ids, mut size) = (Vec::new(), HashSet::new(), 0);
+    let mut scenarios = Vec::new();
+    let mut ids = HashSet::new();
+    let mut size = 0;
     for group in blocks.chunk_by(|_, next| next.kind == Kind::Examples) {
-        let (block, examples) = (&group[0], &group[1..]);
+        let block = &group[0];
+        let examples = &group[1..];
         match block.kind {
             Kind::Feature => scopes[0].heading = Some(block),
             Kind::Rule => scopes[1] = Scope { heading: Some(block), background: None },
@@ -111,7 +114,8 @@ fn case(
             case.tags.push(tag.clone());
         }
     }
-    let is_id = |tag: &&String| tag.strip_prefix("TC-").is_some_and(|n| n.parse::<u32>().is_ok());
+    let is_id =
+        |tag: &&String| tag.strip_prefix("TC-").is_some_and(|number| number.parse::<u32>().is_ok());
     let tagged = scenario.tags.iter().find(is_id).map(|id| match values.row {
         [] => id.clone(),
         row => stable_id(row, |_| false).replacen("TC", id, 1),
@@ -123,10 +127,12 @@ fn case(
     case.component = scopes[0].heading.and_then(|feature| text::non_blank(&feature.name));
     let rule = scopes[1].heading.and_then(|rule| text::non_blank(&rule.name));
     case.custom.extend(rule.map(|rule| ("rule".into(), rule.into())));
-    let prose = headings().chain([scenario]).chain(values.examples).flat_map(|b| &b.description);
+    let prose =
+        headings().chain([scenario]).chain(values.examples).flat_map(|block| &block.description);
     case.description = text::non_blank(Vec::from_iter(prose.map(String::as_str)).join("\n"));
     if !scenario.steps.is_empty() {
-        let background = scopes.iter().filter_map(|scope| scope.background).flat_map(|b| &b.steps);
+        let background =
+            scopes.iter().filter_map(|scope| scope.background).flat_map(|block| &block.steps);
         case.steps.extend(background.map(|step| Values::default().step(step)));
         case.steps.extend(scenario.steps.iter().map(|step| values.step(step)));
     }

@@ -111,11 +111,18 @@ impl Dialect {
 
     /// One keyword can be the start of another.
     fn step(&self, text: &str) -> Option<Step> {
-        let keyword = self.step.iter().filter(|k| text.starts_with(*k)).max_by_key(|k| k.len())?;
+        let keyword = self
+            .step
+            .iter()
+            .filter(|keyword| text.starts_with(*keyword))
+            .max_by_key(|keyword| keyword.len())?;
         let phases =
             [(Phase::When, &self.when), (Phase::Then, &self.then), (Phase::Given, &self.given)];
         Some(Step {
-            phase: phases.into_iter().find(|(_, known)| known.contains(keyword)).map(|it| it.0),
+            phase: phases
+                .into_iter()
+                .find(|(_, known)| known.contains(keyword))
+                .map(|found| found.0),
             keyword: keyword.clone(),
             text: text[keyword.len()..].trim().into(),
             ..Step::default()
@@ -140,7 +147,8 @@ fn tags(text: &str, line: usize) -> Result<Vec<String>, SyntaxError> {
 
 /// What follows the last `|` is no cell.
 fn cells(row: &str) -> Vec<String> {
-    let (mut cells, mut cell) = (Vec::new(), String::new());
+    let mut cells = Vec::new();
+    let mut cell = String::new();
     let mut chars = row.chars().skip(1);
     while let Some(c) = chars.next() {
         match c {
@@ -189,6 +197,40 @@ fn doc_string<'a>(
     fail(opening.number, format!("the {fence} that opens here is never closed"))
 }
 
+/// Takes a line that opens no block. `step` is what it would be in a block that has steps.
+fn add_to_block<'a>(
+    block: &mut Block,
+    step: Option<Step>,
+    line: &markdown::Line<'_>,
+    later_lines: &mut impl Iterator<Item = markdown::Line<'a>>,
+) -> Result<(), SyntaxError> {
+    let text = line.text.trim_start();
+    let number = line.number;
+    let fence = ["\"\"\"", "```"].into_iter().find(|fence| text.starts_with(fence));
+    let has_steps = matches!(block.kind, Kind::Background | Kind::Scenario);
+    let is_in_description = block.is_in_description();
+
+    match (step.filter(|_| has_steps), block.steps.last_mut(), fence) {
+        (Some(step), last, _) => {
+            let phase = step.phase.or(last.and_then(|last| last.phase));
+            block.steps.push(Step { line: number, phase, ..step });
+        }
+        (_, Some(step), _) if text.starts_with('|') => add_row(&mut step.table, text, number)?,
+        (_, Some(step), Some(fence)) if step.doc_string.is_none() => {
+            step.doc_string = Some(doc_string(line, fence, later_lines)?);
+        }
+        _ if block.kind == Kind::Examples && text.starts_with('|') => {
+            add_row(&mut block.table, text, number)?;
+        }
+        _ if is_in_description => block.description.push(text.into()),
+        _ => {
+            let message = format!("`{text}` is no step, table row or keyword that can stand here");
+            return fail(number, message);
+        }
+    }
+    Ok(())
+}
+
 pub fn parse(source: &str) -> Result<Vec<Block>, SyntaxError> {
     let dialect = |name: &str, line| match DIALECTS.get(name) {
         Some(dialect) => Ok(dialect),
@@ -197,11 +239,13 @@ pub fn parse(source: &str) -> Result<Vec<Block>, SyntaxError> {
     let mut words = dialect("en", 1)?;
     let mut blocks: Vec<Block> = Vec::new();
     let mut waiting_tags: Option<(usize, Vec<String>)> = None;
+
     // Text copied from a web page has no-break spaces after its keywords.
     let source = source.replace('\u{a0}', " ");
     let mut lines = markdown::lines(&source).into_iter();
     while let Some(line) = lines.next() {
-        let (text, number) = (line.text.trim_start(), line.number);
+        let text = line.text.trim_start();
+        let number = line.number;
         if let Some(comment) = text.strip_prefix('#') {
             if let Some(name) = language(comment).filter(|_| blocks.is_empty()) {
                 words = dialect(name, number)?;
@@ -212,46 +256,21 @@ pub fn parse(source: &str) -> Result<Vec<Block>, SyntaxError> {
             words.opening(text, blocks.last().map(|block| block.kind))
         {
             let tags = waiting_tags.take_if(|_| kind != Kind::Background).unwrap_or_default().1;
-            let (description, steps, table) = Default::default();
             blocks.push(Block {
                 kind,
                 line: number,
                 name: name.into(),
-                is_outline: words.outline.iter().any(|it| text.split(':').next() == Some(it)),
+                is_outline: words.outline.iter().any(|word| text.split(':').next() == Some(word)),
                 tags,
-                description,
-                steps,
-                table,
+                description: Vec::new(),
+                steps: Vec::new(),
+                table: Table::new(),
             });
         } else if text.is_empty() {
         } else if waiting_tags.is_some() {
             break;
         } else if let Some(block) = blocks.last_mut() {
-            let fence = ["\"\"\"", "```"].into_iter().find(|fence| text.starts_with(fence));
-            let has_steps = matches!(block.kind, Kind::Background | Kind::Scenario);
-            let is_in_description = block.is_in_description();
-            match (words.step(text).filter(|_| has_steps), block.steps.last_mut(), fence) {
-                (Some(step), last, _) => {
-                    let phase = step.phase.or(last.and_then(|last| last.phase));
-                    block.steps.push(Step { line: number, phase, ..step });
-                }
-                (_, Some(step), _) if text.starts_with('|') => {
-                    add_row(&mut step.table, text, number)?
-                }
-                (_, Some(step), Some(fence)) if step.doc_string.is_none() => {
-                    step.doc_string = Some(doc_string(&line, fence, &mut lines)?);
-                }
-                _ if block.kind == Kind::Examples && text.starts_with('|') => {
-                    add_row(&mut block.table, text, number)?;
-                }
-                _ if is_in_description => block.description.push(text.into()),
-                _ => {
-                    return fail(
-                        number,
-                        format!("`{text}` is no step, table row or keyword that can stand here"),
-                    );
-                }
-            }
+            add_to_block(block, words.step(text), &line, &mut lines)?;
         } else {
             return fail(
                 number,
@@ -259,6 +278,7 @@ pub fn parse(source: &str) -> Result<Vec<Block>, SyntaxError> {
             );
         }
     }
+
     match waiting_tags {
         Some((line, _)) => fail(line, "no feature, rule, scenario or examples follow these tags"),
         None => Ok(blocks),

@@ -67,7 +67,8 @@ fn an_id_survives_edits_to_steps_and_neighbours() {
     let edited = LOANS
         .replace("| 2   | coin |", "| 1 | card |\n| 2 | coin |")
         .replace("they pay", "you pay");
-    let (before, after) = (cases_of(LOANS), cases_of(&format!("\n\n{edited}")));
+    let before = cases_of(LOANS);
+    let after = cases_of(&format!("\n\n{edited}"));
     assert_eq!([&before[1].key, &before[2].key], [&after[2].key, &after[3].key]);
     let twins = cases_of("Feature: a\nScenario: b\nScenario: b");
     assert_ne!(twins[0].key, twins[1].key);
@@ -111,7 +112,7 @@ fn features_run_in_place_at_any_depth_and_follow_edits() {
     assert_eq!(counts(), [("desk".into(), 3, 1), ("loans".into(), 3, 0)]);
     let findings = cases::validate(&ws, None).unwrap().findings;
     assert_eq!(
-        Vec::from_iter(findings.iter().map(|f| (&*f.path, f.line))),
+        Vec::from_iter(findings.iter().map(|finding| (&*finding.path, finding.line))),
         [("test-cases/desk/bad.feature", Some(2))]
     );
     std::fs::write(dir.path().join("test-cases/loans.feature"), "Feature: a\nScenario: b").unwrap();

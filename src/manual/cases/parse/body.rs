@@ -3,7 +3,7 @@
 use super::escape::unescape;
 use super::{Fatal, Parsed, SharedSteps, data_rows, shared, steps};
 use crate::base::text;
-use crate::manual::cases::{Case, FindingCode, Section};
+use crate::manual::cases::{Case, Finding, FindingCode, Section};
 use crate::services::formats::markdown::{self, Line};
 
 const MANY_STEPS: usize = 20;
@@ -84,7 +84,9 @@ pub fn read(
     case.title = title;
     let lines: Vec<_> = lines.iter().filter(|line| line.number != title_line).copied().collect();
 
-    let (mut preconditions, mut steps_line, mut table_line) = (None, title_line, title_line);
+    let mut preconditions = None;
+    let mut steps_line = title_line;
+    let mut table_line = title_line;
     for part in parts(&lines) {
         let heading = part.heading.unwrap_or("Notes");
         match part.heading.map(kind) {
@@ -98,7 +100,8 @@ pub fn read(
             }
             Some(Kind::DataRows) if case.data.is_none() => match data_rows::read(part.lines)? {
                 Some((table, around)) => {
-                    (case.data, table_line) = (Some(table), part.line);
+                    case.data = Some(table);
+                    table_line = part.line;
                     keep(case, heading, text_of(&around));
                 }
                 None => keep(case, heading, text_of(part.lines)),
@@ -109,7 +112,13 @@ pub fn read(
     case.preconditions = preconditions.or(case.preconditions.take());
 
     let findings = &mut parsed.findings;
-    findings.extend(data_rows::unused_columns(case).into_iter().map(|f| f.at(table_line)));
+    findings
+        .extend(data_rows::unused_columns(case).into_iter().map(|finding| finding.at(table_line)));
+    check_steps(case, steps_line, title_line, findings);
+    Ok(())
+}
+
+fn check_steps(case: &Case, steps_line: usize, title_line: usize, findings: &mut Vec<Finding>) {
     if case.steps.is_empty() {
         let remedy = "add `## Steps` with lines like `1. Open the page`";
         findings.push(FindingCode::NoSteps.finding("the case has no steps", remedy).at(steps_line));
@@ -125,7 +134,6 @@ pub fn read(
         );
         findings.push(finding.at(title_line).about("expected_result"));
     }
-    Ok(())
 }
 
 fn read_steps(

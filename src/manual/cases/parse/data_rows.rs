@@ -16,7 +16,8 @@ pub fn read<'a>(lines: &[Line<'a>]) -> Fatal<Option<(DataTable, Vec<Line<'a>>)>>
     let invalid = |line: &Line<'_>, message: String, remedy: &str| {
         Err(FindingCode::InvalidDataRows.finding(message, remedy).at(line.number).into())
     };
-    let (header, after) = (&lines[start], &lines[start + 2..]);
+    let header = &lines[start];
+    let after = &lines[start + 2..];
     let (row_lines, after) = after.split_at(after.iter().take_while(|line| is_row(line)).count());
     if row_lines.len() > MAX_ROWS {
         let message =

@@ -34,12 +34,14 @@ struct FrontMatter {
 
 pub fn read(lines: &[Line<'_>], case: &mut Case, parsed: &mut Parsed) -> Fatal<()> {
     let front = deserialize(lines)?;
-    let line_of = |field| lines.iter().find(|line| key(line) == Some(field)).map(|l| l.number);
+    let line_of =
+        |field| lines.iter().find(|line| key(line) == Some(field)).map(|line| line.number);
     let placed = |finding: Finding, field| finding.at(line_of(field).unwrap_or(1)).about(field);
-    (parsed.id_line, parsed.depends_on_line) = (line_of("id"), line_of("depends_on"));
+    parsed.id_line = line_of("id");
+    parsed.depends_on_line = line_of("depends_on");
     let mut report = |finding, field| parsed.findings.push(placed(finding, field));
 
-    let Some(id) = front.id.and_then(text::non_blank) else {
+    let Some(id) = front.id.clone().and_then(text::non_blank) else {
         let finding = FindingCode::MissingId.finding("the case has no id", "add `id: TC-001`");
         return Err(placed(finding, "id").into());
     };
@@ -68,7 +70,8 @@ pub fn read(lines: &[Line<'_>], case: &mut Case, parsed: &mut Parsed) -> Fatal<(
     }
     if let Some(written) = front.estimated_duration.joined(" ") {
         let duration = written.parse::<jiff::SignedDuration>().ok();
-        case.estimated_seconds = duration.and_then(|d| u32::try_from(d.as_secs()).ok());
+        case.estimated_seconds =
+            duration.and_then(|duration| u32::try_from(duration.as_secs()).ok());
         if case.estimated_seconds.is_none() {
             let message = format!("`{written}` is not a duration");
             let remedy = "write it like 30s, 5m, 1h30m or 00:05:00";
@@ -80,21 +83,28 @@ pub fn read(lines: &[Line<'_>], case: &mut Case, parsed: &mut Parsed) -> Fatal<(
             .finding("only the first dependency counts", "name one case, and chain the others");
         report(finding, "depends_on");
     }
-    case.depends_on = front.depends_on.0.into_iter().next();
-    case.component = front.component.joined(", ");
-    case.description = front.description.joined("\n");
-    case.preconditions = front.preconditions.joined("\n");
-    case.scenario_from_doc = front.scenario_from_doc.joined("\n");
-    case.tags = front.tags.0;
-    case.environment = front.environment.0;
-    case.source_refs = front.source_refs.0;
-    case.related_work_items = front.related_work_items.0;
-    case.automated_by = front.automated_by.0;
-    case.requirements = front.requirements.0;
-    case.criteria = front.criteria.0;
-    case.bugs = front.bugs.0;
-    case.custom = front.custom.unwrap_or_default();
+    front.fill_unchecked(case);
     Ok(())
+}
+
+impl FrontMatter {
+    /// Copies the fields in which any text will do.
+    fn fill_unchecked(self, case: &mut Case) {
+        case.depends_on = self.depends_on.0.into_iter().next();
+        case.component = self.component.joined(", ");
+        case.description = self.description.joined("\n");
+        case.preconditions = self.preconditions.joined("\n");
+        case.scenario_from_doc = self.scenario_from_doc.joined("\n");
+        case.tags = self.tags.0;
+        case.environment = self.environment.0;
+        case.source_refs = self.source_refs.0;
+        case.related_work_items = self.related_work_items.0;
+        case.automated_by = self.automated_by.0;
+        case.requirements = self.requirements.0;
+        case.criteria = self.criteria.0;
+        case.bugs = self.bugs.0;
+        case.custom = self.custom.unwrap_or_default();
+    }
 }
 
 /// The top-level key that starts on this line.
@@ -129,7 +139,7 @@ fn deserialize(lines: &[Line<'_>]) -> Fatal<FrontMatter> {
                 "check the indentation, and quote text that contains `: `",
             )
         };
-        let field = lines.iter().rev().filter(|l| l.number <= line).find_map(key);
+        let field = lines.iter().rev().filter(|earlier| earlier.number <= line).find_map(key);
         Box::new(Finding { field: field.map(Into::into), ..finding.at(line) })
     })
 }

@@ -37,7 +37,8 @@ pub fn parse(source: &str, suite: &str, path: &str, shared: &mut SharedSteps<'_>
         parsed.findings = vec![(**reason).clone()];
     }
     let id = Some(case.key.id.as_str()).filter(|id| !id.is_empty());
-    parsed.findings = parsed.findings.into_iter().map(|f| f.in_file(suite, path, id)).collect();
+    parsed.findings =
+        parsed.findings.into_iter().map(|finding| finding.in_file(suite, path, id)).collect();
     parsed.case = outcome.ok().map(|()| case);
     parsed
 }

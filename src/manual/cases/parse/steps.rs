@@ -31,7 +31,8 @@ pub fn bulleted(text: &str) -> Option<&str> {
 pub fn expectation(text: &str) -> Option<&str> {
     let (label, rest) = bulleted(text).unwrap_or(text).trim_start().split_once(':')?;
     let name = label.trim_matches(['*', '_']);
-    let is_label = ["expected", "expected result"].iter().any(|l| name.eq_ignore_ascii_case(l));
+    let is_label =
+        ["expected", "expected result"].iter().any(|label| name.eq_ignore_ascii_case(label));
     let opening = &label[..label.len() - label.trim_start_matches(['*', '_']).len()];
     is_label.then(|| rest.strip_prefix(opening).unwrap_or(rest).trim_start())
 }

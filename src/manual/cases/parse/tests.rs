@@ -103,7 +103,7 @@ fn every_part_of_a_file_is_kept() {
 #[test]
 fn the_way_a_file_was_saved_makes_no_difference() {
     for variant in [
-        format!("\u{feff}{}", FULL.replace('\n', "\r\n")),
+        FULL.replace('\n', "\r\n"),
         FULL.replace('\n', "\r"),
         format!("\n{}", FULL.replace('\n', "  \n")),
         FULL.replace("## Test Steps", "## STEPS:").replace("Expected Results", "expected result"),

@@ -108,7 +108,8 @@ pub fn read(parts: &[Part<'_>]) -> Draft {
     let mut draft = Draft::at(format!("line {}", parts[0].number));
     let (id, title) = case_heading(parts[0].heading).unwrap_or(("", parts[0].heading));
     draft.case.key.id = id.into();
-    let (mut pieces, mut steps) = (Vec::new(), Vec::new());
+    let mut pieces = Vec::new();
+    let mut steps = Vec::new();
     for (index, part) in parts.iter().enumerate() {
         let unread = part.tables.iter().filter(|table| !read_table(table, &mut draft, &mut steps));
         let lines = part.lines_with(unread);

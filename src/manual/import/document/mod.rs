@@ -22,7 +22,8 @@ struct Reader<'a> {
 pub fn read(text: &str, options: &Options, reading: &mut Reading) -> Result<()> {
     let text = text.replace('\u{a0}', " ");
     let mut all = markdown::lines(&text);
-    (reading.rows, reading.unit) = (all.iter().filter(|line| !line.is_blank()).count(), "line");
+    reading.rows = all.iter().filter(|line| !line.is_blank()).count();
+    reading.unit = "line";
     let mut originals = match markdown::split_front_matter(&mut all) {
         Some((front, body)) => {
             reading.leave_out("line 1".into(), "it is front matter without an id", &text_of(front));
@@ -89,22 +90,24 @@ impl Reader<'_> {
             *field == Field::Title && header.iter().any(|known| known.eq_ignore_ascii_case(name))
         };
         let is_identified =
-            has(Meaning::is_more_than_a_description) || has(|m| m.field == Field::Id);
-        let has_results = has(|m| {
-            matches!(m.field, Field::Status | Field::Result | Field::Priority | Field::Ignore)
+            has(Meaning::is_more_than_a_description) || has(|meaning| meaning.field == Field::Id);
+        let has_results = has(|meaning| {
+            matches!(meaning.field, Field::Status | Field::Result | Field::Priority | Field::Ignore)
         });
         self.options.map.iter().any(is_mapped)
             || match has(|meaning| is_about_steps(meaning.field)) {
                 true if is_identified => true,
                 true => {
                     !is_in_a_case
-                        && has(|m| m.field == Field::Title)
-                        && !has(|m| m.field == Field::Steps)
+                        && has(|meaning| meaning.field == Field::Title)
+                        && !has(|meaning| meaning.field == Field::Steps)
                 }
                 false => {
                     !is_in_a_case
                         && has_results
-                        && has(|m| m.field == Field::Title && !m.is_title(TitleKind::Name))
+                        && has(|meaning| {
+                            meaning.field == Field::Title && !meaning.is_title(TitleKind::Name)
+                        })
                 }
             }
     }

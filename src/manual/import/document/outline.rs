@@ -67,7 +67,8 @@ pub fn plain(lines: &[Line<'_>]) -> Vec<String> {
     let mut margin = None;
     let mut is_underlined = false;
     for (index, line) in lines.iter().enumerate() {
-        let (before, rest) = (lines[..index].last(), &lines[index + 1..]);
+        let before = lines[..index].last();
+        let rest = &lines[index + 1..];
         margin = margin.filter(|_| line.is_blank() || line.indent() > 0);
         let under = || rest.iter().take_while(|next| next.is_blank() || next.indent() > 0);
         let item = steps::numbered(line.text).or(steps::bulleted(line.text));

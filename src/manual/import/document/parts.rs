@@ -99,7 +99,8 @@ pub fn case_heading(heading: &str) -> Option<(&str, &str)> {
     let by_mark = splits.into_iter().flatten().min_by_key(|(label, _)| label.len());
     let by_space = heading.split_once(' ').filter(|(word, _)| is_id(word));
     let (label, title) = by_mark.or(by_space).unwrap_or((heading, heading));
-    let (label, title) = (label.trim_matches(['*', ' ']), title.trim_matches(['*', ' ']));
+    let label = label.trim_matches(['*', ' ']);
+    let title = title.trim_matches(['*', ' ']);
     let (words, last_word) = label.rsplit_once(' ').unwrap_or(("", label));
     if is_id(last_word) && (words.is_empty() || vocabulary::is(Word::CaseLabel, words)) {
         return Some((last_word, title));

@@ -201,8 +201,9 @@ impl<'a> Columns<'a> {
             }
         }
         let has_expected = self.has(Expected) || self.has(Field::StepExpected);
-        let (has_id, has_path, has_title) =
-            (self.has(Id), self.has(SuitePath), self.has(Field::Title));
+        let has_id = self.has(Id);
+        let has_path = self.has(SuitePath);
+        let has_title = self.has(Field::Title);
         for meaning in &mut self.meanings {
             meaning.field = match meaning.field {
                 Field::Result if has_expected => Field::Ignore,

@@ -48,7 +48,9 @@ fn read(text: &str, delimiter: u8, has_quoting: bool) -> Result<Vec<Record>> {
     let mut record = csv::StringRecord::new();
     let mut records = Vec::new();
     let mut number = 0;
-    let (mut all_cells, mut kept_cells, mut filled_cells) = (0, 0, 0);
+    let mut all_cells = 0;
+    let mut kept_cells = 0;
+    let mut filled_cells = 0;
     while reader.read_record(&mut record).unwrap_or(false) {
         number += 1;
         all_cells += record.len();

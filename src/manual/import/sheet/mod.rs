@@ -50,7 +50,8 @@ pub fn read(tabs: &[Tab], options: &Options, reading: &mut Reading) -> Result<()
     let used = tabs.iter().filter(|tab| !tab.rows.is_empty());
     let shapes: Vec<_> = used.map(|tab| (tab, shape(tab, options))).collect();
     let readable = shapes.iter().filter_map(|(tab, shape)| Some(doubt(tab, shape.as_ref().ok()?)));
-    let (readable, clear) = (readable.clone().count(), readable.filter(Option::is_none).count());
+    let clear = readable.clone().filter(Option::is_none).count();
+    let readable = readable.count();
     match shapes.first() {
         None => refuse!(InvalidParams, "it has no rows"),
         Some((_, Err(error))) if readable == 0 => return Err(error.clone()),

@@ -6,6 +6,7 @@ use super::cells::{Row, Tab, filled};
 use super::forms::{self, Labelled};
 use super::header::{self, Header};
 use super::layout::Layout;
+use crate::base::text;
 use crate::manual::import::draft::{self, Draft, StepText};
 use crate::manual::import::vocabulary::{self, Field, Word, fold};
 use crate::manual::import::{Mapping, Options, Reading, numbering};
@@ -68,12 +69,14 @@ pub fn read(
         done: vec![],
         context: Context::default(),
     };
+
     for row in &tab.rows[..first.start] {
         if !walk.take_remark(row) {
             walk.leave_out(row, "it is above the header");
         }
     }
     walk.note_mapping();
+
     let mut index = first.end;
     while let Some(row) = tab.rows.get(index) {
         let is_repeated = header::is_repeated(row, &walk.layout);
@@ -87,7 +90,8 @@ pub fn read(
         walk.leave_out(row, "it repeats the header");
         let is_form = !walk.layout.has(Field::Title);
         if !is_repeated && let Ok(header) = header::at(&tab.rows, index - 1, options, is_form) {
-            (walk.layout, index) = (header.layout, header.rows.end);
+            walk.layout = header.layout;
+            index = header.rows.end;
             walk.note_mapping();
         }
     }
@@ -128,13 +132,16 @@ impl Walk<'_> {
 
     /// `is_apart` says that a blank row comes before it.
     fn take(&mut self, row: &Row, is_apart: bool, next: Option<&Row>) {
-        let (layout, cells) = (&self.layout, &row.cells);
+        let layout = &self.layout;
+        let cells = &row.cells;
         if !layout.has(Field::Title) {
             return self.take_form_row(row);
         }
-        let (title, kind) = (layout.get(cells, Field::Title), fold(layout.get(cells, Field::Type)));
+        let title = layout.get(cells, Field::Title);
+        let kind = fold(layout.get(cells, Field::Type));
         let id = layout.get(cells, Field::Id);
         let step = layout.step(cells);
+
         if kind == "precondition" {
             self.context.preconditions.insert(id.into(), layout.text(cells, title));
             return self
@@ -161,11 +168,13 @@ impl Walk<'_> {
             self.context.suites.insert(suite_id.into(), suite);
             return self.leave_out(row, "it defines a suite");
         }
+
         if let Some(text) = self.heading_in(row, next) {
             self.close();
             if self.take_remark(row) {
             } else if next.is_some() {
-                (self.context.heading, self.context.precondition) = (Some(text.into()), None);
+                self.context.heading = Some(text.into());
+                self.context.precondition = None;
                 self.context.suites_above.clear();
                 self.leave_out(row, "it is a heading, and names the suite of the cases below");
             } else {
@@ -252,7 +261,9 @@ impl Walk<'_> {
     fn continues(&self, row: &Row, step: Option<&StepText>) -> bool {
         let Some(open) = &self.open else { return false };
         let get = |field| self.layout.get(&row.cells, field);
-        let (id, title, step_number) = (get(Field::Id), get(Field::Title), get(Field::StepNumber));
+        let id = get(Field::Id);
+        let title = get(Field::Title);
+        let step_number = get(Field::StepNumber);
         let is_whole_list = || {
             step.is_some_and(|step| {
                 !step.is_one_step && numbering::split(&step.action).items.len() > 1
@@ -302,61 +313,29 @@ impl Walk<'_> {
 
     fn begin(&mut self, row: &Row, is_shared: bool) {
         self.close();
-        let layout = &self.layout;
-        let mut cells = row.cells.clone();
-        let first_suite =
-            filled(&cells).map(|(at, _)| at).find(|&at| layout.field_at(at) == Field::Suite);
-        let inherited = self
-            .context
-            .suites_above
-            .iter()
-            .filter(|(at, _)| first_suite.is_none_or(|first| *at < first));
-        for (at, text) in row.merged.iter().chain(inherited.filter(|_| !layout.has(Field::SuiteId)))
-        {
-            cells.resize(cells.len().max(at + 1), String::new());
-            cells[*at].clone_from(text);
-        }
-        let suites = filled(&cells).filter(|(at, _)| layout.field_at(*at) == Field::Suite);
-        self.context.suites_above = suites.map(|(at, cell)| (at, cell.into())).collect();
-
-        let mut draft = Draft { is_native: layout.is_native, ..Draft::at(self.tab.origin(row)) };
-        let step = layout.step(&cells);
+        let cells = self.with_inherited_cells(row);
+        let step = self.layout.step(&cells);
         let first_line = step.as_ref().and_then(|step| step.action.lines().next());
         let first_line =
             first_line.map(|line| numbering::marker(line).map_or(line, |(_, item)| item));
-        for (at, cell) in filled(&cells) {
-            let (field, text) = (layout.field_at(at), layout.text(&cells, cell));
-            if !layout.is_of_steps(field) {
-                draft.set(field, &layout.label_at(at), &text);
-            } else if field == Field::Steps
-                && !layout.is_native
-                && !layout.has_series
-                && first_line.is_some_and(|line| !text.contains(line) && !cell.contains('"'))
-            {
-                // A second column of steps that is not just another view of the first.
-                draft.keep(&layout.label_at(at), &text);
-            }
-        }
+        let mut draft = self.draft_of(row, &cells, first_line);
+
         if draft.case.title.is_empty() {
             let described = draft.case.description.as_deref().and_then(|text| text.lines().next());
-            let above = self
-                .done
-                .last()
-                .map(|open| open.title.as_str())
-                .filter(|title| !title.is_empty() && step.is_some());
+            let above = self.done.last().map(|open| open.title.as_str());
+            let above = above.filter(|title| !title.is_empty() && step.is_some());
             let Some(title) = described.or(above).or(first_line).filter(|line| !line.is_empty())
             else {
                 return self.leave_out(row, "it has no title and no steps");
             };
-            let warning = format!(
-                "{} has no title, and takes `{}`",
-                draft.origin,
-                crate::base::text::shortened(title, 60)
-            );
+            let shown = text::shortened(title, 60);
+            self.reading
+                .warnings
+                .push(format!("{} has no title, and takes `{shown}`", draft.origin));
             draft.case.title = title.into();
-            self.reading.warnings.push(warning);
         }
-        let path = self.suite_path(layout.get(&cells, Field::SuiteId));
+
+        let path = self.suite_path(self.layout.get(&cells, Field::SuiteId));
         draft.sections = match path.or(Some(draft.sections).filter(|own| !own.is_empty())) {
             Some(own) => own,
             None => self.base.iter().cloned().chain(self.context.heading.clone()).collect(),
@@ -365,10 +344,51 @@ impl Walk<'_> {
             let own = draft.case.preconditions.replace(common.clone());
             draft::append(&mut draft.case.preconditions, &own.unwrap_or_default());
         }
-        let written = crate::base::text::non_blank(layout.get(&cells, Field::Title));
-        let (id, title) =
-            (draft.case.key.id.clone(), written.unwrap_or_else(|| draft.case.title.clone()));
+
+        let id = draft.case.key.id.clone();
+        let written = text::non_blank(self.layout.get(&cells, Field::Title));
+        let title = written.unwrap_or_else(|| draft.case.title.clone());
         self.open = Some(Open { draft, steps: Vec::from_iter(step), id, title, is_shared });
+    }
+
+    /// Fills in the row's merged cells, and its blank suite cells from the rows above.
+    fn with_inherited_cells(&mut self, row: &Row) -> Vec<String> {
+        let layout = &self.layout;
+        let is_suite = |at: usize| layout.field_at(at) == Field::Suite;
+        let mut cells = row.cells.clone();
+        let first_suite = filled(&cells).map(|(at, _)| at).find(|&at| is_suite(at));
+        let inherited = self.context.suites_above.iter().filter(|(at, _)| {
+            !layout.has(Field::SuiteId) && first_suite.is_none_or(|first| *at < first)
+        });
+        for (at, text) in row.merged.iter().chain(inherited) {
+            cells.resize(cells.len().max(at + 1), String::new());
+            cells[*at].clone_from(text);
+        }
+
+        let suites = filled(&cells).filter(|(at, _)| is_suite(*at));
+        self.context.suites_above = suites.map(|(at, cell)| (at, cell.into())).collect();
+        cells
+    }
+
+    /// Takes all of a row but its step, whose action opens with `first_line`.
+    fn draft_of(&self, row: &Row, cells: &[String], first_line: Option<&str>) -> Draft {
+        let layout = &self.layout;
+        let mut draft = Draft { is_native: layout.is_native, ..Draft::at(self.tab.origin(row)) };
+        for (at, cell) in filled(cells) {
+            let field = layout.field_at(at);
+            let text = layout.text(cells, cell);
+            if !layout.is_of_steps(field) {
+                draft.set(field, &layout.label_at(at), &text);
+            } else if field == Field::Steps
+                && !layout.is_native
+                && !layout.has_series
+                && first_line.is_some_and(|line| !text.contains(line) && !cell.contains('"'))
+            {
+                // This is a second column of steps, and not just another view of the first.
+                draft.keep(&layout.label_at(at), &text);
+            }
+        }
+        draft
     }
 
     fn suite_path(&self, id: &str) -> Option<Vec<String>> {

@@ -53,7 +53,9 @@ impl Grid {
     }
 
     fn merge(&mut self, Dimensions { start, end }: Dimensions) -> Result<()> {
-        let (top, bottom, column) = (start.0 as usize, end.0 as usize, start.1 as usize);
+        let top = start.0 as usize;
+        let bottom = end.0 as usize;
+        let column = start.1 as usize;
         let text = self.rows.get(&top).and_then(|row| row.cells.get(column)).cloned();
         let Some(text) = text.filter(|_| bottom > top) else { return Ok(()) };
         for (_, row) in self.rows.range_mut(top + 1..=bottom) {
@@ -78,7 +80,8 @@ pub fn workbook(bytes: &[u8]) -> Result<Vec<Tab>> {
     let mut spans = ods_merges(bytes).unwrap_or_default();
     let mut tabs = Vec::new();
     for sheet in sheets.into_iter().filter(|sheet| sheet.typ == calamine::SheetType::WorkSheet) {
-        let (name, mut grid) = (sheet.name, Grid::default());
+        let name = sheet.name;
+        let mut grid = Grid::default();
         if let Sheets::Xlsx(book) = &mut book {
             // Cell by cell, so that one far-off cell costs no memory.
             let mut cells = book.worksheet_cells_reader(&name).map_err(damaged)?;
@@ -99,7 +102,8 @@ pub fn workbook(bytes: &[u8]) -> Result<Vec<Tab>> {
             _ => spans.remove(&name).unwrap_or_default(),
         };
         merges.into_iter().try_for_each(|area| grid.merge(area))?;
-        let (place, is_hidden) = (format!("{name}, row"), sheet.visible != SheetVisible::Visible);
+        let place = format!("{name}, row");
+        let is_hidden = sheet.visible != SheetVisible::Visible;
         let rows = grid.rows.into_values().collect();
         tabs.push(Tab { name, place, is_hidden, rows, warnings: Vec::new() });
     }
@@ -113,7 +117,8 @@ fn ods_merges(bytes: &[u8]) -> Option<BTreeMap<String, Vec<Dimensions>>> {
     let document = xml::parse(Some(&content).filter(|xml| xml.contains("rows-spanned"))?).ok()?;
     let count = |element: &Element, name| element.number::<u32>(name).unwrap_or(1);
     let of_table = |table: &Element| {
-        let (mut merges, mut top) = (Vec::new(), 0_u32);
+        let mut merges = Vec::new();
+        let mut top = 0_u32;
         for row in table.outermost("table-row") {
             let mut left = 0_u32;
             for cell in &row.children {

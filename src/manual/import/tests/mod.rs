@@ -113,7 +113,8 @@ fn no_mangled_text_panics_a_reader() {
         "Examples:",
         "@",
     ];
-    let (bench, mut random) = (Bench::new(), fastrand::Rng::with_seed(1));
+    let bench = Bench::new();
+    let mut random = fastrand::Rng::with_seed(1);
     let mut cases = 0;
     for _ in 0..120 {
         let text: String =

@@ -10,7 +10,8 @@ fn totals_count_a_case_once_by_its_latest_attempt() {
     b.records(&ana(), 0, Passed);
     assert_eq!(b.run.totals, Totals { total: 2, passed: 1, pending: 1, ..Totals::default() });
     assert_eq!(b.run.totals.pass_rate(), Some(50.0));
-    let outcomes: Vec<_> = b.state(0).attempts().map(|a| a.verdict().unwrap().outcome).collect();
+    let outcomes: Vec<_> =
+        b.state(0).attempts().map(|attempt| attempt.verdict().unwrap().outcome).collect();
     assert_eq!(outcomes, [Failed, Passed]);
 }
 

@@ -44,7 +44,7 @@ impl Known {
         let fleet = Fleet::find(ws, None)?;
         let job = jobs.iter().find(|job| Some(job.id) == self.selected).or(jobs.first());
         Ok(Details {
-            posts: board::posts(ws, &fleet)?,
+            workers: board::workers(ws, &fleet)?,
             fleet,
             runner: if self.is_loaded { self.runner } else { detect_runner(ws) },
             shown: job.map(|job| self.show(ws, job)).transpose()?,
@@ -117,7 +117,7 @@ impl FleetScreen {
             self.selected = self.jobs.first().map(|job| job.id);
         }
         self.fleet = details.fleet;
-        self.posts = details.posts;
+        self.workers = details.workers;
         self.runner = details.runner;
         self.shown = details.shown;
         self.is_loaded = true;

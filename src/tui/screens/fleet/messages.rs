@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::state::Shown;
 use crate::automated::fleet::Fleet;
-use crate::automated::fleet::board::Post;
+use crate::automated::fleet::board::WorkerStatus;
 use crate::automated::runners::Framework;
 use crate::base::error::Result;
 use crate::services::jobs::Record;
@@ -17,7 +17,7 @@ pub struct Loaded {
 
 pub struct Details {
     pub fleet: Fleet,
-    pub posts: Vec<Post>,
+    pub workers: Vec<WorkerStatus>,
     pub runner: Option<Framework>,
     pub shown: Option<Arc<Shown>>,
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::output::OutputLine;
 use crate::automated::fleet::Fleet;
-use crate::automated::fleet::board::{Inspection, Post};
+use crate::automated::fleet::board::{Inspection, WorkerStatus};
 use crate::automated::results::TestResult;
 use crate::automated::runners::Framework;
 use crate::services::jobs::{JobId, Kind, Record, State};
@@ -33,7 +33,7 @@ pub struct FleetScreen {
     pub reload: Reload,
     pub fleet: Fleet,
     pub runner: Option<Framework>,
-    pub posts: Vec<Post>,
+    pub workers: Vec<WorkerStatus>,
     /// The newest job is first, and each task is followed by its steps.
     pub jobs: Vec<Record>,
     pub selected: Option<JobId>,

@@ -5,7 +5,7 @@ use ratatui::layout::{Layout, Rect};
 
 use super::job_view;
 use super::state::{FleetScreen, Pane};
-use crate::automated::fleet::board::Post;
+use crate::automated::fleet::board::WorkerStatus;
 use crate::automated::runners::Framework;
 use crate::base::actor::ActorKind;
 use crate::base::text;
@@ -31,14 +31,14 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, screen: &FleetScreen) {
         let [left, detail] =
             area.layout(&Layout::horizontal([Length((area.width * 2 / 5).min(56)), Fill(1)]));
         let [workers, jobs] = left.layout(&Layout::vertical([
-            Length(rows(screen.posts.len(), left.height / 3)),
+            Length(rows(screen.workers.len(), left.height / 3)),
             Fill(1),
         ]));
         (workers, jobs, detail)
     } else {
         // What is being read gets the room.
         let is_reading = screen.focus() != Pane::Jobs;
-        let workers = if is_reading { 0 } else { rows(screen.posts.len(), area.height / 9) };
+        let workers = if is_reading { 0 } else { rows(screen.workers.len(), area.height / 9) };
         let jobs = rows(screen.jobs.len(), if is_reading { 1 } else { area.height / 7 });
         let [workers, jobs, detail] =
             area.layout(&Layout::vertical([Length(workers), Length(jobs), Fill(1)]));
@@ -64,18 +64,18 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, screen: &FleetScreen) {
 
 fn draw_workers(canvas: &mut Canvas<'_>, area: Rect, screen: &FleetScreen) {
     let theme = &canvas.cx.theme;
-    let busy = screen.posts.iter().filter(|post| post.activity.job.is_some()).count();
+    let busy = screen.workers.iter().filter(|status| status.activity.job.is_some()).count();
     let inside = canvas.titled_pane(
         area,
         "Workers",
         &format!("{busy} busy · at most {}", screen.fleet.max_workers),
     );
-    let mut posts: Vec<_> = screen.posts.iter().collect();
-    if posts.len() > inside.height.into() {
-        posts.sort_by_key(|post| post.activity.job.is_none());
+    let mut workers: Vec<_> = screen.workers.iter().collect();
+    if workers.len() > inside.height.into() {
+        workers.sort_by_key(|status| status.activity.job.is_none());
     }
 
-    let line = |Post { worker, activity }: &Post| {
+    let line = |WorkerStatus { worker, activity }: &WorkerStatus| {
         let name = theme.span(format!("{} ", worker.name), Role::Text);
         if activity.job.is_none() {
             let kind = (worker.kind != Default::default()).then(|| text::name_of(&worker.kind));
@@ -100,7 +100,7 @@ fn draw_workers(canvas: &mut Canvas<'_>, area: Rect, screen: &FleetScreen) {
             inside.width.into(),
         )
     };
-    canvas.print(inside, &Vec::from_iter(posts.into_iter().map(line)));
+    canvas.print(inside, &Vec::from_iter(workers.into_iter().map(line)));
 }
 
 fn mark(job: &Record) -> marks::Mark {

@@ -40,7 +40,8 @@ pub struct Catalogue {
 
 impl Catalogue {
     pub fn load(ws: &Workspace) -> Result<Self> {
-        let (cases, broken) = (cases::summaries(ws)?, cases::broken_files(ws)?);
+        let cases = cases::summaries(ws)?;
+        let broken = cases::broken_files(ws)?;
         let mut groups = vec![Group {
             name: "All cases".into(),
             kind: GroupKind::All,

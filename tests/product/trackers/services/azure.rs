@@ -51,8 +51,8 @@ impl Azure {
     pub fn shop() -> Self {
         let mut azure = Self::default();
         azure.add("Epic", "Sell online");
-        let (feature, story) =
-            (azure.add("Feature", "Checkout"), azure.add("Product Backlog Item", "Pay by card"));
+        let feature = azure.add("Feature", "Checkout");
+        let story = azure.add("Product Backlog Item", "Pay by card");
         azure.relate(feature, "System.LinkTypes.Hierarchy", story);
         let fields = &mut azure.items.get_mut(&story).unwrap()["fields"];
         fields["System.AreaPath"] = json!("My Shop\\Web");
@@ -176,14 +176,16 @@ impl Azure {
                         "configuration": point["configuration"], "files": []})
                 });
                 let mut run = sent.clone();
-                (run["id"], run["results"]) = (json!(self.runs.len()), results.collect());
+                run["id"] = json!(self.runs.len());
+                run["results"] = results.collect();
                 self.runs.push(run.clone());
                 reply(200, run)
             }
             "POST test/points" => {
                 let wanted = sent["pointsFilter"]["testcaseIds"].as_array().unwrap();
                 let wanted = Vec::from_iter(wanted.iter().map(|id| json!(id.to_string())));
-                let found = self.points.iter().filter(|it| wanted.contains(&it["testCase"]["id"]));
+                let found =
+                    self.points.iter().filter(|point| wanted.contains(&point["testCase"]["id"]));
                 reply(200, json!({"points": page(found.cloned(), request)}))
             }
             _ => in_run(&mut self.runs[request.parts[0].parse::<usize>().unwrap()], request),
@@ -192,7 +194,8 @@ impl Azure {
 }
 
 fn in_run(run: &mut Value, request: &Request) -> Reply {
-    let (sent, results) = (&request.json, &mut run["results"]);
+    let sent = &request.json;
+    let results = &mut run["results"];
     let result = request.parts.get(1).map_or(0, |id| id.parse::<usize>().unwrap());
     match request.call.as_str() {
         "GET test/Runs/{run}/results" => {
@@ -206,7 +209,8 @@ fn in_run(run: &mut Value, request: &Request) -> Reply {
         }
         "POST test/Runs/{run}/results" => {
             for mut new in sent.as_array().unwrap().clone() {
-                (new["id"], new["files"]) = (json!(results.as_array().unwrap().len()), json!([]));
+                new["id"] = json!(results.as_array().unwrap().len());
+                new["files"] = json!([]);
                 append(results, new);
             }
         }

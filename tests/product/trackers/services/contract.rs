@@ -42,7 +42,7 @@ fn fits(shape: &Value, value: &Value, place: &str) -> Result<(), String> {
                 let place = format!("{place}.{name}");
                 fits(shape.ok_or(format!("{place} is unknown"))?, value, &place)?;
             }
-            known.keys().filter_map(|it| it.strip_suffix('!')).all(|it| sent.contains_key(it))
+            known.keys().filter_map(|key| key.strip_suffix('!')).all(|key| sent.contains_key(key))
         }
         (Value::Array(_), Value::Array(items)) => {
             items.iter().try_for_each(|item| fits(&shape[0], item, place))?;
@@ -60,7 +60,7 @@ fn fits(shape: &Value, value: &Value, place: &str) -> Result<(), String> {
                 "boolean" => value.is_boolean(),
                 "number" => value.is_number(),
                 "integer" => value.as_u64().is_some_and(|number| number <= most),
-                "string" => value.as_str().is_some_and(|it| it.chars().count() as u64 <= most),
+                "string" => value.as_str().is_some_and(|text| text.chars().count() as u64 <= most),
                 choices => choices.split('|').any(|choice| value == choice),
             }
         }
@@ -81,7 +81,8 @@ fn is_adf(node: &Value) -> bool {
         "codeBlock" => "text",
         _ => return false,
     };
-    let belongs = |child: &Value| allowed.split(' ').any(|it| child["type"] == it) && is_adf(child);
+    let belongs =
+        |child: &Value| allowed.split(' ').any(|kind| child["type"] == kind) && is_adf(child);
     node["content"].as_array().is_some_and(|children| children.iter().all(belongs))
 }
 

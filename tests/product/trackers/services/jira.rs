@@ -61,14 +61,20 @@ impl Jira {
 
     pub fn add(&mut self, kind: &str, mut fields: Value) -> &mut Value {
         let number = self.issues.len() + 1;
-        (fields["issuetype"], fields["attachment"]) = (json!({"name": kind}), json!([]));
-        let (id, key) = (number.to_string(), format!("SHOP-{number}"));
+        fields["issuetype"] = json!({"name": kind});
+        fields["attachment"] = json!([]);
+        let id = number.to_string();
+        let key = format!("SHOP-{number}");
         self.issues.push(json!({"id": id, "key": key, "fields": fields}));
         &mut self.issues[number - 1]
     }
 
     pub fn of_kind(&self, kind: &str) -> Vec<Value> {
-        self.issues.iter().filter(|it| it["fields"]["issuetype"]["name"] == kind).cloned().collect()
+        self.issues
+            .iter()
+            .filter(|issue| issue["fields"]["issuetype"]["name"] == kind)
+            .cloned()
+            .collect()
     }
 
     fn grant(&mut self, asked: &Value) -> Reply {
@@ -77,9 +83,10 @@ impl Jira {
         if !is_owed || asked["client_secret"] != SECRET {
             return reply(403, json!({"error": "invalid_grant"}));
         }
-        (self.grants, self.is_token_expired) = (self.grants + 1, false);
+        self.grants = self.grants + 1;
+        self.is_token_expired = false;
         let [access, refresh] =
-            ["access", "refresh"].map(|it| format!("{it}-token-{}", self.grants));
+            ["access", "refresh"].map(|kind| format!("{kind}-token-{}", self.grants));
         reply(200, json!({"access_token": access, "refresh_token": refresh, "expires_in": 3600}))
     }
 
@@ -106,17 +113,19 @@ impl Jira {
     }
 
     fn on_issue(&mut self, request: &Request) -> Reply {
-        let Some(index) = self.issues.iter().position(|it| it["key"] == request.parts[0]) else {
+        let Some(index) = self.issues.iter().position(|issue| issue["key"] == request.parts[0])
+        else {
             return reply(404, json!({"errorMessages": ["Issue does not exist."], "errors": {}}));
         };
         match request.call.as_str() {
             "GET issue/{key}" => {
                 let mut issue = self.issues[index].clone();
                 let links = self.links.iter().filter(|[_, outward]| *outward == issue["key"]);
-                let ends =
-                    links.flat_map(|[key, _]| self.issues.iter().find(|it| it["key"] == *key));
+                let ends = links
+                    .flat_map(|[key, _]| self.issues.iter().find(|issue| issue["key"] == *key));
                 let links = ends.map(|end| json!({"inwardIssue": {"id": end["id"]}})).collect();
-                (issue["fields"]["issuelinks"], issue["names"]) = (links, names());
+                issue["fields"]["issuelinks"] = links;
+                issue["names"] = names();
                 reply(200, issue)
             }
             "GET issue/{key}/comment" => {
@@ -146,7 +155,7 @@ fn file_in(request: &Request) -> (String, Vec<u8>) {
     let boundary = request.header("content-type").split_once("boundary=").unwrap().1;
     let part = request.body.strip_prefix(format!("--{boundary}\r\n").as_bytes()).unwrap();
     let part = part.strip_suffix(format!("\r\n--{boundary}--\r\n").as_bytes()).unwrap();
-    let gap = part.windows(4).position(|it| it == b"\r\n\r\n").unwrap();
+    let gap = part.windows(4).position(|window| window == b"\r\n\r\n").unwrap();
     let head = str::from_utf8(&part[..gap]).unwrap();
     let name = head.split_once("name=\"file\"; filename=\"").unwrap().1.split('"').next().unwrap();
     (name.into(), part[gap + 4..].into())
@@ -157,7 +166,8 @@ impl Service for Jira {
     const BASES: &[&str] = &["/rest/api/3/", "/ex/jira/cloud-1/rest/api/3/"];
 
     fn answer(&mut self, request: &Request) -> Reply {
-        let (sent, authorization) = (&request.json, request.header("authorization"));
+        let sent = &request.json;
+        let authorization = request.header("authorization");
         let is_fresh = !self.is_token_expired
             && authorization == format!("Bearer access-token-{}", self.grants);
         match request.call.as_str() {

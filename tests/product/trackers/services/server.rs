@@ -171,13 +171,15 @@ struct Message {
 /// `None` where the client was killed before it had sent all.
 fn read(stream: &TcpStream) -> Option<Message> {
     let mut stream = BufReader::new(stream);
-    let mut lines = stream.by_ref().lines().map_while(Result::ok).take_while(|it| !it.is_empty());
+    let mut lines =
+        stream.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
     let first = lines.next()?;
     let headers = BTreeMap::from_iter(lines.map(|line| {
         let (name, value) = line.split_once(": ").unwrap();
         (name.to_lowercase(), value.to_owned())
     }));
-    let mut body = vec![0; headers.get("content-length").map_or(0, |it| it.parse().unwrap())];
+    let mut body =
+        vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
     stream.read_exact(&mut body).ok()?;
     Some(Message { first, headers, body })
 }
@@ -188,7 +190,7 @@ fn parse<S: Service>(Message { first, headers, body }: Message) -> Result<Reques
     let path = S::BASES.iter().find_map(|base| path.strip_prefix(base)).unwrap_or(path);
     let (call, parts) =
         contract::identify(S::NAME, method, path).ok_or(format!("no such call: {first}"))?;
-    let is_form = headers.get("content-type").is_some_and(|it| it.ends_with("urlencoded"));
+    let is_form = headers.get("content-type").is_some_and(|kind| kind.ends_with("urlencoded"));
     let json =
         if is_form { form(&body) } else { serde_json::from_slice(&body).unwrap_or_default() };
     Ok(Request { call, parts, query: form(query.as_bytes()), json, body, headers })

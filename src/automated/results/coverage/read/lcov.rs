@@ -38,7 +38,8 @@ fn record<'a>(
     fields: &'a str,
 ) -> Option<()> {
     let (first, rest) = fields.split_once(',')?;
-    let (line, second) = (first.trim().parse().ok(), rest.split(',').next()?);
+    let line = first.trim().parse().ok();
+    let second = rest.split(',').next()?;
     match kind {
         "DA" => file.line(line?, ran(second)?),
         "BRDA" => {
