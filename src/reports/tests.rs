@@ -74,6 +74,13 @@ fn failure(target: AttemptRef, note: &str) -> Change {
     Change::Verdict(Recording { step, note, duration_ms, ..recording })
 }
 
+#[track_caller]
+fn has(actual: &Value, expected: Value) {
+    for (key, value) in expected.as_object().unwrap() {
+        assert_eq!(&actual[key], value, "{key}");
+    }
+}
+
 #[test]
 fn json_has_spectras_fields_and_counts_a_case_once() {
     let shop = Shop::new();
@@ -92,11 +99,6 @@ fn json_has_spectras_fields_and_counts_a_case_once() {
         shop.record(&mut run, &ann(), change);
     }
     let report = shop.json(&run);
-    let has = |actual: &Value, expected: Value| {
-        for (key, value) in expected.as_object().unwrap() {
-            assert_eq!(&actual[key], value, "{key}");
-        }
-    };
     has(&report, json!({"suite": "shop", "executed_by": "tester", "status": "Completed"}));
     has(
         &report,

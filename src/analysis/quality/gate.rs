@@ -229,7 +229,8 @@ impl Gate {
             let here = self.checks.iter().find(|judged| judged.check.metric == check.metric);
             let is_violated = here.is_some_and(|judged| judged.status == Status::Violated);
             let is_brought = here.is_some_and(|judged| is_given(&judged.check));
-            if !is_violated && !(is_brought && check.figure.value.is_none()) {
+            let fills_a_gap = is_brought && check.figure.value.is_none();
+            if !is_violated && !fills_a_gap {
                 self.overridden.push(check.clone());
             }
         }

@@ -66,7 +66,8 @@ pub fn of_every_environment(project: &Project) -> Vec<(String, String)> {
     let files = folders.flat_map(std::fs::read_dir).flatten().flatten().filter(is_env_file);
 
     let in_files = files.flat_map(|file| of_file(&file.path()));
-    let in_settings = settings.environments.values().cloned().flatten();
+    let in_settings = settings.environments.values().flatten();
+    let in_settings = in_settings.map(|(name, value)| (name.clone(), value.clone()));
     of_process().chain(in_files).chain(in_settings).collect()
 }
 

@@ -94,6 +94,12 @@ fn ordinary_phrasing_becomes_calls() {
             "When I select 'Dark' as the theme",
             "themeDropdown.click(); page.getByRole('option', { name: theme, exact: true }).click();",
         ),
+    ]);
+}
+
+#[test]
+fn ordinary_expectations_become_assertions() {
+    assert_calls(&[
         (
             "Then the user menu should not be visible",
             "expectSteadily((expect) => expect(userMenu).toBeHidden());",
@@ -127,6 +133,12 @@ fn ordinary_phrasing_becomes_calls() {
             "Then I don't see the error message \"No\"",
             "expectSteadily((expect) => expect(shownText(page, text)).not.toBeVisible());",
         ),
+    ]);
+}
+
+#[test]
+fn longer_ways_to_say_a_step_become_the_same_calls() {
+    assert_calls(&[
         ("Given that I'm on the settings page", "open();"),
         ("When I click on the button labeled \"Save\"", "saveButton.click();"),
         ("When I click the link \"Help\"", "helpLink.click();"),

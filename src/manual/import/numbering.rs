@@ -171,7 +171,7 @@ fn running(mut number: usize, mut rest: &str, limit: usize) -> Vec<(usize, Strin
             number,
             rest[..at].trim_end().trim_end_matches([';', '；', ',', '|', ' ']).to_owned(),
         ));
-        number = number + 1;
+        number += 1;
         rest = after;
     }
     items.push((number, rest.to_owned()));

@@ -242,7 +242,7 @@ pub fn decode<T: DeserializeOwned>(record: &str) -> Result<T> {
 /// Without `seq`, which means nothing in another database.
 fn rows(db: &Connection, table: &str, column: &str, value: Seq) -> Result<Vec<Columns>> {
     let mut query = db.prepare_cached(&format!("SELECT * FROM {table} WHERE {column} = ?"))?;
-    let names: Vec<String> = query.column_names().into_iter().map(String::from).collect();
+    let names: Vec<String> = query.column_names().map(String::from).collect();
     let rows = query.query_map([value], |row| {
         let mut columns = Columns::new();
         for (index, name) in names.iter().enumerate().filter(|(_, name)| *name != "seq") {

@@ -29,7 +29,8 @@ impl Bench {
 
 #[test]
 fn no_insertion_removal_or_reordering_gives_an_id_to_another_case() {
-    let numberings: [(&str, fn(usize) -> String); 5] = [
+    type IdOfRow = fn(usize) -> String;
+    let numberings: [(&str, IdOfRow); 5] = [
         ("No.", |number| number.to_string()),
         ("ID", |number| number.to_string()),
         ("ID", |number| format!("TC-{number:03}")),

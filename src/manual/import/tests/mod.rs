@@ -68,57 +68,59 @@ fn outline(cases: &[Case]) -> Vec<String> {
     cases.iter().map(line).collect()
 }
 
+/// What the readers look for, to be joined at random.
+const PIECES: &[&str] = &[
+    "ID",
+    "Title",
+    "Steps",
+    "Step 1",
+    "Expected:",
+    "**",
+    "# ",
+    "## TC-1: ",
+    "- [ ] ",
+    "1. ",
+    "2)",
+    "①",
+    "É",
+    "步骤",
+    ",",
+    ",",
+    ";",
+    "\t",
+    "\"",
+    "|",
+    "|-|",
+    "\n",
+    "\n",
+    "\n",
+    "\r",
+    "  ",
+    "<",
+    "<li>",
+    "</p>",
+    "&amp;",
+    "\\n",
+    "```",
+    "---",
+    ":",
+    "：",
+    "x",
+    "Feature: ",
+    "Scenario: ",
+    "Given ",
+    "Examples:",
+    "@",
+];
+
 #[test]
 fn no_mangled_text_panics_a_reader() {
-    let pieces = [
-        "ID",
-        "Title",
-        "Steps",
-        "Step 1",
-        "Expected:",
-        "**",
-        "# ",
-        "## TC-1: ",
-        "- [ ] ",
-        "1. ",
-        "2)",
-        "①",
-        "É",
-        "步骤",
-        ",",
-        ",",
-        ";",
-        "\t",
-        "\"",
-        "|",
-        "|-|",
-        "\n",
-        "\n",
-        "\n",
-        "\r",
-        "  ",
-        "<",
-        "<li>",
-        "</p>",
-        "&amp;",
-        "\\n",
-        "```",
-        "---",
-        ":",
-        "：",
-        "x",
-        "Feature: ",
-        "Scenario: ",
-        "Given ",
-        "Examples:",
-        "@",
-    ];
     let bench = Bench::new();
     let mut random = fastrand::Rng::with_seed(1);
     let mut cases = 0;
     for _ in 0..120 {
         let text: String =
-            (0..random.usize(..60)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            (0..random.usize(..60)).map(|_| PIECES[random.usize(..PIECES.len())]).collect();
         for (file, start) in [
             ("a.csv", "ID,Title,Steps\n"),
             ("a.tsv", ""),

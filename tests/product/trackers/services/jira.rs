@@ -83,7 +83,7 @@ impl Jira {
         if !is_owed || asked["client_secret"] != SECRET {
             return reply(403, json!({"error": "invalid_grant"}));
         }
-        self.grants = self.grants + 1;
+        self.grants += 1;
         self.is_token_expired = false;
         let [access, refresh] =
             ["access", "refresh"].map(|kind| format!("{kind}-token-{}", self.grants));
