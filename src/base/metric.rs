@@ -32,6 +32,7 @@ pub enum Metric {
     MediumFindings,
     Findings,
     PendingHeals,
+    LostHistory,
     Complexity,
     MaxComplexity,
     Maintainability,
@@ -54,7 +55,7 @@ named!(
     Metric: ManualPassRate, UntestedCases, AgentVerdicts, PassRate, FailureRate, SkippedRate,
     UnfinishedRuns, MissingTests, SkippedRuns, UncommittedCode, FlakyTests, TestQuality, Coverage,
     BranchCoverage, FunctionCoverage, StatementCoverage, SecurityIssues, CriticalFindings,
-    HighFindings, MediumFindings, Findings, PendingHeals, Complexity, MaxComplexity,
+    HighFindings, MediumFindings, Findings, PendingHeals, LostHistory, Complexity, MaxComplexity,
     Maintainability, Duplication, CodeSmells, LinesChanged, FilesChanged, ResponseTime,
     Throughput, ErrorRate, PerformanceScore, Regressions, TechnicalDebt, DeploymentSuccessRate,
     RollbackRate, Incidents;
@@ -140,6 +141,7 @@ impl Metric {
             | Self::SecurityIssues
             | Self::CriticalFindings
             | Self::PendingHeals
+            | Self::LostHistory
             | Self::CodeSmells
             | Self::Regressions
             | Self::TechnicalDebt

@@ -3,6 +3,7 @@
 
 use std::sync::mpsc::Receiver;
 
+use crate::analysis::quality::losses;
 use crate::base::error::Result;
 use crate::base::project::Project;
 use crate::base::workspace::Workspace;
@@ -20,6 +21,14 @@ pub fn open(project: Project, pace: Pace) -> Result<Opened> {
     let ws = Workspace::open(project)?;
     runs::refold_outdated(&ws)?;
     reports::finish_interrupted(&ws);
+    if let Some(copies) = copies.clone() {
+        // A copy that cannot be read shows no loss, and has a warning of its own.
+        let describe = move |ws: &Workspace| {
+            let missing = copies.missing(ws).unwrap_or_default().into_iter();
+            missing.filter(|loss| loss.elsewhere.is_none()).map(|loss| loss.describe()).collect()
+        };
+        losses::find_with(&ws, Box::new(describe));
+    }
     let copier = copies.map(|copies| Copier::start(&ws, copies, pace));
     Ok(Opened { ws, copier })
 }

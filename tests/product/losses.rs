@@ -283,3 +283,49 @@ fn a_killed_migration_is_made_whole_by_the_next_attempt() {
     assert_eq!(entries_in(&helix).len(), entries_in(&beside(&project, "whole")).len());
     assert_no_strays(&helix);
 }
+
+#[test]
+fn the_gate_does_not_pass_on_a_history_that_has_lost_a_failure() {
+    let project = Project::empty();
+    project.write("testdeck.toml", "");
+    let import = |name: &str, tap: &str| {
+        project.write(name, tap);
+        project.run(&format!("results import {name} --build 1"));
+    };
+    import("good.tap", "ok 1 a\n1..1\n");
+    shell(&project, "cp -r .testdeck earlier");
+    import("bad.tap", "not ok 1 b\n1..1\n");
+    shell(&project, "rm -r .testdeck && mv earlier .testdeck");
+
+    let gate = project.run("gate --build 1");
+    assert!(gate.code == 1 && gate.stdout.contains("lost_history"), "{gate:?}");
+    project.ok("doctor --restore");
+    let gate = project.run("gate --build 1");
+    assert!(gate.code == 1 && !gate.stdout.contains("lost_history"), "{gate:?}");
+}
+
+#[test]
+fn a_purge_takes_a_secret_out_of_a_tests_name() {
+    let project = Project::empty();
+    project.write("testdeck.toml", "");
+    project.write(".env", "DB_PASS=Zq31aaaaBBBB");
+    project.write("r.tap", "ok 1 login[Zq31aaaaBBBB]\n1..1\n");
+    project.ok("results import r.tap");
+    project.ok("purge");
+    project.write(".env", "DB_PASS=Other123456");
+    project.ok("results report -o r.xml");
+    assert!(project.read("r.xml").contains("login[[secret:DB_PASS]]"));
+}
+
+#[test]
+fn a_file_of_the_same_name_does_not_replace_a_deleted_ones_cases() {
+    let project = Project::empty();
+    project.write("testdeck.toml", "");
+    project
+        .write("web/cases.csv", "ID,Title,Steps\n1,Login,Open the site\n2,Logout,Use the menu\n");
+    project.ok("import web/cases.csv");
+    shell(&project, "rm web/cases.csv");
+    project.write("app/cases.csv", "ID,Title,Steps\n1,Login,Tap an icon\n2,Logout,Swipe left\n");
+    project.ok("import app/cases.csv");
+    shell(&project, "grep -rq 'Open the site' test-cases && grep -rq 'Tap an icon' test-cases");
+}

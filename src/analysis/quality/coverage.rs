@@ -268,6 +268,13 @@ pub(super) fn figures(ws: &Workspace, build: Option<&Build>) -> Result<Figures> 
     let Some(Recorded { coverage, .. }) = coverage::recorded(ws, build)? else {
         return Ok(Vec::new());
     };
+    let lost =
+        build.map(|build| coverage::lost_reports(ws, build)).transpose()?.unwrap_or_default();
+    if let Some(files) = super::first_few(&lost) {
+        let reason = format!("the previous build also had a report with {files}; import it too");
+        return Ok(vec![(Metric::Coverage, Figure::missing(reason).blaming(lost))]);
+    }
+
     let totals = coverage.totals();
     let figure = |covered: Option<usize>, total: Option<usize>, what: &str| match covered.zip(total)
     {

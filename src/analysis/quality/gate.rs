@@ -12,6 +12,8 @@ use crate::base::metric::Limit;
 use crate::base::metric::Metric::{self, *};
 use crate::base::text;
 use crate::base::workspace::Workspace;
+use crate::manual::runs::Totals;
+use crate::manual::runs::history::RunSummary;
 
 /// Decisions are ordered from the best to the worst.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -87,7 +89,13 @@ pub fn newest_build_or(ws: &Workspace, name: Option<&str>) -> Result<Build> {
 }
 
 pub fn newest_build(ws: &Workspace) -> Result<Build> {
-    let run = manual::runs(ws)?.into_iter().next();
+    // An agent must not choose the build that is judged, just by starting a run of it.
+    let counts = |run: &RunSummary| {
+        let Totals { passed, failed, blocked, .. } = run.totals;
+        !run.started_by.is_agent() || passed + failed + blocked > 0
+    };
+    let runs = manual::runs(ws)?;
+    let run = runs.iter().find(|run| counts(run)).cloned();
     let execution = results::recent(ws, 1)?.pop();
     let named = |name: Option<String>| Build::named(name.as_deref(), None);
     let records = [
@@ -96,7 +104,8 @@ pub fn newest_build(ws: &Workspace) -> Result<Build> {
         coverage::recent(ws, 1)?.pop().map(|(at, name, _)| (at, named(name))),
     ];
     let newest = records.into_iter().flatten().max_by_key(|(at, _)| *at);
-    Ok(newest.map(|(_, build)| build).unwrap_or_default())
+    let only_started = || runs.first().map(|run| named(run.build.clone()));
+    Ok(newest.map(|(_, build)| build).or_else(only_started).unwrap_or_default())
 }
 
 /// The usual rules, and whether each applies without being named.
@@ -130,6 +139,9 @@ fn usual_rules(ws: &Workspace, given: &Given) -> Result<BTreeMap<Metric, bool>> 
         (SecurityIssues, is_scanned),
         (PendingHeals, true),
     ]);
+    if !super::losses::of(ws).is_empty() {
+        rules.insert(LostHistory, true);
+    }
     let may_be_brought =
         [PassRate, FlakyTests, Coverage, SecurityIssues, Maintainability, ErrorRate];
     rules.extend(

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::check::Figures;
-use super::{Check, Figure, Given, Source, automated, changes, coverage, health, manual, security};
+use super::{
+    Check, Figure, Given, Source, automated, changes, coverage, health, losses, manual, security,
+};
 use crate::automated::results::{Build, Record};
 use crate::base::error::Result;
 use crate::base::metric::Metric::{self, *};
@@ -76,6 +78,9 @@ impl<'a> Gauge<'a> {
                 let pending = pending.map(|suggestion| suggestion.title()).collect();
                 Ok(vec![(PendingHeals, Figure::counting(pending, "suggestions to review"))])
             }
+            Family::History => {
+                Ok(vec![(LostHistory, Figure::counting(losses::of(ws), "losses of history"))])
+            }
             Family::Outside => Ok(Vec::new()),
         }
     }
@@ -96,7 +101,9 @@ impl<'a> Gauge<'a> {
             }
             Family::Code => "the project has no source that testdeck can parse".into(),
             Family::Changes => "git knows no earlier build to compare with".into(),
-            Family::Healing | Family::Outside => "only a caller can give this figure".into(),
+            Family::Healing | Family::History | Family::Outside => {
+                "only a caller can give this figure".into()
+            }
         }
     }
 }
@@ -108,6 +115,7 @@ enum Family {
     Coverage,
     Security,
     Healing,
+    History,
     Code,
     Changes,
     Outside,
@@ -125,6 +133,7 @@ impl Family {
                 Self::Security
             }
             PendingHeals => Self::Healing,
+            LostHistory => Self::History,
             Complexity | MaxComplexity | Maintainability | Duplication | CodeSmells => Self::Code,
             LinesChanged | FilesChanged => Self::Changes,
             ResponseTime

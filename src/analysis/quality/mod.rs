@@ -14,6 +14,7 @@ pub mod gate_step;
 mod gauge;
 mod given;
 mod health;
+pub mod losses;
 mod manual;
 pub mod overview;
 pub mod reduction;

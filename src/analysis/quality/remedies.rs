@@ -25,6 +25,7 @@ impl Check {
             SecurityIssues | CriticalFindings | HighFindings | MediumFindings | Findings => {
                 "Fix the scanner's findings, or suppress the false ones"
             }
+            LostHistory => "Restore the history, or give it up",
             PendingHeals => "Review the suggestions on the Healing screen",
             Complexity | MaxComplexity | Maintainability | CodeSmells | TechnicalDebt => {
                 "Split the most complex functions"

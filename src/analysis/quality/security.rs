@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::Figure;
 use super::check::Figures;
+use super::{Figure, waiver_log};
 use crate::automated::results::sarif::{self, Finding, Level};
 use crate::automated::results::{Build, Origin, Record};
 use crate::base::error::Result;
 use crate::base::metric::Metric;
-use crate::base::store::Json;
+use crate::base::store::{Json, journal};
 use crate::base::text;
 use crate::base::workspace::Workspace;
 
@@ -51,6 +51,48 @@ pub fn import(ws: &Workspace, files: &[PathBuf], origin: &Origin) -> Result<Vec<
     Ok(scans.into_values().flatten().collect())
 }
 
+/// Describes the scanners that have not scanned this build, though their last scan before it had a
+/// critical or high finding that no waiver has explained since.
+fn silent_scanners(
+    ws: &Workspace,
+    build: &Build,
+    own: &BTreeMap<String, Vec<Finding>>,
+) -> Result<Vec<String>> {
+    let last_scans = ws.store().read(|db| {
+        let rows = build.select(db, Record::SecurityScan, |row| row.get::<_, i64>("seq"))?;
+        let mut query = db.prepare_cached(
+            "SELECT step, findings, at_ms, max(seq) FROM scans
+             WHERE step GLOB 'security*' AND seq < ? GROUP BY step",
+        )?;
+        let scan = |row: &rusqlite::Row<'_>| {
+            Ok((
+                row.get::<_, String>(0)?,
+                row.get::<_, Json<Vec<Finding>>>(1)?.0,
+                journal::time_at(row, 2)?,
+            ))
+        };
+        Ok(query.query_map([rows.first()], scan)?.collect::<rusqlite::Result<Vec<_>>>()?)
+    })?;
+
+    let waivers = waiver_log::all(ws)?;
+    let mut silent = Vec::new();
+    for (step, findings, at) in last_scans {
+        let is_serious =
+            |finding: &&Finding| matches!(severity(finding), Severity::Critical | Severity::High);
+        let Some(finding) = findings.iter().find(is_serious).filter(|_| !own.contains_key(&step))
+        else {
+            continue;
+        };
+        let culprit =
+            format!("{} found {}, and has not scanned this build", finding.tool, name(finding));
+        if !waivers.iter().any(|waiver| waiver.at >= at && waiver.terms.culprits.contains(&culprit))
+        {
+            silent.push(culprit);
+        }
+    }
+    Ok(silent)
+}
+
 pub(super) fn figures(ws: &Workspace, build: &Build) -> Result<Figures> {
     use Severity::{Critical, High, Low, Medium};
     let scan = |row: &rusqlite::Row<'_>| {
@@ -63,14 +105,16 @@ pub(super) fn figures(ws: &Workspace, build: &Build) -> Result<Figures> {
         return Ok(Vec::new());
     }
 
+    let silent = silent_scanners(ws, build, &newest)?;
     let figure = |severities: &[Severity], what: &str| {
         let findings =
             newest.values().flatten().filter(|finding| severities.contains(&severity(finding)));
         let detail = format!("{what} findings in {}", text::counted(newest.len(), "scan"));
         Figure::counting(findings.map(name).collect(), detail)
     };
+    let Figure { culprits, detail, .. } = figure(&[Critical, High], "critical or high");
     Ok(vec![
-        (Metric::SecurityIssues, figure(&[Critical, High], "critical or high")),
+        (Metric::SecurityIssues, Figure::counting([culprits, silent].concat(), detail)),
         (Metric::CriticalFindings, figure(&[Critical], "critical")),
         (Metric::HighFindings, figure(&[High], "high")),
         (Metric::MediumFindings, figure(&[Medium], "medium")),

@@ -58,24 +58,29 @@ impl Waiver {
     }
 }
 
-/// The build's waivers that stand, oldest first.
-pub(super) fn of(ws: &Workspace, build: &Build) -> Result<Vec<Waiver>> {
+/// The waivers that stand, oldest first.
+pub(super) fn all(ws: &Workspace) -> Result<Vec<Waiver>> {
     let tail = "WHERE run_id IS NULL AND kind IN ('gate_waived.v1', 'gate_waiver_withdrawn.v1')
                 ORDER BY seq";
     let mut waivers = Vec::<Waiver>::new();
     for (_, event) in ws.store().read(|db| journal::select::<Act>(db, tail, []))? {
         waivers.retain(|waiver| !event.supersedes.contains(&waiver.id));
-        let Event { id, at, actor: by, body: Act::Waived(terms), .. } = event else { continue };
-        // A waiver for one named build is not for another that was made from the same commit.
-        let is_for_build = match (&terms.build, &terms.commit) {
-            (Some(name), _) if build.name.is_some() => build.answers_to(Some(name)),
-            (None, None) => !build.is_known(),
-            (name, commit) => name.iter().chain(commit).any(|word| build.answers_to(Some(word))),
-        };
-        if is_for_build {
+        if let Event { id, at, actor: by, body: Act::Waived(terms), .. } = event {
             waivers.push(Waiver { id, by, at, terms });
         }
     }
+    Ok(waivers)
+}
+
+/// The build's waivers that stand, oldest first.
+pub(super) fn of(ws: &Workspace, build: &Build) -> Result<Vec<Waiver>> {
+    let mut waivers = all(ws)?;
+    // A waiver for one named build is not for another that was made from the same commit.
+    waivers.retain(|Waiver { terms, .. }| match (&terms.build, &terms.commit) {
+        (Some(name), _) if build.name.is_some() => build.answers_to(Some(name)),
+        (None, None) => !build.is_known(),
+        (name, commit) => name.iter().chain(commit).any(|word| build.answers_to(Some(word))),
+    });
     Ok(waivers)
 }
 

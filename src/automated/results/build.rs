@@ -53,8 +53,13 @@ impl Record {
 
     /// `None` if the project has never recorded one.
     pub fn newest_build(self, db: &Connection) -> Result<Option<Build>> {
-        let sql = format!("SELECT * FROM {} ORDER BY seq DESC LIMIT 1", self.rows());
-        let newest = db.prepare_cached(&sql)?.query_row([], origin_of).optional()?;
+        self.build_before(db, i64::MAX)
+    }
+
+    /// The build of the last one that was recorded before that row.
+    pub fn build_before(self, db: &Connection, row: i64) -> Result<Option<Build>> {
+        let sql = format!("SELECT * FROM {} WHERE seq < ? ORDER BY seq DESC LIMIT 1", self.rows());
+        let newest = db.prepare_cached(&sql)?.query_row([row], origin_of).optional()?;
         Ok(newest.as_ref().map(Build::of))
     }
 }

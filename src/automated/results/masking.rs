@@ -1,5 +1,5 @@
 //! Secrets in results. A test's name is its identity, so it is stored as it is, and masked only
-//! in what leaves.
+//! in what leaves and by a purge.
 
 use super::{About, Execution, TestResult};
 use crate::base::project::secrets::Secrets;

@@ -20,16 +20,24 @@ pub struct Origin {
 }
 
 /// Beside the languages that testdeck parses. Tests write JSON, XML, HTML and text themselves, so a
-/// new file of those kinds is no sign of an edit.
-const OTHER_CODE: [&str; 30] = [
+/// new file of those kinds is a sign of an edit only in a folder of sources.
+const OTHER_CODE: [&str; 33] = [
     "bash", "bat", "c", "cc", "cfg", "cpp", "cs", "css", "dart", "ex", "exs", "feature", "fs",
     "gradle", "groovy", "h", "hpp", "ini", "kt", "kts", "php", "ps1", "rb", "robot", "scala", "sh",
-    "sql", "svelte", "swift", "vue",
+    "sql", "svelte", "swift", "toml", "vue", "yaml", "yml",
 ];
+const BUILD_FILES: [&str; 3] = ["Dockerfile", "Makefile", "package.json"];
+const SOURCE_FOLDERS: [&str; 5] = ["src", "app", "lib", "templates", "config"];
 
 fn is_code(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
-    syntax::Language::of(path).is_some() || OTHER_CODE.iter().any(|known| extension == *known)
+    let is_source = syntax::Language::of(path).is_some()
+        || OTHER_CODE.iter().any(|known| extension == *known)
+        || BUILD_FILES.iter().any(|name| path.ends_with(name))
+        || SOURCE_FOLDERS.iter().any(|folder| path.starts_with(folder));
+    // `testdeck init` writes these, and they change no test's result.
+    let is_ours = path.ends_with("testdeck.toml") || path.starts_with(".codex");
+    is_source && !is_ours
 }
 
 fn changes(project: &Project) -> Option<String> {

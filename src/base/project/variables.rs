@@ -1,13 +1,15 @@
 //! Variables from the environment or the project's `.env`, and which of the two each came from.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use lazy_regex::{Captures, Lazy, Regex, lazy_regex};
 
 use super::{Project, files};
 use crate::base::encoding;
 use crate::base::error::{Result, refuse};
+
+const MAX_PACKAGES: usize = 100;
 
 /// `$NAME` stays as it is written: expanding it would hand the user's secrets to the project.
 static ASSIGNMENT: Lazy<Regex> = lazy_regex!(
@@ -64,11 +66,27 @@ pub fn of_every_environment(project: &Project) -> Vec<(String, String)> {
         name.starts_with(".env") || name.ends_with(".env")
     };
     let files = folders.flat_map(std::fs::read_dir).flatten().flatten().filter(is_env_file);
+    let files = files.map(|file| file.path()).chain(of_packages(project.root()));
 
-    let in_files = files.flat_map(|file| of_file(&file.path()));
+    let in_files = files.flat_map(|file| of_file(&file));
     let in_settings = settings.environments.values().flatten();
     let in_settings = in_settings.map(|(name, value)| (name.clone(), value.clone()));
     of_process().chain(in_files).chain(in_settings).collect()
+}
+
+/// The usual variable files of the project's parts, such as `backend/.env` and `apps/web/.env`.
+/// This is asked for every text that is stored, so no deeper folder is listed.
+fn of_packages(root: &Path) -> Vec<PathBuf> {
+    let holders = ["", "apps", "packages", "services"].map(|holder| root.join(holder));
+    let entries = holders.iter().flat_map(std::fs::read_dir).flatten().flatten();
+    let is_package = |entry: &std::fs::DirEntry| {
+        entry.file_type().is_ok_and(|kind| kind.is_dir())
+            && !entry.file_name().to_string_lossy().starts_with('.')
+    };
+    let packages = entries.filter(is_package).take(MAX_PACKAGES).map(|entry| entry.path());
+    let files = packages
+        .flat_map(|package| [".env", ".env.local", ".env.test"].map(|name| package.join(name)));
+    files.filter(|file| file.is_file()).collect()
 }
 
 pub(super) fn of_process() -> impl Iterator<Item = (String, String)> {

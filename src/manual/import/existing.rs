@@ -82,7 +82,7 @@ impl<'a> Existing<'a> {
     }
 
     /// Whether the earlier file is gone, and the incoming one has most of its cases. Under the
-    /// same name their titles show that; under another name, their steps must agree too.
+    /// same name their steps may have been edited; under another name, they must agree.
     fn has_moved(
         &self,
         earlier: &Source,
@@ -97,7 +97,15 @@ impl<'a> Existing<'a> {
         let has_title = |known: &&Known| titles.contains(&matching::folded(&known.summary.title));
         let namesakes = Vec::from_iter(cases.iter().filter(has_title));
         if earlier.stem() == source.stem() {
-            return Ok(namesakes.len() * 2 > cases.len().min(incoming.len()));
+            let bodies =
+                HashMap::<_, _>::from_iter(incoming.iter().map(|case| (&case.title, &case.body)));
+            let mut alike = 0;
+            for known in namesakes {
+                let Traits { title, body, .. } = self.traits(known)?;
+                let is_alike = |new: &&String| **new == body || matching::resembles(&body, new);
+                alike += usize::from(bodies.get(&title).is_some_and(is_alike));
+            }
+            return Ok(alike * 2 > cases.len().min(incoming.len()));
         }
 
         let contents = incoming.iter().map(|case| (case.title.clone(), case.body.clone()));

@@ -1,4 +1,5 @@
-//! Recognises a case whose suite was renamed, or whose file moved to another suite.
+//! Recognises a case whose suite was renamed, whose file moved to another suite, or whose text was
+//! rewritten.
 //!
 //! Ids repeat across suites, so an equal id is not enough. The old key must be gone, the two must
 //! never have been tested side by side, and their text must agree.
@@ -8,8 +9,12 @@ use rusqlite::{Connection, OptionalExtension, params};
 use super::plan::Entry;
 use super::snapshots;
 use crate::base::error::Result;
+use crate::base::project::secrets::MASK;
 use crate::base::store::Json;
 use crate::manual::cases::{self, Case, CaseKey};
+
+/// An edited title has at least this share of its letters in common with the old one.
+const SAME_TITLE: f64 = 0.5;
 
 /// What a case that is gone from its suite is called now.
 #[derive(Debug, Clone)]
@@ -49,6 +54,43 @@ fn has_same_steps(one: &Case, other: &Case) -> bool {
     one.steps == other.steps
         && one.expected_result == other.expected_result
         && one.data == other.data
+}
+
+/// Says whether the entry's case has been edited since the run saw it, so that it now asks for
+/// something else. Letter case, spacing and small changes to the title do not count.
+pub fn is_rewritten(db: &Connection, entry: &Entry) -> Result<bool> {
+    let Some(now) =
+        cases::with_id(db, &entry.key.id)?.into_iter().find(|case| case.key == entry.key)
+    else {
+        return Ok(false);
+    };
+    let now = match entry.row {
+        Some(row) => now.for_row(row),
+        None => now,
+    };
+    let then = snapshots::case(db, entry)?;
+    let was = demands(&then);
+    // A run that was taken from another tool's report may know only the title.
+    let has_other_demands = !was.is_empty() && !is_masked_form(&was, &demands(&now));
+    let title_likeness =
+        strsim::sorensen_dice(&then.title.to_lowercase(), &now.title.to_lowercase());
+    Ok(has_other_demands || (then.title != now.title && title_likeness < SAME_TITLE))
+}
+
+/// Returns what a case tells its tester to do and expect, without letter case and spacing.
+fn demands(case: &Case) -> String {
+    let steps = case.steps.iter().flat_map(|step| [Some(&step.action), step.expected.as_ref()]);
+    let cells = case.data.iter().flat_map(|table| table.rows.iter().flatten());
+    let texts = steps.flatten().chain(&case.expected_result).chain(cells);
+    String::from_iter(texts.flat_map(|text| text.split_whitespace())).to_lowercase()
+}
+
+/// A run that came in a bundle has its secrets masked.
+fn is_masked_form(masked: &str, text: &str) -> bool {
+    if !masked.contains(MASK) {
+        return masked == text;
+    }
+    masked.split(MASK).all(|part| text.contains(part))
 }
 
 /// The `min` or `max` time of the verdicts under that key.

@@ -85,7 +85,25 @@ pub fn hide_secrets(db: &Connection, secrets: &Secrets) -> Result<()> {
     for column in TEXT_COLUMNS {
         hide_in_column(db, column, "true", secrets)?;
     }
+    hide_in_test_names(db, secrets)?;
     hide_in_column(db, ("events", "body", BY_ROW), MESSAGES, secrets)
+}
+
+fn hide_in_test_names(db: &Connection, secrets: &Secrets) -> Result<()> {
+    let mut query = db.prepare("SELECT id, suite, name, coalesce(unit, '') FROM tests")?;
+    let tests =
+        query.query_map([], |row| Ok((row.get(0)?, [row.get(1)?, row.get(2)?, row.get(3)?])))?;
+    let mut update =
+        db.prepare("UPDATE OR IGNORE tests SET suite = ?, name = ?, unit = NULL WHERE id = ?")?;
+    for (id, names) in tests.collect::<rusqlite::Result<Vec<(i64, [String; 3])>>>()? {
+        let hidden = names.each_ref().map(|name| secrets.hide_in_name(name));
+        let [suite, name, _] = &hidden;
+        // An earlier purge may have given another row this very name.
+        if hidden != names && update.execute(params![suite, name, id])? == 0 {
+            update.execute(params![suite, format!("{name} ({id})"), id])?;
+        }
+    }
+    Ok(())
 }
 
 fn hide_in_column(

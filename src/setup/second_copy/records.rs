@@ -208,7 +208,8 @@ pub fn rewritten_events(db: &Connection) -> Result<Vec<(String, String)>> {
 /// The record of an execution, without the secrets that are known now.
 pub fn masked_execution(record: &str, secrets: &Secrets) -> Result<String> {
     let ExecutionRecord { about, tests } = decode(record)?;
-    let Execution { about, tests } = Execution { about, tests }.masked(secrets);
+    let Execution { about, mut tests } = Execution { about, tests }.masked(secrets);
+    tests.iter_mut().for_each(|test| test.hide_secrets_in_names(secrets));
     encode(&ExecutionRecord { about, tests })
 }
 

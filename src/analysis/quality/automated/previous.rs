@@ -5,14 +5,16 @@ use std::collections::{BTreeSet, HashSet};
 use rusqlite::Connection;
 
 use super::tally::{Execution, Tally, TestKey};
-use crate::analysis::quality::{Figure, waiver_log};
+use crate::analysis::quality::{Figure, first_few, waiver_log};
 use crate::automated::results::{self, About, Build, Status};
 use crate::base::error::Result;
 use crate::base::metric::Metric;
 use crate::base::workspace::Workspace;
 
-/// Tests that went missing without a waiver are still missed so many builds later.
-const BUILDS_COMPARED: usize = 5;
+/// Tests that went missing without a waiver are still missed in later builds. The comparison goes
+/// back until it has read this many results, and by five builds in any case.
+const RESULTS_COMPARED: usize = 200_000;
+const LEAST_BUILDS: usize = 5;
 const EXECUTIONS_SEARCHED: u32 = 1000;
 
 struct EarlierBuild {
@@ -65,7 +67,14 @@ fn earlier_builds(ws: &Workspace, before_row: i64) -> Result<Vec<EarlierBuild>> 
             None => builds.push(EarlierBuild { build, executions: vec![(row, about)] }),
         }
     }
-    builds.truncate(BUILDS_COMPARED);
+    let mut results = 0;
+    let is_within_reach = |build: &&EarlierBuild| {
+        let counts = build.executions.iter().filter_map(|(_, about)| about.counts);
+        results += counts.map(|counts| counts.total).sum::<usize>();
+        results <= RESULTS_COMPARED
+    };
+    let reach = builds.iter().take_while(is_within_reach).count();
+    builds.truncate(reach.max(LEAST_BUILDS));
 
     for index in 0..builds.len() {
         let waivers = waiver_log::of(ws, &builds[index].build)?;
@@ -95,12 +104,31 @@ fn lacking(before: &Tally, now: &Tally) -> Vec<String> {
     let mut lacking: Vec<_> =
         gone.map(|(key, _)| format!("{key} failed, and no longer runs")).collect();
 
-    let size =
-        |tally: &Tally| HashSet::<TestKey>::from_iter(tally.tests.keys().map(identity)).len();
+    let size = |tally: &Tally| {
+        let ran = tally.tests.iter().filter(|(_, test)| test.status != Status::Skipped);
+        HashSet::<TestKey>::from_iter(ran.map(|(key, _)| identity(key))).len()
+    };
     let size_before = size(before);
     let size_now = size(now);
     if 10 * size_now < 9 * size_before {
         lacking.insert(0, format!("the suite has shrunk from {size_before} tests to {size_now}"));
+    } else {
+        lacking.extend(lost_suites(before, now));
     }
     lacking
+}
+
+/// Describes each run or import of which no test is left, as when a CI job has dropped out. One
+/// whose tests are all new may be such a suite under other names.
+fn lost_suites(before: &Tally, now: &Tally) -> Vec<String> {
+    let unknown_to = |tally: &Tally, suites: &BTreeSet<Vec<String>>| {
+        let known = HashSet::<&String>::from_iter(tally.tests.keys().map(|key| &key.name));
+        let is_unknown = |names: &&Vec<String>| names.iter().all(|name| !known.contains(name));
+        Vec::from_iter(suites.iter().filter(is_unknown).filter_map(|names| first_few(names)))
+    };
+    let lost = unknown_to(now, &before.suites);
+    if lost.len() <= unknown_to(before, &now.suites).len() {
+        return Vec::new();
+    }
+    lost.iter().map(|names| format!("no test is left of the suite with {names}")).collect()
 }

@@ -1,6 +1,6 @@
 //! Each automated test counted once for each environment, over several runs.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
 
 use rusqlite::Connection;
@@ -101,6 +101,8 @@ impl Standing {
 #[derive(Default)]
 pub struct Tally {
     pub tests: BTreeMap<TestKey, Standing>,
+    /// These are the names of the tests in each execution that was a whole suite.
+    pub suites: BTreeSet<Vec<String>>,
 }
 
 impl Tally {
@@ -112,6 +114,9 @@ impl Tally {
     }
 
     pub fn add(&mut self, executions: &[Execution]) {
+        for suite in executions.iter().filter(|execution| execution.about.part().is_none()) {
+            self.suites.insert(suite.keys().map(|key| key.name.clone()).collect());
+        }
         for (key, attempts) in executions.iter().flat_map(|execution| &execution.tests) {
             let standing = self.tests.entry(key.clone()).or_insert(Standing::SKIPPED);
             for status in attempts {

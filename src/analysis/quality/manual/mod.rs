@@ -3,12 +3,16 @@
 mod scope;
 mod standings;
 
+use jiff::Timestamp;
+use rusqlite::{Row, params};
+
 use self::standings::{Standing, Standings};
 use super::Figure;
 use super::check::Figures;
-use crate::automated::results::{Build, Record, percent};
+use crate::automated::results::{About, Build, Record, percent};
 use crate::base::error::Result;
 use crate::base::metric::Metric;
+use crate::base::store::Json;
 use crate::base::text;
 use crate::base::workspace::Workspace;
 use crate::manual::cases;
@@ -38,19 +42,44 @@ fn split_runs(ws: &Workspace, build: Option<&Build>) -> Result<(Vec<RunSummary>,
     let build = build.unwrap_or(&newest);
 
     // A tester names the build, and its automated results say which commit that is.
-    let name = |row: &rusqlite::Row<'_>| row.get::<_, Option<String>>("build");
-    let names = ws.store().read(|db| build.select(db, Record::Execution, name))?;
+    let head = |row: &Row<'_>| Ok((row.get("build")?, row.get("git_commit")?));
+    let heads = ws.store().read(|db| build.select(db, Record::Execution, head))?;
+    let (names, commits): (Vec<Option<String>>, Vec<Option<String>>) = heads.into_iter().unzip();
+    let commit = commits.into_iter().flatten().next();
+    let commit = commit.map(|commit| Build::named(None, Some(&commit)).known_to(ws.project()));
     Ok(all.into_iter().partition(|run| {
-        build.answers_to(run.build.as_deref())
-            || (run.build.is_some() && names.contains(&run.build))
+        let typed = run.build.as_deref();
+        let names_its_code = names.contains(&run.build)
+            || commit.as_ref().is_some_and(|commit| commit.answers_to(typed));
+        build.answers_to(typed) || (typed.is_some() && names_its_code)
     }))
+}
+
+/// Where a build's name has been used for another commit before, returns when its present commit
+/// was first tested.
+fn code_since(ws: &Workspace, build: &Build) -> Result<Option<Timestamp>> {
+    let head =
+        |row: &Row<'_>| Ok((row.get::<_, i64>("seq")?, row.get::<_, Json<About>>("about")?.0));
+    ws.store().read(|db| {
+        let own = build.select(db, Record::Execution, head)?;
+        let mut other_commit = db.prepare_cached(
+            "SELECT 1 FROM executions WHERE build = ? AND git_commit != ? AND seq < ?",
+        )?;
+        for (row, About { origin, at, .. }) in own {
+            if other_commit.exists(params![origin.build, origin.commit, row])? {
+                return Ok(Some(at));
+            }
+        }
+        Ok(None)
+    })
 }
 
 /// Without a build, the figures are those of the newest run's build.
 pub fn figures(ws: &Workspace, build: Option<&Build>) -> Result<Figures> {
     cases::refresh(ws)?;
     let (own_runs, other_runs) = split_runs(ws, build)?;
-    let standings = Standings::of(ws, &own_runs)?;
+    let code_since = build.map(|build| code_since(ws, build)).transpose()?.flatten();
+    let standings = Standings::of(ws, &own_runs, code_since)?;
     let earlier_runs = scope::of_earlier_builds(other_runs, &own_runs);
     let mut figures =
         vec![(Metric::UntestedCases, scope::untested(ws, &standings, &earlier_runs)?)];

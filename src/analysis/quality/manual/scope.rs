@@ -89,7 +89,7 @@ fn failed_before(
     earlier: &[RunSummary],
 ) -> Result<Vec<String>> {
     let previous_build = earlier.first().map(|run| &run.build);
-    let earlier: HashMap<_, _> = earlier.iter().map(|run| (run.id, run.status)).collect();
+    let earlier: HashMap<_, _> = earlier.iter().map(|run| (run.id, run)).collect();
     let mut untested = Vec::new();
     for then in history::ever_failed(db)? {
         let now = if cases::exists(db, &then)? {
@@ -106,7 +106,8 @@ fn failed_before(
         for failure in last_failures(results, &earlier) {
             // Deleting a failed case is explained once, on the next build.
             let is_settled = now.is_none() && Some(&failure.build) != previous_build;
-            if is_settled || is_retested(key, &failure, standings) {
+            let environment = earlier.get(&failure.run).and_then(|run| run.environment.as_ref());
+            if is_settled || is_retested(key, &failure, environment, standings) {
                 continue;
             }
             let build =
@@ -123,27 +124,37 @@ fn failed_before(
 /// in a failure. `results` are newest first.
 fn last_failures(
     mut results: Vec<PastResult>,
-    earlier: &HashMap<RunId, RunStatus>,
+    earlier: &HashMap<RunId, &RunSummary>,
 ) -> Vec<PastResult> {
     results.retain(|result| {
-        let Some(status) = earlier.get(&result.run) else { return false };
+        let Some(run) = earlier.get(&result.run) else { return false };
         let is_sound_pass = result.outcome == Outcome::Passed
             && !result.is_unconfirmed
-            && *status != RunStatus::Cancelled;
+            && run.status != RunStatus::Cancelled;
         is_sound_pass || result.outcome.is_failure()
     });
     let last_build = results.first().map(|result| result.build.clone());
     let mut variants = BTreeSet::new();
     results.retain(|result| {
         Some(&result.build) == last_build.as_ref()
-            && variants.insert(result.variant.clone())
+            && variants.insert((
+                result.variant.clone(),
+                earlier.get(&result.run).map(|run| &run.environment),
+            ))
             && result.outcome.is_failure()
     });
     results
 }
 
-/// A run without configurations stands for any, and so does one without data rows.
-fn is_retested(key: &CaseKey, failure: &PastResult, standings: &Standings) -> bool {
+/// A run without configurations stands for any, and so does one without data rows. Another
+/// environment stands for the failure's only if the build was not tested there at all.
+fn is_retested(
+    key: &CaseKey,
+    failure: &PastResult,
+    environment: Option<&String>,
+    standings: &Standings,
+) -> bool {
+    let needs_environment = environment.is_some() && standings.has_environment(environment);
     let (row, configuration) = failure.variant.split_once('@').unwrap_or((&failure.variant, ""));
     let row = row.trim_start_matches('#').parse::<usize>().ok();
     standings.of_case(key).any(|(slot, standing)| {
@@ -152,5 +163,6 @@ fn is_retested(key: &CaseKey, failure: &PastResult, standings: &Standings) -> bo
         standing.outcome().is_some_and(|outcome| outcome != Outcome::Skipped)
             && (slot.row == row || slot.row.is_none() || row.is_none())
             && slot.configuration.as_ref().is_none_or(is_in)
+            && (!needs_environment || slot.environment.as_ref() == environment)
     })
 }

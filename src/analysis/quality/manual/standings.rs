@@ -40,6 +40,8 @@ pub struct Standing {
     /// When an agent last said something of it that no person has answered.
     unreviewed_at: Option<Timestamp>,
     has_pass_in_cancelled_run: bool,
+    /// It passed before its text was edited, or before the build's name went to other code.
+    has_stale_pass: bool,
 }
 
 impl Standing {
@@ -128,17 +130,22 @@ impl Standing {
 pub struct Standings(BTreeMap<Slot, Standing>);
 
 impl Standings {
-    pub fn of(ws: &Workspace, summaries: &[RunSummary]) -> Result<Self> {
+    /// Passes from before `code_since` were given on other code.
+    pub fn of(
+        ws: &Workspace,
+        summaries: &[RunSummary],
+        code_since: Option<Timestamp>,
+    ) -> Result<Self> {
         let mut standings = Self::default();
         for summary in summaries {
             let run = runs::load(ws, summary.id)?;
-            ws.store().read(|db| standings.add(db, &run))?;
+            ws.store().read(|db| standings.add(db, &run, code_since))?;
         }
         ws.store().read(|db| standings.0.values_mut().try_for_each(|case| case.decide(db)))?;
         Ok(standings)
     }
 
-    fn add(&mut self, db: &Connection, run: &Run) -> Result<()> {
+    fn add(&mut self, db: &Connection, run: &Run, code_since: Option<Timestamp>) -> Result<()> {
         let is_cancelled = run.status == RunStatus::Cancelled;
         let own_keys: HashSet<_> = run.plan.entries.iter().map(|entry| &entry.key).collect();
         for id in run.ids() {
@@ -159,15 +166,23 @@ impl Standings {
             let standing = self.0.entry(slot).or_default();
             let state = run.state(id);
             standing.address = address;
-            standing.add(state, has_same_text && !is_cancelled);
-            standing.has_pass_in_cancelled_run |=
-                is_cancelled && state.latest.outcome() == Some(Outcome::Passed);
+            let has_passed = state.latest.outcome() == Some(Outcome::Passed);
+            let given_at = state.latest.verdict().map(|verdict| verdict.ordered_at);
+            let is_stale =
+                has_passed && (given_at < code_since || renames::is_rewritten(db, entry)?);
+            standing.add(state, has_same_text && !is_cancelled && !is_stale);
+            standing.has_stale_pass |= is_stale;
+            standing.has_pass_in_cancelled_run |= is_cancelled && has_passed;
         }
         Ok(())
     }
 
     pub fn len(&self) -> usize {
         self.0.len()
+    }
+
+    pub fn has_environment(&self, environment: Option<&String>) -> bool {
+        self.0.keys().any(|slot| slot.environment.as_ref() == environment)
     }
 
     /// Its rows, configurations and environments.
@@ -195,7 +210,10 @@ impl Standings {
         let cancelled =
             self.names(|case| case.has_pass_in_cancelled_run && case.outcome().is_none());
         let disputed = self.names(Standing::has_disputed_pass);
+        let stale = self.names(|case| case.has_stale_pass && case.outcome().is_none());
         let remarks = [
+            first_few(&stale)
+                .map(|names| format!("{names} passed before its text or the code changed")),
             first_few(&cancelled).map(|names| format!("{names} passed only in a cancelled run")),
             first_few(&disputed).map(|names| {
                 format!("the later pass of {names} is an agent's, or was given without the failure")

@@ -1,6 +1,7 @@
 use super::release::{Release, tap};
 use crate::analysis::quality::gate::{self, Decision, Request};
-use crate::automated::results::Build;
+use crate::analysis::quality::security;
+use crate::automated::results::{Build, Origin, coverage};
 use crate::base::error::Code;
 use crate::base::metric::{Limit, Metric};
 
@@ -126,4 +127,57 @@ fn a_caller_cannot_argue_a_violation_away() {
             format!("build 1 waits for review: pass rate (by the caller: pass rate {how})");
         assert_eq!(gate.summary(), summary);
     }
+}
+
+#[test]
+fn skipping_tests_shrinks_a_suite_and_a_vanished_failure_is_not_forgotten() {
+    let release = after(&[TEN, "a b c d e f -g -h -i -j"]);
+    assert_eq!(release.faults("2"), ["missing_tests: the suite has shrunk from 10 tests to 6"]);
+
+    let failing = format!("{TEN} !pay");
+    let release = after(&[&[failing.as_str()][..], &[TEN; 11]].concat());
+    assert_eq!(release.faults("12"), ["missing_tests: pay failed, and no longer runs"]);
+}
+
+#[test]
+fn a_small_suite_may_be_renamed_but_not_dropped() {
+    let with = |second: Option<&str>| {
+        let release = after(&[TEN]);
+        release.import("1", &[tap(None, "pay")]);
+        release.import("2", &[tap(None, TEN)]);
+        second.inspect(|tests| release.import("2", &[tap(None, tests)]));
+        release.faults("2")
+    };
+    assert_eq!(with(None), ["missing_tests: no test is left of the suite with pay"]);
+    assert_eq!(with(Some("checkout")), [""; 0]);
+}
+
+#[test]
+fn a_scanner_with_findings_and_a_coverage_report_may_not_drop_out() {
+    let release = after(&[TEN, TEN, TEN]);
+    let origin = |build: &str| Origin { build: Some(build.into()), ..Origin::default() };
+    let scan = |build, tool: &str, results: &str| {
+        let run =
+            format!(r#"{{"tool": {{"driver": {{"name": "{tool}"}}}}, "results": [{results}]}}"#);
+        release.write("scan.sarif", &format!(r#"{{"version": "2.1.0", "runs": [{run}]}}"#));
+        security::import(&release.ws, &[release.dir.path().join("scan.sarif")], &origin(build))
+            .unwrap();
+    };
+    scan("1", "A", r#"{"ruleId": "leak", "level": "error", "message": {"text": "x"}}"#);
+    for build in ["1", "2", "3"] {
+        scan(build, "B", "");
+    }
+    assert_eq!(
+        release.faults("3"),
+        ["security_issues: A found leak, and has not scanned this build"]
+    );
+    release.waive("2", Metric::SecurityIssues);
+    assert!(release.passes("3"));
+
+    for (build, file, hits) in [("2", "api.js", 0), ("2", "web.js", 1), ("3", "web.js", 1)] {
+        release.write("lcov.info", &format!("SF:{file}\nDA:1,{hits}\nend_of_record\n"));
+        coverage::import(&release.ws, &[release.dir.path().join("lcov.info")], &origin(build))
+            .unwrap();
+    }
+    assert_eq!(release.faults("3"), ["coverage: api.js"]);
 }

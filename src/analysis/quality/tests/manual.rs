@@ -200,3 +200,47 @@ fn a_build_is_not_one_whose_name_it_begins_with() {
     assert!(release.passes("20261229"));
     assert!(!release.passes("2026122902") && !release.passes("2026122"));
 }
+
+#[test]
+fn a_pass_is_for_the_text_that_was_tested() {
+    let release = Release::with_cases(1);
+    release.run("1", &[(1, Passed)]);
+    let edit = |old, new| {
+        release.write("test-cases/shop/1.md", &case(1, "priority: high").replace(old, new))
+    };
+    edit("Do 1", "do  1");
+    assert!(release.passes("1"));
+    for (old, new) in [("Do 1", "Undo 1"), ("Case 1", "Delete the account")] {
+        edit(old, new);
+        assert!(release.faults("1").contains(&"untested_cases: shop/TC-1".into()), "{new}");
+    }
+    release.run("1", &[(1, Passed)]);
+    assert!(release.passes("1"));
+}
+
+#[test]
+fn a_pass_does_not_follow_its_builds_name_to_other_code() {
+    let release = Release::with_cases(1);
+    super::import(&release.ws, "1", "aaaaaaa", "ok 1 a");
+    release.run("1", &[(1, Passed)]);
+    assert!(release.passes("1"));
+    std::thread::sleep(std::time::Duration::from_millis(2));
+    super::import(&release.ws, "1", "bbbbbbb", "ok 1 a");
+    assert!(!release.passes("1"));
+    release.run("1", &[(1, Passed)]);
+    assert!(release.passes("1"));
+
+    release.run("bbbbbbb", &[(1, Failed)]);
+    assert_eq!(release.faults("1"), ["manual_pass_rate: shop/TC-1"]);
+}
+
+#[test]
+fn an_agent_does_not_choose_the_build_by_starting_a_run() {
+    let release = Release::with_cases(1);
+    release.run("1", &[(1, Passed)]);
+    release.run("2", &[(1, Failed)]);
+    let options = StartOptions { build: Some("1".into()), ..StartOptions::default() };
+    runs::start(&release.ws, &bot(), Source::Ids(vec!["TC-1".into()]), options).unwrap();
+    let judged = crate::analysis::quality::gate::newest_build(&release.ws).unwrap();
+    assert_eq!(judged.name.as_deref(), Some("2"));
+}

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use self::places::Places;
 pub use self::places::go_module;
-pub use self::recorded::{Recorded, is_edited_since, recent, recorded};
+pub use self::recorded::{Recorded, is_edited_since, lost_reports, recent, recorded};
 use super::files::parse_file;
 use super::model::percent;
 use super::{ExecutionId, Origin};

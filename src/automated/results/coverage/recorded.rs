@@ -1,5 +1,7 @@
 //! Coverage in the database.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use rusqlite::Row;
 
@@ -35,6 +37,40 @@ pub fn recorded(ws: &Workspace, build: Option<&Build>) -> Result<Option<Recorded
             coverage.merge(Coverage { files });
         }
         Ok(Some(Recorded { coverage, build, at: *at }))
+    })
+}
+
+/// Names a file of each report that the previous measured build had, and of which this build
+/// measures no file. A report whose files are all new may be such a one after a move.
+pub fn lost_reports(ws: &Workspace, build: &Build) -> Result<Vec<String>> {
+    ws.store().read(|db| {
+        let files_of = |rows: &[i64]| -> Result<Vec<BTreeSet<String>>> {
+            let mut query =
+                db.prepare_cached("SELECT path FROM coverage_files WHERE report = ?")?;
+            let mut files = |row| {
+                Ok(query.query_map([row], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
+            };
+            rows.iter().map(&mut files).collect()
+        };
+        let rows_of =
+            |build: &Build| build.select(db, Record::Coverage, |row| row.get::<_, i64>("seq"));
+        let own = rows_of(build)?;
+        let Some(previous) =
+            Record::Coverage.build_before(db, own.first().copied().unwrap_or(0))?
+        else {
+            return Ok(Vec::new());
+        };
+
+        let now = files_of(&own)?;
+        let before = files_of(&rows_of(&previous)?)?;
+        let unknown_to = |others: &[BTreeSet<String>], reports: &[BTreeSet<String>]| {
+            let unknown =
+                reports.iter().filter(|files| others.iter().all(|other| other.is_disjoint(files)));
+            BTreeSet::from_iter(unknown.filter_map(|files| files.first().cloned()))
+        };
+        let lost = unknown_to(&now, &before);
+        let is_moved = lost.len() <= unknown_to(&before, &now).len();
+        Ok(lost.into_iter().filter(|_| !is_moved).collect())
     })
 }
 

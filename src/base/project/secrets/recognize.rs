@@ -103,7 +103,11 @@ pub(super) fn secrets_among(variables: Vec<Named>) -> BTreeSet<Named> {
 fn secrets_in(name: &str, value: &str) -> Vec<String> {
     let value = value.trim();
     let mut secrets = embedded_secrets(value);
-    if is_named_like_a_secret(name) {
+    // Whoever has such an address can post to it.
+    let is_open_door = value.starts_with("https://")
+        && value.matches('/').count() > 2
+        && words(name).iter().any(|word| is_among("WEBHOOK DSN", word));
+    if is_named_like_a_secret(name) || is_open_door {
         secrets.push(value.into());
         let token = ["Bearer ", "Basic "].iter().find_map(|scheme| value.strip_prefix(scheme));
         secrets.extend(token.map(String::from));

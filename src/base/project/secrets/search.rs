@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use lazy_regex::{Lazy, Regex, lazy_regex};
+use lazy_regex::{Captures, Lazy, Regex, lazy_regex};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::recognize::is_distinctive;
+use super::recognize::{is_distinctive, is_secret};
 
 const RESERVED_IN_URLS: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
@@ -28,18 +28,56 @@ static EVIDENT: [Lazy<Regex>; 4] = [
     lazy_regex!(r"-----BEGIN [A-Z ]*PRIVATE KEY-----([A-Za-z0-9+/= \r\n\\]{16,})-----END"),
 ];
 
+/// It captures a name that may be a secret's, and the value after it.
+static LABELLED: Lazy<Regex> = lazy_regex!(
+    r#"([A-Za-z0-9_.-]*(?i-u:pass|pwd|secret|token|key|credential)[A-Za-z0-9_-]*)\\?["']? ?[=:] ?\\?["']?([A-Za-z0-9_+/!@#%^*~=.-]{8,})"#
+);
+
+/// What follows a name such as `PGPASSWORD=` or `"clientSecret":`, if it has letters and digits.
+/// Words and code have not, and Go's `PASS: Test1` and a tracker's `key: SHOP-12` are no names.
+fn labelled_secrets(text: &str) -> Vec<Range<usize>> {
+    let secret = |found: Captures<'_>| {
+        let (name, value) = found.get(1).zip(found.get(2))?;
+        let is_mixed = value.as_str().contains(char::is_numeric)
+            && value.as_str().contains(char::is_alphabetic);
+        let is_plain_word =
+            ["pass", "key", "keys"].iter().any(|word| name.as_str().eq_ignore_ascii_case(word));
+        let is_call = text[value.end()..].starts_with('(');
+        let length = value.as_str().trim_end_matches('.').len();
+        (is_mixed && !is_plain_word && !is_call && is_secret(name.as_str(), value.as_str()))
+            .then(|| value.start()..value.start() + length)
+    };
+    LABELLED.captures_iter(text).filter_map(secret).collect()
+}
+
 /// What is a secret by where it stands, though no variable has it.
 pub(super) fn evident_secrets(text: &str) -> Vec<Range<usize>> {
     // Most texts are spared the search, and most commands its preparation.
+    let names = [
+        "ass",
+        "ASS",
+        "wd",
+        "WD",
+        "ecret",
+        "ECRET",
+        "oken",
+        "OKEN",
+        "ey",
+        "EY",
+        "redential",
+        "REDENTIAL",
+    ];
+    let has_name = text.contains([':', '=']) && names.iter().any(|name| text.contains(name));
+    let labelled = if has_name { labelled_secrets(text) } else { Vec::new() };
     let hints = ["://", "=", "uthorization", "UTHORIZATION", "PRIVATE KEY"];
     if !hints.iter().any(|hint| text.contains(hint)) {
-        return Vec::new();
+        return labelled;
     }
     let is_placeholder =
         |found: &str| ["${", "{", "***"].iter().any(|mark| found.starts_with(mark));
     let mut places: Vec<_> = EVIDENT.iter().flat_map(|pattern| captured(pattern, text)).collect();
     places.retain(|place| !is_placeholder(&text[place.clone()]));
-    places
+    [places, labelled].concat()
 }
 
 fn captured(pattern: &Regex, text: &str) -> Vec<Range<usize>> {

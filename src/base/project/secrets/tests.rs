@@ -142,3 +142,36 @@ fn no_text_and_no_value_makes_it_panic() {
         recognize::secrets_among(vec![(hidden, text.to_owned())]);
     });
 }
+
+#[test]
+fn a_value_after_a_secrets_name_is_hidden_though_no_variable_has_it() {
+    let secrets = knowing(&[("SLACK_WEBHOOK_URL", "https://hooks.example/T1/B2/abc")]);
+    for text in [
+        "PGPASSWORD=§ psql",
+        r#"{"clientSecret":"§"}"#,
+        r#"{\"apiKey\": \"§\"}"#,
+        "X-Api-Key: §",
+        "  password: §.",
+    ] {
+        assert_eq!(secrets.hide(&text.replace('§', "Zq22aaaaBBBB")), text.replace('§', MASK));
+    }
+    assert_eq!(secrets.hide("posted to https://hooks.example/T1/B2/abc"), "posted to [secret]");
+    for text in [
+        "--- PASS: TestPay2Cards (0.01s)",
+        "key: SHOP-1234",
+        "Password: incorrect",
+        "token = sha256.digest(body)",
+        "TOKEN_URL=auth2.example/token",
+    ] {
+        assert_eq!(secrets.hide(text), text);
+    }
+}
+
+#[test]
+fn the_env_files_of_a_projects_parts_count_too() {
+    let (_dir, ws) = workspace(&[
+        ("backend/.env", "A_TOKEN=from-back"),
+        ("apps/web/.env.local", "B_TOKEN=from-web"),
+    ]);
+    assert_eq!(Secrets::of(ws.project()).hide("from-back from-web"), "[secret] [secret]");
+}
