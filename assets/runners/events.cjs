@@ -1,4 +1,4 @@
-// How the reporters beside this file tell testdeck what happens. src/runners/events.rs reads it.
+// How the reporters beside this file tell testdeck what happens. src/automated/runners/events.rs reads it.
 const { appendFileSync } = require("node:fs");
 const { join } = require("node:path");
 

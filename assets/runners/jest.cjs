@@ -67,6 +67,9 @@ module.exports = class {
     }
     const status = ["passed", "failed"].includes(test.status) ? test.status : "skipped";
     const detail = test.failureMessages.join("\n");
+    // Jest reports a failed `beforeAll` as a failure of each test behind it.
+    const isInHook = /at (async )?_callCircusHook .*\n\s*at (async )?_runTestsForDescribeBlock/.test(detail);
+    if (isInHook) emit("problem", { message: `A beforeAll hook failed in ${file}` });
     emit("result", { file, name, status, ms: test.duration, detail, retry: earlier > 0 });
   }
 

@@ -1,5 +1,5 @@
 // Mocha: its options, and a listener beside the project's own reporter.
-const { statSync } = require("node:fs");
+const { existsSync, realpathSync, statSync } = require("node:fs");
 const { createRequire } = require("node:module");
 const { emit } = require("./events.cjs");
 const { plan, chosen, choose, addOptions } = require("./plan.cjs");
@@ -12,11 +12,19 @@ const { plan, chosen, choose, addOptions } = require("./plan.cjs");
  * @typedef {{suite: Suite, failures: number, _grep?: RegExp, _invert?: boolean,
  *   on(event: string, listener: (test: Test, error?: Error) => void): void}} Runner
  * @typedef {{failZero?: boolean, reporter?: string}} Options
- * @typedef {{options: Options, _reporter: new (runner: Runner, options: Options) => object}} Mocha
+ * @typedef {{options: Options, files: string[], _reporter: new (runner: Runner, options: Options) => object}} Mocha
  */
 
 const STATUSES = { pass: "passed", fail: "failed", retry: "failed", pending: "skipped" };
 const isNarrowed = chosen.length > 0 || plan.isListing;
+/** A named file need not be among those of the script, unless it is meant for another runner. */
+const named = plan.isCompound || plan.paths.length === 0 ? [] : chosen.filter((path) => statSync(path).isFile());
+
+/** @param {Mocha} mocha */
+function addNamed(mocha) {
+  const own = new Set(mocha.files.map((file) => realpathSync(file)));
+  mocha.files.push(...named.filter((file) => !own.has(file)));
+}
 
 /** Every file has been loaded, so the root hooks of those that do not run still hold. @param {Suite} root */
 function narrow(root) {
@@ -66,11 +74,18 @@ function follow(runner) {
 exports.listen = () => {
   const loaded = createRequire(require.resolve(process.argv[1]))("mocha");
   const { prototype } = loaded.default ?? loaded;
-  const run = prototype.run;
+  const { run, loadFilesAsync } = prototype;
+  /** @this {Mocha} @param {unknown[]} args */
+  prototype.loadFilesAsync = function (...args) {
+    prototype.loadFilesAsync = loadFilesAsync;
+    addNamed(this);
+    return loadFilesAsync.apply(this, args);
+  };
   /** @this {Mocha} @param {unknown[]} args */
   prototype.run = function (...args) {
     // Any later Mocha is one that the tests themselves run.
     prototype.run = run;
+    addNamed(this);
     emit("joined", { printsTap: /tap/i.test(this._reporter.name) });
     if (isNarrowed) this.options.failZero = false;
     this._reporter = new Proxy(this._reporter, {
@@ -84,15 +99,14 @@ exports.listen = () => {
 };
 
 exports.start = () => {
-  // A named file need not be among those of the script, unless it is meant for another runner.
-  const named = plan.isCompound || plan.paths.length === 0 ? [] : chosen.filter((path) => statSync(path).isFile());
   process.argv = process.argv.filter((word) => word !== "--watch" && !(isNarrowed && /^(-p|--parallel)$/.test(word)));
   addOptions([
     ...plan.args,
     plan.pattern && `--grep=${plan.pattern}`,
     // In parallel mode, the files are loaded where they cannot be narrowed.
     isNarrowed ? "--no-parallel" : plan.parallel && "--parallel",
-    ...named.map((file) => `--spec=${file}`),
+    // `--spec` would take the place of Mocha's usual folder, and of the root hooks in it.
+    ...(existsSync("test") ? [] : named.map((file) => `--spec=${file}`)),
     `--require=${require.resolve("./mocha-listen.cjs")}`,
   ]);
 };

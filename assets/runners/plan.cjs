@@ -4,7 +4,7 @@ const { dirname, join, resolve } = require("node:path");
 const { emit } = require("./events.cjs");
 
 /**
- * `Selection` in src/runners/plan.rs says what these mean.
+ * `Selection` in src/automated/runners/plan.rs says what these mean.
  * @type {{dir: string, paths: string[], units: string[], pattern: string | null, args: string[],
  *   isListing: boolean, isPart: boolean, isCompound: boolean, coverage: boolean, parallel: boolean,
  *   verbose: boolean}}

@@ -162,6 +162,9 @@ class Plugin:
                 if "site-packages" not in crash.path:
                     result["location"] = {"file": crash.path, "line": crash.lineno}
         if report.when == "teardown":
+            if report.failed:
+                # The fixture may be another test's, so a retry of this one alone would prove nothing.
+                emit("problem", message=clip(f"A fixture failed to end after {report.nodeid}"))
             self.close(report.nodeid)
 
     def close(self, nodeid: str) -> None:

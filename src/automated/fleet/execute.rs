@@ -64,7 +64,7 @@ pub fn rerun_failed(ws: &Workspace, job: JobId) -> Result<Request> {
     let execution = results::find(ws, Some(&job.to_string()))?;
     let failed: Vec<_> = execution.tests.iter().filter(|test| test.has_failed()).collect();
     if execution.about.outcome == Outcome::Passed {
-        refuse!(NoTestsMatch, "nothing failed in that job");
+        refuse!(NoTestsMatch, "that run passed, so there is nothing to run again");
     }
     let can_list =
         text::parse_name::<Framework>(&execution.about.source).is_some_and(Framework::can_list);

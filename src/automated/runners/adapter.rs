@@ -69,6 +69,11 @@ pub(super) trait Adapter: Sync {
         false
     }
 
+    /// Whether this test's failure may hide one that a retry of it alone would not find.
+    fn may_hide_failure(&self, _: &Runner, _failed: &TestResult) -> bool {
+        false
+    }
+
     /// An exit code that only says that there were no tests.
     fn exit_code_without_tests(&self) -> Option<i32> {
         None

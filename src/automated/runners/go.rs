@@ -55,6 +55,18 @@ impl Adapter for Go {
         })
     }
 
+    /// A `TestMain` can fail its package too, as a check for leaks does, and Go does not say so
+    /// while a test fails.
+    fn may_hide_failure(&self, runner: &Runner, failed: &TestResult) -> bool {
+        let entries =
+            self.folder_of(runner, failed).into_iter().flat_map(std::fs::read_dir).flatten();
+        let mut files = entries.flatten().map(|entry| entry.path());
+        files.any(|file| {
+            file.to_string_lossy().ends_with("_test.go")
+                && names_in(&file).iter().any(|name| name == "TestMain")
+        })
+    }
+
     fn has_stopped_early(&self, options: &Options, tests: &[TestResult]) -> bool {
         let mut words = tests.iter().flat_map(|test| [&test.last.message, &test.last.detail]);
         let flags = std::env::var("GOFLAGS").unwrap_or_default();

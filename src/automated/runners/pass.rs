@@ -117,6 +117,9 @@ impl Pass<'_> {
                 self.read_reports(&mut heard, &reports, &planning);
                 heard.tests.retain(|test| self.adapter().was_asked_for(test, options, slice));
             }
+            let mut failed = heard.tests.iter().filter(|test| test.has_failed());
+            found.may_hide_failures |=
+                failed.any(|test| self.adapter().may_hide_failure(runner, test));
             measured.append(&mut heard.coverage_files);
             found.merge(self.conclude(step, &planning, heard, &ending));
             if found.verdict > Some(Outcome::Crashed) {

@@ -4,6 +4,7 @@ mod build_tools;
 mod console;
 mod differential;
 mod false_greens;
+mod hidden_failures;
 mod pitfalls;
 mod runners;
 mod tools;

@@ -280,6 +280,9 @@ fn environment(planning: &Planning<'_>) -> Result<Vec<(String, String)>> {
         planning.path_with([ours].into_iter().chain(installed.filter(|folder| folder.is_dir()))),
         ("NODE_OPTIONS".into(), format!("{theirs} {option}")),
         ("npm_config_update_notifier".into(), "false".into()),
+        // A result that is replayed from a cache names no test.
+        ("TURBO_FORCE".into(), "true".into()),
+        ("NX_SKIP_NX_CACHE".into(), "true".into()),
         planning.report_from_pytest(),
     ];
     if planning.options.subject != Subject::Project {
