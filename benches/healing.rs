@@ -1,4 +1,4 @@
-//! The ranking's speed, and what recording fingerprints adds to a suite. The second part needs
+//! The ranking's speed, and what recording and healing add to a suite. The last two need
 //! Chromium, and `TESTDECK_TEST_NODE_MODULES` as `.ci/run` sets it.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
@@ -114,7 +114,51 @@ fn recording() {
     );
 }
 
+/// Ten locators break, and each is used by ten tests.
+fn healing() {
+    let project = suite::checkout();
+    for (version, attribute) in [("v1", "id"), ("v2", "class")] {
+        let button =
+            |n| format!("<button {attribute}=pick-{n} onclick=out.value={n}>Pick {n}</button>");
+        let buttons: String = (0..10).map(button).collect();
+        project.write(
+            &format!("site/{version}/picks.html"),
+            format!("<!doctype html>{buttons}<output id=out>"),
+        );
+    }
+    let test = |n| {
+        format!(
+            "for (let use = 0; use < 10; use++) test(`picks {n}, ${{use}}`, async ({{ page }}) => {{
+               await page.goto('/picks');
+               await page.locator('#pick-{n}').click();
+               await expect(page.locator('#out')).toHaveText('{n}');
+             }});\n"
+        )
+    };
+    let tests: String = (0..10).map(test).collect();
+    project.write(
+        "specs/picks.spec.ts",
+        format!("import {{ expect, test }} from '@playwright/test';\n{tests}"),
+    );
+
+    let arguments = "playwright test picks --workers=1";
+    let run = |code| {
+        timed(|| drop(suite::exec(&project, &format!("-- npx {arguments}"), code))).as_secs_f64()
+    };
+    run(0);
+    let healthy = timed(|| suite::passes_without_testdeck(&project, arguments)).as_secs_f64();
+    project.write("version.txt", "v2");
+    let first = run(5);
+    let again = run(5);
+    println!(
+        "100 tests take {healthy:.1} s bare; with ten broken locators {:.2} times that, and {:.2} in the next run",
+        first / healthy,
+        again / healthy
+    );
+}
+
 fn main() {
     ranking();
     recording();
+    healing();
 }

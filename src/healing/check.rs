@@ -7,13 +7,14 @@ use std::rc::Rc;
 
 use serde::Serialize;
 
-use super::advice::{self, Problem, Usage};
+use super::advice::{self, Case};
 use super::element::Element;
 use super::fingerprints::{Fingerprint, MAX_RIVALS};
-use super::locator::{Locator, Step};
+use super::locator::Locator;
 use super::page::{NodeId, Page, Snapshot};
+use super::purpose::{Purpose, Usage};
 use super::source::{self, Form, Source, Sources};
-use super::store;
+use super::store::{self, StoredPage};
 use super::suggestion::Suggestion;
 use crate::base::error::{IoContext, Result, refuse};
 use crate::base::project::files::{self, MIB};
@@ -26,6 +27,8 @@ const MAX_HTML_BYTES: u64 = 8 * MIB;
 pub struct Checked {
     pub working: usize,
     pub broken: usize,
+    /// These work, but find another element than they did.
+    pub drifted: usize,
     pub skipped: Vec<Skipped>,
     /// A broken one has none if it is also skipped, or if its suggestion was rejected.
     #[serde(skip)]
@@ -52,6 +55,9 @@ struct UsedLocator {
     site: usize,
     locator: Locator,
     scope: Locator,
+    usage: Option<Usage>,
+    /// Another locator in the same expression searches in this one.
+    is_scope: bool,
 }
 
 fn read_page(path: &Path) -> Result<Page> {
@@ -145,7 +151,7 @@ fn collect_locators(
         }
         let scopes: Vec<_> = source.scopes(site).collect();
         if sources.only_checks_absence(source, site) {
-            checked.skip(source, index, "it is counted, or expected to be absent");
+            checked.skip(source, index, "it is only probed for, or expected to be absent");
             continue;
         }
         if scopes.iter().any(|scope| scope.is_frame) {
@@ -170,12 +176,31 @@ fn collect_locators(
         let locator = written_in.sites[position].locator.clone();
         if !is_known && let Some(locator) = locator {
             let scope = Locator(links.into_iter().flat_map(|link| link.0).collect());
-            uses.push(UsedLocator { source: written_in, site: position, locator, scope });
+            let is_scope = source.sites.iter().any(|inner| inner.scope_end == Some(site.range.end));
+            let usage = site.usage;
+            uses.push(UsedLocator {
+                source: written_in,
+                site: position,
+                locator,
+                scope,
+                usage,
+                is_scope,
+            });
         }
     }
 }
 
 impl UsedLocator {
+    /// Where the code does not say, a test acts on a control and asserts on anything else.
+    fn purpose(&self, element: &Element) -> Purpose {
+        let likely = if element.kind().is_control() { Usage::Other } else { Usage::Assert };
+        Purpose {
+            usage: self.usage.unwrap_or(likely),
+            is_scope: self.is_scope,
+            asserted: Vec::new(),
+        }
+    }
+
     fn on(&self, page: &Page) -> Result<Vec<NodeId>> {
         page.find(&self.scope.then(&self.locator), &[])
     }
@@ -193,11 +218,10 @@ fn examine(
     let mut has_worked = false;
     for pair in pairs {
         let was = used.on(&pair.old)?;
-        if was.is_empty() {
-            continue;
-        }
-        if !used.on(&pair.new)?.is_empty() {
-            has_worked = true;
+        let found = used.on(&pair.new)?;
+        let Some(&first) = was.first() else { continue };
+        has_worked |= !found.is_empty();
+        if !found.is_empty() && pair.is_as_it_was(&was, &found) {
             continue;
         }
         let roots = pair.new.find(&used.scope, &[])?;
@@ -208,20 +232,26 @@ fn examine(
             );
         }
 
-        checked.broken += 1;
-        let node = pair.lost_element(used, &was, &roots)?;
-        let problem = Problem {
+        let is_broken = found.is_empty();
+        let fingerprint = Fingerprint { is_list: was.len() > 1, ..pair.fingerprint(first, uses) };
+        let case = Case {
             locator: used.locator.clone(),
             intent: used.source.sites[used.site].intent.clone(),
             origin: sources.origin_at(&used.source, used.site),
+            call: None,
             address: pair.name.clone(),
-            usage: Usage::Other,
-            fingerprint: Some(pair.fingerprint(node, uses)),
+            build: None,
+            purpose: used.purpose(&fingerprint.element),
+            fingerprint: Some(fingerprint),
+            found,
         };
         pair.new.snapshot.marks = roots;
-        let advice = ws.store().read(|db| advice::advise(db, sources, &pair.new, problem))?;
+        let advice = ws.store().read(|db| advice::advise(db, sources, &pair.new, &case))?;
+        let Some(advice) = advice else { continue };
+        *(if is_broken { &mut checked.broken } else { &mut checked.drifted }) += 1;
+        let page = StoredPage::of(&pair.new.snapshot)?;
         return ws.store().write(Durability::Cache, |db| {
-            advice.file(db, sources, Vec::new(), &mut checked.suggestions)
+            advice.file(db, sources, &page, Vec::new(), &mut checked.suggestions)
         });
     }
 
@@ -233,27 +263,15 @@ fn examine(
 }
 
 impl Pair {
-    /// Returns the one element that the locator found on the old page. A list cannot be healed.
-    fn lost_element(
-        &self,
-        used: &UsedLocator,
-        found: &[NodeId],
-        roots: &[NodeId],
-    ) -> Result<NodeId> {
-        let name = &self.name;
-        let [node] = found[..] else {
-            refuse!(
-                InvalidSelector,
-                "it found {} elements on the old {name}, and finds none now",
-                found.len()
-            );
-        };
-        if let [list @ .., Step::Nth(_)] = &used.locator.0[..]
-            && !self.new.find(&Locator(list.into()), roots)?.is_empty()
-        {
-            refuse!(InvalidSelector, "its list is shorter on the new {name}");
+    /// A list may hold anything, and one element is the same while it says the same.
+    fn is_as_it_was(&self, was: &[NodeId], found: &[NodeId]) -> bool {
+        match (was, found) {
+            (&[old], &[new]) => {
+                self.old.element(old).caption() == self.new.element(new).caption()
+                    && self.old.words_of_row(old) == self.new.words_of_row(new)
+            }
+            _ => true,
         }
-        Ok(node)
     }
 
     /// The elements that the other locators found on the old page become the fingerprint's rivals.

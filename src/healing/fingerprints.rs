@@ -1,22 +1,57 @@
 //! Stores what each locator found while it still worked.
 
+use std::collections::BTreeMap;
+
 use rusqlite::{Connection, Params, params};
 use serde::{Deserialize, Serialize};
 
 use super::element::Element;
 use super::locator::Locator;
-use super::page::{NodeId, Page};
+use super::page::{NodeId, Page, Setting};
+use crate::base::blobs::Evidence;
 use crate::base::error::Result;
 use crate::base::hash::ContentHash;
 use crate::base::store::Json;
 
 pub const MAX_RIVALS: u32 = 60;
+const MAX_VARIANTS: usize = 12;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Fingerprint {
     pub element: Element,
     /// These are other elements of the page as it was then.
     pub rivals: Vec<Element>,
+    /// This is `None` in the fingerprints of format 1.
+    pub setting: Option<Setting>,
+    /// The locator found several elements, of which this is the first.
+    #[serde(default)]
+    pub is_list: bool,
+    /// The element was there when the test first looked.
+    #[serde(default)]
+    pub was_prompt: bool,
+    pub picture: Option<Evidence>,
+    pub sighting: Option<Sighted>,
+    /// These are the other elements that the locator found, as in other tests or other rows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub variants: Vec<Fingerprint>,
+}
+
+/// How the runtime knows a recorded element again, without asking.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Sighted {
+    /// This is a hash of the locator, its file and its page.
+    pub key: String,
+    /// This is a hash of what the element was called.
+    pub name: String,
+    /// This is the file and title of the test that saw it.
+    pub test: String,
+}
+
+/// What the runtime is told of a recorded locator.
+#[derive(Serialize)]
+pub struct Known {
+    names: Vec<String>,
+    has_picture: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -31,7 +66,57 @@ pub struct Record {
 impl Fingerprint {
     pub fn of(page: &Page, node: NodeId) -> Self {
         let (element, rivals) = page.with_peers(node);
-        Self { element, rivals }
+        Self {
+            element,
+            rivals,
+            setting: Some(page.setting(node)),
+            is_list: false,
+            was_prompt: false,
+            picture: None,
+            sighting: None,
+            variants: Vec::new(),
+        }
+    }
+
+    pub fn setting(&self, test_id_attribute: &str) -> Setting {
+        self.setting.clone().unwrap_or_else(|| Setting::of_bare(&self.element, test_id_attribute))
+    }
+
+    fn with_variants(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(&self.variants)
+    }
+
+    /// Adds another element that the same locator found, unless it tells nothing new.
+    pub fn add_variant(&mut self, mut other: Self) {
+        let row =
+            |fingerprint: &Self| Some(fingerprint.setting.as_ref()?.row.as_ref()?.texts.clone());
+        let is_same = |known: &Self| {
+            known.element.caption() == other.element.caption() && row(known) == row(&other)
+        };
+        let is_new = !self.with_variants().any(is_same);
+        self.picture = self.picture.take().or(other.picture.take());
+        self.is_list |= other.is_list;
+        self.was_prompt &= other.was_prompt;
+        if is_new && self.variants.len() < MAX_VARIANTS {
+            self.variants.push(Self { variants: Vec::new(), ..other });
+        }
+    }
+
+    /// Keeps what this run could not renew: the picture of an element that looks the same, and
+    /// what the locator found in tests that did not run.
+    pub fn inherit(&mut self, old: &Self, has_run: impl Fn(&str) -> bool) {
+        let look = |fingerprint: &Self| {
+            let Element { tag, class, id, .. } = &fingerprint.element;
+            [tag.as_str(), class, id, fingerprint.element.caption()].map(String::from)
+        };
+        if self.picture.is_none() && self.with_variants().any(|new| look(new) == look(old)) {
+            self.picture.clone_from(&old.picture);
+        }
+        for variant in old.with_variants() {
+            if variant.sighting.as_ref().is_some_and(|sighted| !has_run(&sighted.test)) {
+                self.add_variant(Self { picture: None, ..variant.clone() });
+            }
+        }
     }
 
     /// Leaves out those that are known already, and other records of the element itself.
@@ -70,6 +155,24 @@ pub fn all(db: &Connection) -> Result<Vec<Record>> {
     select(db, "ORDER BY page, locator", [])
 }
 
+pub fn get(db: &Connection, locator: ContentHash, page: &str) -> Result<Option<Fingerprint>> {
+    let record = select(db, "WHERE locator = ? AND page = ?", params![locator, page])?.pop();
+    Ok(record.map(|record| record.fingerprint))
+}
+
+/// Returns what is recorded, by the runtime's keys.
+pub fn known(db: &Connection) -> Result<BTreeMap<String, Known>> {
+    let mut known = BTreeMap::new();
+    for Record { fingerprint, .. } in all(db)? {
+        let sightings = fingerprint.with_variants().filter_map(|variant| variant.sighting.as_ref());
+        let names = sightings.map(|sighted| sighted.name.clone()).collect();
+        if let Some(Sighted { key, .. }) = fingerprint.sighting {
+            known.insert(key, Known { names, has_picture: fingerprint.picture.is_some() });
+        }
+    }
+    Ok(known)
+}
+
 pub fn count(db: &Connection) -> Result<u32> {
     Ok(db.query_row("SELECT count(*) FROM fingerprints", [], |row| row.get(0))?)
 }
@@ -99,5 +202,8 @@ pub fn find(db: &Connection, locator: ContentHash, page: &str) -> Result<Option<
     let tail = "WHERE page = ? AND seen_ms = ? AND locator != ? ORDER BY locator LIMIT ?";
     let others = select(db, tail, params![page, seen_ms, locator, MAX_RIVALS])?;
     fingerprint.add_rivals(others.into_iter().map(|other| other.fingerprint.element));
+    for variant in &mut fingerprint.variants {
+        variant.is_list = fingerprint.is_list;
+    }
     Ok(Some(fingerprint))
 }

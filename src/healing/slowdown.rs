@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Drift {
+pub struct Slowdown {
     /// This is a method and a path, such as `GET /api/cart`.
     pub request: String,
     pub baseline_ms: u32,
@@ -17,7 +17,7 @@ pub struct Drift {
     pub is_capped: bool,
 }
 
-impl fmt::Display for Drift {
+impl fmt::Display for Slowdown {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { baseline_ms, observed_ms, timeout_ms, .. } = self;
         let cap = if self.is_capped { ", the cap" } else { "" };

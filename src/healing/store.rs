@@ -4,6 +4,7 @@ use rusqlite::{Connection, OptionalExtension, Params, params};
 use serde::{Deserialize, Serialize};
 
 use super::page::{Page, Snapshot};
+use super::rank::Verdict;
 use super::suggestion::{Layer, State, Suggestion, SuggestionId};
 use crate::base::blobs::Evidence;
 use crate::base::error::{Code, Error, Result, refuse};
@@ -30,6 +31,14 @@ pub fn about(db: &Connection, subject: &str) -> Result<Vec<Suggestion>> {
     select(db, "WHERE subject = ? ORDER BY rowid", [subject])
 }
 
+/// Returns the suggestions about the locators in one source file.
+pub fn in_file(db: &Connection, file: &str) -> Result<Vec<Suggestion>> {
+    let tail = "WHERE ? IN (body ->> '$.subject.locator.origin.written.file',
+                            body ->> '$.subject.locator.origin.elsewhere.file')
+                ORDER BY rowid";
+    select(db, tail, [file])
+}
+
 pub fn in_state(db: &Connection, state: State) -> Result<Vec<Suggestion>> {
     select(db, "WHERE state = ? ORDER BY rowid", [state.name()])
 }
@@ -39,12 +48,23 @@ pub fn list(ws: &Workspace) -> Result<Vec<Suggestion>> {
     let mut all = ws.store().read(|db| select(db, "ORDER BY rowid", []))?;
     all.sort_by_key(|suggestion| {
         let sureness = match suggestion.fix() {
-            Some(fix) if fix.by.is_none() => (fix.confidence.unwrap_or(0.0) * 1e6) as i32,
+            Some(fix) if fix.by.is_none() => {
+                let unranked = if fix.is_sure { 1.0 } else { 0.0 };
+                (fix.confidence.unwrap_or(unranked) * 1e6) as i32
+            }
             Some(_) => 0,
             None => -1,
         };
         let decided_at = suggestion.decided.as_ref().map(|(_, at)| std::cmp::Reverse(*at));
-        (suggestion.state != State::Pending, decided_at, suggestion.layer(), -sureness)
+        let needs_thought =
+            suggestion.broken().is_some_and(|broken| broken.verdict != Verdict::Match);
+        (
+            suggestion.state != State::Pending,
+            decided_at,
+            suggestion.layer(),
+            needs_thought,
+            -sureness,
+        )
     });
     Ok(all)
 }

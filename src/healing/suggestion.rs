@@ -6,16 +6,13 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::drift::Drift;
-use super::element::Element;
-use super::locator::Locator;
+use super::broken::{Break, Fix};
+use super::locator::Rewrite;
 use super::look::Look;
-use super::objection::Objection;
 use super::rank::Verdict;
-use super::source::{Anchor, Origin, Wording};
+use super::slowdown::Slowdown;
 use crate::base::actor::Actor;
 use crate::base::blobs::Evidence;
-use crate::base::hash::ContentHash;
 use crate::base::store::journal::{self, EventId};
 
 const MAX_TESTS: usize = 200;
@@ -102,55 +99,8 @@ pub struct Suggestion {
 #[serde(rename_all = "lowercase")]
 pub enum Subject {
     Locator(Box<Break>),
-    Timing(Drift),
+    Timing(Slowdown),
     Visual(Box<Look>),
-}
-
-/// What the ranking had to go by.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Basis {
-    Fingerprint,
-    Selector,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Break {
-    pub locator: Locator,
-    pub intent: Option<String>,
-    pub origin: Origin,
-    /// This is the page's path, or the name of its file.
-    pub address: String,
-    pub page: ContentHash,
-    pub test_id_attribute: String,
-    pub old: Option<Element>,
-    pub verdict: Verdict,
-    /// This says why the first runner-up is not proposed, though the ranking would.
-    pub objection: Option<Objection>,
-    pub fix: Option<Fix>,
-    pub runners_up: Vec<Fix>,
-    pub screenshot: Option<Evidence>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Fix {
-    pub locator: Locator,
-    pub stability: u8,
-    pub element: Element,
-    /// This is `None` where somebody chose an element that the ranking did not score.
-    pub confidence: Option<f32>,
-    pub reasons: Vec<String>,
-    pub doubts: Vec<String>,
-    /// This is `None` for a fix that the ranking made.
-    pub by: Option<Actor>,
-}
-
-/// One property of an element, before and after.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Comparison {
-    pub property: &'static str,
-    pub old: String,
-    pub new: String,
 }
 
 impl Suggestion {
@@ -193,8 +143,26 @@ impl Suggestion {
 
     /// Says whether approval would go through as it is.
     pub fn is_ready(&self) -> bool {
-        let is_writable = |broken: &Break| broken.fix.is_some() && broken.origin.anchor().is_some();
-        self.state == State::Pending && self.broken().is_none_or(is_writable)
+        self.state == State::Pending && self.broken().is_none_or(|broken| broken.edit().is_some())
+    }
+
+    /// Says whether it can be approved unread: only the markup has changed, the element is sure,
+    /// and the new locator is stable.
+    pub fn is_safe(&self) -> bool {
+        self.is_ready()
+            && self.broken().is_some_and(|broken| broken.is_only_markup() && broken.is_stable())
+    }
+
+    /// Returns the change to the page that a repair follows, such as `#todo-list → .todo-list`.
+    pub fn cause(&self) -> Option<String> {
+        let broken = self.broken().filter(|broken| broken.verdict == Verdict::Match)?;
+        let causes = Vec::from_iter(broken.rewrites().iter().map(Rewrite::cause));
+        (!causes.is_empty()).then(|| causes.join(", "))
+    }
+
+    /// Pending suggestions with the same key have one cause, and are decided together.
+    pub fn decision_key(&self) -> Option<(String, bool)> {
+        self.cause().filter(|_| self.is_ready()).map(|cause| (cause, self.is_safe()))
     }
 
     /// Says whether it is a broken locator that waits for review, and nothing is proposed for it.
@@ -214,7 +182,7 @@ impl Suggestion {
     pub fn title(&self) -> String {
         match &self.subject {
             Subject::Locator(broken) => broken.locator.to_string(),
-            Subject::Timing(drift) => drift.request.clone(),
+            Subject::Timing(slowdown) => slowdown.request.clone(),
             Subject::Visual(look) => look.locator.to_string(),
         }
     }
@@ -224,9 +192,9 @@ impl Suggestion {
         match &self.subject {
             Subject::Locator(broken) => match &broken.fix {
                 Some(fix) => fix.locator.to_string(),
-                None => broken.refusal().into(),
+                None => broken.finding().unwrap_or_default(),
             },
-            Subject::Timing(drift) => drift.to_string(),
+            Subject::Timing(slowdown) => slowdown.to_string(),
             Subject::Visual(look) => look.to_string(),
         }
     }
@@ -240,9 +208,13 @@ impl Suggestion {
             (Some(Fix { by: Some(actor), .. }), _) => {
                 if actor.is_agent() { "agent" } else { "chosen" }.into()
             }
-            (Some(fix), _) => fix.percent(),
-            (None, Verdict::Gone) => "gone".into(),
-            (None, _) => "unsure".into(),
+            (Some(Fix { confidence: None, .. }), Verdict::Match) => "repair".into(),
+            (Some(fix), Verdict::Match) => fix.percent(),
+            (_, Verdict::Gone) => "gone".into(),
+            (_, Verdict::Changed) => "changed".into(),
+            (_, Verdict::Unknown) => "unknown".into(),
+            (_, Verdict::Drifted) => "drift".into(),
+            (_, Verdict::Match | Verdict::Ambiguous) => "unsure".into(),
         }
     }
 
@@ -258,73 +230,21 @@ impl Subject {
     pub fn key(&self) -> String {
         match self {
             Self::Locator(broken) => broken.locator.clone().into(),
-            Self::Timing(drift) => drift.request.clone(),
+            Self::Timing(slowdown) => slowdown.request.clone(),
             Self::Visual(look) => look.key(),
         }
     }
 
     pub fn images(&self) -> Vec<&Evidence> {
         match self {
-            Self::Locator(broken) => Vec::from_iter(&broken.screenshot),
+            Self::Locator(broken) => {
+                let pictures = [&broken.old_picture, &broken.screenshot, &broken.both_pictures];
+                pictures.into_iter().flatten().collect()
+            }
             Self::Timing(_) => Vec::new(),
             Self::Visual(look) => {
                 look.baseline.iter().chain([&look.current]).chain(&look.difference).collect()
             }
         }
-    }
-}
-
-impl Fix {
-    pub fn rounded_confidence(&self) -> Option<f64> {
-        self.confidence.map(|sure| (f64::from(sure) * 1000.0).floor().min(999.0) / 1000.0)
-    }
-
-    /// The percentage is rounded down, and is never a certainty.
-    pub fn percent(&self) -> String {
-        self.confidence.map_or("–".into(), |sure| format!("{}%", ((sure * 100.0) as u8).min(99)))
-    }
-}
-
-impl Break {
-    /// Returns why nothing is proposed.
-    pub fn refusal(&self) -> &'static str {
-        if let Some(objection) = self.objection {
-            return objection.explanation();
-        }
-        match self.verdict {
-            Verdict::Gone => "Gone: nothing on the page is this element.",
-            _ => "Ambiguous: no one element is clearly this one.",
-        }
-    }
-
-    pub fn basis(&self) -> Basis {
-        if self.old.is_some() { Basis::Fingerprint } else { Basis::Selector }
-    }
-
-    /// Returns the expression as it is, and as approval would write it.
-    pub fn edit(&self) -> Option<(&Anchor, Wording)> {
-        let (anchor, fix) = self.origin.anchor().zip(self.fix.as_ref())?;
-        Some((anchor, anchor.wording_of(&fix.locator, &self.test_id_attribute)))
-    }
-
-    /// Returns the source line before and after.
-    pub fn diff(&self) -> Option<[String; 2]> {
-        let (anchor, new) = self.edit()?;
-        Some([anchor.line_with(&anchor.wording), anchor.line_with(&new)])
-    }
-
-    /// Returns the properties that the recorded element or its replacement has.
-    pub fn comparison(&self) -> Vec<Comparison> {
-        let blank = Element::default();
-        let new = self.fix.as_ref().map_or(&blank, |fix| &fix.element);
-        let old = self.old.as_ref().unwrap_or(&blank);
-
-        let mut rows = Vec::new();
-        for ((property, old), (_, new)) in old.properties().into_iter().zip(new.properties()) {
-            if !old.is_empty() || !new.is_empty() {
-                rows.push(Comparison { property, old, new });
-            }
-        }
-        rows
     }
 }

@@ -3,8 +3,9 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::broken::Basis;
 use super::rank::Verdict;
-use super::suggestion::{Basis, Layer, State, Suggestion, SuggestionId, Verification};
+use super::suggestion::{Layer, State, Suggestion, SuggestionId, Verification};
 use crate::base::actor::Actor;
 
 /// This is public interface.
@@ -20,6 +21,12 @@ pub struct Summary {
     pub file: Option<String>,
     pub line: Option<usize>,
     pub verdict: Option<Verdict>,
+    /// This says what is wrong, unless only the markup has changed.
+    pub finding: Option<String>,
+    /// Suggestions with the same cause are one decision.
+    pub cause: Option<String>,
+    /// It can be approved unread.
+    pub is_safe: bool,
     pub basis: Option<Basis>,
     pub new_selector: Option<String>,
     pub confidence: Option<f64>,
@@ -47,6 +54,9 @@ impl Summary {
             file: file.map(String::from),
             line,
             verdict: broken.map(|broken| broken.verdict),
+            finding: broken.and_then(|broken| broken.finding()),
+            cause: suggestion.cause(),
+            is_safe: suggestion.is_safe(),
             basis: broken.map(|broken| broken.basis()),
             new_selector: fix.map(|fix| fix.locator.to_string()),
             confidence: fix.and_then(|fix| fix.rounded_confidence()),

@@ -5,6 +5,7 @@ use std::fs;
 use image::{Rgb, RgbImage};
 
 use super::locator::Locator;
+use super::source::Origin;
 use super::suggestion::{Runner, Test};
 use super::*;
 use crate::base::actor::Actor;
@@ -50,7 +51,7 @@ impl Site {
 
     fn time(&self, request: &str, ms: u32) -> Option<Suggestion> {
         let settings = &self.ws.project().settings().healing;
-        let compare = |db: &_| timing::compare(db, settings, request, vec![(ms, &test())]);
+        let compare = |db: &_| timing::compare(db, settings, request, vec![(ms, &test()); 2]);
         self.ws.store().write(Durability::Cache, compare).unwrap()
     }
 
@@ -186,6 +187,9 @@ fn a_response_drifts_past_a_fifth_and_its_timeout_is_capped() {
     review::undo(&site.ws, &site.ann, None).unwrap();
     review::reject(&site.ws, &site.ann, &[site.time("GET /a", 2100).unwrap().id]).unwrap();
     assert_eq!((proposal(2200), proposal(3000).is_some()), (None, true));
+    let settings = &site.ws.project().settings().healing;
+    let once = |db: &_| timing::compare(db, settings, "GET /a", vec![(20_000, &test())]);
+    assert_eq!(site.ws.store().write(Durability::Cache, once).unwrap(), None);
     assert_eq!([5, 50].map(|ms| site.time("GET /quick", ms)), [None, None]);
 }
 
@@ -252,15 +256,15 @@ fn checked(files: &[(&str, &str)]) -> check::Checked {
 }
 
 #[test]
-fn a_control_that_took_anothers_place_is_only_a_runner_up() {
+fn a_control_that_took_anothers_place_is_a_question() {
     let found = checked(&[
         ("old.html", "<button id=edit>Edit</button><button class=act>Export account</button>"),
         ("new.html", "<button id=edit>Edit</button><button class=act>Delete account</button>"),
         ("a.ts", "page.getByText('Export account').click()"),
     ]);
     let broken = found.suggestions[0].broken().unwrap();
-    assert_eq!((&broken.fix, broken.verdict), (&None, rank::Verdict::Gone));
-    assert_eq!(broken.runners_up[0].element.text, "Delete account");
+    assert_eq!((broken.verdict, found.suggestions[0].is_safe()), (rank::Verdict::Changed, false));
+    assert_eq!(broken.fix.as_ref().unwrap().element.text, "Delete account");
 }
 
 #[test]

@@ -2,13 +2,14 @@
 
 use rusqlite::Connection;
 
-use super::drift::Drift;
+use super::slowdown::Slowdown;
 use super::store::{self, Baseline};
 use super::suggestion::{State, Subject, Suggestion, Test};
 use crate::base::error::Result;
 use crate::base::project::settings::HealingSettings;
 
 const DRIFT_PERCENT: u64 = 20;
+const LEAST_SAMPLES: usize = 2;
 const HEADROOM_PERCENT: u64 = 50;
 
 fn raised(ms: u32, percent: u64) -> u64 {
@@ -32,20 +33,25 @@ pub fn compare(
         return Ok(None);
     };
 
+    // One slow response may be chance. Of two, the median is the quicker.
+    if samples.len() < LEAST_SAMPLES {
+        return Ok(None);
+    }
+
     let exceeds = |known: u32| {
         u64::from(observed_ms) > raised(known, DRIFT_PERCENT)
             && observed_ms - known >= settings.min_drift_ms
     };
 
     let is_rejected = store::about(db, request)?.iter().any(|known| {
-        matches!(&known.subject, Subject::Timing(drift)
-            if known.state == State::Rejected && !exceeds(drift.observed_ms))
+        matches!(&known.subject, Subject::Timing(slowdown)
+            if known.state == State::Rejected && !exceeds(slowdown.observed_ms))
     });
 
     let suggestion = (exceeds(baseline_ms) && !is_rejected).then(|| {
         let wanted = raised(observed_ms, HEADROOM_PERCENT);
         let cap: u64 = settings.max_timeout_ms.into();
-        let mut suggestion = Suggestion::new(Subject::Timing(Drift {
+        let mut suggestion = Suggestion::new(Subject::Timing(Slowdown {
             request: request.into(),
             baseline_ms,
             observed_ms,

@@ -23,7 +23,7 @@ use crate::base::store::Durability;
 use crate::base::workspace::Workspace;
 
 const FORMAT: &str = "testdeck-healing";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const MAX_BYTES: u64 = 256 * MIB;
 /// Other options of a rerun can load code from anywhere.
 const SAFE_OPTIONS: [&str; 2] = ["--project=", "--profile="];
@@ -78,7 +78,10 @@ impl File {
             Baseline::Image(image) => Some(image),
             Baseline::ResponseMs(_) => None,
         });
-        self.suggestions.iter().flat_map(|suggestion| suggestion.subject.images()).chain(approved)
+        let recorded =
+            self.fingerprints.iter().filter_map(|record| record.fingerprint.picture.as_ref());
+        let suggested = self.suggestions.iter().flat_map(|suggestion| suggestion.subject.images());
+        suggested.chain(approved).chain(recorded)
     }
 }
 
@@ -86,7 +89,7 @@ fn superseded(db: &Connection) -> Result<Vec<(String, Baseline)>> {
     let replaced = |approved: Suggestion| {
         let baseline = match &approved.subject {
             Subject::Locator(_) => None,
-            Subject::Timing(drift) => Some(Baseline::ResponseMs(drift.baseline_ms)),
+            Subject::Timing(slowdown) => Some(Baseline::ResponseMs(slowdown.baseline_ms)),
             Subject::Visual(look) => look.baseline.clone().map(Baseline::Image),
         };
         baseline.map(|baseline| (approved.subject.key(), baseline))
@@ -147,10 +150,10 @@ fn read(path: &Path) -> Result<File> {
     };
 
     let Heading { format, version } = serde_json::from_str(&text).map_err(invalid)?;
-    if format != FORMAT || version != VERSION {
+    if format != FORMAT || !(1..=VERSION).contains(&version) {
         refuse!(
             InvalidBundle,
-            "{} is version {version} of `{format}`, and this testdeck reads version {VERSION} of \
+            "{} is version {version} of `{format}`, and this testdeck reads up to version {VERSION} of \
              `{FORMAT}`; use the same testdeck on both sides",
             path.display()
         );

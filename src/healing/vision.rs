@@ -3,7 +3,8 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use super::suggestion::{Break, State, Suggestion};
+use super::broken::Break;
+use super::suggestion::{State, Suggestion};
 use super::{review, store};
 use crate::base::actor::Actor;
 use crate::base::blobs;

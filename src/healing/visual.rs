@@ -23,6 +23,7 @@ const MARK: Rgb<u8> = Rgb([230, 0, 90]);
 /// This much of the page is kept around a healed element.
 const SURROUNDING_WIDTH: u32 = 480;
 const SURROUNDING_HEIGHT: u32 = 240;
+const GAP: u32 = 12;
 
 fn decode(png: &[u8]) -> Result<RgbImage> {
     let image = image::load_from_memory_with_format(png, ImageFormat::Png);
@@ -140,6 +141,18 @@ pub fn keep_screenshot(ws: &Workspace, png: &[u8], outline: Option<[f32; 4]>) ->
     let (x, width) = span(left, width, SURROUNDING_WIDTH, image.width());
     let (y, height) = span(top, height, SURROUNDING_HEIGHT, image.height());
     keep(ws, "element.png", &image::imageops::crop_imm(&image, x, y, width, height).to_image())
+}
+
+/// Keeps one picture that has the old one on the left and the new one on the right.
+pub fn side_by_side(ws: &Workspace, old: &Evidence, new: &Evidence) -> Result<Evidence> {
+    let old = decode(&blobs::read(ws.project(), old)?)?;
+    let new = decode(&blobs::read(ws.project(), new)?)?;
+    let offset = old.width() + GAP;
+    let mut both =
+        RgbImage::from_pixel(offset + new.width(), old.height().max(new.height()), Rgb([128; 3]));
+    image::imageops::replace(&mut both, &old, 0, 0);
+    image::imageops::replace(&mut both, &new, offset.into(), 0);
+    keep(ws, "was-and-is.png", &both)
 }
 
 /// Returns the image in base64, made smaller until it fits.

@@ -1,23 +1,37 @@
 // Runs in the page: the DOM as a list of nodes, without anything that was typed into it.
 "use strict";
 
-/** @import { PageNode } from "./types" */
+/** @import { Capture, PageNode } from "./types" */
 
 /**
  * Playwright sends this function's text to the browser, so it refers to nothing outside itself.
  *
  * @param {Element[]} marked
- * @param {boolean} isWhole Else only the surroundings of one marked element are taken.
- * @returns {string} In JSON, which Playwright carries much faster than many small objects.
+ * @param {{ isWhole: boolean, known: string[] }} request Unless the whole page is wanted, only the
+ *   surroundings of the first element are taken, and only if its signature is not known.
+ * @returns {string} A {@link Capture} in JSON, which Playwright carries much faster than many small objects.
  */
-function capture(marked, isWhole) {
+function capture(marked, { isWhole, known }) {
   const [NEARBY, EXCERPT_NODES, PAGE_NODES, DEPTH, TEXT] = [150, 600, 60_000, 400, 1000];
+  const NAMING = /^(id|class|data-test.*)$/;
   /** @type {PageNode[]} */
   const nodes = [];
   /** @type {number[]} */
   const marks = [];
   const [first] = marked;
-  if (!first || (!isWhole && marked.length > 1)) return JSON.stringify({ nodes, marks, count: marked.length });
+  if (!first) return JSON.stringify({ nodes, marks, count: 0, name: "", signature: "" });
+
+  /** @param {Element | null | undefined} element */
+  const wordsOf = (element) => (element?.textContent ?? "").slice(0, TEXT).replace(/\s+/g, " ").trim().slice(0, 200);
+  const input = /** @type {HTMLInputElement} */ (first);
+  const isTypedInto = input.isContentEditable || /^(textarea|select)$/.test(first.localName);
+  const called = ["aria-label", "placeholder", "alt", "title"].map((name) => first.getAttribute(name));
+  const value = /^(submit|button|reset)$/.test(input.type) ? input.value : "";
+  const row = first.closest("tr, li, article, [role=row], [role=listitem]");
+  const name = [isTypedInto ? "" : wordsOf(first), wordsOf(input.labels?.[0]), value, ...called, wordsOf(row)].join("\n");
+  const signature = [name, wordsOf(row ? null : first.parentElement), marked.length > 1].join("\n");
+  const result = () => JSON.stringify({ nodes, marks, count: marked.length, name, signature });
+  if (!isWhole && known.includes(signature)) return result();
 
   /** @param {Element} element @returns {Element | undefined} */
   const parentOf = (element) =>
@@ -50,18 +64,20 @@ function capture(marked, isWhole) {
     const attributes = [];
     for (const { name, value } of element.attributes) {
       const isValue = /value/.test(name) && isTyped;
-      if (isValue || /^(style|srcdoc|srcset|d|nonce|on.*)$/.test(name)) continue;
+      if (isValue || /^(style|srcdoc|srcset|d|nonce|checked|on.*)$/.test(name)) continue;
       const isAddress = /^(href|src|action|formaction)$/.test(name);
       attributes.push([name, (isAddress ? value.replace(/\?.*/s, "") : value).slice(0, TEXT)]);
     }
+    if (/** @type {HTMLInputElement} */ (element).checked === true) attributes.push(["checked", ""]);
     const { x, y, width, height } = element.getBoundingClientRect();
     const bounds = [x + scrollX, y + scrollY, width, height].map(Math.round);
-    const isShown =
-      element.checkVisibility({ visibilityProperty: true }) || getComputedStyle(element).display === "contents";
-    return { depth, tag: element.localName, attributes, bounds, is_hidden: !isShown };
+    const style = getComputedStyle(element);
+    const isShown = element.checkVisibility({ visibilityProperty: true }) || style.display === "contents";
+    const is_struck_out = style.textDecorationLine.includes("line-through") || undefined;
+    return { depth, tag: element.localName, attributes, bounds, is_hidden: !isShown, is_struck_out };
   };
 
-  const isMarked = new Set(marked);
+  const isMarked = new Set(isWhole ? marked : [first]);
   /** @type {Element[]} */
   const elements = [];
   /** @param {Element} element @param {number} depth @param {boolean} isInside */
@@ -70,8 +86,10 @@ function capture(marked, isWhole) {
     const isUnseen = /^(head|script|style|noscript|template)$/.test(element.localName);
     const isFull = nodes.length > (isWhole ? PAGE_NODES : EXCERPT_NODES);
     if (isUnseen || depth > DEPTH || (!isNeeded && (!isInside || isFull))) {
-      // It still counts in its siblings' positions.
-      nodes.push({ depth, tag: element.localName, is_hidden: true });
+      // It still counts in its siblings' positions, and its names are not the element's.
+      const names = isUnseen || isFull ? [] : [...element.attributes].filter(({ name }) => NAMING.test(name));
+      const attributes = names.map(({ name, value }) => /** @type {[string, string]} */ ([name, value.slice(0, TEXT)]));
+      nodes.push({ depth, tag: element.localName, attributes, is_hidden: true });
       return;
     }
     if (isMarked.has(element)) marks.push(nodes.length);
@@ -88,16 +106,39 @@ function capture(marked, isWhole) {
   };
   visit(document.documentElement, 0, false);
   if (isWhole) Reflect.set(window, Symbol.for("testdeck.elements"), elements);
-  return JSON.stringify({ nodes, marks, count: marked.length });
+  return result();
 }
 
 /**
- * Whether a locator has found just the element that the last whole capture listed as `node`.
+ * The positions at which the last whole capture listed these elements, and -1 for a newer one.
  *
- * @param {Element[]} found @param {number} node
+ * @param {Element[]} found @returns {number[]}
  */
-function isOnly(found, node) {
-  return found.length === 1 && found[0] === Reflect.get(window, Symbol.for("testdeck.elements"))?.[node];
+function positions(found) {
+  const elements = Reflect.get(window, Symbol.for("testdeck.elements")) ?? [];
+  return found.map((element) => elements.indexOf(element));
 }
 
-module.exports = { capture, isOnly };
+/**
+ * Resolves to true once the document has not changed for a moment, or to false after the limit.
+ *
+ * @param {number} limit @returns {boolean | Promise<boolean>}
+ */
+function quiet(limit) {
+  const QUIET_FRAMES = 2;
+  const deadline = performance.now() + limit;
+  let calm = 0;
+  const observer = new MutationObserver(() => (calm = 0));
+  observer.observe(document, { subtree: true, childList: true });
+  return new Promise((resolve) => {
+    const look = () => {
+      const isQuiet = document.readyState === "complete" && ++calm >= QUIET_FRAMES;
+      if (!isQuiet && performance.now() < deadline) return void requestAnimationFrame(look);
+      observer.disconnect();
+      resolve(isQuiet);
+    };
+    requestAnimationFrame(look);
+  });
+}
+
+module.exports = { capture, positions, quiet };

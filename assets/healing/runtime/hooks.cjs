@@ -29,7 +29,7 @@ const HOOKS = [
   [/playwright-core.index\.js$/, onPlaywright],
   [/playwright.lib.(common.)?globals\.js$/, runners.onPlaywrightTest],
   [/cucumber.lib.runtime.test_case_runner\.js$/, runners.onCucumberScenario],
-  [/cucumber.lib.user_code_runner\.js$/, runners.onCucumberStep],
+  [/cucumber.lib.time\.js$/, runners.onCucumberTime],
 ];
 
 const modules = /** @type {{ load: import("./types").Method }} */ (/** @type {unknown} */ (Module.prototype));

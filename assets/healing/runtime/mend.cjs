@@ -1,149 +1,123 @@
-// Gives a locator its chance, and then looks for the element that it meant.
+// Asks testdeck about the links of a locator, and has the browser confirm the answers.
 "use strict";
-const { isOnly } = require("./capture.cjs");
+const { positions } = require("./capture.cjs");
 const chains = require("./chains.cjs");
 const observe = require("./observe.cjs");
+const pictures = require("./pictures.cjs");
 const session = require("./session.cjs");
 
-/** @import { Frame, Link, Locator, Miss, Usage } from "./types" */
+/** @import { Finding, Frame, Link, Miss, Purpose } from "./types" */
 
-/** For a locator that this test has already seen healed. */
-const SECOND_CHANCE_MS = 1000;
-/** Enough for Playwright to look once more, and fail in its own words. */
-const LAST_LOOK_MS = 100;
-
-/** Keeps our own calls out of traces and reports, and their errors out of the test.
- * @template T @param {Frame} frame @param {() => Promise<T>} calls */
-function quietly(frame, calls) {
-  return frame._wrapApiCall(calls, { internal: true }).catch(() => undefined);
-}
-
-/** @param {Frame} frame @param {Link} link */
-const keyOf = (frame, link) => [link.selector, link.trace.stack, frame.page().url()].join("\n");
-
-/** @param {Usage} usage */
-const asserts = (usage) => usage === "assert" || usage === "compare";
+const SCROLL_MS = 1000;
 
 /** @param {Link | undefined} link @returns {Link[]} */
 const chainOf = (link) => (link ? [...chainOf(link.scope), link] : []);
 
+/** @param {Frame} frame @param {Link} link */
+const keyOf = (frame, link) => [link.selector, link.trace.stack, frame.page().url()].join("\n");
+
+/** @param {Frame} frame @param {string} selector @returns {Promise<number[]>} */
+const nodesOf = (frame, selector) => frame.locator(selector).evaluateAll(positions).catch(() => []);
+
 /**
- * Asks testdeck about one link, and takes the first selector on which the browser agrees.
+ * Asks about one link, and takes the first selector on which the browser agrees.
  *
  * @param {Frame} frame @param {Link} link @param {string} scope Its selector, with the joint.
- * @param {Usage} usage @returns {Promise<Miss | undefined>}
+ * @param {Purpose} purpose @param {boolean} isAbsent Whether it is known to find nothing.
+ * @returns {Promise<Finding | undefined>}
  */
-async function askAbout(frame, link, scope, usage) {
-  const [call, own] = [chains.callOf(link), chains.ownSelector(link)];
-  // A list that is merely shorter has not broken its selector.
-  const list = own.match(/^(.*) >> nth=-?\d+( >> internal:describe=.*)?$/s)?.[1];
-  const isShortList = list && (await frame.locator(scope + list).count()) > 0;
-  if (!call || isShortList || /internal:(or|control)=/.test(own)) return undefined;
+async function askAbout(frame, link, scope, purpose, isAbsent) {
+  const call = chains.callOf(link);
+  const own = chains.ownSelector(link);
+  if (!call) return undefined;
 
   const isDocument = !scope || scope.endsWith(chains.ENTER_FRAME);
   const roots = isDocument ? `${scope}html` : scope.slice(0, -link.joint.length);
-  const snapshot = await observe.snapshot(frame, roots, true);
-  if (!snapshot.nodes.length) return undefined;
+  const { snapshot, unmasked } = await observe.snapshot(frame, roots, { isWhole: true, known: [] });
+  const found = isAbsent ? [] : await nodesOf(frame, scope + own);
+  if (!snapshot.marks.length || found.includes(-1) || (!isAbsent && !found.length)) return undefined;
+
   const page = observe.pathOf(frame.page().url());
-  const question = { selector: link.selector, own, call, page, usage, snapshot };
-  const { node, selectors, must_fail } = await session.ask(question);
+  const { build } = session.plan;
+  const answer = await session.ask({ selector: link.selector, own, call, page, purpose, snapshot, unmasked, found, build });
+  if (!answer) return undefined;
+
   /** @type {Miss} */
-  const miss = { question, chosen: null, must_fail, was_used: false, screenshot: null, outline: null };
-  for (const selector of selectors) {
-    const found = frame.locator(scope + selector);
-    if (node === null || !(await found.evaluateAll(isOnly, node).catch(() => false))) continue;
-    await found.scrollIntoViewIfNeeded({ timeout: SECOND_CHANCE_MS }).catch(() => {});
-    const box = await found.boundingBox({ timeout: SECOND_CHANCE_MS }).catch(() => null);
-    Object.assign(miss, { chosen: selector, outline: box && [box.x, box.y, box.width, box.height] });
-    break;
+  const miss = {
+    advice: answer.advice,
+    call,
+    purpose: { usage: purpose.usage },
+    snapshot,
+    chosen: null,
+    was_used: false,
+    is_drift: found.length === 1,
+    picture: null,
+  };
+  for (const [position, selector] of answer.selectors.entries()) {
+    if (String(await nodesOf(frame, scope + selector)) !== String(answer.nodes)) continue;
+    return { link, page, answer, miss: { ...miss, chosen: position }, selector: scope + selector };
   }
-  miss.screenshot = await observe.screenshot(frame.page(), {});
-  return miss;
+  return { link, page, answer, miss, selector: undefined };
 }
 
 /**
- * Replaces each link that finds nothing, from the outside in.
+ * Replaces each link that finds nothing, from the outside in. It gives no selector unless all of
+ * them can be healed.
  *
- * @param {Frame} frame @param {Link} last @param {Usage} usage
- * @returns {Promise<{ selector: string | undefined, misses: Miss[] }>}
+ * @param {Frame} frame @param {Link} last @param {Purpose} purpose
+ * @returns {Promise<{ selector: string | undefined, findings: Finding[] }>}
  */
-async function mend(frame, last, usage) {
+async function mend(frame, last, purpose) {
   const chain = chainOf(last);
-  /** @type {Miss[]} */
-  const misses = [];
+  /** @type {Finding[]} */
+  const findings = [];
   let selector = "";
-  for (const [at, link] of chain.entries()) {
+  for (const [position, link] of chain.entries()) {
     const scope = selector && selector + link.joint;
     selector = scope + chains.ownSelector(link);
     if ((await frame.locator(selector).count()) > 0) continue;
-    const isFrame = chain[at + 1]?.joint === chains.ENTER_FRAME;
-    const asScope = isFrame ? "frame" : asserts(usage) ? "compare" : "other";
-    const miss = await askAbout(frame, link, scope, link === last ? usage : asScope);
-    if (miss) {
-      const [known, key] = [session.current().misses, keyOf(frame, link)];
-      if (!known.get(key)?.was_used) known.set(key, miss);
-      misses.push(miss);
-    }
-    if (!miss?.chosen || miss.must_fail) return { selector: undefined, misses };
-    selector = scope + miss.chosen;
+
+    const isFrame = chain[position + 1]?.joint === chains.ENTER_FRAME;
+    /** @type {Purpose} */
+    const ownPurpose = isFrame ? { usage: "frame" } : { ...purpose, is_scope: link !== last };
+    const finding = await askAbout(frame, link, scope, ownPurpose, true);
+    if (finding) findings.push(finding);
+    if (!finding?.selector || !finding.answer.heals) return { selector: undefined, findings };
+    selector = finding.selector;
   }
-  return { selector, misses };
+  return { selector, findings };
 }
 
-/** All of the call's own timeout where the test has time for it. @param {number} timeout */
-function patience(timeout) {
-  const left = session.current().timeLeft();
-  return timeout > 0 && timeout < 0.7 * left ? timeout : Math.max(1, Math.min(session.plan.wait_ms, 0.4 * left));
+/** Asks about a locator that finds another element, or several. @param {Frame} frame @param {Link} link @param {Purpose} purpose */
+async function question(frame, link, purpose) {
+  const finding = await askAbout(frame, link, link.scope ? link.scope.selector + link.joint : "", purpose, false);
+  if (finding) await keep(frame, finding);
 }
 
-/**
- * Makes one call of a test, on its own locator if that finds anything in time.
- *
- * @template T
- * @param {Locator} locator @param {Link} link
- * @param {Usage} usage @param {number} timeout
- * @param {(locator: Locator, timeout: number) => Promise<T>} call
- * @returns {Promise<T>}
- */
-async function guard(locator, link, usage, timeout, call) {
-  const isAssertion = asserts(usage);
-  const [frame, attempt, began] = [locator._frame, session.current(), Date.now()];
-  const sight = () => quietly(frame, () => observe.sight(frame, link));
-  const finish = async (/** @type {Locator} */ target, /** @type {number} */ limit = timeout) => {
-    if (!isAssertion) await quietly(frame, () => observe.look(target, link));
-    const result = await call(target, limit);
-    if (isAssertion) await quietly(frame, () => observe.look(target, link));
-    if (isAssertion && !observe.isSighted(frame, link)) await sight();
-    return result;
-  };
-  if (await sight()) return finish(locator);
+/** Puts a finding into the test's report, with a picture if it is the run's first. @param {Frame} frame @param {Finding} finding */
+async function keep(frame, { link, miss, page, selector }) {
+  const { misses } = session.current();
+  const key = keyOf(frame, link);
+  if (misses.get(key)?.was_used) return;
+  misses.set(key, miss);
 
-  const wasHealed = chainOf(link).some((part) => attempt.misses.get(keyOf(frame, part))?.was_used);
-  const wait = Math.min(patience(timeout), wasHealed ? SECOND_CHANCE_MS : Infinity);
-  const waiting = () => frame.locator(link.selector).first().waitFor({ state: "attached", timeout: wait });
-  const hasAppeared = await quietly(frame, () => waiting().then(() => true));
-  const waited = Date.now() - began;
-  if (hasAppeared) await sight();
-  const mended = hasAppeared ? undefined : await quietly(frame, () => mend(frame, link, usage));
-  if (mended?.selector && mended.misses.length && session.plan.mode === "heal") {
-    mended.misses.forEach((miss) => (miss.was_used = true));
-    const heals = mended.misses.map((miss) => `${miss.question.own} → ${miss.chosen}`);
-    attempt.noteHeal(heals.join(", "), Date.now() - began);
-    return finish(/** @type {Locator} */ (frame.locator(mended.selector)));
+  const fact = `shown ${miss.call.file}:${miss.call.line}:${miss.call.column} ${page}`;
+  if (miss.was_used && session.isAnnounced(fact)) return;
+  const shown = miss.is_drift ? link.selector : selector;
+  // A test whose locator works must find its page as it left it.
+  if (shown && !miss.is_drift) {
+    await frame.locator(shown).first().scrollIntoViewIfNeeded({ timeout: SCROLL_MS }).catch(() => {});
   }
+  miss.picture = (shown && (await pictures.ofElement(frame, shown))) || (await pictures.ofPage(frame));
+  if (miss.was_used) session.announce(fact);
+}
 
-  const left = timeout && Math.max(timeout - waited, LAST_LOOK_MS);
-  try {
-    return await finish(locator, left);
-  } catch (error) {
-    // The test has waited for all of its timeout, though Playwright saw only the rest.
-    const whole = (/** @type {string} */ text) => text.replace(`Timeout ${left}ms`, `Timeout ${timeout}ms`);
-    if (error instanceof Error) [error.message, error.stack] = [whole(error.message), whole(error.stack ?? "")];
-    throw error;
-  } finally {
-    const isBack = mended && (await quietly(frame, () => frame.locator(link.selector).count()));
-    if (isBack && !wasHealed) chainOf(link).forEach((part) => attempt.misses.delete(keyOf(frame, part)));
+/** Takes back what was reported of a locator that has found its element after all. @param {Frame} frame @param {Link} last */
+function forget(frame, last) {
+  const { misses } = session.current();
+  for (const key of chainOf(last).map((link) => keyOf(frame, link))) {
+    if (!misses.get(key)?.was_used && !misses.get(key)?.is_drift) misses.delete(key);
   }
 }
 
-module.exports = { guard };
+module.exports = { mend, question, keep, forget };

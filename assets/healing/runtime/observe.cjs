@@ -1,20 +1,18 @@
-// What is learnt from a page that works: fingerprints, response times and looks.
+// What is learnt from a page that works: fingerprints and response times.
 "use strict";
+const { relative } = require("node:path");
 const { pathToFileURL } = require("node:url");
 const { capture } = require("./capture.cjs");
 const chains = require("./chains.cjs");
 const session = require("./session.cjs");
 
 /** @import { Request } from "playwright-core" */
-/** @import { Frame, Link, Locator, Snapshot } from "./types" */
+/** @import { Capture, Frame, Link, Locator, PageNode, Sighting, Snapshot } from "./types" */
 
 const MASK = "\u2588";
 const SHORTEST_SECRET = 3;
-const SCREENSHOT_MS = 3000;
+const MAX_SIGNATURES = 12;
 const MAX_RESPONSES = 500;
-/** Keeps what was typed out of a screenshot. */
-const BLANK_FIELDS = `input:not([type=submit], [type=button], [type=reset]), textarea, [contenteditable],
-  [contenteditable] * { color: transparent !important; }`;
 
 /** Removes what the test has typed from text that echoes it. @param {string} text */
 function masked(text) {
@@ -42,67 +40,63 @@ function pathOf(address) {
 }
 
 /**
- * @param {Frame} frame @param {string} selector @param {boolean} isWhole
- * @returns {Promise<Snapshot & { count: number }>}
+ * @param {Frame} frame @param {string} selector @param {{ isWhole: boolean, known: string[] }} request
+ * @returns {Promise<Capture & { snapshot: Snapshot, unmasked: PageNode[] | null }>}
  */
-async function snapshot(frame, selector, isWhole) {
-  /** @type {Snapshot & { count: number }} */
-  const taken = JSON.parse(await frame.$$eval(selector, capture, isWhole));
-  for (const node of taken.nodes) {
+async function snapshot(frame, selector, request) {
+  /** @type {Capture} */
+  const taken = JSON.parse(await frame.$$eval(selector, capture, request));
+  const nodes = structuredClone(taken.nodes);
+  for (const node of nodes) {
     if (node.text) node.text = masked(node.text);
     for (const attribute of node.attributes ?? []) {
       if (!/^(id|class|name|type|role|for|data-test.*)$/.test(attribute[0])) attribute[1] = masked(attribute[1]);
     }
   }
   const probe = /** @type {Locator} */ (frame.getByTestId(""))._selector;
-  return { ...taken, test_id_attribute: probe.match(/\[([\w-]+)=/)?.[1] ?? "data-testid" };
+  const test_id_attribute = probe.match(/\[([\w-]+)=/)?.[1] ?? "data-testid";
+  const isMasked = request.isWhole && JSON.stringify(nodes) !== JSON.stringify(taken.nodes);
+  const unmasked = isMasked ? taken.nodes : null;
+  return { ...taken, snapshot: { nodes, marks: taken.marks, test_id_attribute }, unmasked };
+}
+
+/** Where a link is used, and the key that its fingerprints have. @param {Frame} frame @param {Link} link */
+function placeOf(frame, link) {
+  const call = chains.callOf(link);
+  if (!call) return undefined;
+  const page = pathOf(frame.page().url());
+  const key = session.hash([link.selector, relative(session.plan.root, call.file), page].join("\n"));
+  return { selector: link.selector, call, page, key };
 }
 
 /**
- * Counts the link's elements, and fingerprints it and its scopes once in each process.
+ * Counts the link's elements. It fingerprints the link and its scopes once in each process, and
+ * again where they find something else, such as another row.
  *
- * @param {Frame} frame @param {Link} link @returns {Promise<number>}
+ * @param {Frame} frame @param {Link} link @param {boolean} wasPrompt
+ * @returns {Promise<{ count: number, sighting?: Sighting }>}
  */
-async function sight(frame, link) {
-  const { sightings } = session.current();
-  const [call, page] = [chains.callOf(link), pathOf(frame.page().url())];
-  const key = [link.selector, call?.file, page].join("\n");
-  if (!call || session.recorded.has(key) || sightings.has(key)) return frame.locator(link.selector).count();
-  const taken = await snapshot(frame, link.selector, false);
+async function sight(frame, link, wasPrompt) {
+  const place = placeOf(frame, link);
+  const known = place ? session.signaturesOf(place.key) : [];
+  if (!place || known.length >= MAX_SIGNATURES) return { count: await frame.locator(link.selector).count() };
+
+  const taken = await snapshot(frame, link.selector, { isWhole: false, known });
   const node = taken.nodes[taken.marks[0] ?? -1];
   // An element that is not shown yet has no text or place worth keeping.
-  if (node && (!node.is_hidden || node.tag === "input")) {
-    sightings.set(key, { selector: link.selector, call, page, snapshot: taken });
-    if (link.scope) await sight(frame, link.scope);
-  }
-  return taken.count;
-}
-
-/** @param {Frame} frame @param {Link} link */
-function isSighted(frame, link) {
-  const key = [link.selector, chains.callOf(link)?.file, pathOf(frame.page().url())].join("\n");
-  return session.recorded.has(key) || session.current().sightings.has(key);
-}
-
-/** @param {{ screenshot(options: object): Promise<Buffer> }} subject @param {object} options */
-function screenshot(subject, options) {
-  const taking = subject.screenshot({ timeout: SCREENSHOT_MS, scale: "css", style: BLANK_FIELDS, ...options });
-  return taking.then((image) => image.toString("base64")).catch(() => null);
-}
-
-/** Photographs an element that is marked for visual checks. @param {Locator} locator @param {Link} link */
-async function look(locator, link) {
-  const own = chains.ownSelector(link);
-  const isMarked = /internal:describe=".*@visual/.test(own) || session.plan.visual.includes(own);
-  if (!isMarked) return;
-  const { looks, test } = session.current();
-  const page = pathOf(locator.page().url());
-  const key = `${link.selector}\n${page}`;
-  const image = !looks.has(key) && (await screenshot(locator, { animations: "disabled" }));
-  const project = test.options.find((option) => option.startsWith("--project="))?.replace(/.*?=/, "");
-  const browser = locator.page().context().browser()?.browserType().name() ?? "browser";
-  const setup = `${project ?? browser} on ${process.platform}`;
-  if (image) looks.set(key, { selector: link.selector, page, setup, image });
+  if (!node || (node.is_hidden && node.tag !== "input")) return { count: taken.count };
+  /** @type {Sighting} */
+  const sighting = {
+    ...place,
+    snapshot: taken.snapshot,
+    name: session.hash(masked(taken.name).replace(/\d+/g, "0")),
+    is_list: taken.count > 1,
+    was_prompt: wasPrompt,
+    picture: null,
+  };
+  session.current().sightings.set(place.key + taken.signature, sighting);
+  if (link.scope) await sight(frame, link.scope, wasPrompt);
+  return { count: taken.count, sighting };
 }
 
 /** Times the application's own documents and API calls. @param {Request} request */
@@ -120,4 +114,4 @@ function time(request) {
   }
 }
 
-module.exports = { pathOf, snapshot, sight, isSighted, screenshot, look, time };
+module.exports = { pathOf, snapshot, placeOf, sight, time };

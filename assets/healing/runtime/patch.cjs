@@ -1,14 +1,15 @@
-// Wraps the methods of Playwright's pages and locators. Counts, absence checks and negated
-// assertions are left as they are.
+// Wraps the methods of Playwright's pages and locators. Absence checks and negated assertions are
+// left as they are.
 "use strict";
 const { AsyncLocalStorage } = require("node:async_hooks");
 const chains = require("./chains.cjs");
-const { guard } = require("./mend.cjs");
+const { guard, probe } = require("./guard.cjs");
 const observe = require("./observe.cjs");
 const session = require("./session.cjs");
+const waiting = require("./waiting.cjs");
 
-/** @import { BrowserContext, Page } from "playwright-core" */
-/** @import { Link, Locator, Method, Usage } from "./types" */
+/** @import { BrowserContext, Page, Request } from "playwright-core" */
+/** @import { Link, Locator, Method, Purpose, Usage } from "./types" */
 
 const SEARCHES = `locator frameLocator getByRole getByTestId getByText getByLabel getByPlaceholder
   getByAltText getByTitle`.split(/\s+/);
@@ -23,8 +24,21 @@ const ACTIONS = [
 ].map((names) => names.split(/\s+/));
 const TYPING = ["fill", "type", "pressSequentially"];
 /** @type {Record<string, Usage>} */
-const USAGES = { fill: "fill", clear: "fill", check: "toggle", uncheck: "toggle", setChecked: "toggle" };
-const NEVER_HEALED = /^to\.be\.(hidden|detached)$|^to\.have\.count$|\.array$/;
+const USAGES = {
+  fill: "fill",
+  clear: "fill",
+  check: "toggle",
+  uncheck: "toggle",
+  setChecked: "toggle",
+  textContent: "compare",
+  innerText: "compare",
+  innerHTML: "compare",
+  inputValue: "compare",
+  waitFor: "assert",
+  waitForSelector: "assert",
+};
+/** These answer at once, whatever is there. */
+const PROBES = ["count", "all", "allTextContents", "allInnerTexts", "isVisible"];
 
 /** Set during a guarded call, whose own use of these methods is not the test's. */
 const guarded = new AsyncLocalStorage();
@@ -68,12 +82,12 @@ function act(locator, link, name, args, call) {
   if (["hidden", "detached"].includes(options.state)) return guarded.run(true, () => call(locator, args));
   const limit = locator._frame._timeout(options);
   const timeout = typeof limit === "number" ? limit : limit.timeout;
-  const usage = name.startsWith("waitFor") ? "assert" : (USAGES[name] ?? "other");
+  const purpose = { usage: USAGES[name] ?? "other" };
   /** @param {number} left */
   const withTimeout = (left) =>
     left === timeout ? args : Object.assign([...args], { [position]: { ...options, timeout: left } });
   return guarded.run(true, () =>
-    guard(locator, link, usage, timeout, (target, left) => call(target, withTimeout(left))),
+    guard(locator, link, purpose, timeout, (target, left) => call(target, withTimeout(left))),
   );
 }
 
@@ -100,17 +114,42 @@ function actingOnSelector(original, name) {
   };
 }
 
+/** @param {Method} original @param {string} name @returns {Method} */
+function probing(original, name) {
+  return function (...args) {
+    const link = chains.links.get(this);
+    if (!link || isBypassed()) return original.apply(this, args);
+    /** @type {Purpose} */
+    const purpose = { usage: name === "isVisible" ? "assert" : "list" };
+    return guarded.run(true, () => probe(this, link, purpose, () => original.apply(this, args)));
+  };
+}
+
+/**
+ * Gives nothing for an assertion that would hold if its locator found nothing.
+ *
+ * @param {string} expression
+ * @param {{ isNot: boolean, expectedNumber?: number, expectedText?: { string?: string }[] }} options
+ * @returns {Purpose | undefined}
+ */
+function purposeOf(expression, { isNot, expectedNumber, expectedText }) {
+  if (isNot || /^to\.be\.(hidden|detached)$/.test(expression)) return undefined;
+  const asserted = (expectedText ?? []).flatMap((text) => text.string ?? []);
+  if (expression === "to.have.count") return expectedNumber ? { usage: "list" } : undefined;
+  if (expression.endsWith(".array")) return expectedText?.length ? { usage: "list", asserted } : undefined;
+  const comparesText = /^to\.(have\.(text|value|accessible\.name)|match)/.test(expression);
+  return { usage: comparesText ? "compare" : "assert", asserted };
+}
+
 /** @param {Method} original @returns {Method} */
 function asserting(original) {
   return function (expression, options) {
     const link = chains.links.get(this);
-    if (!link || isBypassed() || options.isNot || NEVER_HEALED.test(expression)) {
-      return original.call(this, expression, options);
-    }
+    const purpose = purposeOf(expression, options);
+    if (!link || !purpose || isBypassed()) return original.call(this, expression, options);
     /** @param {Locator} target @param {number} timeout */
     const call = (target, timeout) => original.call(target, expression, { ...options, timeout });
-    const usage = /^to\.(have\.(text|value)|match)/.test(expression) ? "compare" : "assert";
-    return guarded.run(true, () => guard(this, link, usage, options.timeout, call));
+    return guarded.run(true, () => guard(this, link, purpose, options.timeout, call));
   };
 }
 
@@ -136,6 +175,7 @@ function patch(page, onUnsupported) {
   for (const owner of [locator, frameLocator]) replace(owner, REFINEMENTS, narrowing);
   for (const owner of [page, frame]) replace(owner, ACTIONS.flat(), actingOnSelector);
   replace(locator, ACTIONS.flat(), actingOnLocator);
+  replace(locator, PROBES, probing);
   replace(locator, ["_expect"], asserting);
   replace(page.keyboard, ["type", "insertText"], typing);
 }
@@ -145,13 +185,18 @@ function watch(context, onUnsupported) {
   if (!session.isEnabled()) return;
   context.pages().forEach((page) => patch(page, onUnsupported));
   context.on("page", (page) => patch(page, onUnsupported));
-  context.on("requestfinished", (request) => {
+  /** @param {(request: Request) => void} take @returns {(request: Request) => void} */
+  const ofPage = (take) => (request) => {
     try {
-      observe.time(request);
+      take(request);
     } catch {
-      // A request that has no page, as in a popup's first navigation, is not timed.
+      // A request that has no page, as in a popup's first navigation, is left out.
     }
-  });
+  };
+  context.on("request", ofPage((request) => waiting.track(request, false)));
+  context.on("requestfailed", ofPage((request) => waiting.track(request, true)));
+  context.on("requestfinished", ofPage((request) => waiting.track(request, true)));
+  context.on("requestfinished", ofPage(observe.time));
 }
 
 module.exports = { watch };

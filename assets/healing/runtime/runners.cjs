@@ -3,18 +3,47 @@
 const path = require("node:path");
 const session = require("./session.cjs");
 
-/** @import { Method, Outcome } from "./types" */
+/** @import { Attempt, Method, Outcome } from "./types" */
 /** @import { TestInfo } from "@playwright/test" */
 
+// A test may fake the clock, and its timeout must still come.
+const { setTimeout, clearTimeout } = globalThis;
 const CUCUMBER_OPTIONS = "TESTDECK_CUCUMBER_OPTIONS";
 /** @type {Record<string, string>} */
 const SHORT_OPTIONS = { "-c": "--config", "-p": "--profile", "-r": "--require", "-i": "--import", "-l": "--loader" };
 /** What a rerun needs to find the steps. Other options may hold secrets. */
 const KEPT_OPTIONS = [...Object.values(SHORT_OPTIONS), "--require-module"];
 
+/**
+ * A hook or a fixture may have a timeout of its own, which only Playwright's private state tells.
+ *
+ * @param {TestInfo} info @returns {Pick<Attempt, "timeLeft" | "extend" | "discount">}
+ */
+function clockOf(info) {
+  const began = Date.now();
+  /** @returns {{ slot: { timeout: number, elapsed: number }, deadline: number } | undefined} */
+  const running = () => Reflect.get(info, "_timeoutManager")?._running;
+  const limit = () => running()?.slot.timeout ?? info.timeout;
+  const now = () => Reflect.get(info, "_startTime") + Date.now() - Reflect.get(info, "_startWallTime");
+  /** @param {number} ms */
+  const extend = (ms) => void (limit() && info.setTimeout(limit() + ms));
+  return {
+    timeLeft() {
+      const left = (running()?.deadline ?? NaN) - now();
+      if (!limit()) return Infinity;
+      return Number.isNaN(left) ? began + limit() - Date.now() : left;
+    },
+    extend,
+    discount(ms) {
+      const slot = running()?.slot;
+      if (slot) slot.elapsed -= ms;
+      extend(slot ? 0 : ms);
+    },
+  };
+}
+
 /** @param {TestInfo} info */
 function beginPlaywrightTest(info) {
-  const began = Date.now();
   const { configFile } = info.config;
   const options = [
     ...(configFile ? [`--config=${path.relative(process.cwd(), configFile)}`] : []),
@@ -24,9 +53,8 @@ function beginPlaywrightTest(info) {
   session.begin(
     { runner: "playwright", file: info.file, title, name: info.title, dir: process.cwd(), options },
     {
-      timeLeft: () => (info.timeout ? began + info.timeout - Date.now() : Infinity),
-      noteHeal(description, ms) {
-        if (info.timeout) info.setTimeout(info.timeout + ms);
+      ...clockOf(info),
+      noteHeal(description) {
         if (info.annotations.some((known) => known.description === description)) return;
         info.annotations.push({ type: "healed", description });
       },
@@ -49,7 +77,16 @@ function onPlaywrightTest(globals) {
   return { ...globals, __esModule: true, setCurrentTestInfo };
 }
 
-let stepDeadline = Infinity;
+/** @type {{ deadline: number, timer?: NodeJS.Timeout, expire(): void } | undefined} */
+let step;
+
+/** @param {number} ms */
+function extendStep(ms) {
+  if (!step) return;
+  clearTimeout(step.timer);
+  step.deadline += ms;
+  step.timer = setTimeout(step.expire, step.deadline - Date.now());
+}
 
 /** @param {{ default: { prototype: { run: Method } } }} exports */
 function onCucumberScenario({ default: { prototype } }) {
@@ -59,7 +96,7 @@ function onCucumberScenario({ default: { prototype } }) {
     const options = JSON.parse(process.env[CUCUMBER_OPTIONS] ?? "[]");
     session.begin(
       { runner: "cucumber", file: path.resolve(uri), title: name, name, dir: process.cwd(), options },
-      { timeLeft: () => stepDeadline - Date.now() },
+      { timeLeft: () => (step?.deadline ?? Infinity) - Date.now(), extend: extendStep, discount: extendStep },
     );
     const status = await run.call(this);
     /** @type {Record<string, Outcome>} */
@@ -69,13 +106,20 @@ function onCucumberScenario({ default: { prototype } }) {
   };
 }
 
-/** @param {{ default: { run: Method } }} exports */
-function onCucumberStep({ default: steps }) {
-  const { run } = steps;
-  steps.run = function (step) {
-    const limit = step.timeoutInMilliseconds;
-    stepDeadline = limit >= 0 ? Date.now() + limit : Infinity;
-    return run.call(this, step);
+/** Gives steps a timeout that can be moved. @param {{ wrapPromiseWithTimeout: Method }} exports */
+function onCucumberTime(exports) {
+  /** @param {Promise<unknown>} promise @param {number} limit @param {string} message */
+  exports.wrapPromiseWithTimeout = function (promise, limit, message) {
+    const expiry = new Promise((_, reject) => {
+      const expire = () => reject(new Error(message || `Action did not complete within ${limit} milliseconds`));
+      step = { deadline: Date.now(), expire };
+      extendStep(limit);
+    });
+    const own = step;
+    return Promise.race([promise, expiry]).finally(() => {
+      clearTimeout(own?.timer);
+      if (step === own) step = undefined;
+    });
   };
 }
 
@@ -90,4 +134,4 @@ function rememberCucumberOptions() {
   process.env[CUCUMBER_OPTIONS] = JSON.stringify(options);
 }
 
-module.exports = { onPlaywrightTest, onCucumberScenario, onCucumberStep, rememberCucumberOptions };
+module.exports = { onPlaywrightTest, onCucumberScenario, onCucumberTime, rememberCucumberOptions };

@@ -1,6 +1,7 @@
 // The test that is running in this process, and its report to testdeck.
 "use strict";
 const { execFile } = require("node:child_process");
+const { createHash } = require("node:crypto");
 const fs = require("node:fs");
 const path = require("node:path");
 
@@ -14,8 +15,31 @@ const ANSWER_MS = 20_000;
 let running;
 /** @type {Attempt | undefined} For browser work outside any test, as in a global setup. */
 let script;
-/** @type {Set<string>} The locators that a passing test in this process has fingerprinted. */
-const recorded = new Set();
+/** @type {Map<string, string[]>} The signatures that passing tests in this process have recorded. */
+const recorded = new Map();
+/** @type {Map<string, Answer | null>} By the hash of the question. */
+const answers = new Map();
+
+/** @param {string} text */
+const hash = (text) => createHash("sha256").update(text).digest("hex").slice(0, 32);
+
+/** Tells the run's other processes a fact. @param {string} fact */
+function announce(fact) {
+  try {
+    fs.writeFileSync(path.join(plan.spool, `${hash(fact)}.fact`), "");
+  } catch {
+    // They will find out by themselves.
+  }
+}
+
+/** @param {string} fact */
+const isAnnounced = (fact) => fs.existsSync(path.join(plan.spool, `${hash(fact)}.fact`));
+
+/** The signatures under which a locator needs no new fingerprint. @param {string} key */
+function signaturesOf(key) {
+  const own = [...current().sightings].filter(([, sighting]) => sighting.key === key);
+  return [...(recorded.get(key) ?? []), ...own.map(([name]) => name.slice(key.length))];
+}
 
 /** @param {object} message */
 function send(message) {
@@ -41,6 +65,8 @@ function attemptAt(test, runner) {
     looks: new Map(),
     typed: new Set(),
     timeLeft: () => Infinity,
+    extend: () => {},
+    discount: () => {},
     noteHeal: () => {},
     ...runner,
   };
@@ -49,7 +75,9 @@ function attemptAt(test, runner) {
 /** @param {Attempt} attempt @param {Outcome} outcome */
 function report(attempt, outcome) {
   const passed = outcome === "passed";
-  if (passed) attempt.sightings.forEach((_, key) => recorded.add(key));
+  for (const [name, { key }] of passed ? attempt.sightings : []) {
+    recorded.set(key, [...(recorded.get(key) ?? []), name.slice(key.length)]);
+  }
   send({
     report: {
       test: attempt.test,
@@ -57,7 +85,7 @@ function report(attempt, outcome) {
       at_ms: Date.now(),
       sightings: passed ? [...attempt.sightings.values()] : [],
       // A test that passes without an element was only probing for it.
-      misses: [...attempt.misses.values()].filter((miss) => miss.was_used || !passed),
+      misses: [...attempt.misses.values()].filter((miss) => miss.was_used || miss.is_drift || !passed),
       responses: attempt.responses,
       looks: [...attempt.looks.values()],
     },
@@ -93,16 +121,33 @@ function isEnabled() {
   return !/^(false|0|no|off)$/i.test(process.env.ENABLE_SELF_HEALING?.trim() ?? "");
 }
 
-/** @param {Question} question @returns {Promise<Answer>} */
-function ask(question) {
+/** @param {Question} question @returns {Promise<Answer | null>} */
+async function ask(question) {
+  const json = JSON.stringify(question);
+  const key = hash(json);
+  if (answers.has(key)) return answers.get(key) ?? null;
   return new Promise((resolve) => {
     const words = ["-C", plan.root, "heal", "answer"];
     const child = execFile(plan.binary, words, { timeout: ANSWER_MS }, (error, stdout, stderr) => {
       if (error) notice(`${question.own} could not be ranked: ${stderr.trim() || error.message}`);
-      resolve(error ? { node: null, selectors: [], must_fail: true } : JSON.parse(stdout));
+      else answers.set(key, JSON.parse(stdout));
+      resolve(answers.get(key) ?? null);
     });
-    child.stdin?.on("error", () => {}).end(JSON.stringify(question));
+    child.stdin?.on("error", () => {}).end(json);
   });
 }
 
-module.exports = { plan, recorded, notice, begin, end, current, isEnabled, ask };
+module.exports = {
+  ANSWER_MS,
+  plan,
+  hash,
+  announce,
+  isAnnounced,
+  signaturesOf,
+  notice,
+  begin,
+  end,
+  current,
+  isEnabled,
+  ask,
+};

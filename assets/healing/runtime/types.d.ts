@@ -10,6 +10,11 @@ export interface Plan {
   spool: string;
   wait_ms: number;
   visual: string[];
+  build: string | null;
+  /** What earlier runs have fingerprinted, by the key of a sighting. */
+  recorded: Record<string, { names: string[]; has_picture: boolean } | undefined>;
+  /** On these pages, an earlier run of this build has healed a locator. */
+  broken_pages: string[];
 }
 
 export interface PageNode {
@@ -19,6 +24,7 @@ export interface PageNode {
   attributes?: [string, string][];
   bounds?: number[];
   is_hidden?: boolean;
+  is_struck_out?: boolean;
 }
 
 export interface Snapshot {
@@ -43,34 +49,90 @@ export interface Link {
   trace: { stack?: string };
 }
 
-export type Usage = "fill" | "toggle" | "frame" | "assert" | "compare" | "other";
+/** A snapshot as the page gives it. It has no nodes if `signature` was known. */
+export interface Capture {
+  nodes: PageNode[];
+  marks: number[];
+  count: number;
+  /** What the first element is called, and what its row says. */
+  name: string;
+  /** That, and whatever else would make it worth another fingerprint. */
+  signature: string;
+}
 
-export interface Sighting {
+export type Usage = "fill" | "toggle" | "frame" | "assert" | "compare" | "list" | "other";
+
+/** What a test wants of an element. */
+export interface Purpose {
+  usage: Usage;
+  /** It only searches inside it. */
+  is_scope?: boolean;
+  /** The texts that it expects. */
+  asserted?: string[];
+}
+
+export interface Picture {
+  image: string;
+  /** The element's left, top, width and height in the image. */
+  outline: number[] | null;
+}
+
+export interface Place {
   selector: string;
   call: Call;
   page: string;
-  snapshot: Snapshot;
 }
 
-export interface Question extends Sighting {
+export interface Sighting extends Place {
+  snapshot: Snapshot;
+  key: string;
+  name: string;
+  is_list: boolean;
+  was_prompt: boolean;
+  picture: Picture | null;
+}
+
+export interface Question extends Place {
   own: string;
-  usage: Usage;
+  purpose: Purpose;
+  snapshot: Snapshot;
+  unmasked: PageNode[] | null;
+  /** The nodes that the locator finds now. */
+  found: number[];
+  build: string | null;
 }
 
 export interface Answer {
-  node: number | null;
+  nodes: number[];
   selectors: string[];
-  /** It is worth suggesting, but the test may not go on with it. */
-  must_fail: boolean;
+  /** Only the markup has changed, so the test may go on. */
+  heals: boolean;
+  is_known: boolean;
+  is_plain: boolean;
+  advice: unknown;
 }
 
 export interface Miss {
-  question: Question;
-  chosen: string | null;
-  must_fail: boolean;
+  advice: unknown;
+  call: Call;
+  purpose: Purpose;
+  snapshot: Snapshot;
+  /** The position of the answer's selector that the browser has confirmed. */
+  chosen: number | null;
   was_used: boolean;
-  screenshot: string | null;
-  outline: number[] | null;
+  /** The locator works, but finds another element than it did. */
+  is_drift: boolean;
+  picture: Picture | null;
+}
+
+/** A link that testdeck has been asked about. */
+export interface Finding {
+  link: Link;
+  page: string;
+  answer: Answer;
+  miss: Miss;
+  /** The confirmed selector, with its scope's. */
+  selector: string | undefined;
 }
 
 export interface Test {
@@ -86,6 +148,7 @@ export type Outcome = "passed" | "failed" | "skipped";
 
 export interface Attempt {
   test: Test;
+  /** By their key and signature. */
   sightings: Map<string, Sighting>;
   misses: Map<string, Miss>;
   responses: { request: string; ms: number }[];
@@ -93,8 +156,12 @@ export interface Attempt {
   typed: Set<string>;
   /** Milliseconds until the runner ends the test or its step. */
   timeLeft(): number;
-  /** Gives back the time that a heal took, and marks the test in the runner's own report. */
-  noteHeal(text: string, ms: number): void;
+  /** Raises the timeout. */
+  extend(ms: number): void;
+  /** Leaves time out of what the test has used, or counts it again if `ms` is negative. */
+  discount(ms: number): void;
+  /** Marks the test in the runner's own report. */
+  noteHeal(text: string): void;
 }
 
 export interface Frame extends pw.Frame {

@@ -107,7 +107,7 @@ pub struct HealingSettings {
 impl Default for HealingSettings {
     fn default() -> Self {
         Self {
-            wait_ms: 5000,
+            wait_ms: 30_000,
             min_drift_ms: 100,
             max_timeout_ms: 30_000,
             visual: Vec::new(),

@@ -42,9 +42,10 @@ pub fn run(cx: &Context, args: Args) -> Result<Exit> {
     };
 
     cx.out.show(&shown, || {
-        let Checked { working, broken, skipped, .. } = &checked;
+        let Checked { working, broken, drifted, skipped, .. } = &checked;
+        let drifted = if *drifted > 0 { format!(" {drifted} drifted,") } else { String::new() };
         let mut lines =
-            vec![format!("{working} working, {broken} broken, {} skipped", skipped.len())];
+            vec![format!("{working} working, {broken} broken,{drifted} {} skipped", skipped.len())];
         if !shown.suggestions.is_empty() {
             lines.push(list::text(&shown.suggestions));
         }
@@ -55,7 +56,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Exit> {
     if !shown.suggestions.is_empty() {
         cx.out.remark(list::WHERE_TO_REVIEW);
     }
-    Ok(match (checked.broken, checked.working) {
+    Ok(match (checked.broken, checked.working + checked.drifted) {
         (0, 0) => Exit::NoTests,
         (0, _) => Exit::Done,
         _ => Exit::Failed,

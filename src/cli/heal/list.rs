@@ -33,7 +33,7 @@ pub fn run(cx: &Context, args: Args) -> Result<()> {
     Ok(())
 }
 
-/// Each gets two lines, since selectors are too long for a table.
+/// Each gets several lines, since selectors are too long for a table.
 pub fn text(suggestions: &[Summary]) -> String {
     let lines = |summary: &Summary| {
         let place =
@@ -46,8 +46,11 @@ pub fn text(suggestions: &[Summary]) -> String {
         };
         let subject = one_line(&summary.subject);
         let proposal = one_line(&summary.proposal);
+        let finding = summary.finding.as_ref().filter(|_| summary.new_selector.is_some());
+        let finding =
+            finding.map(|finding| format!("\n{:7}  {}", "", one_line(finding))).unwrap_or_default();
         format!(
-            "{:>7}  {subject}{}{state}\n{:7}  → {proposal}",
+            "{:>7}  {subject}{}{state}{finding}\n{:7}  → {proposal}",
             summary.grade,
             place.unwrap_or_default(),
             ""

@@ -258,8 +258,8 @@ fn described(sighting: &Sighting, is_name_shared: bool) -> (String, Element) {
     element.intent =
         text::one_line(&format!("the {called} {}", noun.as_deref().unwrap_or_default()));
 
-    if is_name_shared && !sighting.element.neighbour_text.is_empty() {
-        element.near = text::shortened(&sighting.element.neighbour_text, 80);
+    if is_name_shared && !sighting.row.is_empty() {
+        element.near = text::shortened(&sighting.row, 80);
         element.intent += &format!(" beside \"{}\"", element.near);
         let beside = first(&element.near).into_iter();
         words.extend(beside.take_while(|word| word.starts_with(char::is_alphabetic)).take(2));

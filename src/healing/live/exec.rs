@@ -52,7 +52,7 @@ fn is_switched_off() -> bool {
 
 /// The command keeps the terminal, as if it had been started by itself.
 pub fn exec(ws: &Workspace, mut command: Command, mode: Mode) -> Result<Execution> {
-    let runtime = (!is_switched_off()).then(|| Runtime::install(ws.project(), mode)).transpose()?;
+    let runtime = (!is_switched_off()).then(|| Runtime::install(ws, mode)).transpose()?;
     command.envs(runtime.iter().map(Runtime::environment));
     let status = wait_for(&mut command).while_trying("run", command.get_program().as_ref())?;
     Ok(Execution { status, findings: runtime.map(|runtime| ingest(ws, &runtime)).transpose()? })

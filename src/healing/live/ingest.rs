@@ -1,21 +1,28 @@
 //! Turns a run's reports into suggestions, fingerprints and baselines.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashSet};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::Serialize;
 
-use super::protocol::{Miss, Outcome, Report, Shot, Sighting};
+use super::protocol::{Miss, Outcome, Picture, Place, Report, Shot, Sighting};
 use super::runtime::Runtime;
-use crate::base::error::Result;
+use crate::base::blobs::Evidence;
+use crate::base::error::{Error, Result};
+use crate::base::hash::ContentHash;
 use crate::base::store::{Durability, journal};
 use crate::base::workspace::Workspace;
-use crate::healing::fingerprints::{self, Fingerprint, Record};
+use crate::healing::broken::Break;
+use crate::healing::element::Element;
+use crate::healing::fingerprints::{self, Fingerprint, Record, Sighted};
 use crate::healing::locator::Locator;
 use crate::healing::page::Page;
+use crate::healing::rank::Verdict;
 use crate::healing::source::{Frame, Sources};
-use crate::healing::suggestion::{Break, Runner, State, Suggestion, Test};
+use crate::healing::store::StoredPage;
+use crate::healing::suggestion::{Runner, State, Suggestion, Test};
 use crate::healing::{store, timing, visual};
 
 /// One transaction writes this many rows, so that a console never waits long.
@@ -41,6 +48,7 @@ struct Working {
     call: Frame,
     locator: Locator,
     test: Test,
+    element: Option<Element>,
 }
 
 /// How a test's last attempt ended.
@@ -60,9 +68,9 @@ struct MissInTest {
 /// What the reports of one run say, sorted by subject.
 #[derive(Default)]
 struct Observations {
-    seen_ms: i64,
     endings: BTreeMap<Test, LastAttempt>,
-    records: Vec<Record>,
+    /// These are kept by their locator and page.
+    fingerprints: BTreeMap<(ContentHash, String), Fingerprint>,
     working: Vec<Working>,
     misses: Vec<MissInTest>,
     responses: BTreeMap<String, Vec<(u32, Test)>>,
@@ -97,47 +105,94 @@ impl Observations {
     }
 
     fn record(&mut self, ws: &Workspace, sighting: Sighting, test: Test) {
-        let key = sighting.key(ws.project());
-        let Sighting { selector, call, page, snapshot } = sighting;
-        let (locator, _intent) = Locator::parse(&selector).split_intent();
-        self.working.push(Working { call, locator, test });
+        let Sighting { place, snapshot, key, name, is_list, was_prompt, picture } = sighting;
+        let locator_key = place.key(ws.project());
+        let Place { selector, call, page } = place;
+        let excerpt = Page::new(snapshot).ok();
+        let fingerprint = excerpt.and_then(|excerpt| {
+            Some(Fingerprint {
+                is_list,
+                was_prompt,
+                picture: picture.and_then(|picture| keep_picture(ws, &picture).ok()),
+                sighting: Some(Sighted { key, name, test: name_of(&test) }),
+                ..Fingerprint::of(&excerpt, *excerpt.snapshot.marks.first()?)
+            })
+        });
 
-        if let Ok(excerpt) = Page::new(snapshot)
-            && let Some(&node) = excerpt.snapshot.marks.first()
-        {
-            let fingerprint = Fingerprint::of(&excerpt, node);
-            self.records.push(Record { locator: key, page, seen_ms: self.seen_ms, fingerprint });
+        let (locator, _intent) = Locator::parse(&selector).split_intent();
+        let element = fingerprint.as_ref().map(|fingerprint| fingerprint.element.clone());
+        self.working.push(Working { call, locator, test, element });
+        let Some(fingerprint) = fingerprint else { return };
+        match self.fingerprints.entry((locator_key, page)) {
+            Entry::Occupied(mut known) => known.get_mut().add_variant(fingerprint),
+            Entry::Vacant(free) => drop(free.insert(fingerprint)),
         }
+    }
+
+    /// Returns how many were stored.
+    fn store_fingerprints(&mut self, ws: &Workspace) -> Result<usize> {
+        let seen_ms = journal::now().as_millisecond();
+        let passed = self
+            .endings
+            .iter()
+            .filter(|(_, last)| last.outcome == Outcome::Passed && !last.was_healed);
+        let passed = HashSet::<String>::from_iter(passed.map(|(test, _)| name_of(test)));
+        let mut all = Vec::from_iter(std::mem::take(&mut self.fingerprints));
+        let mut stored = 0;
+        for batch in all.chunks_mut(BATCH) {
+            ws.store().write(Durability::Cache, |db| {
+                for ((locator, page), fingerprint) in batch {
+                    if let Some(old) = fingerprints::get(db, *locator, page)? {
+                        fingerprint.inherit(&old, |test| passed.contains(test));
+                    }
+                    let fingerprint = fingerprint.clone();
+                    let record =
+                        Record { locator: *locator, page: page.clone(), seen_ms, fingerprint };
+                    stored += usize::from(fingerprints::put(db, &record)?);
+                }
+                Ok(())
+            })?;
+        }
+        Ok(stored)
     }
 }
 
+fn name_of(test: &Test) -> String {
+    format!("{} › {}", test.file, test.title)
+}
+
+fn keep_picture(ws: &Workspace, picture: &Picture) -> Result<Evidence> {
+    let png = STANDARD.decode(&picture.image).map_err(Error::internal)?;
+    visual::keep_screenshot(ws, &png, picture.outline)
+}
+
 pub fn ingest(ws: &Workspace, runtime: &Runtime) -> Result<Findings> {
-    let seen_ms = journal::now().as_millisecond();
-    let mut run = Observations { seen_ms, ..Observations::default() };
+    let mut run = Observations::default();
     let notices = runtime.read(ws.project(), |report| run.add(ws, report))?;
     let mut findings = Findings { notices, ..Findings::default() };
     findings.count(&run.endings);
 
-    // Breaks come first, to be judged by the same fingerprints as they were in the run.
+    // Of the uses of one locator, the first is filed. That of an assertion avoids its text.
     let mut sources = Sources::new(ws.project());
     run.misses.sort_by_cached_key(|MissInTest { miss, test, outcome }| {
-        (miss.chosen.is_none(), *outcome != Outcome::Passed, test.clone())
+        let is_unconfirmed = miss.chosen.is_none();
+        let has_failed = *outcome != Outcome::Passed;
+        (
+            is_unconfirmed,
+            has_failed,
+            !miss.purpose.tests_text(),
+            miss.picture.is_none(),
+            test.clone(),
+        )
     });
-    for miss in run.misses {
+    for miss in std::mem::take(&mut run.misses) {
         if let Err(error) = file(ws, &mut sources, miss, &run.working, &mut findings.suggestions) {
             findings.notices.push(error.message);
         }
     }
     retire(ws, &mut sources, &run.working, &run.endings, &findings.suggestions)?;
 
-    for records in run.records.chunks(BATCH) {
-        ws.store().write(Durability::Cache, |db| {
-            for record in records {
-                findings.fingerprints += usize::from(fingerprints::put(db, record)?);
-            }
-            Ok(())
-        })?;
-    }
+    findings.fingerprints = run.store_fingerprints(ws)?;
 
     let settings = &ws.project().settings().healing;
     ws.store().write(Durability::Cache, |db| {
@@ -181,41 +236,56 @@ fn file(
     working: &[Working],
     filed: &mut Vec<Suggestion>,
 ) -> Result<()> {
-    let mut advice = ws.store().read(|db| miss.question.advice(db, ws.project(), sources))?;
-    advice.confirm(miss.chosen.as_deref());
-    // An expression that still works on another page is rewritten for that page too.
-    let Break { locator, origin, .. } = &advice.broken;
-    let mut tests = vec![test];
-    for seen in working.iter().filter(|seen| seen.locator.0.ends_with(&locator.0)) {
-        let (seen_at, _) = sources.origin(&seen.call, locator);
-        if seen_at == *origin {
-            tests.push(seen.test.clone());
-        }
+    let Miss { mut advice, call, snapshot, chosen, was_used, picture, .. } = miss;
+    advice.confirm(chosen);
+    if advice.is_rejected {
+        return Ok(());
     }
 
-    if let Some(fix) = &mut advice.broken.fix {
+    let mut tests = vec![test];
+    let broken = &mut advice.broken;
+    if broken.verdict != Verdict::Drifted {
+        let elsewhere =
+            working.iter().filter(|seen| seen.shares_expression(sources, broken, &call));
+        tests.extend(elsewhere.map(|seen| seen.test.clone()));
+    }
+    if let Some(fix) = &mut broken.fix {
         fix.doubts.retain(|doubt| doubt != STILL_FAILED && doubt != STILL_WORKS);
         if tests.len() > 1 {
-            fix.doubts.push(STILL_WORKS.into());
+            fix.doubt(STILL_WORKS);
         }
-        if miss.was_used && outcome == Outcome::Failed {
-            fix.doubts.push(STILL_FAILED.into());
+        if was_used && outcome == Outcome::Failed {
+            fix.doubt(STILL_FAILED);
         }
     }
 
     let is_filed = |known: &Suggestion| {
-        known.broken().is_some_and(|other| {
-            other.origin == advice.broken.origin && other.locator == advice.broken.locator
-        })
+        known
+            .broken()
+            .is_some_and(|other| other.origin == broken.origin && other.locator == broken.locator)
     };
-
-    if let Some(png) = miss.screenshot.and_then(|image| STANDARD.decode(image).ok())
-        && !advice.is_rejected
-        && !filed.iter().any(is_filed)
-    {
-        advice.broken.screenshot = Some(visual::keep_screenshot(ws, &png, miss.outline)?);
+    if let Some(picture) = picture.filter(|_| !filed.iter().any(is_filed)) {
+        let screenshot = keep_picture(ws, &picture)?;
+        // The old picture is missing where only the fingerprints were copied here.
+        let both =
+            broken.old_picture.as_ref().map(|old| visual::side_by_side(ws, old, &screenshot));
+        broken.both_pictures = both.and_then(Result::ok);
+        broken.screenshot = Some(screenshot);
     }
-    ws.store().write(Durability::Cache, |db| advice.file(db, sources, tests, filed))
+    let page = StoredPage::of(&snapshot)?;
+    ws.store().write(Durability::Cache, |db| advice.file(db, sources, &page, tests, filed))
+}
+
+impl Working {
+    /// Says whether approval would rewrite this locator too, as where a page object is used on
+    /// another page. `call` made the broken one.
+    fn shares_expression(&self, sources: &mut Sources<'_>, broken: &Break, call: &Frame) -> bool {
+        if broken.origin.anchor().is_some_and(|anchor| anchor.is_partial) {
+            return self.call == *call && self.locator.rewritten(broken.rewrites()).is_some();
+        }
+        self.locator.0.ends_with(&broken.locator.0)
+            && sources.origin(&self.call, &broken.locator).0 == broken.origin
+    }
 }
 
 /// A suggestion is obsolete once its locator works again, or has been changed by hand.
@@ -242,7 +312,15 @@ fn retire(
         let is_rewritten = broken.origin.anchor().is_some_and(|anchor| {
             sources.get(anchor.file.as_ref()).is_ok_and(|source| anchor.find(&source).is_err())
         });
+        let finds_old_again = |seen: &Working| {
+            let elements = broken.old.as_ref().zip(seen.element.as_ref());
+            works(seen) && elements.is_some_and(|(old, new)| old.caption() == new.caption())
+        };
         match &suggestion.tests[..] {
+            // Its tests pass either way.
+            _ if broken.verdict == Verdict::Drifted => {
+                is_rewritten || working.iter().any(finds_old_again)
+            }
             [] => is_rewritten || working.iter().any(works),
             tests => is_rewritten || tests.iter().all(passes),
         }

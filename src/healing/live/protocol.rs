@@ -2,17 +2,17 @@
 
 use std::path::Path;
 
-use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
-use crate::base::error::Result;
+use crate::base::error::{Result, refuse};
 use crate::base::hash::ContentHash;
 use crate::base::project::Project;
 use crate::base::workspace::Workspace;
-use crate::healing::advice::{self, Advice, Problem, Usage};
+use crate::healing::advice::{self, Advice, Case};
 use crate::healing::fingerprints;
 use crate::healing::locator::Locator;
-use crate::healing::page::{NodeId, Page, Snapshot};
+use crate::healing::page::{Node, NodeId, Page, Snapshot};
+use crate::healing::purpose::Purpose;
 use crate::healing::source::{Frame, Sources};
 use crate::healing::suggestion::Test;
 
@@ -36,38 +36,71 @@ pub struct Report {
     pub(super) looks: Vec<Shot>,
 }
 
+/// Where a locator was used.
 #[derive(Deserialize)]
-pub(super) struct Sighting {
+pub(super) struct Place {
     /// This is the selector of the whole chain.
     pub selector: String,
     pub call: Frame,
     pub page: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Sighting {
+    #[serde(flatten)]
+    pub place: Place,
     pub snapshot: Snapshot,
+    pub key: String,
+    pub name: String,
+    pub is_list: bool,
+    pub was_prompt: bool,
+    pub picture: Option<Picture>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Picture {
+    /// This is a PNG in base64.
+    pub image: String,
+    pub outline: Option<[f32; 4]>,
 }
 
 #[derive(Deserialize)]
 pub struct Question {
     #[serde(flatten)]
-    at: Sighting,
-    /// This is the link that finds nothing.
+    place: Place,
+    /// This is the link of the chain that is in question.
     own: String,
-    usage: Usage,
+    purpose: Purpose,
+    snapshot: Snapshot,
+    /// These are the snapshot's nodes with what the test has typed, if that shows on the page.
+    unmasked: Option<Vec<Node>>,
+    found: Vec<NodeId>,
+    build: Option<String>,
 }
 
 #[derive(Serialize)]
 pub struct Answer {
-    node: Option<NodeId>,
+    /// The first selector that finds exactly these nodes in the browser is the one to use.
+    nodes: Vec<NodeId>,
     selectors: Vec<String>,
-    must_fail: bool,
+    heals: bool,
+    is_known: bool,
+    /// The heal is sure, and the recorded element never had to be waited for.
+    is_plain: bool,
+    /// The runtime hands this back with the test's report.
+    advice: Advice,
 }
 
 #[derive(Deserialize)]
 pub(super) struct Miss {
-    pub question: Question,
-    pub chosen: Option<String>,
+    pub advice: Advice,
+    pub call: Frame,
+    pub purpose: Purpose,
+    pub snapshot: Snapshot,
+    /// This is the position of the selector that the browser has confirmed.
+    pub chosen: Option<usize>,
     pub was_used: bool,
-    pub screenshot: Option<String>,
-    pub outline: Option<[f32; 4]>,
+    pub picture: Option<Picture>,
 }
 
 #[derive(Deserialize)]
@@ -94,38 +127,51 @@ impl Report {
     }
 }
 
-impl Sighting {
+impl Place {
     pub fn key(&self, project: &Project) -> ContentHash {
         fingerprints::key(&self.selector, &project.relative(&self.call.file))
     }
 }
 
-impl Question {
-    pub(super) fn advice(
-        self,
-        db: &Connection,
-        project: &Project,
-        sources: &mut Sources<'_>,
-    ) -> Result<Advice> {
-        let (locator, described) = Locator::parse(&self.own).split_intent();
-        let (origin, written) = sources.origin(&self.at.call, &locator);
-        let fingerprint = fingerprints::find(db, self.at.key(project), &self.at.page)?;
-        let intent = described.or(written);
-        let address = self.at.page;
-        let problem = Problem { locator, intent, origin, address, usage: self.usage, fingerprint };
-        advice::advise(db, sources, &Page::new(self.at.snapshot)?, problem)
+/// Returns what a waiting test should try, or `None` if nothing is wrong. It changes nothing: the
+/// test's report comes later.
+pub fn answer(ws: &Workspace, question: Question) -> Result<Option<Answer>> {
+    let Question { place, own, purpose, snapshot, unmasked, found, build } = question;
+    let mut page = Page::new(snapshot)?;
+    if let Some(nodes) = unmasked {
+        page = page.with_unmasked(nodes)?;
     }
-}
+    if found.iter().any(|&node| node >= page.snapshot.nodes.len()) {
+        refuse!(InvalidParams, "the page lacks an element that the locator is said to find");
+    }
 
-/// Returns what a waiting test should try. It changes nothing: the test's report comes later.
-pub fn answer(ws: &Workspace, question: Question) -> Result<Answer> {
-    let project = ws.project();
-    let advice = ws.store().read(|db| question.advice(db, project, &mut Sources::new(project)))?;
-    let (node, offers) = advice.choice.unzip();
-    let selector = |offer: &Locator| offer.selector(&advice.broken.test_id_attribute);
-    Ok(Answer {
-        node,
-        must_fail: advice.must_fail,
-        selectors: offers.iter().flatten().map(selector).collect(),
-    })
+    let mut sources = Sources::new(ws.project());
+    let (locator, described) = Locator::parse(&own).split_intent();
+    let (origin, written) = sources.origin(&place.call, &locator);
+    let key = place.key(ws.project());
+    let fingerprint = ws.store().read(|db| fingerprints::find(db, key, &place.page))?;
+    let was_prompt = fingerprint.as_ref().is_some_and(|fingerprint| fingerprint.was_prompt);
+    let intent = described.or(written);
+    let call = Some(place.call);
+    let case = Case {
+        locator,
+        intent,
+        origin,
+        call,
+        address: place.page,
+        build,
+        purpose,
+        fingerprint,
+        found,
+    };
+
+    let advice = ws.store().read(|db| advice::advise(db, &mut sources, &page, &case))?;
+    Ok(advice.map(|advice| Answer {
+        nodes: advice.nodes.clone(),
+        selectors: advice.selectors(&own),
+        heals: advice.heals(),
+        is_known: advice.is_known,
+        is_plain: was_prompt && advice.broken.is_only_markup(),
+        advice,
+    }))
 }

@@ -1,5 +1,6 @@
 //! Keeps the runtime's files in a private folder for the length of one run.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -9,8 +10,12 @@ use serde::{Deserialize, Serialize};
 use super::protocol::Report;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::project::Project;
+use crate::base::workspace::Workspace;
 use crate::healing::locator::{DEFAULT_TEST_ID, quoted};
+use crate::healing::rank::Verdict;
 use crate::healing::source::{self, Sources};
+use crate::healing::suggestion::{State, Suggestion};
+use crate::healing::{fingerprints, store};
 
 macro_rules! embedded {
     ($($name:literal),+) => {
@@ -18,14 +23,17 @@ macro_rules! embedded {
     };
 }
 
-const SCRIPTS: [(&str, &str); 9] = embedded![
+const SCRIPTS: [(&str, &str); 12] = embedded![
     "preload.cjs",
     "hooks.cjs",
     "session.cjs",
     "runners.cjs",
     "patch.cjs",
     "chains.cjs",
+    "guard.cjs",
     "mend.cjs",
+    "waiting.cjs",
+    "pictures.cjs",
     "observe.cjs",
     "capture.cjs"
 ];
@@ -48,6 +56,10 @@ struct Plan<'a> {
     spool: &'a Path,
     wait_ms: u32,
     visual: Vec<String>,
+    build: Option<String>,
+    recorded: BTreeMap<String, fingerprints::Known>,
+    /// On these pages, an earlier run of this build has healed a locator.
+    broken_pages: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -62,7 +74,15 @@ pub struct Runtime {
 }
 
 impl Runtime {
-    pub fn install(project: &Project, mode: Mode) -> Result<Self> {
+    pub fn install(ws: &Workspace, mode: Mode) -> Result<Self> {
+        let project = ws.project();
+        let build = project.commit_of("HEAD").ok();
+        let pending = store::list_in(ws, State::Pending, None)?;
+        let breaks = pending.iter().filter_map(Suggestion::broken);
+        let healed =
+            breaks.filter(|broken| broken.verdict == Verdict::Match && broken.build == build);
+        let broken_pages = healed.map(|broken| broken.address.clone()).collect();
+
         let folder = tempfile::Builder::new().prefix("testdeck-heal-").tempdir();
         let folder = folder.while_trying("write to", &std::env::temp_dir())?;
         let plan = Plan {
@@ -72,6 +92,9 @@ impl Runtime {
             spool: folder.path(),
             wait_ms: project.settings().healing.wait_ms,
             visual: if mode == Mode::Observe { Vec::new() } else { marked_selectors(project)? },
+            build,
+            recorded: ws.store().read(fingerprints::known)?,
+            broken_pages,
         };
 
         let write = |name: &str, content: &str| {

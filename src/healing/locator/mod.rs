@@ -2,6 +2,8 @@
 
 mod code;
 mod parse;
+mod parts;
+pub mod rewrite;
 #[cfg(test)]
 mod tests;
 
@@ -10,6 +12,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 pub use self::code::{Language, Style};
+pub use self::parts::{AttributeTest, Compound, Demand, Dialect, Joint, Part, css_compounds};
+pub use self::rewrite::Rewrite;
 use super::element::{Element, Kind};
 use super::rank::Hint;
 
@@ -98,7 +102,22 @@ impl fmt::Display for Text {
 impl Step {
     /// Says whether it narrows what was found, rather than searching inside it.
     pub fn is_refinement(&self) -> bool {
-        matches!(self, Self::HasText(_) | Self::Nth(_) | Self::Describe(_))
+        match self {
+            Self::Other(text) => text.starts_with("internal:has") || text.starts_with("visible="),
+            _ => matches!(self, Self::HasText(_) | Self::Nth(_) | Self::Describe(_)),
+        }
+    }
+
+    /// Returns the words that it searches or filters by.
+    pub fn text(&self) -> Option<&Text> {
+        match self {
+            Self::Role { name, .. } => name.as_ref(),
+            Self::Text(text)
+            | Self::Label(text)
+            | Self::Attribute(_, text)
+            | Self::HasText(text) => Some(text),
+            _ => None,
+        }
     }
 
     fn selector(&self, test_id: &str) -> String {

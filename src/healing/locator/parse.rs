@@ -10,7 +10,7 @@ impl Locator {
 }
 
 /// Splits at each separator that stands outside quotes and brackets.
-fn split<'a>(text: &'a str, separator: &str) -> Vec<&'a str> {
+pub(super) fn split<'a>(text: &'a str, separator: &str) -> Vec<&'a str> {
     let mut parts = Vec::new();
     let mut start = 0;
     let mut quote = None;
@@ -120,7 +120,7 @@ fn role(body: &str) -> Option<Step> {
     Some(Step::Role { role: role.into(), name, level })
 }
 
-fn text(body: &str) -> Option<Text> {
+pub(super) fn text(body: &str) -> Option<Text> {
     let flags = body.strip_prefix('/').and_then(|pattern| pattern.rsplit_once('/'));
     if flags.is_some_and(|(_, flags)| flags.chars().all(|flag| "dgimsuvy".contains(flag))) {
         return Some(Text::Pattern(body.into()));
@@ -130,7 +130,7 @@ fn text(body: &str) -> Option<Text> {
 }
 
 /// Returns the quoted string at the start, and what follows it.
-fn string(source: &str) -> Option<(String, &str)> {
+pub(super) fn string(source: &str) -> Option<(String, &str)> {
     let mut letters = source.chars();
     let quote = letters.next().filter(|quote| matches!(quote, '"' | '\''))?;
     let mut text = String::new();

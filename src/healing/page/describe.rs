@@ -1,7 +1,7 @@
 //! Describes a page's nodes as the elements that the ranking compares.
 
 use super::{NodeId, Page, folded};
-use crate::healing::element::Element;
+use crate::healing::element::{Element, Kind};
 
 const NEIGHBOUR_WORDS: usize = 12;
 /// The neighbours' text is looked for within this many nodes of an element.
@@ -55,10 +55,9 @@ impl Page {
         let is_alike = |&other: &NodeId| {
             let role = self.role(id);
             let tag = &self.node(id).tag;
-            let is_nested = self.inside(id).contains(&other) || self.inside(other).contains(&id);
             let is_alike =
                 self.node(other).tag == *tag || (!role.is_empty() && self.role(other) == role);
-            other != id && is_alike && !is_nested && self.is_usable(other)
+            is_alike && !self.are_related(id, other) && self.is_usable(other)
         };
 
         let mut nearest: Vec<_> = (0..self.links.len()).filter(is_alike).collect();
@@ -76,7 +75,29 @@ impl Page {
         element.is_repeated = peers.iter().any(|peer| peer.is_repeated);
         peers.sort_by_key(|peer| !peer.is_repeated);
         peers.truncate(PEERS);
+        for namesake in self.namesakes(id).map(|other| self.element(other)) {
+            if peers.iter().all(|peer| peer.xpath != namesake.xpath) {
+                peers.push(namesake);
+            }
+        }
         (element, peers)
+    }
+
+    /// Returns the other elements, of any sort, whose own text is the same as this one's.
+    fn namesakes(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
+        let text = self.content(id);
+        let says_it = move |&at: &NodeId| !text.is_empty() && self.node(at).text.trim() == text;
+        let holders = (0..self.links.len()).filter(says_it).filter_map(|at| self.links[at].parent);
+        holders
+            .filter(move |&other| !self.are_related(id, other) && self.is_usable(other))
+            .take(PEERS)
+    }
+
+    pub fn kind(&self, id: NodeId) -> Kind {
+        let node = self.node(id);
+        let tag = node.tag.clone();
+        let role = self.role(id).into();
+        Element { tag, role, input_type: node.input_type(), ..Element::default() }.kind()
     }
 
     pub fn element(&self, id: NodeId) -> Element {

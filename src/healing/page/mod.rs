@@ -1,9 +1,12 @@
 //! Indexes a stored page, so that its elements can be ranked and locators evaluated on it.
 
 mod aria;
+mod css;
 mod describe;
 mod offers;
 mod query;
+mod section;
+mod setting;
 mod snapshot;
 pub mod survey;
 #[cfg(test)]
@@ -15,7 +18,8 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 pub use self::describe::Candidates;
-pub use self::offers::stability;
+pub use self::offers::{is_hand_written, is_telling_class, stability};
+pub use self::setting::{Markup, Row, Setting};
 pub use self::snapshot::{Node, Snapshot};
 use crate::base::error::{Result, refuse};
 
@@ -33,7 +37,9 @@ pub struct Page {
     ids: HashMap<String, NodeId>,
     /// These are the `<label for>` elements, by the id that they name.
     labels: HashMap<String, Vec<NodeId>>,
-    tree: OnceCell<query::Tree>,
+    tree: OnceCell<css::Tree>,
+    /// This is the same page with what a test has typed. Only locators are evaluated on it.
+    unmasked: Option<Box<Page>>,
 }
 
 #[derive(Clone, Copy)]
@@ -88,7 +94,21 @@ impl Page {
                 labels.entry(name.to_owned()).or_default().push(id);
             }
         }
-        Ok(Self { snapshot, links, ids, labels, tree: OnceCell::new() })
+        Ok(Self { snapshot, links, ids, labels, tree: OnceCell::new(), unmasked: None })
+    }
+
+    /// `nodes` are this page's, as they were before typed values were masked in them.
+    pub fn with_unmasked(self, nodes: Vec<Node>) -> Result<Self> {
+        if nodes.len() != self.snapshot.nodes.len() {
+            refuse!(InvalidParams, "the masked page and the unmasked one differ in length");
+        }
+        let unmasked = Self::new(Snapshot { nodes, ..self.snapshot.clone() })?;
+        Ok(Self { unmasked: Some(Box::new(unmasked)), ..self })
+    }
+
+    /// Says whether the one is the other, holds it, or is held by it.
+    pub fn are_related(&self, one: NodeId, other: NodeId) -> bool {
+        one == other || self.inside(one).contains(&other) || self.inside(other).contains(&one)
     }
 
     pub fn node(&self, id: NodeId) -> &Node {

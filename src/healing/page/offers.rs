@@ -1,11 +1,12 @@
 //! Finds the locators that would find an element and nothing else, the most stable first.
 
+use lazy_regex::regex;
+
 use super::{NodeId, Page, folded};
 use crate::healing::locator::{Attribute, Locator, Step, Text, quoted};
+use crate::healing::wording::{self, MASK};
 
 const MAX_TEXT_BYTES: usize = 80;
-/// This stands where the runtime has removed a typed value.
-const MASK: char = '\u{2588}';
 /// Searching inside another element costs this much stability.
 const NESTING_COST: u8 = 10;
 const BY_POSITION: u8 = 10;
@@ -30,7 +31,8 @@ fn stability_of(step: &Step, whole: &Locator) -> Option<u8> {
         Step::Attribute(Attribute::Placeholder, _) => 60,
         Step::Css(css) if css.starts_with("[placeholder=") => 60,
         Step::Role { .. } if whole.0.iter().any(|step| matches!(step, Step::HasText(_))) => 50,
-        Step::Css(css) if css.contains("[name=") => 45,
+        Step::Css(css) if css.contains("[name=") || css.starts_with("[data-") => 45,
+        Step::Css(css) if css.starts_with("label[for=") || css.starts_with("a[href=") => 45,
         Step::Text(_) | Step::Attribute(..) => 40,
         Step::Css(_) => 30,
         // Inside a container that is well known, a role is enough.
@@ -42,16 +44,26 @@ fn stability_of(step: &Step, whole: &Locator) -> Option<u8> {
 }
 
 /// Frameworks make names such as `:r1:`, `ember482`, `mui-7` and `css-1x9ab3`.
-pub(super) fn is_hand_written(name: &str) -> bool {
+pub fn is_hand_written(name: &str) -> bool {
     let generators =
         ["ember", "mui-", "mat-", "radix-", "headlessui-", "react-", "css-", "sc-", "_r_"];
     let is_plain_word = |word: &str| {
         let letters = word.trim_end_matches(|c: char| c.is_ascii_digit());
-        word.len() - letters.len() <= 2 && letters.chars().all(|c| c.is_ascii_alphabetic())
+        word.len() - letters.len() <= 2 && letters.chars().all(|c| c.is_alphabetic())
     };
-    name.starts_with(|c: char| c.is_ascii_alphabetic())
+    name.starts_with(|c: char| c.is_alphabetic())
         && !generators.iter().any(|prefix| name.starts_with(prefix))
         && name.split(['-', '_']).all(is_plain_word)
+}
+
+/// Says whether a class names the element, unlike `mb-3` or `flex`, which only style it.
+pub fn is_telling_class(class: &str) -> bool {
+    let styling = regex!(
+        r"(?x) \d | ^[a-z]{1,2}(-|$) | ^(flex|grid|block|inline|hidden|relative|absolute|row|col|
+          text|font|border|rounded|shadow|float|align|justify|items|overflow|position|clearfix)(-|$)"
+    );
+    let is_script_hook = class.starts_with("js-") || class.starts_with("qa-");
+    is_hand_written(class) && (is_script_hook || !styling.is_match(class))
 }
 
 fn is_quotable(text: &str) -> bool {
@@ -63,9 +75,21 @@ impl Page {
     /// Each finds exactly the element, when searching inside the roots. With `in_string`, they are
     /// ones that can be written as a public selector.
     pub fn offers(&self, id: NodeId, roots: &[NodeId], in_string: bool) -> Vec<Locator> {
+        self.offers_avoiding(id, roots, in_string, &[])
+    }
+
+    /// Returns the offers that quote none of the texts, since a test asserts those.
+    pub fn offers_avoiding(
+        &self,
+        id: NodeId,
+        roots: &[NodeId],
+        in_string: bool,
+        texts: &[String],
+    ) -> Vec<Locator> {
+        let descriptions = |id| self.descriptions_avoiding(id, in_string, texts);
         let finds =
             |locator: &Locator, id| self.find(locator, roots).is_ok_and(|found| found == [id]);
-        let own = self.descriptions(id, in_string);
+        let own = descriptions(id);
         let mut offers: Vec<_> = own.iter().filter(|offer| finds(offer, id)).cloned().collect();
         let best = offers.iter().map(stability).max().unwrap_or(0);
 
@@ -74,7 +98,7 @@ impl Page {
             if best >= 50 {
                 break;
             }
-            let containers = self.descriptions(above, in_string);
+            let containers = descriptions(above);
             let Some(container) = containers.iter().find(|offer| finds(offer, above)) else {
                 continue;
             };
@@ -86,7 +110,73 @@ impl Page {
         offers
     }
 
+    /// Returns the offers that narrow by the words with which the test itself has narrowed.
+    pub fn offers_with_words(
+        &self,
+        id: NodeId,
+        roots: &[NodeId],
+        in_string: bool,
+        words: &Text,
+        avoided: &[String],
+    ) -> Vec<Locator> {
+        let filter = Locator(vec![Step::HasText(words.clone())]);
+        let own = self.descriptions_avoiding(id, in_string, avoided);
+        let holders = self.lineage(id).into_iter().take_while(|above| !roots.contains(above));
+        let mut offers = Vec::new();
+        for holder in holders.filter(|&above| self.has_words(above, words)).take(4) {
+            let mut containers = self.descriptions(holder, in_string);
+            containers.retain(|offer| offer.0.iter().all(|step| step.text().is_none()));
+            for container in containers.iter().map(|container| container.then(&filter)) {
+                if holder == id {
+                    offers.push(container);
+                } else {
+                    offers.extend(own.iter().map(|own| container.then(own)));
+                }
+            }
+        }
+        offers.sort_by_key(|offer| std::cmp::Reverse(stability(offer)));
+        let finds_it = |offer: &Locator| self.find(offer, roots).is_ok_and(|found| found == [id]);
+        offers.into_iter().filter(finds_it).take(2).collect()
+    }
+
     /// Returns locators that find the element, whether or not they find others too.
+    fn descriptions_avoiding(&self, id: NodeId, in_string: bool, texts: &[String]) -> Vec<Locator> {
+        let is_avoided = |quote: &Text| {
+            let overlaps = |text: &String| {
+                wording::mentions(text, quote.as_str()) || wording::mentions(quote.as_str(), text)
+            };
+            texts.iter().filter(|text| !text.trim().is_empty()).any(overlaps)
+        };
+        let mut descriptions = self.descriptions(id, in_string);
+        descriptions.retain(|offer| !offer.0.iter().filter_map(Step::text).any(is_avoided));
+        descriptions
+    }
+
+    /// Says whether `text="…"` finds it, which reads each of an element's texts by itself.
+    fn has_one_text(&self, id: NodeId) -> bool {
+        self.inside(id).filter(|&at| !self.node(at).text.trim().is_empty()).count() <= 1
+    }
+
+    /// Returns the selectors of the attributes that say what the element is for.
+    fn telling_attributes(&self, id: NodeId) -> impl Iterator<Item = Step> {
+        let node = self.node(id);
+        node.attributes.iter().filter_map(|(name, value)| {
+            let is_name = is_hand_written(value) && !matches!(value.as_str(), "true" | "false");
+            let tag = match (node.tag.as_str(), name.as_str()) {
+                (tag, "name") if is_quotable(value) => tag,
+                ("label", "for") if is_name => "label",
+                ("a", "href")
+                    if is_quotable(value) && value.len() > 1 && !wording::has_number(value) =>
+                {
+                    "a"
+                }
+                _ if name.starts_with("data-") && is_hand_written(name) && is_name => "",
+                _ => return None,
+            };
+            Some(Step::Css(format!("{tag}[{name}={}]", quoted(value))))
+        })
+    }
+
     fn descriptions(&self, id: NodeId, in_string: bool) -> Vec<Locator> {
         let node = self.node(id);
         let role = self.role(id);
@@ -105,13 +195,13 @@ impl Page {
         // A total or a count changes with the data, and is often the very thing under test.
         let steady =
             |text: String| if text.contains(char::is_numeric) { String::new() } else { text };
-        let is_data = !self.element(id).kind().is_control() && self.label(id).is_empty();
+        let is_data = !self.kind(id).is_control() && self.label(id).is_empty();
 
         let mut steps = Vec::new();
         steps.extend(value(&self.snapshot.test_id_attribute).map(|id| Step::TestId(id.into())));
         if let Some(role) = role {
             let name = self.accessible_name(id);
-            let name = if is_data { steady(name) } else { name };
+            let name = if is_data || !wording::is_worded(&name) { steady(name) } else { name };
             steps.extend(texts(name).map(|name| with_role(role, Some(name))));
         }
         steps.extend(
@@ -128,9 +218,11 @@ impl Page {
                 texts(folded(node.get(which.name()))).map(|text| Step::Attribute(which, text)),
             );
         }
-        steps.extend(css("name").map(|name| Step::Css(format!("{}{name}", node.tag))));
-        steps.extend(texts(steady(self.searched_text(id))).map(Step::Text));
-        let classes = node.get("class").split_whitespace().filter(|class| is_hand_written(class));
+        steps.extend(self.telling_attributes(id));
+        if self.has_one_text(id) || !(in_string || self.is_container(id)) {
+            steps.extend(texts(steady(self.searched_text(id))).map(Step::Text));
+        }
+        let classes = node.get("class").split_whitespace().filter(|class| is_telling_class(class));
         steps.extend(classes.take(4).map(|class| Step::Css(format!(".{class}"))));
         steps.extend(role.map(|role| with_role(role, None)));
 

@@ -1,51 +1,14 @@
 //! Works out what a locator finds on a stored page, by Playwright's rules.
 
-use std::collections::HashSet;
-
-use html5ever::{Attribute, QualName, ns};
 use regex::RegexBuilder;
-use scraper::{ElementRef, Html, Selector};
 
 use super::{NodeId, Page, Reading, folded};
 use crate::base::error::{Code, Error, Result, refuse};
 use crate::healing::locator::{Locator, Step, Text};
+use crate::healing::wording;
 
 const MAX_TEXT_BYTES: usize = 4000;
 const MAX_SELECTOR_BYTES: usize = 2000;
-
-/// The elements again, in the form that the CSS engine reads.
-pub struct Tree {
-    html: Html,
-    /// This holds the page's node for each of the tree's, in their common order.
-    nodes: Vec<NodeId>,
-}
-
-impl Tree {
-    fn of(page: &Page) -> Self {
-        let name = |space, name: &str| QualName::new(None, space, name.into());
-        let mut html = Html::new_document();
-        let mut made = vec![html.tree.root().id(); page.links.len()];
-        let nodes = page.elements_in(&[]);
-        for &id in &nodes {
-            let node = page.node(id);
-            let attribute = |(key, value): &(String, String)| Attribute {
-                name: name(ns!(), key),
-                value: value.as_str().into(),
-            };
-            let attributes = node.attributes.iter().map(attribute).collect();
-            let element = scraper::node::Element::new(name(ns!(html), &node.tag), attributes);
-            if let Some(mut parent) = html.tree.get_mut(made[page.links[id].parent.unwrap_or(id)]) {
-                made[id] = parent.append(scraper::Node::Element(element)).id();
-            }
-        }
-        Self { html, nodes }
-    }
-
-    fn select(&self, selector: &Selector) -> HashSet<NodeId> {
-        let elements = self.html.tree.nodes().filter_map(ElementRef::wrap).zip(&self.nodes);
-        elements.filter(|(element, _)| selector.matches(element)).map(|(_, &id)| id).collect()
-    }
-}
 
 pub(super) fn needs_browser(selector: &str) -> Error {
     Code::InvalidSelector.error(format!(
@@ -54,9 +17,9 @@ pub(super) fn needs_browser(selector: &str) -> Error {
     ))
 }
 
-type TextMatcher<'a> = Box<dyn Fn(&str) -> bool + 'a>;
+pub(super) type TextMatcher<'a> = Box<dyn Fn(&str) -> bool + 'a>;
 
-fn text_matcher(text: &Text) -> Result<TextMatcher<'_>> {
+pub(super) fn text_matcher(text: &Text) -> Result<TextMatcher<'_>> {
     Ok(match text {
         Text::Exact(wanted) => {
             let wanted = folded(wanted);
@@ -87,6 +50,9 @@ fn nth(nodes: &[NodeId], index: i32) -> Option<NodeId> {
 impl Page {
     /// Returns the elements in document order. Without roots, it searches the whole page.
     pub fn find(&self, locator: &Locator, roots: &[NodeId]) -> Result<Vec<NodeId>> {
+        if let Some(unmasked) = &self.unmasked {
+            return unmasked.find(locator, roots);
+        }
         let mut found = roots.to_vec();
         for step in &locator.0 {
             found = self.apply(step, found)?;
@@ -122,11 +88,8 @@ impl Page {
                 refuse!(LimitExceeded, "a selector may have {MAX_SELECTOR_BYTES} characters")
             }
             Step::Css(css) => {
-                let must_show = css.ends_with(":visible");
-                let plain = css.strip_suffix(":visible").unwrap_or(css);
-                let selector = Selector::parse(plain).map_err(|_| needs_browser(css))?;
-                let matching = self.tree.get_or_init(|| Tree::of(self)).select(&selector);
-                search(&|id| matching.contains(&id) && !(must_show && self.links[id].is_hidden))
+                let matching = self.select(css)?;
+                search(&|id| matching.contains(&id))
             }
             Step::XPath(path) => self.follow(path, &found).ok_or_else(|| needs_browser(path))?,
             Step::TestId(wanted) => {
@@ -167,8 +130,60 @@ impl Page {
             }
             Step::Nth(index) => Vec::from_iter(nth(&found, *index)),
             Step::Describe(_) => found,
-            Step::Other(text) => return Err(needs_browser(text)),
+            Step::Other(text) => self.filter(text, found)?,
         })
+    }
+
+    /// Applies what `filter()` can ask for besides a text.
+    fn filter(&self, filter: &str, found: Vec<NodeId>) -> Result<Vec<NodeId>> {
+        let (engine, body) = filter.split_once('=').ok_or_else(|| needs_browser(filter))?;
+        let inner = || serde_json::from_str::<String>(body).map_err(|_| needs_browser(filter));
+        let (inner, is_wanted) = match engine {
+            "visible" => {
+                let is_kept = |&id: &NodeId| self.links[id].is_hidden != (body == "true");
+                return Ok(found.into_iter().filter(is_kept).collect());
+            }
+            "internal:has" => (inner()?, true),
+            "internal:has-not" => (inner()?, false),
+            "internal:has-not-text" => (format!("internal:has-text={body}"), false),
+            _ => return Err(needs_browser(filter)),
+        };
+
+        let inner = Locator::parse(&inner);
+        let mut kept = Vec::new();
+        for id in found {
+            if self.find(&inner, &[id])?.is_empty() != is_wanted {
+                kept.push(id);
+            }
+        }
+        Ok(kept)
+    }
+
+    /// Says whether the element holds the text, as `hasText` asks.
+    pub fn has_words(&self, id: NodeId, text: &Text) -> bool {
+        let page = self.unmasked.as_deref().unwrap_or(self);
+        let texts = [page.searched_text(id), page.accessible_name(id)];
+        text_matcher(text).is_ok_and(|fits| texts.iter().any(|text| fits(text)))
+    }
+
+    /// Returns each of the ways in which the element is called, with what a test has typed.
+    pub fn names(&self, id: NodeId) -> Vec<String> {
+        let page = self.unmasked.as_deref().unwrap_or(self);
+        let attributes = ["aria-label", "placeholder", "alt", "title"];
+        let mut names = vec![page.content(id), page.label(id), page.searched_text(id)];
+        names.extend(attributes.map(|name| folded(page.node(id).get(name))));
+        names.retain(|name| !name.is_empty());
+        names
+    }
+
+    /// Says whether one of its names is the text, whatever their case, spacing and punctuation.
+    pub fn is_called(&self, id: NodeId, text: &Text) -> bool {
+        let fits = |name: &String| match text {
+            Text::Exact(wanted) => wording::says_the_same(wanted, name),
+            Text::Loose(wanted) => wording::mentions(name, wanted),
+            Text::Pattern(_) => text_matcher(text).is_ok_and(|fits| fits(name)),
+        };
+        self.names(id).iter().any(fits)
     }
 
     pub(super) fn searched_text(&self, id: NodeId) -> String {

@@ -29,6 +29,8 @@ pub struct Node {
     pub bounds: Option<[f32; 4]>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_hidden: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_struck_out: bool,
 }
 
 impl Node {
@@ -55,6 +57,7 @@ impl Node {
             || input_type == "hidden"
             || (node.tag == "dialog" && node.attribute("open").is_none())
             || ["display:none", "visibility:hidden"].iter().any(|rule| style.contains(rule));
+        node.is_struck_out = style.contains("line-through");
         let is_typed = node.tag == "input"
             && !["submit", "button", "reset", "checkbox", "radio"].contains(&input_type.as_str());
         node.attributes.retain(|(name, _)| !(is_typed && name == "value"));

@@ -19,6 +19,8 @@ pub struct Sighting {
     pub name: String,
     /// This is its test id or its id, if a person wrote that.
     pub code_name: String,
+    /// These are the words of its row, which tell it from others of its name.
+    pub row: String,
     pub selector: String,
     pub stability: u8,
     pub is_hidden: bool,
@@ -94,6 +96,7 @@ impl Survey {
             element: self.page.element(id),
             name: self.page.accessible_name(id),
             code_name: self.code_name(id).into(),
+            row: self.page.words_of_row(id),
             stability: stability_of(&selector),
             is_hidden: self.page.links[id].is_hidden,
             selector,

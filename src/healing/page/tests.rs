@@ -103,3 +103,16 @@ fn no_mangled_selector_or_call_panics() {
         locator.hint(None);
     });
 }
+
+#[test]
+fn an_element_is_told_from_its_namesakes_by_its_own_row_alone() {
+    for html in [
+        "<ul><li>Tea <button>Drop</button><li>Pot <button it>Drop</button><li>Cup <button>Drop</button></ul>",
+        "<ul><li data-testid=row>Tea<li it data-testid=row>Pot<li data-testid=row>Cup</ul>",
+        "<p><b>Tea</b><button>Drop</button><b>Pot</b><button it>Drop</button><b>Cup</b><button>Drop</button>",
+        "<ul><li><button>Tea</button><input type=radio><li><button>Pot</button><input it type=radio></ul>",
+    ] {
+        let page = page(html);
+        assert_eq!(page.words_of_row(page.only(&Locator::parse("[it]")).unwrap()), "Pot", "{html}");
+    }
+}

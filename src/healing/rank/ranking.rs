@@ -13,6 +13,13 @@ pub enum Verdict {
     Match,
     Ambiguous,
     Gone,
+    /// The likely element is there, but says or does something else. The ranking alone never says
+    /// this, nor the next two.
+    Changed,
+    /// The element was never recorded, so nothing says what became of it.
+    Unknown,
+    /// The locator still finds one element, but another than the recorded one.
+    Drifted,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]

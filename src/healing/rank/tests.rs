@@ -21,7 +21,7 @@ fn outcome(ranking: &Ranking, page: &Page) -> String {
 fn healed(old: &str, new: &str) -> String {
     let old = page(old);
     let new = page(new);
-    let Fingerprint { element, rivals } =
+    let Fingerprint { element, rivals, .. } =
         Fingerprint::of(&old, old.only(&Locator::parse("[data-it]")).unwrap());
     outcome(&rank(&element, &rivals, &new.candidates(&[]).elements), &new)
 }

@@ -12,9 +12,11 @@ use crate::base::store::Durability;
 use crate::base::store::batch::{Batch, Sequel};
 use crate::base::store::journal::EventId;
 use crate::base::workspace::Workspace;
-use crate::healing::source::{Anchor, Origin, Source, Wording};
+use crate::healing::broken::Break;
+use crate::healing::locator::Step;
+use crate::healing::source::{Anchor, Source, Wording};
 use crate::healing::store::{self, Baseline};
-use crate::healing::suggestion::{Break, State, Subject, Suggestion};
+use crate::healing::suggestion::{State, Subject, Suggestion};
 
 /// The files that one act rewrites.
 pub(super) struct Files<'a> {
@@ -68,7 +70,8 @@ fn edit_of(db: &Connection, broken: &Break) -> Result<(Anchor, Wording)> {
             broken.locator
         );
     };
-    if let Origin::Elsewhere { file, line, why } = &broken.origin {
+    if let Some(why) = broken.obstacle() {
+        let (file, line) = broken.origin.place();
         refuse!(
             NotAllowed,
             "{file}:{line}: {why}, so nothing was written. Change it by hand to {}",
@@ -76,7 +79,20 @@ fn edit_of(db: &Connection, broken: &Break) -> Result<(Anchor, Wording)> {
         );
     }
     // An imported suggestion has not been checked here yet.
-    store::page(db, broken.page)?.only(&fix.locator)?;
+    if fix.rewrites.is_empty() {
+        // The stored page lacks what the test has typed, which a browser found the element by.
+        let is_filter =
+            |step: &Step| matches!(step, Step::HasText(_)) && broken.locator.0.contains(step);
+        if !fix.locator.0.iter().any(is_filter) {
+            store::page(db, broken.page)?.only(&fix.locator)?;
+        }
+    } else if broken.locator.rewritten(&fix.rewrites).as_ref() != Some(&fix.locator) {
+        refuse!(
+            InvalidSelector,
+            "the repair of {} is damaged; run its tests again",
+            broken.locator
+        );
+    }
     match broken.edit() {
         Some((anchor, new)) => Ok((anchor.clone(), new)),
         None => refuse!(InternalError, "a written locator with a fix has no edit"),
@@ -114,7 +130,7 @@ pub fn approve(ws: &Workspace, actor: &Actor, shown: &[Suggestion]) -> Result<()
             let key = suggestion.subject.key();
             let baseline = match &suggestion.subject {
                 Subject::Locator(_) => None,
-                Subject::Timing(drift) => Some(Baseline::ResponseMs(drift.observed_ms)),
+                Subject::Timing(slowdown) => Some(Baseline::ResponseMs(slowdown.observed_ms)),
                 Subject::Visual(look) => Some(Baseline::Image(look.current.clone())),
             };
             if baseline.is_some() {

@@ -9,9 +9,10 @@ use crate::base::hash::ContentHash;
 use crate::base::store::Durability;
 use crate::base::text;
 use crate::base::workspace::Workspace;
+use crate::healing::broken::{Break, Fix};
 use crate::healing::element::Element;
-use crate::healing::suggestion::{Break, Fix, State, Subject, Suggestion, SuggestionId};
-use crate::healing::{page, rank, source, store};
+use crate::healing::suggestion::{State, Subject, Suggestion, SuggestionId};
+use crate::healing::{rank, source, store};
 
 const MAX_REASON_CHARS: usize = 400;
 
@@ -118,9 +119,5 @@ fn checked_fix(
     if is_doubted {
         doubts.push("the ranking did not choose this element".into());
     }
-    let stability = page::stability(&locator);
-    Ok((
-        broken.page,
-        Fix { locator, stability, element, confidence, reasons: Vec::new(), doubts, by: None },
-    ))
+    Ok((broken.page, Fix { doubts, ..Fix::new(locator, element, confidence) }))
 }

@@ -155,7 +155,7 @@ struct Rerun {
 
 impl Rerun {
     fn of(ws: &Workspace, actor: &Actor, commands: Vec<Command>) -> Result<Self> {
-        let runtime = Runtime::install(ws.project(), Mode::Observe)?;
+        let runtime = Runtime::install(ws, Mode::Observe)?;
         let job = Job::create(ws, actor, jobs::Kind::Command, "Verify healed locators")?;
         let log = ws.project().relative(&jobs::log_path(ws.project(), job.id));
         job.start()?;

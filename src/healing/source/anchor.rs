@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Form, Source};
 use crate::base::error::{Result, refuse};
 use crate::base::hash::ContentHash;
-use crate::healing::locator::{Locator, Style};
+use crate::healing::locator::{Locator, Rewrite, Style, rewrite};
 use crate::healing::page;
 
 const MAX_CONTEXT_BYTES: usize = 200;
@@ -37,6 +37,10 @@ pub struct Anchor {
     place: (usize, usize),
     /// Another of those says the same, so only the place tells them apart.
     has_twin: bool,
+    /// The locator is more than this expression, as where a template or a later filter adds to it.
+    /// It can be repaired here, but not replaced.
+    #[serde(default)]
+    pub is_partial: bool,
 }
 
 fn without_strings(code: &str) -> String {
@@ -124,6 +128,7 @@ impl Source {
                 .iter()
                 .any(|&other| other != index && self.sites[other].locator == site.locator),
             setting,
+            is_partial: false,
         }
     }
 }
@@ -194,8 +199,27 @@ impl Anchor {
         format!("{}{}{after}", self.before, wording.expression).trim().replace('\r', "")
     }
 
+    pub(super) fn into_partial(self) -> Self {
+        Self { is_partial: true, ..self }
+    }
+
     pub fn holds_string(&self) -> bool {
         self.form != Form::Calls
+    }
+
+    /// Says whether the expression spells each of the parts that are exchanged.
+    pub fn takes(&self, rewrites: &[Rewrite]) -> bool {
+        rewrite::in_code(&self.wording.expression, rewrites).is_some()
+    }
+
+    /// Returns the expression with those parts exchanged, which makes it the locator.
+    pub fn repaired(&self, rewrites: &[Rewrite], locator: &Locator) -> Option<Wording> {
+        let expression = rewrite::in_code(&self.wording.expression, rewrites)?;
+        let stability = match &self.wording.stability {
+            Some(_) if !self.is_partial => Some(page::stability(locator).to_string()),
+            kept => kept.clone(),
+        };
+        Some(Wording { expression, stability })
     }
 
     /// Returns how the locator would be written in this place.

@@ -4,6 +4,7 @@ use tree_sitter::Node;
 
 use super::nodes::{Call, Syntax, member, parts, plain};
 use crate::healing::locator::{Attribute, Locator, Step, Text};
+use crate::healing::purpose::Usage;
 
 const SEARCHES: [&str; 9] = [
     "locator",
@@ -37,18 +38,7 @@ const SHORTCUTS: [(&str, usize); 18] = [
     ("setinputfiles", 2),
     ("getattribute", 2),
 ];
-const ABSENCE: [&str; 10] = [
-    "not",
-    "tobehidden",
-    "tohavecount",
-    "count",
-    "all",
-    "allinnertexts",
-    "alltextcontents",
-    "ishidden",
-    "isvisible",
-    "evaluateall",
-];
+const ABSENCE: [&str; 5] = ["not", "tobehidden", "count", "ishidden", "isvisible"];
 
 impl Call<'_> {
     pub fn is_search(&self) -> bool {
@@ -132,8 +122,8 @@ impl<'a> Syntax<'a> {
         parts(arguments).first().copied().filter(|_| matches!(name, "expect" | "expect.soft"))
     }
 
-    /// Says whether the expression is only counted, or expected to be absent.
-    pub fn checks_absence(self, mut node: Node<'a>) -> bool {
+    /// Returns the method or matcher that the expression ends in, and its arguments.
+    fn ending(self, mut node: Node<'a>) -> Option<(String, Option<Node<'a>>)> {
         while let Some(next) =
             self.next_call(node).filter(|next| next.is_search() || next.is_refinement())
         {
@@ -141,10 +131,32 @@ impl<'a> Syntax<'a> {
         }
         let is_expect = |call: &Node<'a>| self.expected(*call) == Some(node);
         let expectation = node.parent().and_then(|arguments| arguments.parent()).filter(is_expect);
-        let Some(access) = expectation.unwrap_or(node).parent() else { return false };
-        let Some(name) = member(access).map(|(_, name)| plain(self.of(name))) else { return false };
+        let access = expectation.unwrap_or(node).parent()?;
+        let (_, name) = member(access)?;
         let arguments = access.parent().and_then(|call| call.child_by_field_name("arguments"));
+        Some((plain(self.of(name)), arguments))
+    }
+
+    /// Returns what the test does with the expression, if the same statement says so.
+    pub fn usage(self, node: Node<'a>) -> Option<Usage> {
+        let (name, _) = self.ending(node)?;
+        Some(match name.as_str() {
+            "tohavecount" | "all" | "allinnertexts" | "alltextcontents" | "evaluateall" => {
+                Usage::List
+            }
+            "tohavetext" | "tocontaintext" | "tohavevalue" => Usage::Compare,
+            "textcontent" | "innertext" | "inputvalue" => Usage::Compare,
+            _ if name.starts_with("to") || name == "waitfor" => Usage::Assert,
+            _ => Usage::Other,
+        })
+    }
+
+    /// Says whether the expression is only probed for, or expected to be absent.
+    pub fn checks_absence(self, node: Node<'a>) -> bool {
+        let Some((name, arguments)) = self.ending(node) else { return false };
+        let first = arguments.and_then(|list| parts(list).first().map(|first| self.of(*first)));
         ABSENCE.contains(&name.as_str())
+            || (name == "tohavecount" && first == Some("0"))
             || name.starts_with("notto")
             || (matches!(&*name, "tobevisible" | "tobeattached")
                 && arguments.is_some_and(|list| plain(self.of(list)).contains("false")))

@@ -10,13 +10,13 @@ use super::nodes::plain;
 use super::{Anchor, Form, Site, Source, languages};
 use crate::base::error::Result;
 use crate::base::project::{Project, files};
-use crate::healing::locator::Locator;
+use crate::healing::locator::{Locator, Rewrite};
 use crate::services::syntax::{self, MAX_BYTES};
 
 pub const UNREADABLE: &str = "the selector is computed, or has options that only a browser knows";
 
 /// The line of a test's code that made a locator.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 pub struct Frame {
     pub file: PathBuf,
     pub line: usize,
@@ -61,6 +61,19 @@ fn rarest_word(locator: &Locator) -> String {
     let selector = locator.hint(None).selector;
     let words = selector.split(|c: char| !c.is_ascii_alphanumeric());
     words.max_by_key(|word| word.len()).unwrap_or_default().into()
+}
+
+impl Source {
+    /// Returns the calls that a line of a stack trace may mean, the nearest first.
+    fn calls_at(&self, frame: &Frame) -> Vec<(usize, &Site)> {
+        let is_call = |site: &Site| matches!(site.form, Form::Calls | Form::Argument);
+        let lines = self.text.split_inclusive('\n').take(frame.line.saturating_sub(1));
+        let offset = lines.map(str::len).sum::<usize>() + frame.column.saturating_sub(1);
+        let mut here: Vec<_> = self.sites.iter().enumerate().collect();
+        here.retain(|(_, site)| is_call(site) && site.lines.contains(&frame.line));
+        here.sort_by_key(|(_, site)| site.range.start.abs_diff(offset));
+        here
+    }
 }
 
 /// A site, by its file and its position there.
@@ -176,14 +189,37 @@ impl<'a> Sources<'a> {
         )
     }
 
+    /// Returns the expression that spells the parts of a computed locator: the call itself, or a
+    /// constant that it is put together from. `whole` is where the whole locator leads.
+    pub fn origin_of_parts(
+        &mut self,
+        call: Option<&Frame>,
+        whole: &Origin,
+        rewrites: &[Rewrite],
+    ) -> Option<Origin> {
+        let (file, line) = whole.place();
+        let frame = call.cloned().unwrap_or_else(|| Frame { file: file.into(), line, column: 1 });
+        let source = self.get(&frame.file).ok()?;
+        let partial = |source: &Source, site: usize| {
+            let anchor = source.anchor(site);
+            anchor.takes(rewrites).then(|| Origin::Written(anchor.into_partial()))
+        };
+
+        let on_line = source.sites.iter().position(|site| site.lines.contains(&line));
+        let index = source.calls_at(&frame).first().map(|(index, _)| *index).or(on_line)?;
+        if let Some(origin) = partial(&source, index) {
+            return Some(origin);
+        }
+        let Site { names, ingredients, .. } = &source.sites[index];
+        ingredients.iter().chain([names]).find_map(|names| {
+            let (defined_in, site) = self.definition(&source, names, names.last()?, |_| true)?;
+            partial(&defined_in, site)
+        })
+    }
+
     fn site(&mut self, source: Rc<Source>, frame: &Frame, locator: &Locator) -> Option<Found> {
         let says = |site: &Site| site.says(locator);
-        let is_call = |site: &Site| matches!(site.form, Form::Calls | Form::Argument);
-        let lines = source.text.split_inclusive('\n').take(frame.line.saturating_sub(1));
-        let offset = lines.map(str::len).sum::<usize>() + frame.column.saturating_sub(1);
-        let mut here: Vec<_> = source.sites.iter().enumerate().collect();
-        here.retain(|(_, site)| is_call(site) && site.lines.contains(&frame.line));
-        here.sort_by_key(|(_, site)| site.range.start.abs_diff(offset));
+        let here = source.calls_at(frame);
         if let Some(&(index, _)) = here.iter().find(|(_, site)| says(site)) {
             return Some((source, index));
         }

@@ -7,6 +7,7 @@ use tree_sitter::Node;
 
 use super::nodes::{Call, Syntax, member, parts};
 use crate::healing::locator::{Locator, Style};
+use crate::healing::purpose::Usage;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -45,6 +46,8 @@ pub struct Site {
     pub visual_selector: Option<String>,
     pub checks_absence: bool,
     pub is_frame: bool,
+    /// This is what the test does with it, if the same statement says so.
+    pub usage: Option<Usage>,
 }
 
 /// Returns the sites in the order of the text.
@@ -112,6 +115,7 @@ impl Site {
             visual_selector: None,
             checks_absence: false,
             is_frame: false,
+            usage: None,
         }
     }
 }
@@ -144,6 +148,7 @@ fn search<'a>(syntax: Syntax<'a>, call: &Call<'a>) -> Site {
         intent: described.and_then(|call| syntax.string(*call.arguments.first()?)),
         held_as: whole.parent().and_then(|pair| syntax.pair(pair)).map(|(name, _)| name),
         checks_absence: syntax.checks_absence(whole),
+        usage: syntax.usage(whole),
         ..site
     }
 }

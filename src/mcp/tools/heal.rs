@@ -9,8 +9,8 @@ use super::shapes::NoArgs;
 use crate::base::error::Result;
 use crate::base::workspace::Workspace;
 use crate::healing::{
-    self, Comparison, Drift, Element, Fix, Layer, Origin, State, Stats, Subject, Suggestion,
-    Summary, review,
+    self, Comparison, Element, Fix, Layer, Slowdown, State, Stats, Subject, Suggestion, Summary,
+    review,
 };
 use crate::manual::evidence;
 use crate::mcp::reply::Page;
@@ -93,7 +93,7 @@ struct Detailed {
     summary: Summary,
     #[serde(flatten)]
     locator: Option<Broken>,
-    timing: Option<Drift>,
+    timing: Option<Slowdown>,
     changed_percent: Option<f32>,
     tests: Vec<String>,
     screenshots: Vec<PathBuf>,
@@ -155,10 +155,7 @@ impl Broken {
             doubts: broken.fix.iter().flat_map(|fix| fix.doubts.clone()).collect(),
             element: broken.comparison(),
             diff: broken.diff().map(|[old, new]| Diff { old, new }),
-            cannot_be_written: match &broken.origin {
-                Origin::Written(_) => None,
-                Origin::Elsewhere { why, .. } => Some(why.clone()),
-            },
+            cannot_be_written: broken.obstacle().map(String::from),
             runners_up: broken.runners_up.iter().map(ranked).collect(),
             next_offset: Some(offset.saturating_add(CANDIDATES)).filter(|&next| next < total),
             candidates: choices
@@ -174,7 +171,7 @@ fn get(Call { ws, .. }: &Call, args: GetArgs) -> Result<Detailed> {
     let locator = Broken::of(ws, &suggestion, args.offset)?;
     let (timing, changed_percent) = match &suggestion.subject {
         Subject::Locator(_) => (None, None),
-        Subject::Timing(drift) => (Some(drift.clone()), None),
+        Subject::Timing(slowdown) => (Some(slowdown.clone()), None),
         Subject::Visual(look) => (None, look.changed_percent),
     };
 

@@ -37,7 +37,7 @@ fn a_burst_of_keys_decides_one_suggestion_after_another_and_undoes_them() {
     let before = rig.file(PAGE_OBJECT);
     rig.press("/page.ts⏎gyyx");
     rig.shows("2 approved · 1 rejected");
-    assert!(rig.file(PAGE_OBJECT).contains("this.cardNumber = page.getByTestId('card-number');"));
+    assert!(rig.file(PAGE_OBJECT).contains("page.locator('[data-testid=\"card-number\"]');"));
     rig.press("uuu");
     rig.shows("6 to review");
     assert_eq!(rig.file(PAGE_OBJECT), before);
@@ -52,11 +52,15 @@ fn undo_takes_back_the_decision_under_the_cursor_first() {
 }
 
 #[test]
-fn select_all_leaves_out_what_is_gone_and_that_cannot_be_approved() {
+fn select_all_takes_only_what_is_safe_to_approve_unread() {
     let mut rig = Rig::on_the_board();
     rig.press("Vy");
+    rig.shows("4 approved");
+    rig.shows("Renamed, or a bug?");
+    rig.press("V");
+    rig.shows("None is safe to approve unread");
+    rig.press("y");
     rig.shows("Gone: nothing on the page");
-    rig.shows("5 approved");
     rig.press("y");
     rig.shows("nothing is proposed for locator('#gift-wrap')");
     rig.press("⎋G");
@@ -98,4 +102,24 @@ fn an_empty_board_says_how_to_fill_it() {
     let mut rig = Rig::new(&[]);
     rig.press("4yxcreuoVvj");
     rig.shows("testdeck heal exec -- npx playwright test");
+}
+
+#[test]
+fn suggestions_with_one_cause_are_one_row_and_one_decision() {
+    let old = "<nav id=menu><a href=/a>Home</a><button>Exit</button></nav>";
+    let code = "page.click('#menu a');\npage.click('#menu button');";
+    let mut rig =
+        Rig::new(&[("old.html", old), ("new.html", &old.replace("id=", "class=")), ("a.ts", code)]);
+    let [old, new, tests] =
+        ["old.html", "new.html", "a.ts"].map(|name| rig.app.cx.ws.project().root().join(name));
+    healing::check::check(&rig.app.cx.ws, &old, &new, &[tests]).unwrap();
+    rig.hear();
+    rig.press("4");
+    rig.shows("2 locators: #menu → .menu");
+    rig.shows("page.click('.menu a');");
+    rig.shows("page.click('.menu button');");
+    rig.press("y");
+    assert_eq!(rig.file("a.ts"), code.replace('#', "."));
+    rig.press("u");
+    assert_eq!(rig.file("a.ts"), code);
 }

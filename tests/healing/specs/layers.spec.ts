@@ -5,6 +5,8 @@ test('shows the logo and the stock', async ({ page }) => {
   await page.goto('/cart');
   await expect(page.locator(brand.logo.selector)).toBeVisible();
   await expect(page.getByRole('heading').describe('the title @visual')).toBeVisible();
-  expect(await page.evaluate(async () => (await fetch('/api/stock?id=7')).text())).toBe('in stock');
+  for (const id of [7, 8]) {
+    expect(await page.evaluate(async (id) => (await fetch(`/api/stock?id=${id}`)).text(), id)).toBe('in stock');
+  }
   await expect(page.getByRole('heading')).toHaveText('Your cart');
 });

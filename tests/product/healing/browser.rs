@@ -51,16 +51,16 @@ fn a_suite_breaks_in_ci_is_mended_in_the_console_and_passes_by_itself() {
     assert_eq!(
         fixes(&broken),
         [
-            "getByRole('button', { name: 'Log in' }) → getByRole('button', { name: 'Sign in' })",
-            "getByText('Delivery is free') → locator('#delivery')",
+            "getByRole('button', { name: 'Log in' }) → getByRole('button', { name: 'Enter the shop' })",
+            "getByText('Delivery is free') → getByRole('paragraph').filter({ hasText: 'Delivery is not free' })",
             "locator('#card-no') → getByRole('textbox', { name: 'Card number' })",
-            "locator('#checkout-btn') → getByRole('button', { name: 'Check out now' })",
+            "locator('#checkout-btn') → locator('#place-order')",
             "locator('#email') → getByTestId('sign-in-email')",
             "locator('#gift-wrap') → gone",
             "locator('#pass') → getByRole('textbox', { name: 'Password', exact: true })",
             "locator('#payment') → locator('#payment-frame')",
             "locator('#voucher-box') → locator('#voucher-form')",
-            "locator('.greeting') → locator('.welcome')",
+            "locator('.greeting') → locator('.greeting-text')",
             "locator('.rate-up') → getByRole('button', { name: 'Like', exact: true })",
             "locator('//tr[td=\"Teapot\"]//button') → gone",
         ]
@@ -80,13 +80,10 @@ fn a_suite_breaks_in_ci_is_mended_in_the_console_and_passes_by_itself() {
     let mut console = board(&desk);
     console.press("/checkout-btn\r\x04");
     console.wait_for("checks out with a voucher");
-    console.press("/\x15gone\rxx/\x15\rVy");
+    console.press("/\x15gone\rxx/\x15\rgvvvvvvvvvvy");
     console.wait_for("Verified 10 suggestions");
     console.quit();
-    assert!(
-        desk.read("pages/cart.ts")
-            .contains(r#"page.getByRole("button", { name: "Check out now" });"#)
-    );
+    assert!(desk.read("pages/cart.ts").contains(r##"page.locator("#place-order");"##));
     passes_without_testdeck(&desk, "playwright test shop");
 
     assert_eq!(carry(&desk, &ci)["rejections"], 2);
@@ -96,7 +93,7 @@ fn a_suite_breaks_in_ci_is_mended_in_the_console_and_passes_by_itself() {
 
 #[test]
 #[ignore = "needs Playwright and Chromium"]
-fn without_fingerprints_a_heal_exits_5_and_a_wrong_choice_is_not_verified() {
+fn without_a_fingerprint_the_answer_is_unknown_and_a_wrong_choice_is_not_verified() {
     let _alone = alone();
     let project = checkout();
     project.write("version.txt", "v2");
@@ -115,7 +112,11 @@ fn without_fingerprints_a_heal_exits_5_and_a_wrong_choice_is_not_verified() {
         (counts(&suggested), &suggested["suggestions"][0]["basis"]),
         (json!([0, 0, 1]), &json!("selector"))
     );
-    assert_eq!(counts(&exec(&project, command, 5)), json!([0, 1, 0]));
+    let unhealed = exec(&project, command, 1);
+    assert_eq!(
+        (counts(&unhealed), &unhealed["suggestions"][0]["verdict"]),
+        (json!([0, 0, 1]), &json!("unknown"))
+    );
 
     let mut agent = McpClient::start(&project, "bot");
     let arguments = json!({"id": suggested["suggestions"][0]["id"], "include_screenshot": true});
@@ -128,9 +129,40 @@ fn without_fingerprints_a_heal_exits_5_and_a_wrong_choice_is_not_verified() {
     console.press("c#save-later\ry");
     console.wait_for("Not verified: “orders” still fails");
     console.press("uu");
-    console.wait_for("Check out now' }).click()");
+    console.wait_for("Check out' }).click()");
     console.quit();
     assert!(project.read("specs/one.spec.ts").contains("page.locator('#order-btn')"));
+}
+
+#[test]
+#[ignore = "needs Playwright and Chromium"]
+fn lists_and_templates_are_repaired_once_and_a_passing_test_is_left_alone() {
+    let _alone = alone();
+    let project = checkout();
+    assert_eq!(counts(&exec(&project, "-- npx playwright test notes", 0)), json!([4, 0, 0]));
+    project.write("version.txt", "v2");
+    let changed = exec(&project, "-- npx playwright test notes", 5);
+    assert_eq!(counts(&changed), json!([2, 2, 0]));
+    let suggestions = changed["suggestions"].as_array().unwrap();
+    let mut verdicts =
+        Vec::from_iter(suggestions.iter().map(|one| one["verdict"].as_str().unwrap()));
+    verdicts.sort_unstable();
+    assert_eq!(verdicts, ["drifted", "match", "match"], "{changed:#}");
+
+    let mut console = board(&project);
+    console.press("Vy");
+    console.wait_for("Verified 2 suggestions");
+    console.wait_for("It found button “Keep”, and now finds");
+    console.quit();
+    let code = project.read("specs/notes.spec.ts");
+    assert!(
+        code.contains("NOTES = '.notes'") && code.contains(r#"`.views a:has-text("${name}")`"#)
+    );
+
+    let mut agent = McpClient::start(&project, "bot");
+    let drift = &agent.ok("list_healing_suggestions", json!({}))["suggestions"][0];
+    let pictures = &agent.ok("get_healing_suggestion", json!({"id": drift["id"]}))["screenshots"];
+    assert_eq!(pictures.as_array().unwrap().len(), 3, "the old, the new, and both");
 }
 
 #[test]
@@ -148,11 +180,7 @@ fn cucumber_scenarios_heal_in_parallel_workers() {
     console.press("/checkout-btn\ry");
     console.wait_for("Verified");
     console.quit();
-    assert!(
-        project
-            .read("features/steps.mjs")
-            .contains(r#"page.click('role=button[name="Check out now"]')"#)
-    );
+    assert!(project.read("features/steps.mjs").contains(r#"page.click('#place-order')"#));
 }
 
 #[test]
@@ -162,7 +190,7 @@ fn a_slower_response_and_a_changed_look_reach_the_board() {
     let project = checkout();
     exec(&project, "-- npx playwright test layers", 0);
     let mut console = board(&project);
-    console.press("Vy");
+    console.press("yy");
     console.wait_for("2 approved");
     project.write("version.txt", "v2");
     let changed = exec(&project, "-- npx playwright test layers", 0);

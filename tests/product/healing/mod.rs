@@ -76,7 +76,7 @@ fn check_reads_python_and_says_what_it_left_out() {
     );
     let skipped = json!([
         {"place": "test_pay.py:4", "why": "the selector is computed, or has options that only a browser knows"},
-        {"place": "test_pay.py:5", "why": "it is counted, or expected to be absent"},
+        {"place": "test_pay.py:5", "why": "it is only probed for, or expected to be absent"},
     ]);
     assert_eq!(checked["skipped"], skipped);
     assert_eq!(project.run("heal check --old site/4.1.0 --new site/4.1.0 e2e").code, 0);
@@ -93,7 +93,7 @@ fn a_damaged_or_newer_file_imports_nothing() {
     let whole = from.read("testdeck-healing.json");
     for (content, complaint) in [
         (whole[..whole.len() / 2].to_owned(), "not a whole file"),
-        (whole.replace("\"version\":1", "\"version\":2"), "version 2"),
+        (whole.replace("\"version\":2", "\"version\":3"), "version 3"),
         (whole.replace("Sample shop", "Other shop"), "damaged page"),
     ] {
         to.write("in.json", content);

@@ -158,9 +158,10 @@ impl Healing {
             // A rerun that is about to start will judge it anew.
             _ if judged.is_empty() || !self.waiting.is_empty() => {}
             Some(failure) => cx.warn(failure),
-            None => {
-                cx.inform(format!("Verified {}: the tests pass without healing.", named(judged)))
-            }
+            None => cx.inform(format!(
+                "Verified {}: the tests pass, which is all that a rerun can show.",
+                named(judged)
+            )),
         }
     }
 

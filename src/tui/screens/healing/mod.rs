@@ -33,7 +33,11 @@ impl Screen for Healing {
             Action::Screenshot => self.open_image(cx),
             Action::Undo => self.undo(cx),
             Action::Select => self.select(),
-            Action::SelectAll => self.select_all(),
+            Action::SelectAll => {
+                if !self.select_safe() && self.pending > 0 {
+                    cx.inform("None is safe to approve unread. Look at each one.");
+                }
+            }
             Action::Filter => cx.ask_filter("selector, file, test, gone, approved", &self.query),
             Action::Open => self.open_source(cx),
             Action::Back => self.back(),

@@ -15,7 +15,9 @@ pub struct Preview {
 impl Preview {
     pub fn load(ws: &Workspace, suggestion: &Suggestion) -> Self {
         let images = match &suggestion.subject {
-            Subject::Locator(broken) => vec![("On the page", broken.screenshot.as_ref())],
+            Subject::Locator(broken) => {
+                vec![("Was", broken.old_picture.as_ref()), ("Is", broken.screenshot.as_ref())]
+            }
             Subject::Timing(_) => Vec::new(),
             Subject::Visual(look) => vec![
                 ("Baseline", look.baseline.as_ref()),

@@ -1,6 +1,6 @@
 //! The Healing screen: the suggestions, and the cursor and selection among them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::preview::Preview;
 use crate::healing::{State, Suggestion, SuggestionId};
@@ -15,6 +15,8 @@ pub struct Healing {
     pub reload: Reload,
     /// These are positions in `all`.
     pub listed: Vec<usize>,
+    /// These are the positions of the others that a listed suggestion stands for.
+    same_cause: BTreeMap<SuggestionId, Vec<usize>>,
     pub row: usize,
     pub query: String,
     pub selection: BTreeSet<SuggestionId>,
@@ -50,10 +52,34 @@ impl Healing {
 
     /// Gives what a key acts on: the selection as far as it is listed, or else the cursor's row.
     pub fn chosen(&self) -> Vec<Suggestion> {
+        let mut rows = Vec::from_iter(self.rows().filter(|one| self.selection.contains(&one.id)));
         if self.selection.is_empty() {
-            return Vec::from_iter(self.current().cloned());
+            rows.extend(self.current());
         }
-        self.rows().filter(|one| self.selection.contains(&one.id)).cloned().collect()
+        rows.into_iter()
+            .flat_map(|row| [row].into_iter().chain(self.with_same_cause(row)))
+            .cloned()
+            .collect()
+    }
+
+    /// Gives the other suggestions that a row stands for.
+    pub fn with_same_cause(&self, row: &Suggestion) -> impl Iterator<Item = &Suggestion> {
+        self.same_cause.get(&row.id).into_iter().flatten().map(|&index| &self.all[index])
+    }
+
+    /// Leaves one row for the suggestions that have one cause.
+    fn fold_causes(&mut self) {
+        let mut firsts = BTreeMap::new();
+        self.same_cause.clear();
+        self.listed.retain(|&index| {
+            let suggestion = &self.all[index];
+            let Some(key) = suggestion.decision_key() else { return true };
+            let first = *firsts.entry(key).or_insert(suggestion.id);
+            if first != suggestion.id {
+                self.same_cause.entry(first).or_default().push(index);
+            }
+            first == suggestion.id
+        });
     }
 
     /// Says where the cursor goes once those are decided: on down the list, and then round.
@@ -72,7 +98,10 @@ impl Healing {
             is_shown && query.split_whitespace().all(|word| searchable(one).contains(word))
         };
         self.listed = (0..self.all.len()).filter(|&index| is_listed(&self.all[index])).collect();
-        let row = self.rows().position(|one| Some(one.id) == keep);
+        self.fold_causes();
+        let is_kept = |one: &Suggestion| Some(one.id) == keep;
+        let row =
+            self.rows().position(|one| is_kept(one) || self.with_same_cause(one).any(is_kept));
         self.row = row.unwrap_or(0);
     }
 
@@ -116,10 +145,12 @@ impl Healing {
         self.move_by(1);
     }
 
-    /// Selects those that can be approved as they are.
-    pub fn select_all(&mut self) {
-        let all = self.rows().filter(|one| one.is_ready()).map(|one| one.id).collect();
-        self.selection = if self.selection == all { BTreeSet::new() } else { all };
+    /// Selects those that are safe to approve unread, and says whether there are any.
+    pub fn select_safe(&mut self) -> bool {
+        let safe: BTreeSet<_> = self.rows().filter(|one| one.is_safe()).map(|one| one.id).collect();
+        let has_any = !safe.is_empty();
+        self.selection = if self.selection == safe { BTreeSet::new() } else { safe };
+        has_any
     }
 
     pub fn back(&mut self) {

@@ -9,7 +9,7 @@ use ratatui::text::{Line, Span};
 use super::state::Healing;
 use crate::base::text;
 use crate::healing::{
-    Basis, Break, Drift, Look, Origin, State, Subject, Suggestion, Verification, review,
+    Basis, Break, Look, Slowdown, State, Subject, Suggestion, Verification, review,
 };
 use crate::tui::action::Action;
 use crate::tui::context::Context;
@@ -33,8 +33,13 @@ pub fn lines(
     let pictures = preview.map_or(&[][..], |preview| &preview.pictures);
     write_decision(cx, board, &mut lines, suggestion);
     match &suggestion.subject {
-        Subject::Locator(broken) => write_break(cx, &mut lines, broken, room.width.min(110).into()),
-        Subject::Timing(drift) => write_drift(&mut lines, drift),
+        Subject::Locator(broken) => {
+            write_break(cx, &mut lines, broken);
+            write_same_cause(&mut lines, board.with_same_cause(suggestion));
+            write_pictures(cx, &mut lines, pictures, room);
+            write_elements(&mut lines, broken, room.width.min(110).into());
+        }
+        Subject::Timing(slowdown) => write_slowdown(&mut lines, slowdown),
         Subject::Visual(look) => {
             write_look(&mut lines, look);
             write_pictures(cx, &mut lines, pictures, room);
@@ -61,9 +66,6 @@ pub fn lines(
         &(format::time(&cx.zone, suggestion.seen_at, "%b %d %H:%M") + &address),
         Role::Muted,
     );
-    if suggestion.broken().is_some() {
-        write_pictures(cx, &mut lines, pictures, room);
-    }
     lines.trim();
     lines.done
 }
@@ -90,7 +92,10 @@ fn write_decision(cx: &Context, board: &Healing, lines: &mut Lines<'_>, suggesti
             ("rerunning without healing…".into(), Role::Accent)
         }
         Some(Verification::Verified { tests }) => (
-            format!("verified: {} passed without healing", text::counted(*tests, "test")),
+            format!(
+                "verified: {} passed without healing, whether or not the element is the right one",
+                text::counted(*tests, "test")
+            ),
             Role::Passed,
         ),
         Some(Verification::NotVerified { why }) => {
@@ -105,7 +110,10 @@ fn write_decision(cx: &Context, board: &Healing, lines: &mut Lines<'_>, suggesti
     lines.gap();
 }
 
-fn write_break(cx: &Context, lines: &mut Lines<'_>, broken: &Break, width: usize) {
+fn write_break(cx: &Context, lines: &mut Lines<'_>, broken: &Break) {
+    if let Some(finding) = broken.finding() {
+        lines.paragraph(&finding, Role::Strong);
+    }
     let [old, new] = broken.diff().unwrap_or_else(|| {
         [
             broken.locator.to_string(),
@@ -117,6 +125,10 @@ fn write_break(cx: &Context, lines: &mut Lines<'_>, broken: &Break, width: usize
         lines.hanging(("+ ", Role::Passed), (&new, Role::Passed));
         let source = match (&fix.by, broken.basis()) {
             (Some(actor), _) => format!("chosen by {actor}"),
+            (None, _) if fix.confidence.is_none() => "the rest of the locator still fits".into(),
+            (None, Basis::Fingerprint) if broken.finding().is_some() => {
+                format!("{} alike", fix.percent())
+            }
             (None, Basis::Fingerprint) => format!("{} sure", fix.percent()),
             (None, Basis::Selector) => format!("{} by the selector's words alone", fix.percent()),
         };
@@ -128,18 +140,25 @@ fn write_break(cx: &Context, lines: &mut Lines<'_>, broken: &Break, width: usize
         }
     } else {
         let change = cx.key(Action::ChangeSelector);
-        lines.paragraph(
-            &format!("{} If you know better, {change} chooses one.", broken.refusal()),
-            Role::Text,
-        );
+        lines.paragraph(&format!("If you know the element, {change} chooses it."), Role::Text);
     }
 
-    if let Origin::Elsewhere { why, .. } = &broken.origin {
+    if let Some(why) = broken.obstacle() {
         lines.field("By hand", &format!("{why}, so it cannot be written"), Role::Blocked);
     }
     if let Some(intent) = &broken.intent {
         lines.field("Intent", intent, Role::Text);
     }
+}
+
+fn write_same_cause<'a>(lines: &mut Lines<'_>, others: impl Iterator<Item = &'a Suggestion>) {
+    for other in others {
+        let Some([_, new]) = other.broken().and_then(Break::diff) else { continue };
+        lines.field("Also", &format!("{}  {new}", other.place().unwrap_or_default()), Role::Passed);
+    }
+}
+
+fn write_elements(lines: &mut Lines<'_>, broken: &Break, width: usize) {
     lines.gap();
     write_comparison(lines, broken, width);
     lines.gap();
@@ -184,8 +203,8 @@ fn write_comparison(lines: &mut Lines<'_>, broken: &Break, width: usize) {
     }
 }
 
-fn write_drift(lines: &mut Lines<'_>, drift: &Drift) {
-    let Drift { baseline_ms, observed_ms, samples, timeout_ms, is_capped, .. } = drift;
+fn write_slowdown(lines: &mut Lines<'_>, slowdown: &Slowdown) {
+    let Slowdown { baseline_ms, observed_ms, samples, timeout_ms, is_capped, .. } = slowdown;
     lines.field("Was", &format!("{baseline_ms} ms"), Role::Text);
     lines.field(
         "Is",

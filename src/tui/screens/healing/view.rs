@@ -104,16 +104,21 @@ fn list_row(cx: &Context, board: &Healing, row: usize, width: u16) -> Row {
     let grade_role = match suggestion.broken() {
         _ if !is_pending => Role::Muted,
         Some(broken) if broken.fix.is_none() => Role::Failed,
-        Some(_) => Role::Accent,
-        None => Role::Blocked,
+        Some(broken) if broken.finding().is_none() => Role::Accent,
+        _ => Role::Blocked,
     };
 
+    let others = board.with_same_cause(suggestion).count();
+    let title = match suggestion.cause().filter(|_| others > 0) {
+        Some(cause) => format!("{} locators: {cause}", others + 1),
+        None => suggestion.title(),
+    };
     let mut left = vec![
         theme.span(format!("{} ", mark.0), mark.1),
-        theme.span(format!("{:>6}  ", suggestion.grade()), grade_role),
-        theme.span(suggestion.title(), if is_pending { Role::Text } else { Role::Muted }),
+        theme.span(format!("{:>7}  ", suggestion.grade()), grade_role),
+        theme.span(title, if is_pending { Role::Text } else { Role::Muted }),
     ];
-    if width >= 96 && (suggestion.fix().is_some() || suggestion.broken().is_none()) {
+    if width >= 96 && others == 0 && (suggestion.fix().is_some() || suggestion.broken().is_none()) {
         left.push(theme.span(format!("  → {}", suggestion.proposal()), Role::Muted));
     }
     let place = suggestion.place().filter(|_| width >= 70).unwrap_or_default();
@@ -135,7 +140,7 @@ pub fn summary(cx: &Context, board: &Healing) -> (Spans, Spans) {
     };
     let open = counted(&[
         (board.pending, "to review"),
-        (board.selection.len(), "selected"),
+        (if board.selection.is_empty() { 0 } else { board.chosen().len() }, "selected"),
         (board.verifying.len(), "verifying"),
     ]);
     let done =
