@@ -28,7 +28,8 @@ function capture(marked, { isWhole, known }) {
   const called = ["aria-label", "placeholder", "alt", "title"].map((name) => first.getAttribute(name));
   const value = /^(submit|button|reset)$/.test(input.type) ? input.value : "";
   const row = first.closest("tr, li, article, [role=row], [role=listitem]");
-  const name = [isTypedInto ? "" : wordsOf(first), wordsOf(input.labels?.[0]), value, ...called, wordsOf(row)].join("\n");
+  const said = isTypedInto ? "" : wordsOf(first);
+  const name = [said, wordsOf(input.labels?.[0]), value, ...called, wordsOf(row)].join("\n");
   const signature = [name, wordsOf(row ? null : first.parentElement), marked.length > 1].join("\n");
   const result = () => JSON.stringify({ nodes, marks, count: marked.length, name, signature });
   if (!isWhole && known.includes(signature)) return result();

@@ -161,7 +161,9 @@ async function guard(locator, link, purpose, timeout, call) {
   const began = Date.now();
   /** @param {boolean} wasPrompt @returns {Promise<{ count: number, sighting?: Sighting } | undefined>} */
   const look = (wasPrompt) =>
-    quietly(frame, async () => (asserts(purpose) ? { count: await locator.count() } : record(frame, link, purpose, wasPrompt)));
+    quietly(frame, async () =>
+      asserts(purpose) ? { count: await locator.count() } : record(frame, link, purpose, wasPrompt),
+    );
   const first = await look(true);
   if (first?.count) return perform(locator, link, purpose, { ...first, wasPrompt: true }, () => call(locator, timeout));
 

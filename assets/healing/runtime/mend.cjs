@@ -39,7 +39,8 @@ async function askAbout(frame, link, scope, purpose, isAbsent) {
 
   const page = observe.pathOf(frame.page().url());
   const { build } = session.plan;
-  const answer = await session.ask({ selector: link.selector, own, call, page, purpose, snapshot, unmasked, found, build });
+  const place = { selector: link.selector, call, page };
+  const answer = await session.ask({ ...place, own, purpose, snapshot, unmasked, found, build });
   if (!answer) return undefined;
 
   /** @type {Miss} */
@@ -88,13 +89,21 @@ async function mend(frame, last, purpose) {
   return { selector, findings };
 }
 
-/** Asks about a locator that finds another element, or several. @param {Frame} frame @param {Link} link @param {Purpose} purpose */
+/**
+ * Asks about a locator that finds another element, or several.
+ *
+ * @param {Frame} frame @param {Link} link @param {Purpose} purpose
+ */
 async function question(frame, link, purpose) {
   const finding = await askAbout(frame, link, link.scope ? link.scope.selector + link.joint : "", purpose, false);
   if (finding) await keep(frame, finding);
 }
 
-/** Puts a finding into the test's report, with a picture if it is the run's first. @param {Frame} frame @param {Finding} finding */
+/**
+ * Puts a finding into the test's report, with a picture if it is the run's first.
+ *
+ * @param {Frame} frame @param {Finding} finding
+ */
 async function keep(frame, { link, miss, page, selector }) {
   const { misses } = session.current();
   const key = keyOf(frame, link);
@@ -112,7 +121,11 @@ async function keep(frame, { link, miss, page, selector }) {
   if (miss.was_used) session.announce(fact);
 }
 
-/** Takes back what was reported of a locator that has found its element after all. @param {Frame} frame @param {Link} last */
+/**
+ * Takes back what was reported of a locator that has found its element after all.
+ *
+ * @param {Frame} frame @param {Link} last
+ */
 function forget(frame, last) {
   const { misses } = session.current();
   for (const key of chainOf(last).map((link) => keyOf(frame, link))) {

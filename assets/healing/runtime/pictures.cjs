@@ -34,8 +34,10 @@ function span(start, length, least, whole) {
 async function ofElement(frame, selector) {
   const page = frame.page();
   const box = await frame.locator(selector).first().boundingBox({ timeout: MEASURE_MS }).catch(() => null);
-  const size = page.viewportSize() ?? (await page.evaluate(() => ({ width: globalThis.innerWidth, height: globalThis.innerHeight })));
-  if (!box || box.y + box.height < 0 || box.y >= size.height || box.x + box.width < 0 || box.x >= size.width) return null;
+  const windowSize = () => ({ width: globalThis.innerWidth, height: globalThis.innerHeight });
+  const size = page.viewportSize() ?? (await page.evaluate(windowSize));
+  if (!box || box.y + box.height < 0 || box.x + box.width < 0) return null;
+  if (box.y >= size.height || box.x >= size.width) return null;
 
   const across = span(box.x, box.width, SURROUNDINGS.width, size.width);
   const down = span(box.y, box.height, SURROUNDINGS.height, size.height);

@@ -56,7 +56,8 @@ async function settles(frame, limit) {
     }
     // A test that has stopped the page's clock gets no frames.
     const left = deadline - Date.now();
-    const isQuiet = await Promise.race([frame.evaluate(quiet, left), pause(left, false, { ref: false })]).catch(() => false);
+    const givingUp = pause(left, false, { ref: false });
+    const isQuiet = await Promise.race([frame.evaluate(quiet, left), givingUp]).catch(() => false);
     if (isQuiet && !isLoading()) return true;
   }
   return false;
