@@ -29,7 +29,7 @@ pub fn load(scratch: &Path, url: &str, state: &StorageState) -> Result<LivePage>
     let expression = format!(
         "(() => {{ const module = {{}};\n{CAPTURE}\n\
          const whole = (key, value) => (typeof value === 'string' ? value.toWellFormed() : value);\n\
-         const {{ nodes }} = JSON.parse(capture([document.documentElement], true), whole);\n\
+         const {{ nodes }} = JSON.parse(capture([document.documentElement], {{ isWhole: true }}), whole);\n\
          const status = performance.getEntriesByType('navigation')[0]?.responseStatus ?? 0;\n\
          return {{ page: JSON.stringify(nodes), url: location.href, status }}; }})()"
     );
