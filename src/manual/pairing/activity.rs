@@ -140,6 +140,7 @@ fn kind_of(change: &Change) -> &'static str {
         Change::Note { .. } => "note",
         Change::Attach { .. } => "evidence_added",
         Change::Detach { .. } => "evidence_removed",
+        Change::Observe { .. } => "step_observed",
         Change::LinkBug { .. } => "bug_linked",
         Change::Assign { .. } => "assigned",
         Change::Undo { .. } => "undo",

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::change::{AttemptRef, Change, Choice, EntryId, Outcome, Recording, RunEvent};
+use super::observation::Observed;
 use crate::base::actor::Actor;
 use crate::base::blobs::Evidence;
 use crate::base::store::journal::EventId;
@@ -113,6 +114,7 @@ pub struct Attempt {
     /// Every verdict given, overruled ones too. See [`Self::verdict`].
     pub verdicts: Vec<Verdict>,
     pub notes: Vec<Note>,
+    pub observations: Vec<Observed>,
     pub attachments: Vec<Attachment>,
     pub bugs: Vec<String>,
     /// The clock of the retest that made it, which is its place at the end of the queue.
@@ -184,6 +186,13 @@ impl Attempt {
             Change::Accept { choices } => self.accept(chosen_verdict(choices, this), event),
             Change::Reject { choices } => self.reject(chosen_verdict(choices, this), event),
             Change::Note { step, text, .. } => self.add_note(*step, Some(text.as_str()), event),
+            Change::Observe { step, observation, .. } => self.observations.push(Observed {
+                event: event.id,
+                actor: event.actor.clone(),
+                at: event.at,
+                step: *step,
+                observation: observation.clone(),
+            }),
             // Its removal was undone on a machine that has yet to send the file.
             Change::Attach { evidence, .. } if evidence.erasure().is_some() => {}
             Change::Attach { step, evidence, .. } => self.attach(*step, evidence, event),

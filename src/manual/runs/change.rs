@@ -6,6 +6,7 @@ use std::sync::Arc;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use super::observation::Observation;
 use super::plan::Plan;
 use crate::base::blobs::Evidence;
 use crate::base::error::{Result, refuse};
@@ -154,6 +155,8 @@ pub enum Change {
     /// A note that `explains` a verdict is undone together with it.
     #[serde(rename = "note_added.v1")]
     Note { target: AttemptRef, step: Option<usize>, text: String, explains: Option<EventId> },
+    #[serde(rename = "step_observed.v1")]
+    Observe { target: AttemptRef, step: usize, observation: Observation },
     #[serde(rename = "evidence_added.v1")]
     Attach { target: AttemptRef, step: Option<usize>, evidence: Evidence },
     #[serde(rename = "evidence_removed.v1")]
@@ -176,6 +179,7 @@ impl Change {
             | Self::Step { target, .. }
             | Self::Retest { target, .. }
             | Self::Note { target, .. }
+            | Self::Observe { target, .. }
             | Self::Attach { target, .. }
             | Self::Detach { target, .. }
             | Self::LinkBug { target, .. } => vec![*target],
@@ -199,7 +203,13 @@ impl Change {
     /// Whether it puts something on a case's record.
     pub fn is_recording(&self) -> bool {
         self.is_decision()
-            || matches!(self, Self::Note { .. } | Self::Attach { .. } | Self::LinkBug { .. })
+            || matches!(
+                self,
+                Self::Note { .. }
+                    | Self::Observe { .. }
+                    | Self::Attach { .. }
+                    | Self::LinkBug { .. }
+            )
     }
 
     /// Whether it bears on a result, unlike a note or an assignment.

@@ -33,6 +33,15 @@ impl Run {
             Change::Note { step, text, .. } => {
                 format!("noted on {cases}{}: {text}", at_step(*step))
             }
+            Change::Observe { step, observation, .. } => match &observation.needs_person {
+                Some(reason) => format!("left step {step} of {cases} to a person: {reason}"),
+                None => {
+                    format!(
+                        "observed step {step} of {cases}{}",
+                        saying(observation.observed.as_deref())
+                    )
+                }
+            },
             Change::Attach { step, evidence, .. } => {
                 format!("attached {} to {cases}{}", evidence.name, at_step(*step))
             }

@@ -12,6 +12,7 @@ mod handle;
 pub mod history;
 mod ledger;
 pub mod lookup;
+mod observation;
 mod plan;
 mod precedence;
 mod queue;
@@ -32,6 +33,7 @@ pub use self::change::{AttemptRef, Change, Choice, EntryId, Outcome, Recording, 
 pub use self::conclusion::Conclusion;
 pub use self::estimate::Estimates;
 pub use self::ledger::{Transaction, adopt, load, load_in, record, refold_outdated, transact};
+pub use self::observation::{CheckResult, Observation, Observed, PageError};
 pub use self::plan::{Charter, Entry, Plan};
 pub use self::rules::{Policy, Request};
 pub use self::start::{Source, StartOptions, Started, start};

@@ -65,6 +65,7 @@ impl Change {
             | Self::Step { note: words, .. }
             | Self::Verdict(Recording { note: words, .. }) => words.iter_mut().collect(),
             Self::Note { text: words, .. } | Self::LinkBug { reference: words, .. } => vec![words],
+            Self::Observe { observation, .. } => observation.words_mut(),
             Self::Attach { evidence, .. } => {
                 [&mut evidence.name].into_iter().chain(&mut evidence.caption).collect()
             }

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::attempt::{Attempt, Verdict};
 use super::change::{AttemptRef, Change, Choice, EntryId, Outcome, Recording, RunEvent};
 use super::state::{Run, RunStatus};
-use crate::base::actor::Actor;
+use crate::base::actor::{Actor, ActorKind};
 use crate::base::blobs::Evidence;
 use crate::base::error::{Code, Error, Result, refuse};
 use crate::base::project::Project;
@@ -67,7 +67,7 @@ impl Run {
 
     fn check_references(&self, change: &Change) -> Result<()> {
         let step = match change {
-            Change::Step { step, .. } => Some(*step),
+            Change::Step { step, .. } | Change::Observe { step, .. } => Some(*step),
             Change::Verdict(Recording { step, .. })
             | Change::Note { step, .. }
             | Change::Attach { step, .. } => *step,
@@ -116,6 +116,9 @@ impl Run {
                 *supersedes = self.judge_review(choices, actor, Review::Reject)?
             }
             Change::Note { text, .. } => tidy(text, "a note", MAX_NOTE_CHARS)?,
+            Change::Observe { observation, .. } => {
+                tidy_optional(&mut observation.observed, MAX_NOTE_CHARS)?;
+            }
             Change::Attach { target, step, evidence } => {
                 return self.judge_attach(*target, *step, evidence);
             }
@@ -198,7 +201,9 @@ impl Run {
         if earlier.actor == *actor {
             return Ok(earlier.outcome != outcome);
         }
-        if !actor.is_person() || earlier.actor.is_person() {
+        // A replay that stopped leaves the whole case to whoever takes it next.
+        let was_replayed = earlier.actor.kind == ActorKind::Runner;
+        if !was_replayed && (!actor.is_person() || earlier.actor.is_person()) {
             let name = self.name_of(target.entry);
             let was = earlier.outcome.name();
             let by = &earlier.actor;
