@@ -12,6 +12,7 @@ mod codegen;
 mod healing;
 mod manual;
 mod mcp;
+mod replay;
 mod reports;
 mod services;
 mod setup;

@@ -21,6 +21,7 @@ mod migrate;
 mod output;
 mod progress;
 mod purge;
+mod replay;
 mod report;
 mod results;
 mod run;
@@ -83,6 +84,10 @@ enum Command {
     /// Start, record and inspect manual runs
     #[command(subcommand)]
     Run(run::Command),
+    /// Replay recorded cases in a browser; exits 1 if one fails, and 5 if one needs a person
+    Replay(replay::Args),
+    /// Write and run a Playwright test for each recorded case
+    Automate(replay::AutomateArgs),
     /// Erase undone notes, removed evidence and known secrets from the disk, for good
     Purge,
     /// Print or write a run's report
@@ -159,6 +164,8 @@ fn dispatch(cx: &Context, command: Option<Command>) -> Result<Exit> {
         Some(Command::List(args)) => list::run(cx, args),
         Some(Command::Validate(args)) => return validate::run(cx, args),
         Some(Command::Run(command)) => return run::run(cx, command),
+        Some(Command::Replay(args)) => return replay::run(cx, args),
+        Some(Command::Automate(args)) => return replay::automate(cx, args),
         Some(Command::Purge) => return purge::run(cx),
         Some(Command::Report(args)) => report::run(cx, args),
         Some(Command::Test(args)) => return test::run(cx, args),

@@ -26,7 +26,7 @@ struct Checked<'a> {
 pub fn run(cx: &Context, args: Args) -> Result<Exit> {
     let ws = cx.existing_workspace()?;
     cases::refresh(&ws)?;
-    let validation = &cases::validate(&ws, args.suite.as_deref())?;
+    let validation = &crate::replay::validate(&ws, args.suite.as_deref())?;
 
     let findings = &validation.findings;
     let errors = findings.iter().filter(|finding| finding.is_error()).count();

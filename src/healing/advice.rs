@@ -136,6 +136,7 @@ impl Advice {
         let room = match case.origin.anchor() {
             Some(anchor) if anchor.holds_string() => Room::String,
             Some(_) => Room::Calls,
+            None if matches!(case.origin, Origin::Recorded { .. }) => Room::Calls,
             None => Room::Part,
         };
         let Choice { mut verdict, difference, pick, runners_up, old } = choice;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::element::Element;
-use super::locator::{Locator, Rewrite};
+use super::locator::{Locator, Rewrite, Style};
 use super::objection::{Difference, Objection};
 use super::page;
 use super::rank::Verdict;
@@ -171,7 +171,7 @@ impl Break {
             Origin::Written(_) if self.fix.is_some() && self.edit().is_none() => {
                 Some("only a part of the selector is written here")
             }
-            Origin::Written(_) => None,
+            Origin::Written(_) | Origin::Recorded { .. } => None,
         }
     }
 
@@ -188,6 +188,9 @@ impl Break {
 
     /// Returns the source line before and after.
     pub fn diff(&self) -> Option<[String; 2]> {
+        if let Origin::Recorded { locator, .. } = &self.origin {
+            return Some([locator.clone(), self.fix.as_ref()?.locator.calls(Style::default())]);
+        }
         let (anchor, new) = self.edit()?;
         Some([anchor.line_with(&anchor.wording), anchor.line_with(&new)])
     }

@@ -26,6 +26,7 @@ pub fn serve_stdio(ws: Workspace, groups: Groups) -> Result<()> {
         }
     });
     crate::services::jobs::end_own(&ws);
+    crate::replay::close_browsers(&ws);
     // Nobody is left to wait for what is still under way.
     runtime.shutdown_background();
     served

@@ -30,7 +30,9 @@ pub fn bug_draft(ws: &Workspace, run: &Run, target: AttemptRef) -> Result<String
     let reached = attempt.step_results.iter().take(attempt.failed_step.unwrap_or(usize::MAX));
     let steps: Vec<_> = reached.map(|step| numbered(step, attempt)).collect();
     let expected = attempt.expected(about);
-    let notes: Vec<_> = attempt.notes().map(|note| paragraph(note, 0)).collect();
+    let seen = attempt.failing_step().and_then(|step| step.observation.as_ref());
+    let observed = seen.and_then(|seen| seen.observed.as_deref());
+    let notes: Vec<_> = attempt.notes().chain(observed).map(|note| paragraph(note, 0)).collect();
     let files = attempt.log.iter().filter(|item| item.evidence.is_some());
     let text = |text: Option<&String>| text.map(|text| paragraph(text, 0));
     let values = about.data.iter().map(|cell| inline(&format!("{}: {}", cell.name, cell.value)));
@@ -43,6 +45,7 @@ pub fn bug_draft(ws: &Workspace, run: &Run, target: AttemptRef) -> Result<String
         ("Test data", unless_empty(document(data.collect()).trim_end().into())),
         ("Expected result", Some(text(expected).unwrap_or_default())),
         ("Actual result", Some(notes.join("\n\n"))),
+        ("New errors in the browser", unless_empty(list(new_errors(attempt)))),
         ("Evidence", unless_empty(list(files.map(log_item)))),
         ("Found in", Some(found_in(run, about, attempt))),
     ];
@@ -50,6 +53,14 @@ pub fn bug_draft(ws: &Workspace, run: &Run, target: AttemptRef) -> Result<String
         sections.into_iter().filter_map(|(name, body)| Some([format!("## {name}"), body?]));
     let title = format!("# {}", inline(&title(about, attempt)));
     Ok(document([title].into_iter().chain(sections.flatten()).collect()))
+}
+
+fn new_errors(attempt: &AttemptReport) -> impl Iterator<Item = String> {
+    attempt.step_results.iter().flat_map(|step| {
+        let errors =
+            step.observation.iter().flat_map(|seen| &seen.errors).filter(|error| error.is_new);
+        errors.map(|error| inline(&format!("Step {}: {}", step.number, error.text)))
+    })
 }
 
 /// The case, and the first line of the last thing noted.
@@ -65,7 +76,10 @@ fn title(about: &About, attempt: &AttemptReport) -> String {
 fn numbered(step: &StepReport, attempt: &AttemptReport) -> String {
     let marker = format!("{}. ", step.number);
     let mark = if Some(step.number) == attempt.failed_step { " **(fails here)**" } else { "" };
-    format!("{marker}{}{mark}", paragraph(&step.action, marker.len()))
+    let indent = " ".repeat(marker.len());
+    let actions = step.observation.iter().flat_map(|seen| &seen.actions);
+    let actions: String = actions.map(|action| format!("\n{indent}- {}", inline(action))).collect();
+    format!("{marker}{}{mark}{actions}", paragraph(&step.action, marker.len()))
 }
 
 fn found_in(run: &Run, about: &About, attempt: &AttemptReport) -> String {
@@ -74,6 +88,10 @@ fn found_in(run: &Run, about: &About, attempt: &AttemptReport) -> String {
         ("Environment", run.plan.environment.clone()),
         ("Build", run.plan.build.clone()),
         ("Configuration", about.configuration.clone()),
+        (
+            "Page",
+            attempt.failing_step().and_then(|step| step.observation.as_ref()?.address.clone()),
+        ),
         ("Component", about.component.clone()),
         ("Case", Some(format!("{}, {} priority", about.address, about.priority.name()))),
         ("Run", Some(format!("{}, attempt {}", run.id.short(), attempt.attempt))),

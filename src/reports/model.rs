@@ -11,7 +11,9 @@ use crate::base::project::Project;
 use crate::base::project::secrets::Secrets;
 use crate::base::workspace::Workspace;
 use crate::manual::cases::{Case, Priority};
-use crate::manual::runs::{Attempt, AttemptRef, EntryId, Outcome, Run, Status, Verdict, snapshots};
+use crate::manual::runs::{
+    Attempt, AttemptRef, EntryId, Observation, Outcome, Run, Status, Verdict, snapshots,
+};
 
 pub struct Report {
     pub overview: Overview,
@@ -113,7 +115,7 @@ pub struct AttemptReport {
     /// A verdict from another machine that disagrees with `verdict`.
     pub conflict: Option<Decision>,
     pub overruled: Vec<Decision>,
-    /// The three kinds of doubt above, in words.
+    /// Whatever puts the result in doubt, in words.
     pub caveats: Vec<String>,
     pub held_by: Option<Dependency>,
     pub failed_step: Option<usize>,
@@ -149,6 +151,11 @@ pub struct StepReport {
     pub shared: Option<String>,
     pub outcome: Option<Outcome>,
     pub by: Option<Actor>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observation: Option<Observation>,
+    /// The observation in words.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub proof: Vec<String>,
 }
 
 /// A note, or evidence with its caption.
@@ -224,6 +231,11 @@ impl AttemptReport {
             shared: step.shared.clone(),
             outcome: attempt.steps.get(&number).map(|result| result.outcome),
             by: attempt.steps.get(&number).map(|result| result.actor.clone()),
+            observation: attempt.observation(number).map(|seen| seen.observation.clone()),
+            proof: attempt
+                .observation(number)
+                .map(|seen| proof(&seen.observation))
+                .unwrap_or_default(),
         });
         let overruled = attempt.verdicts.iter().filter(|verdict| verdict.overruled_by.is_some());
         Self {
@@ -298,11 +310,24 @@ impl From<&Verdict> for Decision {
     }
 }
 
+fn proof(observation: &Observation) -> Vec<String> {
+    let line = |(label, text): (&str, String)| {
+        format!("{}{}: {text}", label[..1].to_uppercase(), &label[1..])
+    };
+    observation.lines().into_iter().map(line).collect()
+}
+
 fn caveats(attempt: &Attempt) -> Vec<String> {
     let told = |verdict| Decision::from(verdict).text;
     let unconfirmed = attempt.verdict().filter(|verdict| verdict.is_unconfirmed());
     let caveats = [
         unconfirmed.map(|_| "Unconfirmed: no person has confirmed this agent's verdict.".into()),
+        attempt
+            .is_unproven_pass()
+            .then(|| "No evidence: the agent has not said what it observed.".into()),
+        attempt
+            .step_for_a_person()
+            .map(|(step, why)| format!("The replay stopped at step {step}: {why}.")),
         attempt
             .proposal()
             .map(|verdict| format!("Proposal: {}; it counts once accepted.", told(verdict))),

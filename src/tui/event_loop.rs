@@ -77,7 +77,19 @@ impl EventLoop<'_> {
         if std::mem::take(&mut self.app.was_resized) {
             self.terminal.forget_contents()?;
         }
-        self.terminal.draw(|frame| self.app.draw(frame))
+        self.terminal.draw(|frame| self.app.draw(frame))?;
+        let Some(graphics) = self.app.cx.graphics else { return Ok(()) };
+        let wanted = self.app.picture().map(|(area, hash, _)| (area, hash));
+        if self.terminal.picture != wanted && self.terminal.picture.is_some() {
+            self.terminal.forget_contents()?;
+            self.terminal.draw(|frame| self.app.draw(frame))?;
+        }
+        match self.app.picture() {
+            Some(picture) if self.terminal.picture != wanted => {
+                self.terminal.show_picture(graphics, picture)
+            }
+            _ => Ok(()),
+        }
     }
 
     async fn wait(&mut self) {

@@ -9,6 +9,7 @@ mod action;
 mod app;
 mod context;
 mod event_loop;
+mod graphics;
 pub mod import_flags;
 mod keymap;
 mod outside;
@@ -48,6 +49,7 @@ pub fn run(project: Project) -> Result<()> {
     let (sender, messages) = mpsc::unbounded_channel();
     let changes = ws.changes();
     let mut app = App::new(ws.clone(), keys, theme, sender.clone());
+    app.cx.graphics = graphics::Graphics::of_terminal();
     app.warn_later(opened.check());
 
     let files = sender.clone();
@@ -65,6 +67,7 @@ pub fn run(project: Project) -> Result<()> {
 
     let outcome = event_loop::run(&mut app, sender, messages, changes);
     crate::services::jobs::end_own(&ws);
+    crate::replay::close_browsers(&ws);
     // The second copy catches up before the process ends.
     opened.check()();
     outcome.map_err(|cause| Code::IoError.error(format!("the terminal failed: {cause}")))?;

@@ -7,12 +7,16 @@ use std::thread::{self, Thread};
 use std::time::Duration;
 
 use crossterm::clipboard::CopyToClipboard;
-use crossterm::{cursor, event, execute, queue, terminal};
+use crossterm::{cursor, event, execute, queue, style, terminal};
+use image::RgbImage;
 use ratatui::backend::CrosstermBackend;
+use ratatui::layout::Rect;
 use rustix::process::Signal;
 use tokio::sync::mpsc::UnboundedSender;
 
+use super::graphics::Graphics;
 use super::worker::Message;
+use crate::base::hash::ContentHash;
 use crate::base::log;
 
 /// The wait is long, because each poll ends in a millisecond of spinning.
@@ -67,6 +71,9 @@ pub struct Terminal {
     /// It is never dropped: its destructor panics on a terminal that has hung up.
     screen: std::mem::ManuallyDrop<ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
     reader: Thread,
+    /// The picture that is on screen in the terminal's own graphics.
+    pub picture: Option<(Rect, ContentHash)>,
+    erasure: &'static str,
     /// The reader holds this while it listens.
     listening: Arc<Mutex<()>>,
 }
@@ -79,7 +86,13 @@ impl Terminal {
         let listening = Arc::new(Mutex::new(()));
         let shared = listening.clone();
         let reader = thread::spawn(move || read_input(&shared, &messages)).thread().clone();
-        let terminal = Self { screen: std::mem::ManuallyDrop::new(screen), reader, listening };
+        let terminal = Self {
+            screen: std::mem::ManuallyDrop::new(screen),
+            reader,
+            picture: None,
+            erasure: "",
+            listening,
+        };
         take()?;
         terminal.reader.unpark();
         Ok(terminal)
@@ -107,8 +120,22 @@ impl Terminal {
 
     /// The next frame is drawn in full.
     pub fn forget_contents(&mut self) -> io::Result<()> {
+        if self.picture.take().is_some() {
+            queue!(self.screen.backend_mut(), style::Print(self.erasure))?;
+        }
         let size = self.screen.size()?;
         self.screen.resize(size.into())
+    }
+
+    pub fn show_picture(
+        &mut self,
+        graphics: Graphics,
+        (area, hash, image): (Rect, ContentHash, &RgbImage),
+    ) -> io::Result<()> {
+        self.picture = Some((area, hash));
+        self.erasure = graphics.erasure();
+        let sequence = graphics.sequence(image, area);
+        execute!(self.screen.backend_mut(), cursor::MoveTo(area.x, area.y), style::Print(sequence))
     }
 
     /// Copies through the terminal, so that it also works over SSH.

@@ -39,6 +39,8 @@ pub enum Lane {
     Browsing,
     /// A thread of its own, for evidence and reports. Quitting waits for these too.
     Producing,
+    /// The work of the tester's browser, in the order asked. Quitting waits for it.
+    Window,
 }
 
 impl Lane {
@@ -55,8 +57,9 @@ pub struct Workers {
     results: UnboundedSender<Message>,
     ordered: mpsc::Sender<Job>,
     reading: mpsc::Sender<Job>,
+    window: mpsc::Sender<Job>,
     /// How many jobs each lane has yet to answer.
-    running: [usize; 5],
+    running: [usize; 6],
     /// When the ordered job that is under way began.
     ordered_since: Instant,
 }
@@ -82,7 +85,8 @@ impl Workers {
             results,
             ordered: queue(),
             reading: queue(),
-            running: [0; 5],
+            window: queue(),
+            running: [0; 6],
             ordered_since: Instant::now(),
         }
     }
@@ -103,6 +107,7 @@ impl Workers {
         let queue = match lane {
             Lane::Ordered | Lane::Holding => &self.ordered,
             Lane::Reading => &self.reading,
+            Lane::Window => &self.window,
             Lane::Browsing | Lane::Producing => {
                 std::thread::spawn(job);
                 return;

@@ -20,6 +20,7 @@ mod migration;
 mod picture;
 mod playwright;
 mod quality;
+mod replay;
 mod report_page;
 mod reports;
 mod secrets;

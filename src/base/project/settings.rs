@@ -26,6 +26,7 @@ pub struct Settings {
     pub pairing: PairingSettings,
     pub mcp: McpSettings,
     pub healing: HealingSettings,
+    pub replay: ReplaySettings,
     pub selections: BTreeMap<String, SelectionSettings>,
     pub tests: TestSettings,
     pub gate: GateSettings,
@@ -72,11 +73,12 @@ pub enum AgentVerdicts {
 pub struct PairingSettings {
     pub agent_verdicts: AgentVerdicts,
     pub claim_minutes: u16,
+    pub require_evidence: bool,
 }
 
 impl Default for PairingSettings {
     fn default() -> Self {
-        Self { agent_verdicts: AgentVerdicts::Record, claim_minutes: 15 }
+        Self { agent_verdicts: AgentVerdicts::Record, claim_minutes: 15, require_evidence: false }
     }
 }
 
@@ -113,6 +115,19 @@ impl Default for HealingSettings {
             visual: Vec::new(),
             rerun: None,
         }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ReplaySettings {
+    pub wait_ms: u32,
+    pub browsers: Option<std::num::NonZeroUsize>,
+}
+
+impl Default for ReplaySettings {
+    fn default() -> Self {
+        Self { wait_ms: 10_000, browsers: None }
     }
 }
 

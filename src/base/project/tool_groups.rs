@@ -15,6 +15,7 @@ use crate::base::text;
 pub enum Group {
     Run,
     Pair,
+    Browser,
     Heal,
     Runner,
     Fleet,
@@ -23,7 +24,7 @@ pub enum Group {
     Author,
 }
 
-named!(Group: Run, Pair, Heal, Runner, Fleet, Quality, Memory, Author);
+named!(Group: Run, Pair, Browser, Heal, Runner, Fleet, Quality, Memory, Author);
 
 /// At least one group. It is written as `run,pair`.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
@@ -48,7 +49,7 @@ impl Groups {
 /// The other groups are for occasional work, and would only fill an agent's context.
 impl Default for Groups {
     fn default() -> Self {
-        Self([Group::Run, Group::Pair, Group::Heal, Group::Runner].into())
+        Self([Group::Run, Group::Pair, Group::Browser, Group::Heal, Group::Runner].into())
     }
 }
 

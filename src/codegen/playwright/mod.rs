@@ -17,6 +17,7 @@ mod page_files;
 mod pattern;
 mod phrases;
 mod reader;
+pub mod recorded;
 mod sentence;
 mod steps;
 mod steps_file;

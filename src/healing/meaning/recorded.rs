@@ -88,9 +88,9 @@ fn other_row(request: &Request<'_>, old: &Fingerprint, new: &Candidate<'_>) -> O
     let is_chosen_by_words = demands.iter().any(|demand| matches!(demand, Demand::Words(_)));
     // Where a test asserts on the first row, it does not claim to know which that is.
     let is_left_to_test = counts_to_it && request.purpose.asserts();
-    let names_itself = !old.element.is_repeated
-        && !names(&old.element).is_empty()
-        && !(row.is_in_table || request.purpose.tests_text() || request.purpose.is_scope);
+    let is_data = row.is_in_table || request.purpose.tests_text() || request.purpose.is_scope;
+    let has_own_name = !old.element.is_repeated && !names(&old.element).is_empty();
+    let names_itself = has_own_name && !is_data;
     if is_chosen_by_words || is_left_to_test || names_itself || is_in_chosen_row(request, new) {
         return None;
     }

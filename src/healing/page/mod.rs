@@ -4,6 +4,7 @@ mod aria;
 mod css;
 mod describe;
 mod offers;
+mod outline;
 mod query;
 mod section;
 mod setting;
@@ -19,6 +20,7 @@ use std::ops::Range;
 
 pub use self::describe::Candidates;
 pub use self::offers::{is_hand_written, is_telling_class, stability};
+pub use self::outline::Item;
 pub use self::setting::{Markup, Row, Setting};
 pub use self::snapshot::{Node, Snapshot};
 use crate::base::error::{Result, refuse};

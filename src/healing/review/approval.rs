@@ -1,6 +1,7 @@
 //! Approval: the only thing that writes to a test's code, or moves a baseline.
 
-use std::collections::BTreeSet;
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rusqlite::Connection;
 
@@ -14,7 +15,8 @@ use crate::base::store::journal::EventId;
 use crate::base::workspace::Workspace;
 use crate::healing::broken::Break;
 use crate::healing::locator::Step;
-use crate::healing::source::{Anchor, Source, Wording};
+use crate::healing::recorded::Edit;
+use crate::healing::source::{Anchor, Origin, Source, Wording};
 use crate::healing::store::{self, Baseline};
 use crate::healing::suggestion::{State, Subject, Suggestion};
 
@@ -42,6 +44,24 @@ impl Files<'_> {
         }
         anchors.sort_by_key(|(position, _)| *position);
         Ok(anchors.into_iter().map(|(_, anchor)| anchor).collect())
+    }
+
+    /// Returns the edits that undo these.
+    pub(super) fn rewrite_recordings(&mut self, edits: &[Edit]) -> Result<Vec<Edit>> {
+        let mut recordings = BTreeMap::new();
+        let mut undoing = Vec::new();
+        for edit in edits {
+            let recording = match recordings.entry(&edit.file) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(Edit::read(self.project, &edit.file)?),
+            };
+            undoing.push(edit.apply(recording)?);
+        }
+        for (file, recording) in recordings {
+            self.batch
+                .write(&self.project.confine(file.as_ref())?, recording.to_string().as_bytes())?;
+        }
+        Ok(undoing)
     }
 
     /// Changes the files. They stay so only if this event is committed.
@@ -102,12 +122,16 @@ fn edit_of(db: &Connection, broken: &Break) -> Result<(Anchor, Wording)> {
 /// All of them or none. `shown` are the suggestions as the person saw them.
 pub fn approve(ws: &Workspace, actor: &Actor, shown: &[Suggestion]) -> Result<()> {
     require_person(actor)?;
-    let edits = ws.store().read(|db| {
-        shown
-            .iter()
-            .filter_map(Suggestion::broken)
-            .map(|broken| edit_of(db, broken))
-            .collect::<Result<Vec<_>>>()
+    let mut edits = Vec::new();
+    let mut in_recordings = Vec::new();
+    ws.store().read(|db| {
+        for broken in shown.iter().filter_map(Suggestion::broken) {
+            match Edit::of(|| store::page(db, broken.page), broken)? {
+                Some(edit) => in_recordings.push(edit),
+                None => edits.push(edit_of(db, broken)?),
+            }
+        }
+        Ok(())
     })?;
     with_files(ws, |db, files| {
         let mut all =
@@ -124,6 +148,7 @@ pub fn approve(ws: &Workspace, actor: &Actor, shown: &[Suggestion]) -> Result<()
             );
         }
         let mut written = files.rewrite(&edits)?.into_iter().zip(&edits);
+        let mut rerecorded = files.rewrite_recordings(&in_recordings)?.into_iter();
         let mut befores = Vec::new();
         for suggestion in &all {
             let mut before = Before::of(suggestion);
@@ -136,6 +161,11 @@ pub fn approve(ws: &Workspace, actor: &Actor, shown: &[Suggestion]) -> Result<()
             if baseline.is_some() {
                 before.baseline = store::baseline(db, &key)?;
                 store::set_baseline(db, &key, baseline.as_ref())?;
+            } else if suggestion
+                .broken()
+                .is_some_and(|broken| matches!(broken.origin, Origin::Recorded { .. }))
+            {
+                before.in_recording = rerecorded.next();
             } else {
                 before.edit = written.next().map(|(new, (old, _))| (new, old.wording.clone()));
             }

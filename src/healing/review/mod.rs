@@ -43,12 +43,21 @@ struct Before {
     baseline: Option<Baseline>,
     /// This is the expression that was written, and what stood there.
     edit: Option<(Anchor, Wording)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    in_recording: Option<super::recorded::Edit>,
 }
 
 impl Before {
     fn of(suggestion: &Suggestion) -> Self {
         let Suggestion { id, revision, .. } = *suggestion;
-        Self { id, revision, fix: suggestion.fix().cloned(), baseline: None, edit: None }
+        Self {
+            id,
+            revision,
+            fix: suggestion.fix().cloned(),
+            baseline: None,
+            edit: None,
+            in_recording: None,
+        }
     }
 }
 
@@ -178,6 +187,8 @@ pub fn undo(
         }
         let edits = befores.iter().filter_map(|before| before.edit.clone()).collect::<Vec<_>>();
         files.rewrite(&edits)?;
+        let in_recordings = befores.iter().filter_map(|before| before.in_recording.clone());
+        files.rewrite_recordings(&Vec::from_iter(in_recordings))?;
         let ids: Vec<_> = befores.iter().map(|before| before.id).collect();
         let undone = append(db, actor, Act::Undone(ids.clone()), vec![event.id])?;
         lessons::learn(db, &undone, &[])?;

@@ -33,18 +33,28 @@ pub enum Origin {
         line: usize,
         why: String,
     },
+    /// It is an element of a recording, which spells its locator like this.
+    Recorded {
+        file: String,
+        element: String,
+        locator: String,
+    },
 }
 
 impl Origin {
     pub fn place(&self) -> (&str, usize) {
-        let (Self::Written(Anchor { file, line, .. }) | Self::Elsewhere { file, line, .. }) = self;
-        (file, *line)
+        match self {
+            Self::Written(Anchor { file, line, .. }) | Self::Elsewhere { file, line, .. } => {
+                (file, *line)
+            }
+            Self::Recorded { file, .. } => (file, 1),
+        }
     }
 
     pub fn anchor(&self) -> Option<&Anchor> {
         match self {
             Self::Written(anchor) => Some(anchor),
-            Self::Elsewhere { .. } => None,
+            Self::Elsewhere { .. } | Self::Recorded { .. } => None,
         }
     }
 }
@@ -89,6 +99,11 @@ pub struct Sources<'a> {
 impl<'a> Sources<'a> {
     pub fn new(project: &'a Project) -> Self {
         Self { project, parsed: HashMap::new(), texts: None }
+    }
+
+    /// A recording's locators have nothing to do with those in the project's tests.
+    pub fn without_code(project: &'a Project) -> Self {
+        Self { texts: Some(Vec::new()), ..Self::new(project) }
     }
 
     pub fn get(&mut self, file: &Path) -> Result<Rc<Source>> {

@@ -23,6 +23,7 @@ pub enum FindingCode {
 
     // The case runs, but not as its author meant.
     AmbiguousDependency,
+    DamagedRecording,
     DependencyCycle,
     InvalidPriority,
     InvalidSharedSteps,
@@ -34,6 +35,7 @@ pub enum FindingCode {
     InvalidIdFormat,
     MissingExpectedResult,
     NoSteps,
+    StaleRecording,
     TooManyDependencies,
     TooManySteps,
     UnusedColumn,
@@ -67,6 +69,7 @@ impl FindingCode {
             | Self::InvalidIdFormat
             | Self::MissingExpectedResult
             | Self::NoSteps
+            | Self::StaleRecording
             | Self::TooManyDependencies
             | Self::TooManySteps
             | Self::UnusedColumn => Severity::Warning,
@@ -75,7 +78,7 @@ impl FindingCode {
     }
 
     /// A finding that has no place yet.
-    pub(super) fn finding(self, message: impl Into<String>, remedy: impl Into<String>) -> Finding {
+    pub fn finding(self, message: impl Into<String>, remedy: impl Into<String>) -> Finding {
         Finding {
             code: self,
             severity: self.severity(),
@@ -103,7 +106,7 @@ impl Finding {
         Self { field: Some(field.into()), ..self }
     }
 
-    pub(super) fn in_file(self, suite: &str, path: &str, test_id: Option<&str>) -> Self {
+    pub fn in_file(self, suite: &str, path: &str, test_id: Option<&str>) -> Self {
         Self { suite: suite.into(), path: path.into(), test_id: test_id.map(Into::into), ..self }
     }
 }

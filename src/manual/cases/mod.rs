@@ -2,6 +2,7 @@
 //!
 //! Queries read the catalogue as it is. A door calls [`refresh`] first.
 
+mod automation;
 mod catalogue;
 mod conflicts;
 mod create;
@@ -26,6 +27,7 @@ mod validate;
 mod watch;
 mod word_match;
 
+pub use self::automation::add_automation;
 pub use self::catalogue::{
     CaseSummary, Suite, broken_files, exists, load, load_many, related_to, row_counts, suite,
     suites, summaries, unread_files, version, with_id,

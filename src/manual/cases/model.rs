@@ -153,6 +153,14 @@ impl Case {
         self.data.as_ref().map_or(0, |table| table.rows.len())
     }
 
+    /// Fills in the placeholders of a text, if the case has just one data row.
+    pub fn with_cells(&self, text: &str) -> String {
+        match &self.data {
+            Some(DataTable { columns, rows }) if rows.len() == 1 => fill(text, columns, &rows[0]),
+            _ => text.into(),
+        }
+    }
+
     /// The case as data row `number` (from 1) fills it in. Its table keeps only that row.
     pub fn for_row(&self, number: usize) -> Self {
         let mut case = self.clone();

@@ -1,6 +1,6 @@
 //! Evidence from an agent, which may attach neither credentials nor what a person has removed.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
@@ -10,25 +10,32 @@ use crate::base::blobs::media;
 use crate::base::blobs::{self, Evidence, MAX_BYTES};
 use crate::base::error::{Result, refuse};
 use crate::base::hash::ContentHash;
-use crate::base::project::files;
+use crate::base::project::{Project, files};
 use crate::base::text;
 use crate::base::workspace::Workspace;
 use crate::manual::runs::{self, Change, redaction};
 
 /// The file must be in the project, or in a folder that the user allows.
 pub fn from_agent_path(ws: &Workspace, path: impl AsRef<Path>) -> Result<Evidence> {
-    let project = ws.project();
-    let asked = path.as_ref();
-    let path = project.confine(&files::expand_home(asked))?;
+    let (path, bytes) = without_credentials(ws.project(), path.as_ref())?;
+    accept(ws, &path.file_name().unwrap_or_default().to_string_lossy(), &bytes)
+}
 
+/// Reads a file that may leave the project, as evidence or as an upload.
+pub fn without_credentials(project: &Project, asked: &Path) -> Result<(PathBuf, Vec<u8>)> {
+    let path = project.confine(&files::expand_home(asked))?;
     let is_named_so = |path: &Path| credentials::is_named_so(&project.relative(path));
     if !is_named_so(asked) && !is_named_so(&path) {
         let bytes = files::read(&path, MAX_BYTES)?;
         if !credentials::are_in(project, &bytes) {
-            return accept(ws, &path.file_name().unwrap_or_default().to_string_lossy(), &bytes);
+            return Ok((path, bytes));
         }
     }
-    refuse!(NotAllowed, "{} may hold secrets, so an agent cannot attach it", asked.display())
+    refuse!(
+        NotAllowed,
+        "{} may hold secrets, so an agent cannot attach or upload it",
+        asked.display()
+    )
 }
 
 /// `data` is base64, or a `data:` URL of it.

@@ -11,11 +11,13 @@ mod screenshots;
 #[cfg(test)]
 mod tests;
 
-pub use self::agents::{from_agent_clipboard, from_agent_path, from_image_data};
+pub use self::agents::{
+    from_agent_clipboard, from_agent_path, from_image_data, without_credentials,
+};
 pub use self::clipboard::from_clipboard;
 pub use self::command::from_command;
 pub use self::paths::{from_typed_path, typed_path};
-pub use self::preview::{Preview, preview};
+pub use self::preview::{Preview, preview, preview_within};
 pub use self::screenshots::newest_screenshot;
 // What the doors need to attach and show a file.
 pub use crate::base::blobs::media::{Kind, kind};

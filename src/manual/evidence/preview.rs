@@ -18,7 +18,7 @@ const MAX_DECODED_BYTES: u64 = 256 * MIB;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Preview {
-    /// At most 400 pixels a side.
+    /// It is no larger than was asked for.
     Image(RgbImage),
     /// The first 64 KB, safe to write to a terminal.
     Text(String),
@@ -26,6 +26,11 @@ pub enum Preview {
 }
 
 pub fn preview(project: &Project, evidence: &Evidence) -> Result<Preview> {
+    preview_within(project, evidence, MAX_SIDE)
+}
+
+/// `side` limits a picture's width and height, in pixels.
+pub fn preview_within(project: &Project, evidence: &Evidence, side: u32) -> Result<Preview> {
     let path = blobs::path(project, evidence);
     let file = files::open(&path, MAX_BYTES)?;
     match media::kind(evidence) {
@@ -36,7 +41,7 @@ pub fn preview(project: &Project, evidence: &Evidence) -> Result<Preview> {
             limits.max_alloc = Some(MAX_DECODED_BYTES);
             reader.limits(limits);
             match reader.decode() {
-                Ok(image) => Ok(Preview::Image(shrink(image))),
+                Ok(image) => Ok(Preview::Image(shrink(image, side))),
                 Err(ImageError::Unsupported(_)) => Ok(Preview::Other),
                 Err(cause) => refuse!(InvalidImageData, "cannot show {}: {cause}", evidence.name),
             }
@@ -53,9 +58,9 @@ pub fn preview(project: &Project, evidence: &Evidence) -> Result<Preview> {
 }
 
 /// What is transparent becomes white, as on a page.
-fn shrink(image: DynamicImage) -> RgbImage {
-    let is_small = image.width().max(image.height()) <= MAX_SIDE;
-    let small = if is_small { image } else { image.thumbnail(MAX_SIDE, MAX_SIDE) }.into_rgba8();
+fn shrink(image: DynamicImage, side: u32) -> RgbImage {
+    let is_small = image.width().max(image.height()) <= side;
+    let small = if is_small { image } else { image.thumbnail(side, side) }.into_rgba8();
     RgbImage::from_fn(small.width(), small.height(), |x, y| {
         let [red, green, blue, alpha] = small.get_pixel(x, y).0.map(u32::from);
         Rgb([red, green, blue].map(|part| (part * alpha / 255 + 255 - alpha) as u8))

@@ -14,8 +14,8 @@ use crate::base::store::journal::{self, Seq};
 use crate::base::text;
 use crate::base::workspace::Workspace;
 use crate::manual::runs::{
-    self, AttemptRef, Change, EntryId, Evidence, Outcome, Recording, Run, RunId, Status,
-    Transaction, history,
+    self, AttemptRef, Change, EntryId, Evidence, Observation, Outcome, Recording, Run, RunId,
+    Status, Transaction, history,
 };
 
 /// Calls that change nothing renew the lease at most this often, to spare the store.
@@ -52,6 +52,12 @@ pub struct Decision {
     pub outcome: Outcome,
     pub note: Option<String>,
     pub evidence: Vec<Evidence>,
+}
+
+#[derive(Default)]
+pub struct StepProof {
+    pub observed: Option<String>,
+    pub picture: Option<Evidence>,
 }
 
 pub struct Decided {
@@ -133,7 +139,7 @@ impl Agent {
     }
 
     /// One commit for the changes, and for what the console shows of the last of them.
-    pub(super) fn transact<T>(
+    pub fn transact<T>(
         &self,
         run: RunId,
         durability: Durability,
@@ -334,14 +340,33 @@ impl Agent {
         step: usize,
         outcome: Outcome,
         note: Option<String>,
+        proof: StepProof,
     ) -> Result<(Run, AttemptRef)> {
         require_reason(outcome, note.as_deref(), Code::NotesRequired, "notes")?;
         let handle = self.or_case_in_hand(handle)?;
         self.transact(self.run_of(&handle)?, Durability::Record, |tx| {
             let target = tx.run().resolve_handle(&handle)?;
             tx.apply(&self.actor, Change::Step { target, step, outcome, note })?;
+            if let Some(observed) = proof.observed.and_then(text::non_blank) {
+                let observation =
+                    Observation { observed: Some(observed), ..Observation::default() };
+                tx.apply(&self.actor, Change::Observe { target, step, observation })?;
+            }
+            if let Some(evidence) = proof.picture {
+                tx.apply(&self.actor, Change::Attach { target, step: Some(step), evidence })?;
+            }
             Ok(target)
         })
+    }
+
+    /// Refuses a step whose result this agent could not record, before it does anything.
+    pub fn check_step(&self, handle: Option<&str>, step: usize) -> Result<(Run, AttemptRef)> {
+        let handle = self.or_case_in_hand(handle)?;
+        let run = runs::load(&self.ws, self.run_of(&handle)?)?;
+        let target = run.resolve_handle(&handle)?;
+        let change = Change::Step { target, step, outcome: Outcome::Passed, note: None };
+        run.decide(runs::Request::new(&self.actor, change), &runs::Policy::of(self.ws.project()))?;
+        Ok((run, target))
     }
 
     /// Where a note or a screenshot goes: without a handle, to the case that this agent last

@@ -11,7 +11,7 @@ mod seats;
 mod tests;
 
 pub use self::activity::Activity;
-pub use self::agent::{Agent, Decided, Decision, Served};
+pub use self::agent::{Agent, Decided, Decision, Served, StepProof};
 pub use self::bulk::BulkScope;
 pub use self::claims::Manner;
 pub use self::console::{AgentPresence, Board, Console, tester};

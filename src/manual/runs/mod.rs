@@ -1,6 +1,7 @@
 //! Manual runs. A run's state follows from its events, and only [`rules`] makes new ones.
 
 pub mod access;
+pub mod agents_record;
 mod assignment;
 mod attempt;
 mod change;

@@ -3,7 +3,9 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::attempt::{Attachment, Attempt};
+use super::attempt::{Attachment, Attempt, Verdict};
+use super::change::{Choice, Outcome};
+use super::state::Run;
 use crate::base::actor::{Actor, ActorKind};
 use crate::base::hash::ContentHash;
 use crate::base::store::journal::EventId;
@@ -64,8 +66,34 @@ pub struct Observed {
     pub observation: Observation,
 }
 
+impl CheckResult {
+    pub fn told(&self) -> String {
+        match &self.found {
+            _ if self.holds && self.held_before => format!("✓ {}, as before the step", self.text),
+            _ if self.holds => format!("✓ {}", self.text),
+            Some(found) => format!("✗ {}; found: {found}", self.text),
+            None => format!("✗ {}", self.text),
+        }
+    }
+}
+
 impl Observation {
-    pub(super) fn words_mut(&mut self) -> Vec<&mut String> {
+    /// Everything that a reader is told, each with its label. Errors that the last pass had too
+    /// are left out.
+    pub fn lines(&self) -> Vec<(&'static str, String)> {
+        let mut lines = Vec::from_iter(self.actions.iter().map(|action| ("did", action.clone())));
+        lines.extend(self.observed.clone().map(|observed| ("saw", observed)));
+        lines.extend(self.checks.iter().map(|check| ("check", check.told())));
+        lines.extend(
+            self.errors
+                .iter()
+                .filter(|error| error.is_new)
+                .map(|error| ("error", error.text.clone())),
+        );
+        lines
+    }
+
+    pub fn words_mut(&mut self) -> Vec<&mut String> {
         let mut words = Vec::from_iter(&mut self.observed);
         words.extend(&mut self.actions);
         for check in &mut self.checks {
@@ -92,6 +120,44 @@ impl Attempt {
         })
     }
 
+    /// Whether the actor has said what they observed, or attached anything, since a verdict of
+    /// theirs was last put aside.
+    pub fn has_evidence_by(&self, actor: &Actor) -> bool {
+        let is_same = |other: &Actor| other.kind == actor.kind && other.name == actor.name;
+        let put_aside = self
+            .verdicts
+            .iter()
+            .filter(|verdict| is_same(&verdict.actor) && verdict.overruled_by.is_some());
+        let since = put_aside.map(|verdict| verdict.at).max();
+        let counts = |by: &Actor, at: Timestamp| is_same(by) && Some(at) > since;
+        self.attachments.iter().any(|file| counts(&file.actor, file.at))
+            || self
+                .observations
+                .iter()
+                .any(|seen| counts(&seen.actor, seen.at) && !seen.observation.lines().is_empty())
+    }
+
+    /// Whether what waits for review is an agent's pass that rests on its word alone.
+    pub fn is_unproven_pass(&self) -> bool {
+        let is_unproven = |verdict: &Verdict| {
+            verdict.is_unconfirmed()
+                && verdict.outcome == Outcome::Passed
+                && !self.has_evidence_by(&verdict.actor)
+        };
+        self.under_review().is_some_and(is_unproven)
+    }
+
+    /// What people have written after overruling an agent here.
+    pub fn rejection_reasons(&self) -> impl Iterator<Item = &str> {
+        let follows_overruling = |note: &&super::attempt::Note| {
+            let mut verdicts = self.verdicts.iter().filter(|verdict| verdict.actor.is_agent());
+            verdicts.any(|verdict| {
+                verdict.overruled_by.as_ref() == Some(&note.actor) && verdict.at <= note.at
+            })
+        };
+        self.notes.iter().filter(follows_overruling).map(|note| note.text.as_str())
+    }
+
     /// Where the last replay stopped and why, until somebody has done that step or the case.
     pub fn step_for_a_person(&self) -> Option<(usize, &str)> {
         let last = self.observations.iter().rfind(|seen| seen.actor.kind == ActorKind::Runner)?;
@@ -99,5 +165,15 @@ impl Attempt {
         let result = self.steps.get(&last.step);
         let is_done = result.is_some_and(|result| result.actor.kind != ActorKind::Runner);
         (!is_done && self.verdict().is_none()).then_some((last.step, reason))
+    }
+}
+
+impl Run {
+    /// A pass without evidence is not confirmed among many. Returns how many there were.
+    pub fn leave_out_unproven(&self, choices: &mut Vec<Choice>) -> usize {
+        let all = choices.len();
+        choices
+            .retain(|choice| !self.attempt(choice.target).is_some_and(Attempt::is_unproven_pass));
+        all - choices.len()
     }
 }

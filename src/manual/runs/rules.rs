@@ -36,12 +36,17 @@ impl Request {
 pub struct Policy {
     pub user: String,
     pub agent_verdicts: AgentVerdicts,
+    pub requires_evidence: bool,
 }
 
 impl Policy {
     pub fn of(project: &Project) -> Self {
-        let agent_verdicts = project.settings().pairing.agent_verdicts;
-        Self { user: project.user_name().to_owned(), agent_verdicts }
+        let pairing = &project.settings().pairing;
+        Self {
+            user: project.user_name().to_owned(),
+            agent_verdicts: pairing.agent_verdicts,
+            requires_evidence: pairing.require_evidence,
+        }
     }
 }
 
@@ -236,6 +241,15 @@ impl Run {
             }
             if asked.len() == 1 {
                 refuse_pass_over_own_failure(attempt, recording, actor)?;
+            }
+            let is_agents_pass = actor.is_agent() && recording.outcome == Outcome::Passed;
+            if policy.requires_evidence && is_agents_pass && !attempt.has_evidence_by(actor) {
+                refuse!(
+                    NotAllowed,
+                    "this project takes no pass without evidence; first say what you observed in a \
+                     step of {}, or attach a screenshot",
+                    self.name_of(target.entry)
+                );
             }
 
             let is_proposal = actor.is_agent()

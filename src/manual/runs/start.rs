@@ -9,7 +9,7 @@ use super::plan::{self, Charter, Entry, Plan, Planned};
 use super::rules::{Request, tidy_optional};
 use super::state::Run;
 use super::{history, ledger, renames, snapshots};
-use crate::base::actor::Actor;
+use crate::base::actor::{Actor, ActorKind};
 use crate::base::error::{Code, Result, refuse};
 use crate::base::project::secrets::Secrets;
 use crate::base::store::Durability;
@@ -71,8 +71,11 @@ pub fn start(
     let event = RunEvent { id, run: Some(run), clock: 0, at, actor, supersedes: vec![], body };
 
     let (run, seq) = ws.store().write(Durability::Record, |db| {
-        let mut active = history::active(db)?.into_iter();
-        if let Some(other) = active.find(|run| run.owner == plan.owner && run.label == plan.label) {
+        // A replay's run, in which cases may wait for long, stands in nobody's way.
+        let is_replay = |starter: &Actor| starter.kind == ActorKind::Runner;
+        let mut active = history::active(db)?.into_iter().filter(|run| !is_replay(&run.started_by));
+        let same = active.find(|run| run.owner == plan.owner && run.label == plan.label);
+        if let Some(other) = same.filter(|_| !is_replay(&event.actor)) {
             refuse!(
                 ActiveRunExists,
                 "{} already has an active run, {}; continue, finalize or cancel it first",

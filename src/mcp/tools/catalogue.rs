@@ -234,7 +234,7 @@ impl From<Finding> for Problem {
 
 fn validate(call: &Call, args: ValidateArgs) -> Result<Envelope<Validated>> {
     cases::refresh(&call.ws)?;
-    let validation = cases::validate(&call.ws, args.suite.as_deref())?;
+    let validation = crate::replay::validate(&call.ws, args.suite.as_deref())?;
     let is_valid = validation.is_valid();
     let cases::Validation { total_files, valid_files, mut findings } = validation;
     findings.sort_by_key(|finding| !finding.is_error());

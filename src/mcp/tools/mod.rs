@@ -3,6 +3,7 @@
 mod analysis;
 mod answers;
 mod author;
+mod browser;
 mod catalogue;
 mod coverage;
 mod coverage_shapes;
@@ -54,6 +55,7 @@ pub fn all() -> Vec<Arc<Tool>> {
         (&[Group::Memory], learning::tools()),
         (&[Group::Run], catalogue::tools()),
         (&[Group::Pair], pair::tools()),
+        (&[Group::Browser], browser::tools()),
         (&[Group::Heal], heal::tools()),
         (&[Group::Quality], gate::tools()),
         (&[Group::Quality], risk::tools()),

@@ -9,7 +9,8 @@ use crate::base::error::{Result, refuse};
 use crate::base::store::journal::Seq;
 use crate::manual::cases::{self, Case};
 use crate::manual::docs::{self, Passage};
-use crate::manual::pairing::{self, Activity, Manner, Screen, Served};
+use crate::manual::evidence;
+use crate::manual::pairing::{self, Activity, Manner, Screen, Served, StepProof};
 use crate::manual::runs::{self, EventId, Outcome, RunId, Status};
 use crate::mcp::reply::Page;
 use crate::mcp::tool::Effect::{Reads, Serves, Writes};
@@ -191,6 +192,10 @@ struct StepArgs {
     status: String,
     test_handle: Option<String>,
     notes: Option<String>,
+    /// What you saw, as evidence
+    observed: Option<String>,
+    /// An image file in the project, or Base64
+    screenshot: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -205,10 +210,18 @@ struct StepRecorded {
 
 fn step(
     call: &Call,
-    StepArgs { step, status, test_handle, notes }: StepArgs,
+    StepArgs { step, status, test_handle, notes, observed, screenshot }: StepArgs,
 ) -> Result<StepRecorded> {
     let outcome = Outcome::parse(&status)?;
-    let (run, target) = call.agent.record_step(test_handle.as_deref(), step, outcome, notes)?;
+    // Base64 has no dot, and a file's name has one.
+    let picture =
+        screenshot.map(|given| match given.contains('.') && !given.starts_with("data:") {
+            true => evidence::from_agent_path(&call.ws, &given),
+            false => evidence::from_image_data(&call.ws, &given, None),
+        });
+    let proof = StepProof { observed, picture: picture.transpose()? };
+    let (run, target) =
+        call.agent.record_step(test_handle.as_deref(), step, outcome, notes, proof)?;
     let next_step = run.first_step_without_result(target.entry);
     Ok(StepRecorded {
         case: CaseRef::new(&run, target),

@@ -207,6 +207,9 @@ pub struct CaseText {
     source_refs: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     other_sections: Vec<Section>,
+    /// Why the tester has rejected an agent's verdict on it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    rejections: Vec<String>,
     /// It is set where more steps follow.
     #[serde(skip_serializing_if = "Option::is_none")]
     next_offset: Option<usize>,
@@ -236,6 +239,12 @@ impl CaseText {
             configuration: entry.configuration.clone(),
             source_refs: case.source_refs,
             other_sections: case.other_sections,
+            rejections: run
+                .state(target.entry)
+                .attempts()
+                .flat_map(|attempt| attempt.rejection_reasons())
+                .map(String::from)
+                .collect(),
             next_offset: steps.next_offset,
         })
     }

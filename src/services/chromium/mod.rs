@@ -1,9 +1,13 @@
 //! Finding and starting the Chromium or Chrome that is installed.
 
+mod connection;
 pub mod devtools;
 
 use std::path::Path;
 
+use serde_json::{Value, json};
+
+pub use self::connection::{Connection, Event, Pipe};
 use crate::base::error::{Result, refuse};
 use crate::services::jobs::{Command, is_installed};
 
@@ -15,9 +19,11 @@ const BROWSERS: [&str; 6] = [
     "microsoft-edge",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 ];
+/// Playwright runs tests in a window of this width and height.
+pub const TEST_WINDOW: [u32; 2] = [1280, 720];
 const QUIET: [&str; 6] = [
-    "--headless",
-    "--disable-gpu",
+    "--no-default-browser-check",
+    "--password-store=basic",
     "--no-first-run",
     "--disable-background-networking",
     "--disable-component-update",
@@ -36,9 +42,21 @@ pub fn find() -> Result<String> {
 /// folder should be in the project, because a browser in a snap sees neither /tmp nor hidden
 /// folders at the top of the home folder.
 pub fn headless(scratch: &Path) -> Result<Command> {
-    let mut command = Command::new(find()?, scratch);
+    let mut command = with_window(scratch)?;
+    command.args(["--headless", "--disable-gpu"]);
+    Ok(command)
+}
+
+/// The command that starts the browser with its profile in `folder`.
+pub fn with_window(folder: &Path) -> Result<Command> {
+    let mut command = Command::new(find()?, folder);
     // Chromium does not start as root otherwise.
     command.args(QUIET).args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
-    command.args([format!("--user-data-dir={}", scratch.join("profile").display())]);
+    command.args([format!("--user-data-dir={}", folder.join("profile").display())]);
     Ok(command)
+}
+
+/// The parameters of `Emulation.setDeviceMetricsOverride`.
+pub fn viewport([width, height]: [u32; 2]) -> Value {
+    json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false})
 }

@@ -22,6 +22,7 @@ pub fn guide(groups: &Groups) -> Result<String> {
     let context = minijinja::context! {
         run => groups.has(Group::Run),
         pair => groups.has(Group::Pair),
+        browser => groups.has(Group::Browser),
         heal => groups.has(Group::Heal),
         runner => groups.has(Group::Runner),
         quality => groups.has(Group::Quality),

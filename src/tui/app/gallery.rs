@@ -1,5 +1,8 @@
 //! The overlay that shows a case's evidence, one file at a time.
 
+use image::RgbImage;
+use ratatui::layout::Rect;
+
 use super::{App, Message, Overlay};
 use crate::base::error::Result;
 use crate::base::hash::ContentHash;
@@ -8,6 +11,9 @@ use crate::manual::runs::{Attachment, AttemptRef, Change, EntryId, Run};
 use crate::tui::action::Action;
 use crate::tui::context::stepped;
 use crate::tui::worker::Lane;
+
+const SIDE_IN_BLOCKS: u32 = 400;
+const SIDE_IN_GRAPHICS: u32 = 1600;
 
 /// The evidence of one case, from all its attempts.
 pub struct Gallery {
@@ -57,9 +63,24 @@ impl App {
             self.overlay = None;
             return;
         };
+        let side = if self.cx.graphics.is_some() { SIDE_IN_GRAPHICS } else { SIDE_IN_BLOCKS };
         self.cx.spawn(Lane::Reading, move |ws| {
-            Ok(Message::EvidencePreview(evidence.hash, evidence::preview(ws.project(), &evidence)))
+            Ok(Message::EvidencePreview(
+                evidence.hash,
+                evidence::preview_within(ws.project(), &evidence, side),
+            ))
         });
+    }
+
+    /// The picture for which the last frame has left room.
+    pub fn picture(&self) -> Option<(Rect, ContentHash, &RgbImage)> {
+        match &self.overlay {
+            Some(Overlay::Gallery(Gallery {
+                preview: Some((hash, Ok(Preview::Image(image)))),
+                ..
+            })) => Some((self.cx.geometry.picture?, *hash, image)),
+            _ => None,
+        }
     }
 
     pub(super) fn remove_shown_evidence(&mut self) {

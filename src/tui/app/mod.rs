@@ -198,7 +198,8 @@ impl App {
     pub fn due_effect(&self) -> Option<Effect> {
         let cx = &self.cx;
         let effect = cx.effect.as_ref()?;
-        let is_producing = cx.workers.is_busy(Lane::Producing) && cx.commands_running == 0;
+        let is_producing = (cx.workers.is_busy(Lane::Producing) && cx.commands_running == 0)
+            || cx.workers.is_busy(Lane::Window);
         let must_wait = cx.workers.has_ordered_work() || (cx.is_quitting() && is_producing);
         (!must_wait).then(|| effect.clone())
     }

@@ -31,6 +31,8 @@ pub struct Geometry {
     pub text_end: usize,
     /// How many lines a page has.
     pub page: isize,
+    /// Where the terminal is to show the gallery's picture with its own graphics.
+    pub picture: Option<Rect>,
 }
 
 impl Geometry {

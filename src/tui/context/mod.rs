@@ -93,6 +93,7 @@ pub struct Context {
     pub last_key: LastKey,
     pub geometry: Geometry,
     pub needs_draw: bool,
+    pub graphics: Option<super::graphics::Graphics>,
     /// Quitting asks first while any of the tester's commands are running.
     pub commands_running: usize,
 
@@ -126,6 +127,7 @@ impl Context {
             last_key: LastKey::default(),
             geometry: Geometry::default(),
             needs_draw: false,
+            graphics: None,
             commands_running: 0,
             drafts: Drafts::default(),
             seat: None,

@@ -163,6 +163,11 @@ fn write_records(
     let signed = |text: &str, actor| {
         if actor == &cx.me { text.into() } else { format!("{text} — {actor}") }
     };
+    let seen = step.and_then(|step| attempt.observation(step));
+    for (label, text) in seen.iter().flat_map(|seen| seen.observation.lines()) {
+        let role = if label == "error" { Role::Failed } else { Role::Accent };
+        lines.hanging((&format!("{margin}{label} "), role), (&text, Role::Text));
+    }
     for note in attempt.notes.iter().filter(|note| note.step == step) {
         lines.hanging(
             (&format!("{margin}note "), Role::Accent),

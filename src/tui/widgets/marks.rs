@@ -6,6 +6,8 @@ use crate::tui::theme::Role;
 pub type Mark = (&'static str, Role);
 
 pub const UNCONFIRMED: Mark = ("◆", Role::Agent);
+pub const UNPROVEN: Mark = ("∅", Role::Agent);
+pub const FOR_A_PERSON: Mark = ("»", Role::Accent);
 pub const PROPOSED: Mark = ("◇", Role::Agent);
 pub const CONFLICT: Mark = ("≠", Role::Failed);
 pub const PRESENT: Mark = ("●", Role::Agent);
@@ -24,7 +26,7 @@ pub const fn of(status: Status) -> Mark {
     }
 }
 
-pub const MARKS: [(Mark, &str); 13] = [
+pub const MARKS: [(Mark, &str); 15] = [
     (of(Status::Passed), "Passed"),
     (of(Status::Failed), "Failed"),
     (of(Status::Blocked), "Blocked, by a verdict or by a case that it depends on"),
@@ -32,6 +34,8 @@ pub const MARKS: [(Mark, &str); 13] = [
     (of(Status::InProgress), "In progress"),
     (of(Status::Pending), "Not begun"),
     (UNCONFIRMED, "An agent's verdict, which no person has confirmed"),
+    (UNPROVEN, "An agent's pass that has no evidence"),
+    (FOR_A_PERSON, "A replay has stopped at a step that needs a person"),
     (PROPOSED, "An agent's proposal, which counts for nothing yet"),
     (CONFLICT, "Verdicts from two machines disagree"),
     (PRESENT, "Someone else is on the case"),

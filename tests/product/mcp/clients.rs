@@ -46,7 +46,8 @@ const HINTS: [([Option<bool>; 3], &str); 5] = [
         "run_tests make_test task_orchestrate test_execute test_execute_parallel \
          test_execute_stream workflow_execute workflow_resume mutation_test_execute test_generate \
          test_generate_enhanced test_verify capture_context_map create_and_link_test_cases \
-         attach_gherkin_to_feature attach_gherkin_to_work_item attach_code_to_work_item",
+         attach_gherkin_to_feature attach_gherkin_to_work_item attach_code_to_work_item \
+         look_at_page perform_step",
     ),
 ];
 

@@ -2,7 +2,7 @@
 
 mod browser;
 mod regenerating;
-mod site;
+pub mod site;
 
 use serde_json::{Value, json};
 

@@ -6,7 +6,7 @@ use ratatui::layout::Rect;
 use ratatui::style::Color;
 
 use crate::manual::evidence::Preview;
-use crate::manual::runs::Run;
+use crate::manual::runs::AttemptRef;
 use crate::tui::action::Action;
 use crate::tui::app::Overlay;
 use crate::tui::app::gallery::Gallery;
@@ -20,9 +20,7 @@ use crate::tui::widgets::lines::Lines;
 pub fn draw(canvas: &mut Canvas<'_>, area: Rect, overlay: &Overlay, session: Option<&Session>) {
     match (overlay, session) {
         (Overlay::Pager(pager), _) => draw_pager(canvas, area, pager),
-        (Overlay::Gallery(gallery), Some(session)) => {
-            draw_gallery(canvas, area, gallery, &session.run)
-        }
+        (Overlay::Gallery(gallery), Some(session)) => draw_gallery(canvas, area, gallery, session),
         (Overlay::Gallery(_), None) => {}
     }
 }
@@ -41,8 +39,9 @@ fn draw_pager(canvas: &mut Canvas<'_>, area: Rect, pager: &Pager) {
     canvas.text(inside, &wrapped.lines, pager.top);
 }
 
-fn draw_gallery(canvas: &mut Canvas<'_>, area: Rect, gallery: &Gallery, run: &Run) {
+fn draw_gallery(canvas: &mut Canvas<'_>, area: Rect, gallery: &Gallery, session: &Session) {
     let cx = canvas.cx;
+    let run = &session.run;
     let items = gallery.items(run);
     let Some((target, shown)) = items.get(gallery.index) else { return };
     let evidence = &shown.evidence;
@@ -58,6 +57,9 @@ fn draw_gallery(canvas: &mut Canvas<'_>, area: Rect, gallery: &Gallery, run: &Ru
     ];
     let mut lines = Lines::new(&cx.theme, inside.width);
     lines.paragraph(&Vec::from_iter(facts.into_iter().flatten()).join(" · "), Role::Muted);
+    if let Some(step) = shown.step {
+        write_step(&mut lines, session, *target, step);
+    }
     lines.gap();
 
     let preview = gallery.preview.as_ref().filter(|(hash, _)| *hash == evidence.hash);
@@ -65,13 +67,13 @@ fn draw_gallery(canvas: &mut Canvas<'_>, area: Rect, gallery: &Gallery, run: &Ru
         None => {}
         Some(Err(error)) => lines.paragraph(&error.message, Role::Failed),
         Some(Ok(Preview::Text(text))) => lines.paragraph(text, Role::Text),
-        Some(Ok(Preview::Image(image))) if cx.theme.has_colour => {
+        Some(Ok(Preview::Image(image))) if cx.theme.has_colour || cx.graphics.is_some() => {
             let taken = inside.height.min(lines.len() as u16);
-            draw_image(
-                canvas,
-                Rect { y: inside.y + taken, height: inside.height - taken, ..inside },
-                image,
-            );
+            let room = Rect { y: inside.y + taken, height: inside.height - taken, ..inside };
+            match cx.graphics {
+                Some(_) => canvas.geometry.picture = Some(room).filter(|room| !room.is_empty()),
+                None => draw_image(canvas, room, image),
+            }
         }
         Some(Ok(_)) => {
             let open = cx.key(Action::Open);
@@ -82,6 +84,25 @@ fn draw_gallery(canvas: &mut Canvas<'_>, area: Rect, gallery: &Gallery, run: &Ru
         }
     }
     canvas.text(inside, &lines.done, gallery.top);
+}
+
+/// Writes what the step expects and what was observed, to be read beside its picture.
+fn write_step(lines: &mut Lines<'_>, session: &Session, target: AttemptRef, step: usize) {
+    let Some(case) =
+        session.sheet().filter(|_| session.entry == target.entry).map(|sheet| &sheet.case)
+    else {
+        return;
+    };
+    let of_step = case.steps.get(step - 1).and_then(|step| step.expected.as_ref());
+    let of_case = case.expected_result.as_ref().filter(|_| step == case.steps.len());
+    let seen = session.run.attempt(target).and_then(|attempt| attempt.observation(step));
+    let Some(seen) = seen else { return };
+    for expected in of_step.into_iter().chain(of_case) {
+        lines.field("expect", expected, Role::Text);
+    }
+    for (label, text) in seen.observation.lines().into_iter().filter(|(label, _)| *label != "did") {
+        lines.field(label, &text, Role::Text);
+    }
 }
 
 /// Two pixels to a cell, which works in any colour terminal and through tmux and SSH.

@@ -16,6 +16,7 @@ pub struct Judgement {
 pub enum Message {
     Runs(Result<Vec<RunSummary>>),
     Preview(Run),
+    Agents(std::collections::BTreeMap<String, crate::manual::runs::agents_record::Record>),
     Judged(Result<Judgement>),
     /// A waiver has been given or withdrawn.
     GateChanged(Gate),

@@ -118,6 +118,7 @@ impl Screen for History {
         match message {
             Message::Runs(loaded) => self.list.take_loaded(cx, loaded),
             Message::Preview(run) => self.list.preview = Some(run),
+            Message::Agents(records) => self.list.agents = records,
             Message::Judged(judged) => self.quality.take_judged(cx, judged),
             Message::GateChanged(gate) => self.quality.take_changed_gate(cx, gate),
         }

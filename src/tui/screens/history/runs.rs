@@ -1,9 +1,11 @@
 //! The list of every run, newest first.
 
+use std::collections::BTreeMap;
+
 use super::messages::Message;
 use crate::base::error::Result;
 use crate::manual::runs::history::RunSummary;
-use crate::manual::runs::{self, Run, RunId, access};
+use crate::manual::runs::{self, Run, RunId, access, agents_record};
 use crate::tui::action::Action;
 use crate::tui::context::{Context, Reload, Request, stepped};
 use crate::tui::worker::Lane;
@@ -22,6 +24,8 @@ pub struct RunList {
     /// The run to compare with.
     pub selected: Option<RunId>,
     pub preview: Option<Run>,
+    /// How each agent's recent verdicts have fared, by its name.
+    pub agents: BTreeMap<String, agents_record::Record>,
     /// The preview's first line.
     pub top: usize,
     previewed: Option<RunSummary>,
@@ -85,6 +89,10 @@ impl RunList {
 
     pub fn take_loaded(&mut self, cx: &mut Context, loaded: Result<Vec<RunSummary>>) {
         self.reload.end();
+        // Counting reads whole runs, so it is done once for each visit.
+        if !self.is_loaded {
+            cx.spawn(Lane::Browsing, |ws| agents_record::of_recent_runs(ws).map(Message::Agents));
+        }
         match loaded {
             Ok(runs) => cx.needs_draw |= self.set_runs(runs),
             Err(error) => {

@@ -6,6 +6,7 @@ use ratatui::layout::{Layout, Rect};
 
 use super::runs::RunList;
 use crate::base::text;
+use crate::manual::runs::agents_record::{RUNS_COUNTED, Record};
 use crate::manual::runs::{Run, RunStatus, Status};
 use crate::tui::action::Action;
 use crate::tui::context::{Context, Hit, ListId};
@@ -48,6 +49,7 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, history: &RunList) {
     if let Some(run) = history.preview.as_ref().filter(|run| run.id == current.id) {
         let mut lines = Lines::new(&cx.theme, inside.width);
         write_run(cx, &mut lines, run);
+        write_agents(&mut lines, history);
         lines.trim();
         canvas.text(inside, &lines.done, history.top);
     }
@@ -119,6 +121,21 @@ fn write_run(cx: &Context, lines: &mut Lines<'_>, run: &Run) {
     }
     lines.gap();
     write_unpassed(lines, run);
+}
+
+fn write_agents(lines: &mut Lines<'_>, history: &RunList) {
+    lines.gap();
+    if !history.agents.is_empty() {
+        lines.paragraph(&format!("Agents, over the last {RUNS_COUNTED} runs"), Role::Muted);
+    }
+    for (name, record) in &history.agents {
+        let Record { verdicts, reviewed, overruled } = record;
+        let told = format!(
+            "{name}: overruled in {overruled} of {reviewed} reviewed, of {}",
+            text::counted(*verdicts, "verdict")
+        );
+        lines.paragraph(&told, Role::Text);
+    }
 }
 
 /// Lists the cases that failed, were blocked or were skipped, each with what is known of why.

@@ -9,10 +9,10 @@ use crate::base::store::batch::Batch;
 use crate::base::workspace::Workspace;
 use crate::manual::console_state::Subject;
 use crate::manual::runs::{self, Change, Recording, Run, RunId, RunStatus, access};
-use crate::reports;
 use crate::tui::action::Action;
 use crate::tui::context::{Context, Request};
 use crate::tui::worker::Lane;
+use crate::{replay, reports};
 
 /// Text that is refused or undone goes back to its draft.
 pub fn restore_text(cx: &mut Context, run: RunId, change: &Change) {
@@ -59,21 +59,28 @@ impl RunScreen {
             cx.notices.refusal = None;
         }
 
+        self.record_in_browser(cx, run, &request.change);
+
         let id = request.id;
         let change = request.change.clone();
         let commit = move |ws: &Workspace| {
             let is_finalizing = matches!(request.change, Change::Finalize { .. });
             let promise = is_finalizing.then(|| reports::promise(ws, run)).transpose()?;
-            Ok((access::submit(ws, run, request)?, promise))
+            let change = request.change.clone();
+            let run = access::submit(ws, run, request)?;
+            let recording_error = replay::follow_review(ws, &run, &change).err();
+            Ok((run, promise, recording_error))
         };
         cx.spawn_quietly(Lane::Ordered, commit, move |result| {
-            Message::Committed(Commit { run, request: id, change, result })
+            let recording_error = result.as_ref().ok().and_then(|(.., error)| error.clone());
+            let result = result.map(|(run, promise, _)| (run, promise));
+            Message::Committed(Commit { run, request: id, change, result, recording_error })
         });
         true
     }
 
     pub(super) fn end_commit(&mut self, cx: &mut Context, commit: Commit) {
-        let Commit { run, request, change, result } = commit;
+        let Commit { run, request, change, result, recording_error } = commit;
         if let Some(session) = self.session_of(run) {
             let committed = result.as_ref().ok().map(|(run, _)| run.clone());
             cx.needs_draw |= session.reconcile(Some(request), committed);
@@ -85,10 +92,14 @@ impl RunScreen {
         self.failed_changes.retain(|failed| failed.run != run || failed.targets != targets);
 
         match result {
-            Ok((run, promise)) if run.status == RunStatus::Completed => {
-                write_reports(cx, run, promise)
+            Ok((run, promise)) => {
+                if let Some(error) = recording_error {
+                    cx.warn(format!("The recording was not updated: {}", error.message));
+                }
+                if run.status == RunStatus::Completed {
+                    write_reports(cx, run, promise);
+                }
             }
-            Ok(_) => {}
             Err(error) => {
                 self.refuse_change(cx, run, &change, &error);
                 restore_text(cx, run, &change);

@@ -1,5 +1,6 @@
 //! What each action does on the Run screen.
 
+use super::browser::Extent;
 use super::messages::Message;
 use super::recording::Review;
 use super::state::RunScreen;
@@ -75,6 +76,12 @@ impl RunScreen {
 
             Action::Assign => self.ask_assignee(cx),
             Action::RunAutomation => self.run_automation(cx),
+            Action::OpenBrowser => self.open_browser(cx),
+            Action::AcceptChecks => self.accept_checks(cx),
+            Action::ReplayStep => self.replay_here(cx, Extent::ThisStep),
+            Action::ReplayToHere => self.replay_here(cx, Extent::UpToHere),
+            Action::ReplayRun => self.replay_run(cx),
+            Action::ContactSheet => self.open_contact_sheet(cx),
             Action::Pause => self.toggle_pause(cx),
             _ => {}
         }

@@ -64,6 +64,8 @@ pub struct Commit {
     pub change: Change,
     /// A finalized run comes with the promise that its reports will be written.
     pub result: Result<(Run, Option<Batch>)>,
+    /// Why a recording could not follow the review of its verdict.
+    pub recording_error: Option<crate::base::error::Error>,
 }
 
 pub enum EvidenceSource {
@@ -119,6 +121,7 @@ pub enum Message {
     Merged(Merged),
     CaseFiles(Vec<Case>),
     AutomationStarted(Vec<JobId>),
+    Browser(super::browser::News),
 }
 
 #[derive(Clone)]

@@ -2,6 +2,7 @@
 
 mod assigning;
 mod attaching;
+mod browser;
 mod bugs;
 mod commit;
 mod filing;
@@ -109,6 +110,7 @@ impl Screen for RunScreen {
             Message::OpenReport(html) => cx.open_outside(html),
             Message::Merged(merged) => lifecycle::tell_of_merge(cx, &merged),
             Message::CaseFiles(cases) => keys::edit_case_files(cx, cases),
+            Message::Browser(news) => self.hear_from_browser(cx, news),
             Message::AutomationStarted(jobs) => assigning::tell_of_automation(cx, jobs),
         }
     }

@@ -47,6 +47,21 @@ impl RunScreen {
         cx.ask(Field { on_paste: Some(Prompt::PasteIntoNote(spot).into()), ..field });
     }
 
+    /// The agent gets the answer with the case. Undo takes both back together.
+    pub(super) fn ask_why_rejected(&mut self, cx: &mut Context, target: AttemptRef) {
+        let Some(run) = self.session.as_ref().map(|session| &session.run) else { return };
+        let explains = run.undoable(&cx.me).next().map(|rejection| rejection.id);
+        let note =
+            NoteFor { spot: Spot { run: run.id, target, step: None }, explains, moves_on: false };
+        let title = format!("Why do you reject {}?", run.name_of(target.entry));
+        let field = Field::new(Prompt::Note(note), title, "tell the agent");
+        cx.ask(
+            field
+                .draft(Subject::Note(run.id, target))
+                .example("what it missed; enter alone gives no reason"),
+        );
+    }
+
     pub(super) fn explain_last_verdict(&mut self, cx: &mut Context) {
         let Some(run) = self.at_work().map(|session| &session.run) else { return };
         let last = run.undoable(&cx.me).find_map(|event| match &event.body {

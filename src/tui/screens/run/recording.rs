@@ -150,7 +150,29 @@ impl RunScreen {
         if choices.is_empty() && session.selection.is_empty() {
             choices.extend(session.waiting_reviews().first());
         }
+        let unproven = match review {
+            Review::Confirm if session.selection.len() > 1 => {
+                session.run.leave_out_unproven(&mut choices)
+            }
+            _ => 0,
+        };
+        let left_out = format!(
+            "{} without evidence must be confirmed one by one",
+            text::counted(unproven, "verdict")
+        );
+        let rejected = match (review, &choices[..]) {
+            (Review::Reject, [one])
+                if session
+                    .run
+                    .attempt(one.target)
+                    .is_some_and(|attempt| attempt.rival().is_none()) =>
+            {
+                Some(one.target)
+            }
+            _ => None,
+        };
         let what = match choices[..] {
+            [] if unproven > 0 => return cx.warn(left_out),
             [] => return cx.inform("No verdict waits for review."),
             [one] => format!("the verdict on {}", session.run.name_of(one.target.entry)),
             _ => text::counted(choices.len(), "verdict"),
@@ -165,6 +187,12 @@ impl RunScreen {
             return;
         }
         self.finish_selection(cx, &format!("{did} {what}"));
+        if unproven > 0 {
+            cx.warn(left_out);
+        }
+        if let Some(target) = rejected {
+            self.ask_why_rejected(cx, target);
+        }
         let Some(session) = self.session.as_mut().filter(|_| is_here) else { return };
         match session.reviews_by_urgency().first().filter(|_| is_reviewing) {
             Some(next) => session.go_to(next.target.entry, Arrival::ToReview),

@@ -31,6 +31,8 @@ pub enum Arrival {
 }
 
 pub struct Session {
+    /// The checks that the browser offers for the step that was judged last.
+    pub offer: Option<Box<crate::replay::tester::Offer>>,
     /// What the screen shows and keys act on.
     pub run: Run,
     committed: Run,
@@ -65,6 +67,7 @@ pub struct Session {
 impl Session {
     pub fn new(run: Run, policy: Policy, place: Option<Place>) -> Self {
         let mut session = Self {
+            offer: None,
             committed: run.clone(),
             listed: run.ids().collect(),
             run,

@@ -24,6 +24,8 @@ pub struct RunScreen {
     pub failed_changes: Vec<FailedChange>,
     /// The case that the tester was on when the board's reservation was made.
     pub(super) reserved_from: Option<EntryId>,
+    /// The tester has opened the browser that records.
+    pub(super) has_window: bool,
 }
 
 impl RunScreen {

@@ -54,6 +54,8 @@ fn queue_row(cx: &Context, session: &Session, id: EntryId, is_roomy: bool) -> Ro
         (marks::CONFLICT, attempt.rival().is_some()),
         (marks::PROPOSED, attempt.proposal().is_some()),
         (marks::UNCONFIRMED, attempt.verdict().is_some_and(|verdict| verdict.is_unconfirmed())),
+        (marks::UNPROVEN, attempt.is_unproven_pass()),
+        (marks::FOR_A_PERSON, attempt.step_for_a_person().is_some()),
     ];
     let assignee = state.assignee.as_ref().map(|name| {
         let name: String = name.chars().take(if is_roomy { 8 } else { 0 }).collect();

@@ -58,6 +58,30 @@ pub fn write_banner(canvas: &Canvas<'_>, lines: &mut Lines<'_>, session: &Sessio
         );
     }
 
+    if attempt.is_unproven_pass() {
+        say(marks::UNPROVEN, "the agent gave no evidence");
+    }
+    if let Some((step, why)) = attempt.step_for_a_person() {
+        let (replay, pictures) = (cx.key(Action::ReplayToHere), cx.key(Action::ContactSheet));
+        say(
+            marks::FOR_A_PERSON,
+            &format!(
+                "the replay stopped at step {step}: {why} · {pictures} shows the old and new picture · {replay} replays to here"
+            ),
+        );
+    }
+    if let Some(offer) = &session.offer {
+        let accept = cx.key(Action::AcceptChecks);
+        say(
+            marks::PROPOSED,
+            &format!(
+                "{} step {}: should a replay check that {}? {accept} accepts",
+                offer.case,
+                offer.step,
+                offer.checks.join("; ")
+            ),
+        );
+    }
     if let Some(root) = state.blocked_by() {
         say(marks::of(Status::Blocked), &format!("blocked until {} passes", run.name_of(root)));
     }

@@ -1,0 +1,277 @@
+//! The elements that a recording names: how each is described, found again, and rewritten.
+//!
+//! A recording is a TOML file with a table `[elements.NAME]` for each. The rest is replay's.
+
+use serde::{Deserialize, Serialize};
+
+use super::advice::{self, Advice, Case};
+use super::broken::Break;
+use super::choice::Problem;
+use super::fingerprints::Fingerprint;
+use super::locator::{Locator, Step, Style, Text};
+use super::meaning::has_same_name;
+use super::objection::Objection;
+use super::page::{self, NodeId, Page};
+use super::purpose::Purpose;
+use super::rank::Verdict;
+use super::source::{Origin, Sources, typed_locator};
+use super::store::StoredPage;
+use crate::base::error::{Code, Error, Result, refuse};
+use crate::base::project::Project;
+use crate::base::project::files::{self, MIB};
+use crate::base::store::Durability;
+use crate::base::workspace::Workspace;
+
+pub const MAX_FILE_BYTES: u64 = 16 * MIB;
+/// The file is meant for git, so only the nearest look-alikes are kept.
+const MAX_RIVALS: usize = 6;
+/// Below this, a locator rests on a position.
+const LEAST_STABILITY: u8 = 30;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Recorded {
+    /// It is written as Playwright's calls.
+    pub locator: String,
+    /// The path of the frame that it is in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub frame: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_popup: bool,
+    /// It is JSON, on one line. Without it, the element is never healed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<String>,
+}
+
+/// Where and why a replay looks for a recorded element.
+pub struct Search<'a> {
+    pub file: &'a str,
+    pub name: &'a str,
+    pub address: &'a str,
+    pub build: Option<&'a str>,
+    pub purpose: Purpose,
+}
+
+pub enum Found {
+    Same(NodeId),
+    /// Only the markup has changed.
+    Healed(NodeId, Box<Advice>),
+    /// It is gone, or says something else.
+    Lost(String, Box<Advice>),
+    /// Only a person can tell.
+    Unsure(String, Option<Box<Advice>>),
+}
+
+impl Recorded {
+    /// `asserted` is a text that the element is checked for, and so should not be found by.
+    pub fn of(page: &Page, node: NodeId, asserted: Option<&str>) -> Result<Self> {
+        let asserted = Vec::from_iter(asserted.map(String::from));
+        let mut offers = page.offers_avoiding(node, &[], false, &asserted);
+        if offers.first().is_none_or(|best| page::stability(best) < LEAST_STABILITY) {
+            offers = page.offers(node, &[], false);
+        }
+        // "Pay" must not go on finding "Pay later".
+        let is_loose =
+            |step: &Step| !step.is_refinement() && matches!(step.text(), Some(Text::Loose(_)));
+        let exact = offers.iter().find(|offer| !offer.0.iter().any(is_loose));
+        let exact = exact.filter(|offer| page::stability(offer) >= LEAST_STABILITY);
+        let Some(locator) = exact.or(offers.first()) else {
+            refuse!(InvalidSelector, "no locator finds just this element");
+        };
+        Self::with_locator(page, node, locator)
+    }
+
+    pub fn with_locator(page: &Page, node: NodeId, locator: &Locator) -> Result<Self> {
+        let mut fingerprint = Fingerprint::of(page, node);
+        fingerprint.rivals.truncate(MAX_RIVALS);
+        let fingerprint = serde_json::to_string(&fingerprint).map_err(Error::internal)?;
+        Ok(Self { fingerprint: Some(fingerprint), ..Self::of_locator(locator) })
+    }
+
+    pub fn of_locator(locator: &Locator) -> Self {
+        Self { locator: locator.calls(Style::default()), ..Self::default() }
+    }
+
+    pub fn parsed(&self) -> Result<(Locator, Option<Fingerprint>)> {
+        let fingerprint = self.fingerprint.as_deref().map(serde_json::from_str).transpose();
+        let fingerprint = fingerprint.map_err(|_| {
+            Code::InvalidParams.error(format!("the fingerprint of {} is damaged", self.locator))
+        })?;
+        Ok((typed_locator(&self.locator)?, fingerprint))
+    }
+
+    /// Names the element for a person: `button “Pay”`.
+    pub fn summary(&self) -> String {
+        match self.parsed() {
+            Ok((_, Some(fingerprint))) => fingerprint.element.summary(),
+            _ => self.locator.clone(),
+        }
+    }
+
+    /// Like [`Self::summary`], without saying a checked text twice: `the heading`.
+    pub fn summary_beside(&self, text: &str) -> String {
+        let summary = self.summary();
+        match summary.split_once(" “") {
+            Some((sort, caption))
+                if !text.is_empty() && text.starts_with(caption.trim_end_matches('”')) =>
+            {
+                format!(
+                    "the {}",
+                    if ["heading", "button", "link", "cell", "alert"].contains(&sort) {
+                        sort
+                    } else {
+                        "text"
+                    }
+                )
+            }
+            _ => summary,
+        }
+    }
+
+    /// Returns `None` while the locator finds nothing and `may_heal` is false.
+    pub fn find(
+        &self,
+        ws: &Workspace,
+        page: &Page,
+        search: &Search<'_>,
+        may_heal: bool,
+    ) -> Result<Option<Found>> {
+        let (locator, fingerprint) = self.parsed()?;
+        let mut found = page.find(&locator, &[])?;
+        if found.len() > 1 {
+            found.retain(|&node| !page.node(node).is_hidden);
+        }
+        match (&found[..], &fingerprint) {
+            (&[only], None) => return Ok(Some(Found::Same(only))),
+            ([_], Some(_)) => {}
+            (_, Some(_)) if may_heal => {}
+            _ => return Ok(None),
+        }
+        let case = Case {
+            locator,
+            intent: None,
+            origin: Origin::Recorded {
+                file: search.file.into(),
+                element: search.name.into(),
+                locator: self.locator.clone(),
+            },
+            call: None,
+            address: search.address.into(),
+            build: search.build.map(String::from),
+            purpose: search.purpose.clone(),
+            fingerprint,
+            found,
+        };
+        let mut sources = Sources::without_code(ws.project());
+        let advice = ws.store().read(|db| advice::advise(db, &mut sources, page, &case))?;
+        Ok(match (advice, &case.found[..]) {
+            (Some(advice), _) => Some(judge(&case, advice)),
+            (None, &[only]) => Some(compare(page, &case, only)),
+            (None, _) => None,
+        })
+    }
+}
+
+fn judge(case: &Case, advice: Advice) -> Found {
+    let broken = &advice.broken;
+    let is_displaced =
+        broken.verdict == Verdict::Drifted || broken.objection == Some(Objection::FindsSeveral);
+    // A value that has changed must not lead to another element which still has the old one.
+    if let &[only] = &case.found[..]
+        && case.purpose.tests_text()
+        && !case.locator.names_position()
+    {
+        return Found::Same(only);
+    }
+    let goes_on = advice.heals() || (is_displaced && !advice.is_rejected && broken.fix.is_some());
+    let why = broken.finding().unwrap_or_else(|| "A person rejected its repair.".into());
+    match (&advice.nodes[..], broken.verdict) {
+        (&[node], _) if goes_on => Found::Healed(node, Box::new(advice)),
+        (_, Verdict::Changed | Verdict::Gone) => Found::Lost(why, Box::new(advice)),
+        _ => Found::Unsure(why, Some(Box::new(advice))),
+    }
+}
+
+/// A test may go on with whatever its locator finds. A replay acts only on the recorded element.
+fn compare(page: &Page, case: &Case, found: NodeId) -> Found {
+    let Some(old) = case.fingerprint.as_ref().filter(|_| !case.purpose.asserts()) else {
+        return Found::Same(found);
+    };
+    let problem = Problem { page, locator: &case.locator, intent: None, purpose: &case.purpose };
+    let is_renamed =
+        old.element.kind().is_control() && !has_same_name(&old.element, &page.element(found));
+    match problem.difference(Some(old), found) {
+        Some(difference) if is_renamed || difference.objection == Objection::OtherRecord => {
+            let detail = difference.detail.unwrap_or_default();
+            Found::Unsure(format!("It may be another element now. {detail}"), None)
+        }
+        _ => Found::Same(found),
+    }
+}
+
+/// Puts the advice on the board.
+pub fn suggest(ws: &Workspace, page: &Page, advice: Advice) -> Result<()> {
+    let stored = StoredPage::of(&page.snapshot)?;
+    let mut sources = Sources::without_code(ws.project());
+    ws.store().write(Durability::Record, |db| {
+        advice.file(db, &mut sources, &stored, Vec::new(), &mut Vec::new())
+    })
+}
+
+/// One element of a recording, as it must stand in the file and as it is to stand there.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Edit {
+    pub file: String,
+    element: String,
+    old_locator: String,
+    new: Recorded,
+}
+
+impl Edit {
+    /// Returns `None` for a locator in a test's code.
+    pub(super) fn of(page: impl FnOnce() -> Result<Page>, broken: &Break) -> Result<Option<Self>> {
+        let (Origin::Recorded { file, element, locator }, Some(fix)) =
+            (&broken.origin, &broken.fix)
+        else {
+            return Ok(None);
+        };
+        let page = page()?;
+        let new = Recorded::with_locator(&page, page.only(&fix.locator)?, &fix.locator)?;
+        Ok(Some(Self {
+            file: file.clone(),
+            element: element.clone(),
+            old_locator: locator.clone(),
+            new,
+        }))
+    }
+
+    pub(super) fn read(project: &Project, file: &str) -> Result<toml_edit::DocumentMut> {
+        let text = files::read_text(&project.confine(file.as_ref())?, MAX_FILE_BYTES)?;
+        text.parse().map_err(|_| Code::SourceChanged.error(format!("{file} is damaged")))
+    }
+
+    /// Returns the edit that undoes it.
+    pub(super) fn apply(&self, recording: &mut toml_edit::DocumentMut) -> Result<Self> {
+        let entry = recording.get_mut("elements").and_then(|all| all.get_mut(&self.element));
+        let text = |entry: &toml_edit::Item, key: &str| Some(entry.get(key)?.as_str()?.to_owned());
+        let is_unchanged = |entry: &&mut toml_edit::Item| {
+            text(entry, "locator").as_ref() == Some(&self.old_locator)
+        };
+        let Some(entry) = entry.filter(is_unchanged) else {
+            refuse!(
+                SourceChanged,
+                "{} has changed since this was suggested; nothing was written. Replay it again",
+                self.file
+            );
+        };
+        let old = Recorded {
+            locator: self.old_locator.clone(),
+            fingerprint: text(entry, "fingerprint"),
+            ..Recorded::default()
+        };
+        entry["locator"] = toml_edit::value(&self.new.locator);
+        entry["fingerprint"] =
+            self.new.fingerprint.as_ref().map_or(toml_edit::Item::None, toml_edit::value);
+        Ok(Self { old_locator: self.new.locator.clone(), new: old, ..self.clone() })
+    }
+}

@@ -1,0 +1,113 @@
+//! Decides what a judged step changes in its case's recording.
+
+use super::transcript::Transcript;
+use super::{Judged, Offer, Recorded, Window};
+use crate::base::error::Result;
+use crate::base::workspace::Workspace;
+use crate::manual::runs::Outcome;
+use crate::replay::acting::Stage;
+use crate::replay::outline::Line;
+use crate::replay::playing::Player;
+use crate::replay::recording::{Elements, Part, Recording};
+use crate::replay::script::Script;
+
+pub(super) struct Saving<'a> {
+    pub ws: &'a Workspace,
+    pub window: &'a Window,
+    pub script: &'a Script,
+    pub judged: &'a Judged,
+    /// The page when the step began, and its address.
+    pub before: (Vec<Line>, String),
+}
+
+impl Saving<'_> {
+    fn has_passed(&self) -> bool {
+        self.judged.outcome == Outcome::Passed
+    }
+
+    fn stage(&self, step: usize) -> Stage<'_> {
+        Stage { ws: self.ws, browser: &self.window.browser, script: self.script, step }
+    }
+
+    pub fn save(&self, transcript: Transcript) -> Result<Recorded> {
+        let Self { ws, script, judged, .. } = *self;
+        let step = judged.step;
+        let secrets = &self.window.typed_secrets;
+        let recording = Recording::of(ws.project(), &script.case)?;
+        // Passing the whole case says that the later steps were done in this one. That must not
+        // spoil a recording which has them one by one.
+        let last = if judged.ends_case && self.has_passed() { script.step_count() } else { step };
+        let has_later_parts =
+            (step + 1..=last).any(|later| script.part(&recording, later).is_some());
+        let is_idle = transcript.part.actions.is_empty();
+        let new = if has_later_parts || (is_idle && last > step) {
+            None
+        } else {
+            self.part(&recording, transcript)?
+        };
+        let Some((part, elements)) = new else { return Ok(Recorded::Saved(None)) };
+
+        let mut saved = script.save(ws, step, part, &elements, secrets)?;
+        if let Some(why) = saved.manual {
+            return Ok(Recorded::Manual(why));
+        }
+        for later in step + 1..=last {
+            let empty = Part { accepted_by: Some(judged.by.name.clone()), ..Part::default() };
+            saved = script.save(ws, later, empty, &elements, secrets)?;
+        }
+        let wants_check = script.expectation(last).is_some() || last == script.step_count();
+        if !(wants_check
+            && saved.checks.is_empty()
+            && self.has_passed()
+            && self.window.is_visible())
+        {
+            return Ok(Recorded::Saved(None));
+        }
+        let name = judged.run.name_of(judged.target.entry);
+        let offer = Offer::of(&self.stage(last), name, &self.before, saved, elements, secrets)?;
+        Ok(Recorded::Saved(offer.map(Box::new)))
+    }
+
+    /// Returns `None` where the recording is to stay as it is.
+    fn part(
+        &self,
+        recording: &Recording,
+        transcript: Transcript,
+    ) -> Result<Option<(Part, Elements)>> {
+        let Self { script, judged, .. } = *self;
+        let Transcript { mut part, mut elements, first_url, was_replayed, .. } = transcript;
+        elements.0.extend(recording.elements.0.clone());
+        if judged.step == 1 {
+            let start =
+                script.application.relative(&first_url.unwrap_or_else(|| self.before.1.clone()));
+            part.start =
+                Some(script.with_placeholders(&start, 1)).filter(|start| !start.is_empty());
+        }
+        match script.part(recording, judged.step) {
+            Some(earlier) if was_replayed && self.has_passed() => {
+                let checks = earlier
+                    .accepted_by
+                    .as_ref()
+                    .map(|_| earlier.checks.clone())
+                    .unwrap_or_default();
+                part = Part { checks, ..earlier.clone() };
+            }
+            // A step in which nothing was done here may have been done elsewhere.
+            Some(_) if part.actions.is_empty() && part.manual.is_none() => return Ok(None),
+            Some(earlier) if earlier.accepted_by.is_some() => {
+                part.checks.clone_from(&earlier.checks)
+            }
+            _ => {}
+        }
+        // A tester who passes a step whose checks fail says that those are out of date.
+        let stage = self.stage(judged.step);
+        if self.has_passed()
+            && self.window.is_visible()
+            && !Player::new(&stage, recording, None)?.all_hold(&part.checks)
+        {
+            part.checks.clear();
+        }
+        part.accepted_by = self.has_passed().then(|| judged.by.name.clone());
+        Ok(Some((part, elements)))
+    }
+}
