@@ -28,7 +28,7 @@ function isSecret(field) {
 }
 
 /** @param {Control} field @returns {string} */
-function valueOf(field) {
+function heldBy(field) {
   if (field instanceof HTMLSelectElement) return [...field.selectedOptions].map((option) => option.label).join(", ");
   return field.matches("input, textarea") ? (field.value ?? "") : field.innerText;
 }
@@ -59,7 +59,7 @@ const isSeen = (target) => isShown(target) && target.checkVisibility({ opacityPr
 function seenText(node) {
   if (node.nodeType === Node.TEXT_NODE) return node.nodeValue ?? "";
   if (!(node instanceof Element) || node.localName === "textarea") return "";
-  if (node instanceof HTMLSelectElement) return isSeen(node) ? ` ${valueOf(/** @type {never} */ (node))} ` : "";
+  if (node instanceof HTMLSelectElement) return isSeen(node) ? ` ${heldBy(/** @type {never} */ (node))} ` : "";
   const { display } = getComputedStyle(node);
   if (display !== "contents" && !node.checkVisibility({ visibilityProperty: true, opacityProperty: true })) return "";
   const assigned = node instanceof HTMLSlotElement ? node.assignedNodes() : [];
@@ -104,7 +104,7 @@ const testdeck = {
       numbered.push([position, ref]);
       const field = /** @type {Control} */ (each);
       if (field.matches("select, textarea, input:not([type=checkbox], [type=radio], [type=submit], [type=button])")) {
-        const value = valueOf(field).slice(0, 80).toWellFormed();
+        const value = heldBy(field).slice(0, 80).toWellFormed();
         values.push([position, isSecret(field) && value ? "[secret]" : value]);
       }
     });
@@ -115,7 +115,7 @@ const testdeck = {
   read(ref) {
     const target = ref === null ? /** @type {Control} */ (document.documentElement) : element(ref);
     const isField = target.matches("input, textarea, select");
-    const value = isField || target.isContentEditable ? valueOf(target) : null;
+    const value = isField || target.isContentEditable ? heldBy(target) : null;
     const state = target.getAttribute("aria-checked") ?? target.getAttribute("aria-pressed");
     const isToggle = /^(checkbox|radio)$/.test(target.type ?? "");
     return {

@@ -1,5 +1,5 @@
 // Reports what a tester does. It runs after page.js, in the same world.
-/* global isSecret, isShown, snapshot, testdeck, valueOf */
+/* global isSecret, isShown, snapshot, testdeck, heldBy */
 "use strict";
 
 const CONTROLS = `a[href], button, input, select, textarea, label, summary, [contenteditable=true], [role=button],
@@ -62,9 +62,9 @@ function onInput(event) {
     const files = [...(target.files ?? [])].map(({ name, size }) => ({ name, size }));
     return report("upload", target, { files });
   }
-  if (target.localName === "select") return report("select", target, { value: valueOf(target) });
+  if (target.localName === "select") return report("select", target, { value: heldBy(target) });
   if (!takesText(target)) return;
-  const more = { value: valueOf(target).toWellFormed(), is_secret: isSecret(target) };
+  const more = { value: heldBy(target).toWellFormed(), is_secret: isSecret(target) };
   // The field is captured at the first letter only.
   report("fill", target === typedInto ? undefined : target, more);
   typedInto = target;

@@ -2,13 +2,18 @@
 //! build, with scrambled markup, with seeded bugs, and as exported tests under Playwright Test.
 //!
 //! `TESTDECK_BENCH_APPS` names a folder that has one built single-page application in each of its
-//! folders. `TESTDECK_BENCH_FLOWS` is the number of flows for each, 10 unless it is set.
+//! folders. `TESTDECK_BENCH_FLOWS` is the number of flows for each, 10 unless it is set. With a
+//! `DISPLAY`, it also times the console's keys beside a window that records.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod keys;
 mod site;
 #[expect(dead_code, reason = "the tests use more of it")]
 #[path = "../../tests/product/support/mod.rs"]
 mod support;
+#[expect(dead_code, reason = "the other benchmarks use more of it")]
+#[path = "../timing/mod.rs"]
+mod timing;
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -76,6 +81,12 @@ fn add_check(agent: &mut McpClient, random: &mut Rng, added: &Value) -> Option<S
     texts.concat().into_iter().take(TRIES_FOR_A_CHECK).find_map(|(target, _, text)| {
         let checks = json!([{"that": "text", "target": target, "value": text}]);
         let reply = agent.call("perform_step", json!({"step": STEPS, "checks": checks}));
+        if reply["ok"] != true {
+            println!(
+                "  a check of the outline's own text fails: {}{}",
+                reply["checks"], reply["error"]
+            );
+        }
         (reply["ok"] == true).then(|| text.to_owned())
     })
 }
@@ -201,6 +212,9 @@ fn main() {
     let mut folders =
         Vec::from_iter(std::fs::read_dir(apps).unwrap().map(|entry| entry.unwrap().path()));
     folders.sort();
+    if let Some((application, display)) = folders.first().zip(std::env::var("DISPLAY").ok()) {
+        keys::measure(application, &display);
+    }
     let mut tally = Tally::default();
     for (folder, seed) in folders.iter().zip(1..) {
         measure(folder, flows, &mut Rng::with_seed(seed), &mut tally);

@@ -67,8 +67,15 @@ impl Recorded {
     pub fn of(page: &Page, node: NodeId, asserted: Option<&str>) -> Result<Self> {
         let asserted = Vec::from_iter(asserted.map(String::from));
         let mut offers = page.offers_avoiding(node, &[], false, &asserted);
-        if offers.first().is_none_or(|best| page::stability(best) < LEAST_STABILITY) {
+        let is_fragile = |offers: &[Locator]| {
+            offers.first().is_none_or(|best| page::stability(best) < LEAST_STABILITY)
+        };
+        // In a list, a text could be found in the wrong row.
+        if is_fragile(&offers) && page.setting(node).row.is_none() {
             offers = page.offers(node, &[], false);
+        }
+        if is_fragile(&offers) {
+            offers.splice(..0, page.by_count(node, asserted.is_empty()));
         }
         // "Pay" must not go on finding "Pay later".
         let is_loose =
@@ -108,23 +115,18 @@ impl Recorded {
         }
     }
 
-    /// Like [`Self::summary`], without saying a checked text twice: `the heading`.
-    pub fn summary_beside(&self, text: &str) -> String {
-        let summary = self.summary();
-        match summary.split_once(" “") {
-            Some((sort, caption))
-                if !text.is_empty() && text.starts_with(caption.trim_end_matches('”')) =>
-            {
-                format!(
-                    "the {}",
-                    if ["heading", "button", "link", "cell", "alert"].contains(&sort) {
-                        sort
-                    } else {
-                        "text"
-                    }
-                )
+    /// Names an element whose text is under test, and so cannot name it: `the heading`.
+    pub fn summary_without_text(&self) -> String {
+        let Ok((locator, Some(fingerprint))) = self.parsed() else { return self.locator.clone() };
+        let element = &fingerprint.element;
+        let is_named_by_label = element.kind().is_control() && element.caption() != element.text;
+        match &locator.0[..] {
+            _ if is_named_by_label => element.summary(),
+            [Step::Css(name)] if name.starts_with('#') && !name.contains(' ') => name.clone(),
+            _ if ["", "generic", "paragraph", "strong"].contains(&element.role.as_str()) => {
+                "the text".into()
             }
-            _ => summary,
+            _ => format!("the {}", element.role),
         }
     }
 

@@ -248,7 +248,8 @@ impl Check {
         let value = text::shortened(self.value(), 200);
         let target = match (element, &self.target) {
             (Some(element), _) if self.that == Claim::Count => element.locator.clone(),
-            (Some(element), _) => element.summary_beside(self.value()),
+            (Some(element), _) if self.that == Claim::Text => element.summary_without_text(),
+            (Some(element), _) => element.summary(),
             (None, Some(selector)) => selector.clone(),
             (None, None) => "the page".into(),
         };

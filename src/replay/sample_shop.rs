@@ -32,10 +32,10 @@ fn start() -> std::io::Result<u16> {
 
 fn page(path: &str) -> Reply {
     let (media_type, content) = match path.trim_start_matches('/').split_once('/') {
-        Some((OLD_BUILD, "")) => ("text/html", include_str!("../../assets/demo/shop/4.1.0.html")),
-        Some((NEW_BUILD, "")) => ("text/html", include_str!("../../assets/demo/shop/4.2.0.html")),
-        Some((_, "shop.css")) => ("text/css", include_str!("../../assets/demo/shop/shop.css")),
-        Some((_, "shop.js")) => ("text/javascript", include_str!("../../assets/demo/shop/shop.js")),
+        Some((OLD_BUILD, "")) => ("text/html", include_str!("../../assets/shop/4.1.0.html")),
+        Some((NEW_BUILD, "")) => ("text/html", include_str!("../../assets/shop/4.2.0.html")),
+        Some((_, "shop.css")) => ("text/css", include_str!("../../assets/shop/shop.css")),
+        Some((_, "shop.js")) => ("text/javascript", include_str!("../../assets/shop/shop.js")),
         _ => return serve::plain(StatusCode::NOT_FOUND, "The sample shop has no such page."),
     };
     let mut reply = serve::plain(StatusCode::OK, content);

@@ -12,6 +12,8 @@ use ratatui::layout::Rect;
 const KITTY_CHUNK: usize = 4096;
 /// Sixels get this many levels of each of red, green and blue.
 const LEVELS: usize = 6;
+/// xterm shows nothing that is wider or higher.
+const MAX_SIXELS: f64 = 1000.0;
 const USUAL_CELL: (u32, u32) = (10, 20);
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -65,6 +67,8 @@ impl Graphics {
             (f64::from(u32::from(area.width) * cell.0), f64::from(u32::from(area.height) * cell.1));
         let (width, height) = (f64::from(picture.width()), f64::from(picture.height()));
         let scale = (room.0 / width).min(room.1 / height).min(1.0);
+        let scale =
+            if self == Self::Sixel { scale.min(MAX_SIXELS / width.max(height)) } else { scale };
         let fitted = imageops::resize(
             picture,
             (width * scale).max(1.0) as u32,

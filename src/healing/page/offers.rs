@@ -110,6 +110,18 @@ impl Page {
         offers
     }
 
+    /// Returns the locator that counts to the element among those of its role, and of its name if
+    /// that may be used. Unlike a path, it outlives new wrappers.
+    pub fn by_count(&self, id: NodeId, may_use_name: bool) -> Option<Locator> {
+        let role = Some(self.role(id))
+            .filter(|role| !["", "none", "presentation", "generic"].contains(role))?;
+        let name = Some(self.accessible_name(id)).filter(|name| may_use_name && is_quotable(name));
+        let step = Step::Role { role: role.into(), name: name.map(Text::Exact), level: None };
+        let alike = self.find(&Locator(vec![step.clone()]), &[]).ok()?;
+        let position = alike.iter().position(|&other| other == id)?;
+        Some(Locator(vec![step, Step::Nth(position.try_into().ok()?)]))
+    }
+
     /// Returns the offers that narrow by the words with which the test itself has narrowed.
     pub fn offers_with_words(
         &self,

@@ -15,7 +15,9 @@ fn refusal(client: &Client, tool: &str) -> String {
 fn an_address_may_ask_for_other_groups_than_the_default() {
     let site = Site::new();
     let usual = refusal(&site.session(), "memory_query");
-    assert!(usual.contains("`memory`") && usual.contains("?tools=run,pair,heal,runner,memory"));
+    assert!(
+        usual.contains("`memory`") && usual.contains("?tools=run,pair,browser,heal,runner,memory")
+    );
 
     for query in ["?tools=all", "?tools=run,memory", "?tools=Run%2Cmemory"] {
         let client = site.client().at(query);

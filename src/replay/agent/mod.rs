@@ -19,7 +19,7 @@ use crate::base::error::{Result, refuse};
 use crate::base::store::Durability;
 use crate::base::workspace::Workspace;
 use crate::manual::pairing::Agent;
-use crate::manual::runs::{self, AttemptRef, Change, CheckResult, Outcome, Run};
+use crate::manual::runs::{self, AttemptRef, Change, CheckResult, Outcome, PageError, Run};
 use crate::services::chromium;
 
 const MAX_OUTLINE_BYTES: usize = 12_000;
@@ -47,6 +47,8 @@ struct Begun {
     typed_secrets: Vec<String>,
     /// What has been done so far in the step that was performed last.
     last: Option<(usize, Part, Elements)>,
+    /// The errors of that step.
+    errors: Vec<PageError>,
 }
 
 pub struct Look {
@@ -115,7 +117,13 @@ fn in_browser<T>(
             seat.browser.begin_afresh(&script.application.origins, chromium::TEST_WINDOW)?;
             seat.browser.goto(&script.application.home)?;
             seat.browser.settle(CALM)?;
-            Begun { handle: run.handle(target), script, typed_secrets: Vec::new(), last: None }
+            Begun {
+                handle: run.handle(target),
+                script,
+                typed_secrets: Vec::new(),
+                last: None,
+                errors: Vec::new(),
+            }
         }
     };
     let result = work(&seat.browser, &mut begun);
@@ -179,13 +187,15 @@ pub fn perform(
             proof.observation.recording = Some(saved.hash());
             performed.warning = warning(&script, step, &saved);
         }
-        begun.last = Some((step, part, elements));
         proof.hide(&begun.typed_secrets);
         performed.describe(&proof, &begun.typed_secrets);
+        if begun.last.replace((step, part, elements)).is_some_and(|(last, ..)| last == step) {
+            proof.observation.errors.splice(..0, std::mem::take(&mut begun.errors));
+        }
+        begun.errors.clone_from(&proof.observation.errors);
 
         let outcome = if performed.ok { Outcome::Passed } else { Outcome::Failed };
-        let failed = performed.checks.iter().find(|check| !check.holds).map(CheckResult::told);
-        let note = performed.problem.clone().or(failed);
+        let note = performed.problem.clone();
         let (run, _) = agent.transact(run.id, Durability::Record, |tx| {
             proof.record(tx, agent.actor(), target, step)?;
             tx.apply(agent.actor(), Change::Step { target, step, outcome, note })

@@ -24,6 +24,8 @@ use crate::services::chromium::{self, Connection, Pipe};
 use crate::services::jobs::Command;
 
 pub const POLL: Duration = Duration::from_millis(15);
+/// A tab that has never drawn anything, or a window that is minimized, may give no picture.
+const PICTURE_TIME: Duration = Duration::from_secs(6);
 const OPENING_TIME: Duration = Duration::from_secs(20);
 /// A page that keeps changing for longer has a clock or the like.
 const MAX_RESTLESS: Duration = Duration::from_secs(1);
@@ -264,7 +266,15 @@ impl Browser {
     /// Returns a JPEG, or nothing while the page cannot be seen.
     pub fn picture(&self) -> Option<Vec<u8>> {
         let request = json!({"format": "jpeg", "quality": 60, "optimizeForSpeed": true});
-        let reply = self.on_tab("Page.captureScreenshot", request).ok()?;
+        let reply = self
+            .pipe()
+            .call_within(
+                PICTURE_TIME,
+                Some(&self.tab().ok()?.session),
+                "Page.captureScreenshot",
+                request,
+            )
+            .ok()?;
         STANDARD.decode(reply["data"].as_str()?).ok()
     }
 }

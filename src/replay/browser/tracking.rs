@@ -69,6 +69,10 @@ pub struct Tracker {
     /// The frames in which the page itself has asked for the navigation that is under way.
     led_by_page: HashSet<String>,
     navigations: HashMap<String, Value>,
+    /// The frames that have shown a page.
+    in_use: HashSet<String>,
+    /// The popups that were opened for another site, and are being closed.
+    refused: HashSet<String>,
 }
 
 pub fn auto_attach() -> Value {
@@ -114,6 +118,7 @@ impl Tracker {
         let id = string(&params["targetInfo"]["targetId"]);
         let tab = match self.tab_of_session.get(parent) {
             Some(tab) => tab.clone(),
+            None if self.refused.contains(&id) => id,
             None => {
                 self.tabs.push(Tab {
                     session: session.clone(),
@@ -161,6 +166,14 @@ impl Tracker {
             "testdeck did not open {origin}, since APP_ALLOWED_ORIGINS does not list it"
         ));
         pipe.send(None, "Fetch.failRequest", json!({"requestId": id, "errorReason": "Aborted"}));
+
+        // An empty popup would hide the application. A frame's id names no tab, and closes nothing.
+        let frame = string(&params["frameId"]);
+        if !self.in_use.contains(&frame) && self.tabs.first().is_some_and(|tab| tab.id != frame) {
+            pipe.send(None, "Target.closeTarget", json!({"targetId": frame}));
+            self.tabs.retain(|tab| tab.id != frame);
+            self.refused.insert(frame);
+        }
     }
 
     fn follow_scripts(&mut self, session: String, event: &str, params: &Value) {
@@ -243,7 +256,8 @@ impl Tracker {
             }
             "loadingFailed" => {
                 if let Some(called) = called.filter(|_| params["canceled"] != true) {
-                    self.error(&format!("{called} failed: {}", string(&params["errorText"])));
+                    let why = params.get("blockedReason").unwrap_or(&params["errorText"]);
+                    self.error(&format!("{called} failed: {}", string(why)));
                 }
                 self.requests.remove(&id);
             }
@@ -261,6 +275,9 @@ impl Tracker {
             "frameRequestedNavigation" => drop(self.led_by_page.insert(frame)),
             "frameStartedNavigating" => drop(self.navigations.insert(frame, params)),
             "frameNavigated" | "navigatedWithinDocument" => {
+                if origin_of(&string(&params["frame"]["url"])).is_some() {
+                    self.in_use.insert(frame.clone());
+                }
                 let is_pages_own = self.led_by_page.remove(&frame);
                 let Some(started) =
                     self.navigations.remove(&frame).filter(|_| is_top && !is_pages_own)

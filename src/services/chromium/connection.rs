@@ -64,11 +64,21 @@ impl Pipe {
     /// A command that the browser refuses gives `InvalidTransition`, as when its page has just
     /// gone. A browser that has ended or hangs gives `EnvironmentUnavailable`.
     pub fn call(&self, session: Session<'_>, method: &str, params: Value) -> Result<Value> {
+        self.call_within(ANSWER_TIME, session, method, params)
+    }
+
+    pub fn call_within(
+        &self,
+        time: Duration,
+        session: Session<'_>,
+        method: &str,
+        params: Value,
+    ) -> Result<Value> {
         let id = self.next_id();
         let (sender, answer) = mpsc::channel();
         self.waiting().insert(id, sender);
         self.write(id, session, method, params);
-        let answer = if self.has_ended() { None } else { answer.recv_timeout(ANSWER_TIME).ok() };
+        let answer = if self.has_ended() { None } else { answer.recv_timeout(time).ok() };
         self.waiting().remove(&id);
 
         let Some(mut message) = answer else {

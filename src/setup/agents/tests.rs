@@ -61,7 +61,7 @@ fn codex_keeps_its_settings_and_the_projects_own_instructions() {
     let settings = fs::read_to_string(dir.path().join(".codex/config.toml")).unwrap();
     let start = format!(
         "{before}\n[mcp_servers.testdeck]\ncommand = \"testdeck\"\n\
-         args = [\"mcp\", \"--tools\", \"run,pair,heal,runner\"]\nenv_vars = [\n"
+         args = [\"mcp\", \"--tools\", \"run,pair,browser,heal,runner\"]\nenv_vars = [\n"
     );
     assert!(settings.starts_with(&start), "{settings}");
     let instructions = fs::read_to_string(dir.path().join("AGENTS.md")).unwrap();

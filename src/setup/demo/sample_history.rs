@@ -110,8 +110,8 @@ fn under_way(ws: &Workspace) -> Result<()> {
     run.take("TC-108")?;
     run.pass("TC-100")?;
     let tester = std::mem::replace(&mut run.actor, agent());
+    run.observe_result("TC-101", "Order 1042 shows PayPal as the method")?;
     run.pass("TC-101")?;
-    run.note("TC-101", "Order 1042 shows PayPal as the method")?;
     run.actor = tester;
     run.fail("TC-102", 3, "The discount stays at €4.00, so the total is €76.00")?;
     run.attach("TC-102", "cart.png", CART_SCREENSHOT, "The cart with two items")?;

@@ -11,8 +11,8 @@ use crate::base::project::Project;
 use crate::base::store::{Durability, journal};
 use crate::base::workspace::Workspace;
 use crate::manual::runs::{
-    self, AttemptRef, Change, Choice, Outcome, Plan, Policy, Recording, Request, Run, RunEvent,
-    Source, StartOptions, snapshots,
+    self, AttemptRef, Change, Choice, Observation, Outcome, Plan, Policy, Recording, Request, Run,
+    RunEvent, Source, StartOptions, snapshots,
 };
 
 const SECONDS_A_STEP: i64 = 35;
@@ -108,6 +108,13 @@ impl<'a> SampleRun<'a> {
     pub fn pass(&mut self, case: &str) -> Result<()> {
         let target = self.target(case)?;
         self.work(target, self.run.entry(target.entry).step_count, Outcome::Passed, None)
+    }
+
+    pub fn observe_result(&mut self, case: &str, observed: &str) -> Result<()> {
+        let target = self.target(case)?;
+        let step = self.run.entry(target.entry).step_count;
+        let observation = Observation { observed: Some(observed.into()), ..Observation::default() };
+        self.apply(Change::Observe { target, step, observation })
     }
 
     pub fn pass_the_rest(&mut self) -> Result<()> {

@@ -30,7 +30,9 @@ fn reviewing_walks_the_waiting_verdicts_and_returns_to_work() {
     [1, 2, 3, 4].into_iter().for_each(|entry| rig.agent_records(entry, Outcome::Passed));
     rig.press("Yyx");
     assert_eq!((rig.results(), rig.cursor().0), (".p.pp......".into(), "TC-103".into()));
-    rig.press("/is:review⏎Vy⎋");
+    rig.press("⏎/is:review⏎Vy");
+    rig.shows("2 verdicts without evidence");
+    rig.press("⎋⎋Yyy");
     assert_eq!(rig.stored().totals.unconfirmed, 0);
 }
 

@@ -148,7 +148,7 @@ fn p09_the_default_tools_are_few_and_small() {
         );
         agent.request("tools/list", json!({}))["result"]["tools"].clone()
     };
-    let size = list("run,pair,heal,runner").to_string().len();
+    let size = list("run,pair,browser,heal,runner").to_string().len();
     assert!(size < 24_000, "{size} bytes");
     let counts =
         ["runner", "fleet", "runner,fleet"].map(|groups| list(groups).as_array().unwrap().len());

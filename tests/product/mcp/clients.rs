@@ -124,7 +124,7 @@ fn no_schema_holds_what_a_model_api_refuses_at_any_depth() {
 fn an_agent_reads_only_of_the_tools_that_it_has() {
     let project = Project::empty();
     let all = names(&McpClient::start(&project, "bot").tools());
-    for groups in GROUPS.into_iter().chain(["run,pair,heal,runner", "runner,author"]) {
+    for groups in GROUPS.into_iter().chain(["run,pair,browser,heal,runner", "runner,author"]) {
         let mut agent = with_groups(&project, groups);
         let tools = agent.tools();
         let guide = agent.request("prompts/get", json!({"name": "agent_guide"}));

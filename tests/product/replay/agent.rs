@@ -222,7 +222,7 @@ fn a_step_tells_what_changed_and_the_browser_stays_on_the_application() {
     let elsewhere = site::serve(vec![shop.project.root().join("site")]);
     shop.deploy(&[(
         "href=\"terms.html\" target=\"_blank\"",
-        &format!("href=\"{elsewhere}/terms.html\""),
+        &format!("href=\"{elsewhere}/terms.html\" target=\"_blank\""),
     )]);
     let mut agent = shop.agent();
     agent.ok("claim_test_case", json!({}));

@@ -37,7 +37,7 @@ fn a_pass_without_evidence_is_marked_and_is_not_confirmed_among_many() {
     console.wait_for("Why do you reject TC-0001?");
     console.press("You did not look\r");
     console.press("5");
-    console.wait_for("bot: overruled in 1 of 2 reviewed");
+    console.wait_for("bot: 2 verdicts, 2 reviewed, 1 overruled");
     console.quit();
     assert_eq!(agent.ok("claim_test_case", json!({}))["rejections"], json!(["You did not look"]));
 }

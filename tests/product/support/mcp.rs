@@ -12,8 +12,8 @@ use super::project::Project;
 /// Longer than any call may take. It only keeps a broken test from hanging.
 const PATIENCE: Duration = Duration::from_secs(90);
 const MAX_REPLY_BYTES: usize = 40_000;
-pub const GROUPS: [&str; 8] =
-    ["run", "pair", "heal", "runner", "fleet", "quality", "memory", "author"];
+pub const GROUPS: [&str; 9] =
+    ["run", "pair", "browser", "heal", "runner", "fleet", "quality", "memory", "author"];
 
 /// Dropping it kills the server, which gets no chance to say goodbye.
 pub struct McpClient {

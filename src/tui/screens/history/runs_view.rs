@@ -131,7 +131,7 @@ fn write_agents(lines: &mut Lines<'_>, history: &RunList) {
     for (name, record) in &history.agents {
         let Record { verdicts, reviewed, overruled } = record;
         let told = format!(
-            "{name}: overruled in {overruled} of {reviewed} reviewed, of {}",
+            "{name}: {}, {reviewed} reviewed, {overruled} overruled",
             text::counted(*verdicts, "verdict")
         );
         lines.paragraph(&told, Role::Text);

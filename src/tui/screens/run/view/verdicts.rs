@@ -61,26 +61,8 @@ pub fn write_banner(canvas: &Canvas<'_>, lines: &mut Lines<'_>, session: &Sessio
     if attempt.is_unproven_pass() {
         say(marks::UNPROVEN, "the agent gave no evidence");
     }
-    if let Some((step, why)) = attempt.step_for_a_person() {
-        let (replay, pictures) = (cx.key(Action::ReplayToHere), cx.key(Action::ContactSheet));
-        say(
-            marks::FOR_A_PERSON,
-            &format!(
-                "the replay stopped at step {step}: {why} · {pictures} shows the old and new picture · {replay} replays to here"
-            ),
-        );
-    }
-    if let Some(offer) = &session.offer {
-        let accept = cx.key(Action::AcceptChecks);
-        say(
-            marks::PROPOSED,
-            &format!(
-                "{} step {}: should a replay check that {}? {accept} accepts",
-                offer.case,
-                offer.step,
-                offer.checks.join("; ")
-            ),
-        );
+    for (mark, text) in of_replays(cx, session) {
+        say(mark, &text);
     }
     if let Some(root) = state.blocked_by() {
         say(marks::of(Status::Blocked), &format!("blocked until {} passes", run.name_of(root)));
@@ -94,6 +76,23 @@ pub fn write_banner(canvas: &Canvas<'_>, lines: &mut Lines<'_>, session: &Sessio
         let start = text::shortened(draft, 60);
         say(marks::DRAFT, &format!("draft: {start} · {note} goes on"));
     }
+}
+
+/// Says where a replay has stopped, and which checks are offered.
+fn of_replays(cx: &Context, session: &Session) -> impl Iterator<Item = (marks::Mark, String)> {
+    let stop = session.state().latest.step_for_a_person().map(|(step, why)| {
+        let pictures = cx.key(Action::ContactSheet);
+        let replay = cx.key(Action::ReplayToHere);
+        let keys = format!("{pictures} shows the old and new picture · {replay} replays to here");
+        (marks::FOR_A_PERSON, format!("the replay stopped at step {step}: {why} · {keys}"))
+    });
+    let offer = session.offer.as_ref().map(|offer| {
+        let place = format!("{} step {}", offer.case, offer.step);
+        let checks = offer.checks.join(", and ");
+        let accept = cx.key(Action::AcceptChecks);
+        (marks::PROPOSED, format!("{place}: should a replay check that {checks}? {accept} accepts"))
+    });
+    stop.into_iter().chain(offer)
 }
 
 /// Earlier attempts and overruled verdicts stay visible.
