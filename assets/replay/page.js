@@ -52,19 +52,45 @@ function isShown(target) {
   return width > 0 && height > 0 && target.checkVisibility({ visibilityProperty: true });
 }
 
-/** @param {Element} target @returns {boolean} Whether a person can see it, which a faded one they cannot. */
-const isSeen = (target) => isShown(target) && target.checkVisibility({ opacityProperty: true });
+/** A closed panel is cut to nothing, and a closed drawer is beside the window. @param {Element} box @returns {boolean} */
+function hidesContents(box) {
+  const { overflowX, overflowY, position, display } = getComputedStyle(box);
+  if (box.matches("html, body") || /^(inline|contents)$/.test(display)) return false;
+  const { width, height, left, right, top, bottom } = box.getBoundingClientRect();
+  const isCut = (overflowX !== "visible" && width <= 1) || (overflowY !== "visible" && height <= 1);
+  const isBeside = left >= innerWidth || right <= 0 || top >= innerHeight || bottom <= 0;
+  return isCut || (position === "fixed" && width > 0 && height > 0 && isBeside);
+}
 
-/** @param {Node} node @returns {string} The words that can be seen in it, also in open shadow roots. */
-function seenText(node) {
-  if (node.nodeType === Node.TEXT_NODE) return node.nodeValue ?? "";
+/** @param {Element} target @returns {boolean} Whether a person can see it. */
+function isSeen(target) {
+  for (let box = /** @type {Element | null} */ (target); box; box = box.parentElement) {
+    if (hidesContents(box)) return false;
+    // What is fixed is not cut by what it stands in.
+    if (getComputedStyle(box).position === "fixed") break;
+  }
+  return isShown(target) && target.checkVisibility({ opacityProperty: true });
+}
+
+/** @param {string} text @param {string} transform @returns {string} */
+function styled(text, transform) {
+  if (transform === "capitalize") return text.replace(/(?<=^|\s)\S/gu, (first) => first.toUpperCase());
+  return transform === "uppercase" ? text.toUpperCase() : transform === "lowercase" ? text.toLowerCase() : text;
+}
+
+/** @param {Node} node @param {boolean} asStyled @returns {string} The words that can be seen in it, also in open shadow roots. */
+function seenText(node, asStyled) {
   if (!(node instanceof Element) || node.localName === "textarea") return "";
   if (node instanceof HTMLSelectElement) return isSeen(node) ? ` ${heldBy(/** @type {never} */ (node))} ` : "";
-  const { display } = getComputedStyle(node);
+  const { display, textTransform } = getComputedStyle(node);
   if (display !== "contents" && !node.checkVisibility({ visibilityProperty: true, opacityProperty: true })) return "";
+  if (hidesContents(node)) return "";
   const assigned = node instanceof HTMLSlotElement ? node.assignedNodes() : [];
   const children = assigned.length ? assigned : [...(node.shadowRoot ?? node).childNodes];
-  const text = children.map(seenText).join("");
+  /** @param {Node} child */
+  const textOf = (child) =>
+    child instanceof Text ? styled(child.data, asStyled ? textTransform : "") : seenText(child, asStyled);
+  const text = children.map(textOf).join("");
   return /^(inline|contents)$/.test(display) && node.localName !== "br" ? text : ` ${text} `;
 }
 
@@ -111,15 +137,15 @@ const testdeck = {
     return { page, refs: numbered, values, next_ref: nextRef, url: location.href };
   },
 
-  /** @param {number | null} ref Without one, the whole document is read. */
-  read(ref) {
+  /** @param {number | null} ref Without one, the whole document is read. @param {boolean} asStyled */
+  read(ref, asStyled = false) {
     const target = ref === null ? /** @type {Control} */ (document.documentElement) : element(ref);
     const isField = target.matches("input, textarea, select");
     const value = isField || target.isContentEditable ? heldBy(target) : null;
     const state = target.getAttribute("aria-checked") ?? target.getAttribute("aria-pressed");
     const isToggle = /^(checkbox|radio)$/.test(target.type ?? "");
     return {
-      text: (isField ? (value ?? "") : seenText(target)).replace(/\s+/g, " ").trim().toWellFormed(),
+      text: (isField ? (value ?? "") : seenText(target, asStyled)).replace(/[ \t\r\n]+/g, " ").trim().toWellFormed(),
       value: value?.toWellFormed(),
       option: target instanceof HTMLSelectElement ? target.value : null,
       is_checked: isToggle ? target.checked : state === null ? null : state === "true",

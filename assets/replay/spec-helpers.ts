@@ -1,5 +1,5 @@
 import { expect } from '@playwright/test';
-import type { FrameLocator, Locator, Page } from '@playwright/test';
+import type { FrameLocator, Locator, Page, Request } from '@playwright/test';
 
 export function variable(name: string): string {
   const value = process.env[name];
@@ -13,13 +13,66 @@ export function address(path: string): string {
   return variable('APP_BASE_URL').replace(/[?#].*/, '').replace(/\/([^/]+\.(html|php))?$/, '') + path;
 }
 
-/** Matches the text by itself: "5" is not in "50", and "valid" is not in "invalid". */
+/** Matches the text by itself: "5" is not in "50" or "-5", and "valid" is not in "invalid". */
 export function alone(text: string, withinWords = false): RegExp {
+  const letter = '[\\p{sc=Latin}\\p{sc=Cyrillic}\\p{sc=Greek}\\p{sc=Arabic}\\p{sc=Hebrew}]';
   const guard = (edge: string, number: string, word: string): string =>
-    /\d/.test(edge) ? number : /[a-z]/i.test(edge) && !withinWords ? word : '';
-  const before = guard(text.slice(0, 1), '(?<!\\d|\\d[.,]|(?:^|\\W)[-−])', '(?<![A-Za-z])');
-  const after = guard(text.slice(-1), '(?!\\d|[.,]\\d)', '(?![A-Za-z])');
-  return new RegExp(before + text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/\s+/g, '\\s*') + after);
+    /[\d\p{Sc}]/u.test(edge) ? number : new RegExp(letter, 'u').test(edge) && !withinWords ? word : '';
+  const before = guard(text.slice(0, 1), "(?<!\\d|\\d[.,'’\\u00a0\\u202f]|(?:^|\\W)[-−]\\p{Sc}?)", `(?<!${letter})`);
+  const after = guard(text.slice(-1), '(?!\\d|[.,]\\d)', `(?!${letter})`);
+  return new RegExp(before + text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/\s+/g, '\\s*') + after, 'u');
+}
+
+/** The text of each element that a person can see, if it matches the pattern. */
+export async function seen(elements: Locator, pattern = /(?:)/): Promise<string[]> {
+  const texts = await elements.evaluateAll((all: HTMLElement[]) => {
+    const hides = (box: Element): boolean => {
+      const { overflow, position, display } = getComputedStyle(box);
+      const { width, height, left, right } = box.getBoundingClientRect();
+      if (box.matches('html, body') || /^(inline|contents)$/.test(display)) return false;
+      return (overflow !== 'visible' && Math.min(width, height) <= 1) || (position === 'fixed' && (left >= innerWidth || right < 0));
+    };
+    const shows = (box: Element): boolean =>
+      getComputedStyle(box).display === 'contents' || (box.checkVisibility({ opacityProperty: true, visibilityProperty: true }) && !hides(box));
+    const isSeen = (box: Element | null): boolean => !box || (shows(box) && isSeen(box.parentElement));
+    const textOf = (node: Node): string => {
+      if (!(node instanceof Element)) return node instanceof Text ? node.data : '';
+      if (!shows(node)) return '';
+      if (node instanceof HTMLSelectElement) return ` ${node.selectedOptions[0]?.label ?? ''} `;
+      const text = [...(node.shadowRoot?.childNodes ?? []), ...node.childNodes].map(textOf).join('');
+      return /^(inline|contents)$/.test(getComputedStyle(node).display) ? text : ` ${text} `;
+    };
+    const spellings = (element: HTMLElement): string[] => {
+      if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) return [element.value];
+      const isStyled = getComputedStyle(element).textTransform !== 'none';
+      return isStyled ? [textOf(element), element.innerText] : [textOf(element)];
+    };
+    return all.filter(isSeen).map(spellings);
+  });
+  return texts.flatMap((spellings) => spellings.find((text) => pattern.test(text)) ?? []);
+}
+
+/** Follows the application's requests and errors. The function that it returns waits for the answers, and gives the errors. */
+export function watch(page: Page): () => Promise<string[]> {
+  const errors: string[] = [];
+  const pending = new Map<Request, number>();
+  const isOwn = (request: Request): boolean => new URL(request.url()).origin === new URL(address('')).origin;
+  const context = page.context();
+  context.on('weberror', (thrown) => errors.push(String(thrown.error())));
+  context.on('request', (request) => isOwn(request) && pending.set(request, Date.now()));
+  context.on('requestfailed', (request) => pending.delete(request));
+  context.on('response', (response) => {
+    const request = response.request();
+    const isFault = response.status() >= (request.method() === 'GET' ? 500 : 400);
+    if (pending.delete(request) && isFault) errors.push(`${request.method()} ${request.url()}: ${response.status()}`);
+  });
+  // A read that takes longer than this is a feed, and never ends.
+  const isAwaited = ([request, since]: [Request, number]): boolean => request.method() !== 'GET' || Date.now() - since < 3000;
+  return async () => {
+    await page.evaluate(() => new Promise(requestAnimationFrame)).catch(() => undefined);
+    await expect.poll(() => [...pending].filter(isAwaited).length, { timeout: 10_000, intervals: [20] }).toBe(0);
+    return errors;
+  };
 }
 
 /** The newest popup. */

@@ -12,6 +12,9 @@ use crate::base::workspace::Workspace;
 use crate::healing::{Locator, Step, Text, Usage};
 use crate::manual::evidence;
 
+/// A page is given this long to show an answer that has come.
+const REACTION: Duration = Duration::from_millis(100);
+
 pub struct Stage<'a> {
     pub ws: &'a Workspace,
     pub browser: &'a Browser,
@@ -32,6 +35,15 @@ impl Stage<'_> {
 
     pub fn value(&self, stored: Option<&String>) -> Result<String> {
         self.script.resolve(stored.map_or("", String::as_str), self.step)
+    }
+
+    /// A page may show success before the application has answered. Returns whether it has.
+    pub fn wait_for_saving(&self) -> bool {
+        let has_answer = || {
+            (!self.browser.tracker().is_saving()).then_some(()).ok_or_else(|| not_yet("no answer"))
+        };
+        has_answer().is_ok()
+            || (retry(self.patience(), has_answer).is_ok() && self.browser.settle(REACTION).is_ok())
     }
 
     /// Performs the first action. Those after it say how to answer the dialogs that it opens.

@@ -1,10 +1,11 @@
 //! Whether a check holds on the page as it is now.
 
+use lazy_regex::{regex_is_match, regex_replace_all};
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::acting::Stage;
-use super::application::path_of;
-use super::browser::{Handle, Reading};
+use super::application::{path_of, without_query};
+use super::browser::{Handle, Letters, Reading};
 use super::recording::{Check, Claim};
 use crate::base::error::Result;
 use crate::base::project::secrets::MASK;
@@ -21,11 +22,22 @@ pub struct Finding {
 /// Says whether `wanted` stands in the text by itself. "5" is not in "50", "-5" or "5.99", and,
 /// unless `within_words`, "available" is not in "unavailable".
 pub fn contains(text: &str, wanted: &str, within_words: bool) -> bool {
-    let text = text::one_line(text);
-    let wanted = text::one_line(wanted);
+    // Thousands may be set apart by a narrow space or an apostrophe, and typed with a plain space.
+    let grouped = |text: &str| {
+        regex_replace_all!(r"(\d)[\u{a0}\u{202f}\u{2009}'](\d{3})", text, "$1’$2").into_owned()
+    };
+    let text = text::one_line(&grouped(&grouped(text)));
+    let wanted = text::one_line(&grouped(&grouped(wanted)));
+    let as_number = regex_replace_all!(r"\b (\d{3})\b", &wanted, "’$1");
+    [wanted.as_str(), &*as_number]
+        .into_iter()
+        .any(|wanted| stands_alone(&text, wanted, within_words))
+}
+
+fn stands_alone(text: &str, wanted: &str, within_words: bool) -> bool {
     let continues_number = |edge: Option<char>, beyond: [Option<char>; 2]| {
         let is_digit = |letter: Option<char>| letter.is_some_and(|letter| letter.is_ascii_digit());
-        let is_separator = matches!(beyond[0], Some('.' | ','));
+        let is_separator = matches!(beyond[0], Some('.' | ',' | '’'));
         is_digit(edge) && (is_digit(beyond[0]) || (is_separator && is_digit(beyond[1])))
     };
     // Scripts without spaces have a word boundary at each letter.
@@ -34,7 +46,7 @@ pub fn contains(text: &str, wanted: &str, within_words: bool) -> bool {
             [edge, beyond].into_iter().flatten().filter(|letter| letter.is_alphabetic()).collect();
         !within_words && pair.chars().count() == 2 && pair.split_word_bounds().count() == 1
     };
-    text.match_indices(&wanted).any(|(start, _)| {
+    text.match_indices(wanted).any(|(start, _)| {
         let mut before = text[..start].chars().rev();
         let before = [before.next(), before.next()];
         let mut after = text[start + wanted.len()..].chars();
@@ -42,8 +54,10 @@ pub fn contains(text: &str, wanted: &str, within_words: bool) -> bool {
         let (first, last) = (wanted.chars().next(), wanted.chars().next_back());
         let is_amount = wanted.chars().take(2).any(|letter| letter.is_ascii_digit());
         let is_negated = is_amount
-            && matches!(before[0], Some('-' | '−'))
-            && !before[1].is_some_and(char::is_alphanumeric);
+            && regex_is_match!(
+                r"(^|\W)[-−]\p{Sc}?$",
+                &text[text.floor_char_boundary(start.saturating_sub(12))..start]
+            );
         !(is_negated
             || continues_number(first, before)
             || continues_number(last, after)
@@ -52,12 +66,17 @@ pub fn contains(text: &str, wanted: &str, within_words: bool) -> bool {
     })
 }
 
-/// Every address has `/` in it, so that stands for the home page alone.
+/// Every address has `/` in it, so that stands for the home page alone. A path is not looked
+/// for in the query, where a sign-in page keeps the address that it was sent from.
 fn has_address(path: &str, url: &str, wanted: &str, within_words: bool) -> bool {
+    let is_path = wanted.starts_with('/') && !wanted.contains('?');
+    let searched = |address| if is_path { without_query(address) } else { address };
     match wanted {
         "/" => path.split(['?', '#']).next() == Some("/"),
         _ if wanted.contains("://") => contains(url, wanted, within_words),
-        _ => contains(path, wanted, within_words) || contains(path_of(url), wanted, within_words),
+        _ => [path, path_of(url)]
+            .into_iter()
+            .any(|address| contains(searched(address), wanted, within_words)),
     }
 }
 
@@ -76,6 +95,18 @@ fn excerpt<'a>(text: &'a str, wanted: &str) -> &'a str {
 impl Stage<'_> {
     /// `elements` are what the check's target finds.
     pub fn evaluate(&self, check: &Check, elements: &[Handle]) -> Result<Finding> {
+        let finding = self.evaluate_as(check, elements, Letters::AsWritten)?;
+        // A style may show the words in capitals, and a check may quote either.
+        let reads_words = matches!(check.that, Claim::Text | Claim::Visible | Claim::Absent)
+            && check.value.is_some();
+        if reads_words && finding.holds == (check.that == Claim::Absent) {
+            let styled = self.evaluate_as(check, elements, Letters::AsStyled)?;
+            return Ok(Finding { holds: styled.holds, ..finding });
+        }
+        Ok(finding)
+    }
+
+    fn evaluate_as(&self, check: &Check, elements: &[Handle], letters: Letters) -> Result<Finding> {
         let wanted = self.value(check.value.as_ref())?;
         let shows = |text: &str| contains(text, &wanted, check.within_words);
         if check.that == Claim::Url {
@@ -84,9 +115,9 @@ impl Stage<'_> {
             return Ok(finding(has_address(&path, &url, &wanted, check.within_words), &path));
         }
         if check.target.is_none() {
-            let text = self.browser.text()?;
+            let text = self.browser.text(letters)?;
             let holds = if check.that == Claim::Absent {
-                !text.contains(&text::one_line(&wanted))
+                !text::one_line(&text).contains(&text::one_line(&wanted))
             } else {
                 shows(&text)
             };
@@ -95,7 +126,7 @@ impl Stage<'_> {
 
         let all = elements
             .iter()
-            .map(|element| self.browser.read(element))
+            .map(|element| self.browser.read_as(element, letters))
             .collect::<Result<Vec<_>>>()?;
         let seen: Vec<_> = all.iter().filter(|reading| reading.is_seen).collect();
         let count = format!("{} visible", seen.len());

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use super::acting::{Finder, Stage, is_browsers_fault};
-use super::browser::{Handle, View, is_passing, not_yet, retry};
+use super::browser::{Handle, Letters, View, is_passing, not_yet, retry};
 use super::recording::{Check, Claim, Part, Recording};
 use crate::base::error::{Error, Result};
 use crate::healing::recorded::{self, Found, Recorded, Search};
@@ -97,7 +97,11 @@ impl<'a> Player<'a> {
             Some(part) => match self.perform(part, &mut played) {
                 Err(Stop::Failed(why)) if part.accepted_by.is_none() => for_person(&why),
                 Err(stop) => Some(stop),
-                Ok(()) => script.doubt(self.recording, step).and_then(for_person),
+                Ok(()) => script
+                    .doubt(self.recording, step)
+                    .map(String::from)
+                    .or_else(|| self.trouble(part))
+                    .map(Stop::ForPerson),
             },
         };
         for (view, advice) in self.advice.into_values() {
@@ -120,6 +124,7 @@ impl<'a> Player<'a> {
                 .map_err(|error| self.stop(&told, error))?;
             played.actions.push(told);
         }
+        stage.wait_for_saving();
         if part.checks.is_empty() {
             return Ok(());
         }
@@ -143,6 +148,29 @@ impl<'a> Player<'a> {
             }
         });
         all_hold.map_err(|error| self.stop("Check", error))
+    }
+
+    /// Checks can hold on a page that has broken: what is to be absent is absent there too.
+    fn trouble(&self, part: &Part) -> Option<String> {
+        let browser = self.stage.browser;
+        let is_known = |fault: &String| {
+            self.recording.parts.iter().any(|part| part.known_errors.contains(fault))
+        };
+        let faults = browser.tracker().faults();
+        if let Some(fault) = faults.into_iter().find(|fault| !is_known(fault)) {
+            return Some(format!(
+                "the application has an error that it did not have when this was recorded: {fault}"
+            ));
+        }
+        if !part.checks.is_empty() && browser.tracker().is_saving() && !self.stage.wait_for_saving()
+        {
+            return Some(
+                "the application has not answered a request that changes something".into(),
+            );
+        }
+        let is_blank = part.checks.iter().any(Check::claims_absence)
+            && browser.text(Letters::AsWritten).is_ok_and(|text| text.trim().is_empty());
+        is_blank.then(|| "the page is blank".into())
     }
 
     /// Looks once, and puts nothing on the board.

@@ -34,9 +34,10 @@ pub fn last_pass(ws: &Workspace, run: &Run, entry: EntryId) -> Result<Option<Att
 }
 
 /// Ids and times make the same error read differently on each run.
-fn without_digits(error: &str) -> String {
+pub fn without_digits(error: &str) -> String {
     let (request, status) = error.rsplit_once(" answered ").unwrap_or((error, ""));
-    request.replace(|letter: char| letter.is_ascii_digit(), "") + status
+    let request = lazy_regex::regex_replace_all!(r"[\w-]*\d[\w-]*", request, "#");
+    format!("{request} {status}").trim_end().into()
 }
 
 impl Proof {

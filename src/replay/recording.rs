@@ -118,6 +118,9 @@ pub struct Part {
     /// The page's width and height, since a narrow layout has other elements.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub window: Option<[u32; 2]>,
+    /// The application's errors when it was recorded. Any other keeps a replay from passing.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub known_errors: Vec<String>,
     #[serde(rename = "action", skip_serializing_if = "Vec::is_empty")]
     pub actions: Vec<Action>,
     #[serde(rename = "check", skip_serializing_if = "Vec::is_empty")]

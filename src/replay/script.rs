@@ -263,6 +263,8 @@ impl Script {
             }
         }
 
+        part.known_errors =
+            part.known_errors.iter().map(|error| hide(&secrets.hide(error))).collect();
         let [of_row, of_any] = self.keys(step);
         part.key = if self.fits_every_row(step, &part, &elements) { of_any } else { of_row };
         let action = self.template.steps.get(step - 1).map_or("", |step| &step.action);

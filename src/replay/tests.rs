@@ -24,6 +24,9 @@ fn a_text_is_not_found_inside_another_number_or_word() {
         ("1,500", "500"),
         ("is -5", "5"),
         ("-€5", "€5"),
+        ("-€72.00", "72.00"),
+        ("1\u{202f}250,00 €", "250,00 €"),
+        ("неоплачен", "оплачен"),
         ("unavailable", "available"),
     ] {
         assert!(!contains(text, wanted, false), "{text}");
@@ -31,6 +34,8 @@ fn a_text_is_not_found_inside_another_number_or_word() {
     for (text, wanted) in [
         ("It is 5.", "5"),
         ("3items", "items"),
+        ("Total 1\u{202f}250,00 €", "1 250,00 €"),
+        ("Row 1 250", "250"),
         ("A-5", "5"),
         ("a\u{a0} b", "a b"),
         ("保存しました", "保存"),

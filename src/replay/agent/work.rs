@@ -137,6 +137,7 @@ impl<'a> Work<'a> {
                 }
             }
         }
+        self.stage.wait_for_saving();
         browser.settle(CALM)?;
         if performed.problem.is_none() {
             performed.checks = self.check(&mut checks)?;
@@ -152,6 +153,7 @@ impl<'a> Work<'a> {
         let removed =
             outline::added(&new, &old).into_iter().filter(is_gone).map(|line| line.text.clone());
         performed.removed = outline::fitted(removed, MAX_REMOVED_BYTES);
+        self.part.known_errors.extend(browser.tracker().faults());
         performed.dialogs = std::mem::take(&mut browser.tracker().dialogs);
         Ok(performed)
     }

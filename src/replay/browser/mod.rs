@@ -16,16 +16,18 @@ use serde_json::{Value, json};
 pub use self::input::{Button, Point};
 pub use self::tracking::{Document, Report};
 use self::tracking::{Tab, Tracker};
-pub use self::view::{Handle, Reading, View};
+pub use self::view::{Handle, Letters, Reading, View};
 use crate::base::error::{Code, Error, IoContext, Result, refuse};
 use crate::base::platform;
-use crate::base::project::Project;
+use crate::base::project::{Project, files};
 use crate::services::chromium::{self, Connection, Pipe};
 use crate::services::jobs::Command;
 
 pub const POLL: Duration = Duration::from_millis(15);
 /// A tab that has never drawn anything, or a window that is minimized, may give no picture.
 const PICTURE_TIME: Duration = Duration::from_secs(6);
+/// A page that is loaded ahead would get past the guard of the origins.
+const NO_PRELOADING: &str = r#"{"net": {"network_prediction_options": 2}}"#;
 const OPENING_TIME: Duration = Duration::from_secs(20);
 /// A page that keeps changing for longer has a clock or the like.
 const MAX_RESTLESS: Duration = Duration::from_secs(1);
@@ -69,6 +71,10 @@ impl Browser {
         let folder = project.state_dir();
         let scratch = tempfile::Builder::new().prefix("browser-").tempdir_in(&folder);
         let scratch = scratch.while_trying("write in", &folder)?;
+        files::write_atomically(
+            &scratch.path().join("profile/Default/Preferences"),
+            NO_PRELOADING,
+        )?;
         let mut command = chromium::headless(scratch.path())?;
         command.args(["--no-startup-window"]);
         let mut tracker = Tracker::default();

@@ -3,10 +3,12 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::time::Instant;
 
+use lazy_regex::regex_is_match;
 use serde_json::{Value, json};
 
 use crate::base::text;
 use crate::replay::application::{origin_of, path_of, without_query};
+use crate::replay::proof::without_digits;
 use crate::services::chromium::{Event, Pipe};
 
 const WORLD: &str = "testdeck";
@@ -108,7 +110,10 @@ impl Tracker {
                     json!({"verb": verb, "value": text::non_blank(string(&params["userInput"]))}),
                 );
             }
-            ("Page", event) => self.follow_navigation(event, params),
+            ("Page", event) => {
+                self.guard_arrival(pipe, &session, &params["frame"]);
+                self.follow_navigation(event, params);
+            }
             _ => {}
         }
     }
@@ -275,15 +280,13 @@ impl Tracker {
             "frameRequestedNavigation" => drop(self.led_by_page.insert(frame)),
             "frameStartedNavigating" => drop(self.navigations.insert(frame, params)),
             "frameNavigated" | "navigatedWithinDocument" => {
-                if origin_of(&string(&params["frame"]["url"])).is_some() {
-                    self.in_use.insert(frame.clone());
-                }
                 let is_pages_own = self.led_by_page.remove(&frame);
-                let Some(started) =
-                    self.navigations.remove(&frame).filter(|_| is_top && !is_pages_own)
-                else {
-                    return;
+                let has_arrived = |started: &Value| match params.get("frame") {
+                    Some(reached) => reached["loaderId"] == started["loaderId"],
+                    None => params["url"] == started["url"],
                 };
+                let started = self.navigations.remove(&frame).filter(has_arrived);
+                let Some(started) = started.filter(|_| is_top && !is_pages_own) else { return };
                 let verb = match string(&started["navigationType"]).as_str() {
                     kind if kind.starts_with("reload") => "reload",
                     kind if kind.starts_with("history") => "back",
@@ -292,6 +295,22 @@ impl Tracker {
                 self.note(json!({"verb": verb, "value": started["url"]}));
             }
             _ => {}
+        }
+    }
+
+    /// A page that was fetched ahead, or came from a cache, arrives without a request.
+    fn guard_arrival(&mut self, pipe: &Pipe, session: &str, frame: &Value) {
+        let Some(origin) = origin_of(&string(&frame["url"])) else { return };
+        self.in_use.insert(string(&frame["id"]));
+        if self.is_driven && !self.origins.contains(&origin) {
+            self.error(&format!(
+                "testdeck left {origin}, since APP_ALLOWED_ORIGINS does not list it"
+            ));
+            pipe.send(
+                Some(session),
+                "Page.navigate",
+                json!({"url": "about:blank", "frameId": frame["id"]}),
+            );
         }
     }
 
@@ -312,6 +331,27 @@ impl Tracker {
             "Page.handleJavaScriptDialog",
             json!({"accept": accept, "promptText": typed}),
         );
+    }
+
+    /// Whether a request that changes something in the application has had no answer yet.
+    pub fn is_saving(&self) -> bool {
+        let is_own_write = |called: &str| {
+            called
+                .split_once(' ')
+                .is_some_and(|(method, path)| method != "GET" && path.starts_with('/'))
+        };
+        self.requests.values().any(|(_, called)| is_own_write(called))
+    }
+
+    /// The errors that say that the application is broken, without the digits of ids and times.
+    pub fn faults(&self) -> Vec<String> {
+        let is_fault = |error: &&String| {
+            regex_is_match!(
+                r"^Uncaught |^\w+ /\S* answered 5|^(POST|PUT|PATCH|DELETE) /\S* (answered|failed)",
+                error
+            )
+        };
+        self.errors.iter().filter(is_fault).map(|error| without_digits(error)).collect()
     }
 
     fn note(&mut self, report: Value) {

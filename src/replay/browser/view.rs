@@ -29,6 +29,13 @@ pub struct Handle {
     pub reference: u64,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Letters {
+    AsWritten,
+    /// They are in the case in which the page shows them.
+    AsStyled,
+}
+
 #[derive(Deserialize)]
 pub struct Reading {
     pub text: String,
@@ -154,14 +161,19 @@ impl Browser {
     }
 
     pub fn read(&self, element: &Handle) -> Result<Reading> {
-        self.evaluate(&element.document, &format!("testdeck.read({})", element.reference))
+        self.read_as(element, Letters::AsWritten)
+    }
+
+    pub fn read_as(&self, element: &Handle, letters: Letters) -> Result<Reading> {
+        let script =
+            format!("testdeck.read({}, {})", element.reference, letters == Letters::AsStyled);
+        self.evaluate(&element.document, &script)
     }
 
     /// All words that can be seen in the newest tab.
-    pub fn text(&self) -> Result<String> {
-        let read = |document: &Document| {
-            Ok(self.evaluate::<Reading>(document, "testdeck.read(null)")?.text)
-        };
+    pub fn text(&self, letters: Letters) -> Result<String> {
+        let script = format!("testdeck.read(null, {})", letters == Letters::AsStyled);
+        let read = |document: &Document| Ok(self.evaluate::<Reading>(document, &script)?.text);
         Ok(self.documents()?.iter().map(read).collect::<Result<Vec<_>>>()?.join(" "))
     }
 }

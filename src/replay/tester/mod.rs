@@ -39,6 +39,8 @@ struct Window {
     typed_secrets: Vec<String>,
     /// The step that was replayed last, if the tester has yet to judge it.
     replayed: Option<(AttemptRef, usize)>,
+    /// The application's errors in that step.
+    faults: Vec<String>,
 }
 
 /// The moment at which a tester has judged a step, or a whole case from that step on.
@@ -96,6 +98,7 @@ fn window<'a>(ws: &Workspace, run: &Run, desk: &'a mut Option<Window>) -> Result
         before: Default::default(),
         typed_secrets: Vec::new(),
         replayed: None,
+        faults: Vec::new(),
     };
     window.begin_step();
     window.browser.tracker().reports.clear();
@@ -141,6 +144,8 @@ pub fn record(ws: &Workspace, judged: &Judged) -> Result<Recorded> {
         window.typed_secrets.append(&mut transcript.typed_secrets);
         let is_idle = transcript.part.actions.is_empty();
         transcript.was_replayed = window.replayed.take() == Some((*target, *step)) && is_idle;
+        transcript.part.known_errors = window.browser.tracker().faults();
+        transcript.part.known_errors.append(&mut window.faults);
         // The tester may be doing the next step already, so the page is looked at first.
         let before = std::mem::take(&mut window.before);
         window.begin_step();

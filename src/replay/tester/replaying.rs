@@ -92,6 +92,7 @@ impl InWindow<'_> {
             let stage = Stage { ws, browser: &window.browser, script, step };
             let Played { actions, checks, stop, .. } =
                 Player::new(&stage, recording, run.plan.build.as_deref())?.play()?;
+            window.faults = window.browser.tracker().faults();
             let has_run = script
                 .part(recording, step)
                 .is_some_and(|part| part.manual.is_none() && part.actions.len() == actions.len());

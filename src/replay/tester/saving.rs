@@ -90,7 +90,11 @@ impl Saving<'_> {
                     .as_ref()
                     .map(|_| earlier.checks.clone())
                     .unwrap_or_default();
-                part = Part { checks, ..earlier.clone() };
+                part = Part {
+                    checks,
+                    known_errors: [part.known_errors, earlier.known_errors.clone()].concat(),
+                    ..earlier.clone()
+                };
             }
             // A step in which nothing was done here may have been done elsewhere.
             Some(_) if part.actions.is_empty() && part.manual.is_none() => return Ok(None),

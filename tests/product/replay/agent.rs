@@ -44,6 +44,17 @@ fn a_recording_passes_only_once_confirmed_and_fails_on_each_seeded_bug() {
         ("button.closest(\"tr\").remove(), ", "", "failed 2"),
         ("confirm(\"Remove it?\") && ", "", "failed 2"),
         ("id=\"sign-in\">Sign in", "id=\"sign-in\">Delete account", "needs_person 1"),
+        (
+            "<p id=\"greeting\">",
+            "<p id=\"greeting\" style=\"height: 0; overflow: hidden\">",
+            "failed 1",
+        ),
+        (
+            "event.preventDefault();\n",
+            "event.preventDefault(); fetch('save', { method: 'POST' });",
+            "needs_person 1",
+        ),
+        ("= \"€5\"))", "= \"€5\"), null.save())", "needs_person 2"),
         ("<td>Teapot", "<td>Tea pot", "needs_person 2"),
     ] {
         shop.deploy(&[(old, new)]);

@@ -37,7 +37,7 @@ pub fn write(case: &Case, scripts: &[Script], recording: &Recording) -> Result<S
     for (script, row) in scripts.iter().zip(1..) {
         let row = if case.row_count() > 0 { format!("#{row}") } else { String::new() };
         let title = format!("{}{row} {}", case.key.id, script.case.title);
-        let mut body = Vec::new();
+        let mut body = vec!["const settled = watch(page);".to_owned()];
         for step in 1..=script.step_count() {
             let part = match script.part(recording, step) {
                 Some(Part { manual: Some(why), .. }) => {
@@ -80,7 +80,7 @@ fn with_helpers(tests: &str) -> String {
         }
     }
     let code = format!("{tests}{used}");
-    let types = ["FrameLocator", "Locator", "Page"]
+    let types = ["FrameLocator", "Locator", "Page", "Request"]
         .into_iter()
         .filter(|name| used.contains(&format!(": {name}")) || used.contains(&format!("<{name}>")));
     let types = text::non_blank(Vec::from_iter(types).join(", "));
@@ -114,7 +114,7 @@ impl Writer<'_> {
         }
         for check in part.checks.iter().filter(|check| check.claims_absence() && !check.held_before)
         {
-            lines.push(format!("await expect({}).not.toHaveCount(0);", self.matches(check)?));
+            lines.push(format!("await {}.not.toEqual([]);", self.seen(check)?));
         }
         for (position, action) in
             part.actions.iter().enumerate().filter(|(_, action)| !action.verb.answers_dialog())
@@ -140,9 +140,7 @@ impl Writer<'_> {
             );
             lines.push("await front(page).waitForTimeout(500);".into());
         }
-        for check in &part.checks {
-            lines.push(format!("await {};", self.check(check)?));
-        }
+        lines.extend(self.checks(part)?);
         let unchecked = self.script.expectation(self.step).filter(|_| part.checks.is_empty());
         lines.extend(unchecked.map(|expected| {
             format!(
@@ -158,6 +156,18 @@ impl Writer<'_> {
             .chain(lines.iter().map(|line| format!("  {line}")))
             .chain(["});".into()])
             .collect())
+    }
+
+    /// A page may show success before the application has answered, or on top of an error.
+    fn checks(&self, part: &Part) -> Result<Vec<String>> {
+        let may_have_errors = self.recording.parts.iter().any(|part| !part.known_errors.is_empty());
+        let waiting = if may_have_errors {
+            "await settled();"
+        } else {
+            "expect(await settled()).toEqual([]);"
+        };
+        let checks = part.checks.iter().map(|check| Ok(format!("await {};", self.check(check)?)));
+        [Ok(waiting.to_owned())].into_iter().chain(checks).collect()
     }
 
     fn value(&self, stored: Option<&String>) -> Result<String> {
@@ -241,15 +251,12 @@ impl Writer<'_> {
     }
 
     /// The visible elements that a check speaks of.
-    fn matches(&self, check: &Check) -> Result<String> {
+    fn seen(&self, check: &Check) -> Result<String> {
         let target = self.locator(check.target.as_ref())?;
-        let narrowed = match (&check.target, check.value()) {
-            _ if check.that == Claim::Count => target,
-            (_, "") => target,
-            (None, _) => format!("{target}.getByText({})", self.pattern(check)?),
-            (Some(_), _) => format!("{target}.filter({{ hasText: {} }})", self.pattern(check)?),
-        };
-        Ok(format!("{narrowed}.filter({{ visible: true }})"))
+        let reads_text = check.that != Claim::Count && !check.value().is_empty();
+        let pattern =
+            if reads_text { format!(", {}", self.pattern(check)?) } else { String::new() };
+        Ok(format!("expect.poll(async () => seen({target}{pattern}))"))
     }
 
     fn check(&self, check: &Check) -> Result<String> {
@@ -257,20 +264,21 @@ impl Writer<'_> {
         let value = self.value(check.value.as_ref())?;
         let not = if check.value() == "false" { "not." } else { "" };
         Ok(match check.that {
-            Claim::Visible => format!("expect({}).not.toHaveCount(0)", self.matches(check)?),
-            Claim::Absent => format!("expect({}).toHaveCount(0)", self.matches(check)?),
-            Claim::Count => {
-                format!("expect({}).toHaveCount(Number({value}))", self.matches(check)?)
-            }
-            Claim::Text => format!(
-                "expect({target}.filter({{ visible: true }})).toContainText({}, {{ useInnerText: true }})",
-                self.pattern(check)?
-            ),
+            Claim::Visible => format!("{}.not.toEqual([])", self.seen(check)?),
+            Claim::Absent => format!("{}.toEqual([])", self.seen(check)?),
+            Claim::Count => format!("{}.toHaveLength(Number({value}))", self.seen(check)?),
+            Claim::Text => format!("{}.toHaveLength(1)", self.seen(check)?),
             Claim::Value => format!("expect.poll(async () => values({target})).toContain({value})"),
             Claim::Checked => format!("expect({target}).{not}toBeChecked()"),
             Claim::Enabled => format!("expect({target}).{not}toBeEnabled()"),
             Claim::Url if check.value() == "/" => {
                 "expect.poll(() => front(page).url().split(/[?#]/)[0]).toBe(address('/'))".into()
+            }
+            Claim::Url if check.value().starts_with('/') && !check.value().contains('?') => {
+                format!(
+                    "expect.poll(() => front(page).url().split('?')[0]).toMatch({})",
+                    self.pattern(check)?
+                )
             }
             Claim::Url => {
                 format!("expect.poll(() => front(page).url()).toMatch({})", self.pattern(check)?)
