@@ -30,10 +30,12 @@ export async function seen(elements: Locator, pattern = /(?:)/): Promise<string[
       const { overflow, position, display } = getComputedStyle(box);
       const { width, height, left, right } = box.getBoundingClientRect();
       if (box.matches('html, body') || /^(inline|contents)$/.test(display)) return false;
-      return (overflow !== 'visible' && Math.min(width, height) <= 1) || (position === 'fixed' && (left >= innerWidth || right < 0));
+      const isBeside = left >= innerWidth || right < 0;
+      return (overflow !== 'visible' && Math.min(width, height) <= 1) || (position === 'fixed' && isBeside);
     };
     const shows = (box: Element): boolean =>
-      getComputedStyle(box).display === 'contents' || (box.checkVisibility({ opacityProperty: true, visibilityProperty: true }) && !hides(box));
+      getComputedStyle(box).display === 'contents' ||
+      (box.checkVisibility({ opacityProperty: true, visibilityProperty: true }) && !hides(box));
     const isSeen = (box: Element | null): boolean => !box || (shows(box) && isSeen(box.parentElement));
     const textOf = (node: Node): string => {
       if (!(node instanceof Element)) return node instanceof Text ? node.data : '';

@@ -63,7 +63,8 @@ function seedBugs(texts) {
       const words = [...element.childNodes].filter((node) => node.nodeType === Node.TEXT_NODE && node.nodeValue?.trim());
       const node = /\d$/.test(text) ? words.at(-1) : words[0];
       if (!node?.nodeValue || !texts.includes(text)) continue;
-      node.nodeValue = /\d$/.test(text) ? `${node.nodeValue}0` : node.nodeValue.replace(/\w/, (first) => (/\d/.test(first) ? "1" : "Un") + first);
+      const prefixed = node.nodeValue.replace(/\w/, (first) => (/\d/.test(first) ? "1" : "Un") + first);
+      node.nodeValue = /\d$/.test(text) ? `${node.nodeValue}0` : prefixed;
     }
   }).observe(document, { subtree: true, childList: true, characterData: true });
 }

@@ -108,6 +108,9 @@ fn record(project: &Project, flows: usize, random: &mut Rng) -> Vec<(String, Str
             }
         }
         let text = add_check(&mut agent, random, &reply["added"]);
+        if text.is_none() {
+            println!("  {id} ends on a page without a text to check: {}", reply["errors"]);
+        }
         let status = if text.is_some() { "PASSED" } else { "BLOCKED" };
         agent.ok("advance_test_case", json!({"status": status, "notes": "A random walk"}));
         recorded.extend(text.map(|text| (id, text)));

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::browser::{Browser, Button, Handle, Point, not_yet, retry};
+use super::browser::{Browser, Button, Handle, Point, is_passing, not_yet, retry};
 use super::recording::{Action, Verb};
 use super::script::Script;
 use crate::base::error::{Code, Error, Result};
@@ -69,7 +69,9 @@ impl Stage<'_> {
             (_, Verb::Goto) => browser.goto(&self.script.application.url(&value)?),
             (_, Verb::Back) => browser.evaluate(&browser.top()?, "history.back()"),
             (_, Verb::Reload) => browser.on_tab("Page.reload", json!({})).map(drop),
-            (_, Verb::ClosePopup) => retry(self.patience(), || browser.close_popup()),
+            // It may have closed itself this time.
+            (_, Verb::ClosePopup) => retry(self.patience() / 5, || browser.close_popup())
+                .or_else(|error| if is_passing(&error) { Ok(()) } else { Err(error) }),
             (_, Verb::ClickOutside) => browser.click(&browser.corner()?, Button::Left, 1),
             (None, _) => browser.press(&value),
             (Some(target), verb) => self.act_on(target, verb, &value, finder),

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::acting::{Finder, Stage, is_browsers_fault};
 use super::browser::{Handle, Letters, View, is_passing, not_yet, retry};
+use super::proof::without_digits;
 use super::recording::{Check, Claim, Part, Recording};
 use crate::base::error::{Error, Result};
 use crate::healing::recorded::{self, Found, Recorded, Search};
@@ -154,7 +155,10 @@ impl<'a> Player<'a> {
     fn trouble(&self, part: &Part) -> Option<String> {
         let browser = self.stage.browser;
         let is_known = |fault: &String| {
-            self.recording.parts.iter().any(|part| part.known_errors.contains(fault))
+            self.recording
+                .parts
+                .iter()
+                .any(|part| part.known_errors.contains(&without_digits(fault)))
         };
         let faults = browser.tracker().faults();
         if let Some(fault) = faults.into_iter().find(|fault| !is_known(fault)) {

@@ -35,9 +35,8 @@ pub fn last_pass(ws: &Workspace, run: &Run, entry: EntryId) -> Result<Option<Att
 
 /// Ids and times make the same error read differently on each run.
 pub fn without_digits(error: &str) -> String {
-    let (request, status) = error.rsplit_once(" answered ").unwrap_or((error, ""));
-    let request = lazy_regex::regex_replace_all!(r"[\w-]*\d[\w-]*", request, "#");
-    format!("{request} {status}").trim_end().into()
+    let (request, status) = error.split_at(error.rfind(" answered ").unwrap_or(error.len()));
+    lazy_regex::regex_replace_all!(r"[\w-]*\d[\w-]*", request, "#").into_owned() + status
 }
 
 impl Proof {

@@ -1,10 +1,13 @@
 //! A case as one entry of a run performs it: which part belongs to which step, and how values are
 //! stored so that they fit every data row and hold no secret.
 
+use std::collections::BTreeSet;
+
 use lazy_regex::{regex, regex_is_match};
 
 use super::application::Application;
 use super::checking::contains;
+use super::proof::without_digits;
 use super::recording::{Action, Elements, Part, Recording};
 use crate::base::error::{Code, Result};
 use crate::base::hash::ContentHash;
@@ -263,8 +266,9 @@ impl Script {
             }
         }
 
-        part.known_errors =
-            part.known_errors.iter().map(|error| hide(&secrets.hide(error))).collect();
+        let errors =
+            part.known_errors.iter().map(|error| without_digits(&hide(&secrets.hide(error))));
+        part.known_errors = BTreeSet::from_iter(errors).into_iter().collect();
         let [of_row, of_any] = self.keys(step);
         part.key = if self.fits_every_row(step, &part, &elements) { of_any } else { of_row };
         let action = self.template.steps.get(step - 1).map_or("", |step| &step.action);

@@ -1,14 +1,13 @@
 //! Follows the browser's events: its tabs and documents, requests, errors and dialogs.
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use lazy_regex::regex_is_match;
 use serde_json::{Value, json};
 
 use crate::base::text;
 use crate::replay::application::{origin_of, path_of, without_query};
-use crate::replay::proof::without_digits;
 use crate::services::chromium::{Event, Pipe};
 
 const WORLD: &str = "testdeck";
@@ -16,6 +15,8 @@ const BINDING: &str = "testdeckReports";
 const CAPTURE: &str = include_str!("../../../assets/healing/runtime/capture.cjs");
 const PAGE: &str = include_str!("../../../assets/replay/page.js");
 const RECORDER: &str = include_str!("../../../assets/replay/recorder.js");
+/// A popup that closes this soon after an action has closed itself.
+const CLOSING_BY_ITSELF: Duration = Duration::from_millis(700);
 const MAX_ERRORS: usize = 30;
 const MAX_ERROR_CHARS: usize = 300;
 /// A window that is left open while the tester does other work must not fill the memory.
@@ -154,6 +155,11 @@ impl Tracker {
     }
 
     fn detach(&mut self, session: &str) {
+        let is_popup = self.tabs.iter().skip(1).any(|tab| tab.session == session);
+        if is_popup && self.reports.last().is_none_or(|last| last.at.elapsed() > CLOSING_BY_ITSELF)
+        {
+            self.note(json!({"verb": "close_popup"}));
+        }
         self.tabs.retain(|tab| tab.session != session);
         self.documents.retain(|document| document.session != session);
         self.tab_of_session.remove(session);
@@ -343,7 +349,7 @@ impl Tracker {
         self.requests.values().any(|(_, called)| is_own_write(called))
     }
 
-    /// The errors that say that the application is broken, without the digits of ids and times.
+    /// The errors that say that the application is broken.
     pub fn faults(&self) -> Vec<String> {
         let is_fault = |error: &&String| {
             regex_is_match!(
@@ -351,7 +357,7 @@ impl Tracker {
                 error
             )
         };
-        self.errors.iter().filter(is_fault).map(|error| without_digits(error)).collect()
+        self.errors.iter().filter(is_fault).cloned().collect()
     }
 
     fn note(&mut self, report: Value) {

@@ -105,7 +105,7 @@ fn the_guide_is_a_prompt_and_names_only_real_tools_and_fields() {
     let listing = json!(agent.tools()).to_string();
     let names: Vec<_> = guide.split('`').skip(1).step_by(2).filter(|w| w.contains('_')).collect();
     assert!(names.contains(&"claim_test_case"));
-    for name in names.into_iter().filter(|name| *name != "agent_id") {
+    for name in names.into_iter().filter(|name| *name != "agent_id" && !name.starts_with('$')) {
         assert!(listing.contains(&format!("\"{name}\"")), "{name}");
     }
 }

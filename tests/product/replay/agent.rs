@@ -5,6 +5,8 @@ use serde_json::{Value, json};
 use super::shop::{PASSWORD, Shop, click, fill, perform, shows};
 use crate::playwright::site;
 use crate::support::console::Console;
+use crate::support::mcp::McpClient;
+use crate::support::project::Project;
 
 const SIGN_IN: &str = "1. Sign in as Ann\n   Expected: It greets her\n\
                        2. Remove the teapot\n## Expected Result\nThe total is €5";
@@ -298,4 +300,25 @@ fn a_page_that_hangs_fails_its_case_alone_and_leaves_no_process() {
     let listed = std::process::Command::new("ps").args(["-ww", "-eo", "args"]).output().unwrap();
     let profile = shop.project.root().join(".testdeck/browser-");
     assert!(!String::from_utf8_lossy(&listed.stdout).contains(profile.to_str().unwrap()));
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_demo_serves_its_shop_in_both_versions() {
+    let shop = Shop { project: Project::empty(), url: String::new() };
+    for line in ["demo . --no-open", "run cancel", "run start --id TC-102 --build 4.1.0"] {
+        shop.project.ok(line);
+    }
+    let mut agent = McpClient::start(&shop.project, "bot");
+    agent.ok("claim_test_case", json!({}));
+    let apply = [fill("[name=coupon]", "SPRING10"), click("getByTestId('apply-coupon')")];
+    perform(&mut agent, 1, json!({"actions": [click("header >> text=Cart")]}));
+    perform(&mut agent, 2, json!({"actions": apply, "checks": [shows("#discount", "€4.00")]}));
+    let doubling = [fill("[name=quantity]", "2")];
+    perform(&mut agent, 3, json!({"actions": doubling, "checks": [shows("#total", "€72.00")]}));
+    agent.ok("advance_test_case", json!({"status": "PASSED"}));
+    shop.confirm_all();
+
+    assert_eq!(shop.replay("--id TC-102 --build 4.1.0").1, ["passed"]);
+    assert_eq!(shop.replay("--id TC-102 --build 4.2.0").1, ["healed 2"]);
 }
