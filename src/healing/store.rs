@@ -34,7 +34,8 @@ pub fn about(db: &Connection, subject: &str) -> Result<Vec<Suggestion>> {
 /// Returns the suggestions about the locators in one source file.
 pub fn in_file(db: &Connection, file: &str) -> Result<Vec<Suggestion>> {
     let tail = "WHERE ? IN (body ->> '$.subject.locator.origin.written.file',
-                            body ->> '$.subject.locator.origin.elsewhere.file')
+                            body ->> '$.subject.locator.origin.elsewhere.file',
+                            body ->> '$.subject.locator.origin.recorded.file')
                 ORDER BY rowid";
     select(db, tail, [file])
 }

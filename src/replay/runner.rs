@@ -37,7 +37,7 @@ pub struct Replayed {
 }
 
 pub fn actor() -> Actor {
-    Actor::runner("runner")
+    Actor::runner("replay")
 }
 
 /// What the whole replay comes to.
@@ -126,7 +126,7 @@ impl Replay {
         chromium::find()?;
         let is_open = |id: &EntryId| run.state(*id).latest.standing().next().is_none();
         let waiting: Vec<_> = entries.iter().copied().filter(is_open).collect();
-        let job = Job::create(ws, &actor(), Kind::Command, &format!("Replay {}", run.plan.label))?;
+        let job = Job::create(ws, &actor(), Kind::Task, &format!("Replay {}", run.plan.label))?;
         let total = waiting.len();
         Ok(Self {
             ws: ws.clone(),

@@ -106,8 +106,12 @@ fn a_changed_element_is_healed_and_approval_rewrites_the_recording() {
         "<div><button class=\"b1\">Sign in</button></div>",
     )]);
     shop.assert_replay(5, &["healed 1"]);
+    shop.assert_replay(5, &["healed 1"]);
+    assert_eq!(shop.project.ok("heal list").matches("A.recording.toml").count(), 1);
 
     let mut console = Console::open(&shop.project);
+    console.press("3");
+    console.wait_for("A Case A");
     console.press("4");
     console.wait_for("A.recording.toml");
     console.press("y");
