@@ -141,6 +141,9 @@ fn a_story_becomes_tests_that_pass_and_then_heal_on_the_next_version() {
     bench.reports("test:heal -- -p redeem-a-coupon", 0, "4 scenarios (4 passed)");
 
     deploy(&bench.project, "4.2.0");
+    // The locator names the button by its words, which that version leaves alone.
+    let respelt = bench.project.read("site/checkout.html").replace(">Apply<", ">Apply!<");
+    bench.project.write("site/checkout.html", respelt);
     bench.reports("test:heal -- -p redeem-a-coupon --name unknown", 5, "1 scenario (1 passed)");
     let variables = [("APP_BASE_URL", bench.url.as_str()), ("CHROME_BIN", &chromium())];
     let mut console = Console::open_with(&bench.project, &[], &variables);
@@ -149,7 +152,7 @@ fn a_story_becomes_tests_that_pass_and_then_heal_on_the_next_version() {
     console.press("/Apply\ry");
     console.wait_for("Verified");
     console.quit();
-    assert!(bench.project.read(super::LOCATORS).contains(r#"'role=button[name="Apply coupon"]'"#));
+    assert!(bench.project.read(super::LOCATORS).contains(r#"'role=button[name="Apply!"]'"#));
     bench.reports("test -- -p redeem-a-coupon", 0, "4 scenarios (4 passed)");
 
     bench
