@@ -89,7 +89,12 @@ function onKey(event) {
 
 /** @param {string} type @param {(event: never) => void} listener */
 function listen(type, listener) {
-  addEventListener(type, (event) => event.isTrusted && listener(/** @type {never} */ (event)), { capture: true });
+  /** A busy browser may run these scripts twice in one document, and only one copy must report. @param {Event} event */
+  const onEvent = (event) => {
+    const isLatestCopy = Reflect.get(window, "testdeck") === testdeck;
+    if (event.isTrusted && isLatestCopy) listener(/** @type {never} */ (event));
+  };
+  addEventListener(type, onEvent, { capture: true });
 }
 
 listen("pointerdown", onPress);

@@ -292,3 +292,37 @@ impl Drop for Browser {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs Chromium"]
+    fn an_action_is_reported_once_although_the_scripts_ran_twice() {
+        let scratch = tempfile::tempdir().unwrap();
+        let mut command = chromium::headless(scratch.path()).unwrap();
+        command.args(["about:blank"]);
+        let mut tracker = Tracker::default();
+        tracker.is_recording = true;
+        let browser = Browser::start(&command, tracker, Some(scratch)).unwrap();
+        retry(OPENING_TIME, || browser.top()).unwrap();
+        browser.on_tab("Page.addScriptToEvaluateOnNewDocument", tracking::scripts(true)).unwrap();
+
+        let reports_of = |key: &str| {
+            browser.tracker().reports.iter().filter(|report| report.json.contains(key)).count()
+        };
+        // A new tab may drop its first keys. Reports keep their order, so none is late after this.
+        let press_until_reported = |key: &str| {
+            let press = || {
+                browser.press(key)?;
+                (reports_of(key) > 0).then_some(()).ok_or_else(|| not_yet("no report"))
+            };
+            retry(OPENING_TIME, press).unwrap();
+        };
+        press_until_reported("Home");
+        browser.press("Enter").unwrap();
+        press_until_reported("Escape");
+        assert_eq!(reports_of("Enter"), 1);
+    }
+}

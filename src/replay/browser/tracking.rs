@@ -83,6 +83,13 @@ pub fn auto_attach() -> Value {
     json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": filter})
 }
 
+/// The parameters that put testdeck's scripts beside every document of a tab.
+pub fn scripts(is_recording: bool) -> Value {
+    let recorder = if is_recording { RECORDER } else { "" };
+    let source = format!("(() => {{ const module = {{}};\n{CAPTURE}\n{PAGE}\n{recorder}\n}})()");
+    json!({"source": source, "worldName": WORLD, "runImmediately": true})
+}
+
 fn string(value: &Value) -> String {
     value.as_str().unwrap_or_default().to_owned()
 }
@@ -140,12 +147,8 @@ impl Tracker {
         for domain in ["Page", "Runtime", "Network", "Inspector"] {
             send(&format!("{domain}.enable"), json!({}));
         }
-        let recorder = if self.is_recording { RECORDER } else { "" };
-        let source =
-            format!("(() => {{ const module = {{}};\n{CAPTURE}\n{PAGE}\n{recorder}\n}})()");
         send("Runtime.addBinding", json!({"name": BINDING, "executionContextName": WORLD}));
-        let script = json!({"source": source, "worldName": WORLD, "runImmediately": true});
-        send("Page.addScriptToEvaluateOnNewDocument", script);
+        send("Page.addScriptToEvaluateOnNewDocument", scripts(self.is_recording));
         if !self.is_recording {
             send("Emulation.setFocusEmulationEnabled", json!({"enabled": true}));
             send("Page.setInterceptFileChooserDialog", json!({"enabled": true}));
