@@ -29,6 +29,9 @@ const QUIET: [&str; 6] = [
     "--disable-component-update",
     "--disable-sync",
 ];
+/// For each new context, Chromium would load its address bar's popups and start a spare process.
+const NO_PREPARING: &str =
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess";
 
 pub fn find() -> Result<String> {
     let named = std::env::var("CHROME_BIN").ok();
@@ -43,7 +46,7 @@ pub fn find() -> Result<String> {
 /// folders at the top of the home folder.
 pub fn headless(scratch: &Path) -> Result<Command> {
     let mut command = with_window(scratch)?;
-    command.args(["--headless", "--disable-gpu"]);
+    command.args(["--headless", "--disable-gpu", NO_PREPARING]);
     Ok(command)
 }
 
