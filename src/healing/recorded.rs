@@ -199,9 +199,16 @@ fn compare(page: &Page, case: &Case, found: NodeId) -> Found {
     let Some(old) = case.fingerprint.as_ref().filter(|_| !case.purpose.asserts()) else {
         return Found::Same(found);
     };
+    let new = page.element(found);
+    let is_as_recorded = old.element.xpath == new.xpath
+        && old.element.caption() == new.caption()
+        && old.setting.as_ref() == Some(&page.setting(found));
+    if is_as_recorded {
+        return Found::Same(found);
+    }
+
     let problem = Problem { page, locator: &case.locator, intent: None, purpose: &case.purpose };
-    let is_renamed =
-        old.element.kind().is_control() && !has_same_name(&old.element, &page.element(found));
+    let is_renamed = old.element.kind().is_control() && !has_same_name(&old.element, &new);
     match problem.difference(Some(old), found) {
         Some(difference) if is_renamed || difference.objection == Objection::OtherRecord => {
             let detail = difference.detail.unwrap_or_default();
@@ -275,5 +282,38 @@ impl Edit {
         entry["fingerprint"] =
             self.new.fingerprint.as_ref().map_or(toml_edit::Item::None, toml_edit::value);
         Ok(Self { old_locator: self.new.locator.clone(), new: old, ..self.clone() })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::workspace::testing;
+    use crate::healing::Snapshot;
+
+    fn booking(guest: &str) -> Page {
+        let html = format!(
+            r#"<ul><li>Zoe</li><li><b>{guest}</b><aside>$80 a night
+            <button data-day="first">Select</button><button data-day="last">Select</button>
+            </aside></li></ul>"#
+        );
+        Page::new(Snapshot::of_html(&html)).unwrap()
+    }
+
+    #[test]
+    fn an_element_with_a_twin_is_in_doubt_only_once_its_setting_has_changed() {
+        let (_dir, ws) = testing::workspace(&[]);
+        let calls =
+            r#"getByRole('complementary').filter({ hasText: '$' }).locator('[data-day="last"]')"#;
+        let locator = typed_locator(calls).unwrap();
+        let page = booking("Ann");
+        let node = page.only(&locator).unwrap();
+        let recorded = Recorded::with_locator(&page, node, &locator).unwrap();
+        let purpose = Purpose::default();
+        let search = Search { file: "A.toml", name: "day", address: "/", build: None, purpose };
+        let find = |page: &Page| recorded.find(&ws, page, &search, true).unwrap();
+
+        assert!(matches!(find(&page), Some(Found::Same(found)) if found == node));
+        assert!(matches!(find(&booking("Bob")), Some(Found::Unsure(..) | Found::Lost(..))));
     }
 }
