@@ -35,7 +35,7 @@ impl Target {
                 story.item.id
             );
         }
-        self.suite.as_deref().map_or(Ok(()), cases::check_suite_name)
+        self.suite.as_deref().map_or(Ok(()), cases::suites::check_name)
     }
 }
 

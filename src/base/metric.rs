@@ -83,9 +83,13 @@ impl Metric {
         })
     }
 
-    pub fn nearest(typed: &str) -> String {
+    /// Says what an unknown name may have meant.
+    pub fn hint_for(typed: &str) -> String {
         let names = Vec::from_iter(Self::VALUES.iter().map(text::name_of));
-        text::nearest(typed, names.iter().map(String::as_str)).unwrap_or_default().into()
+        match text::nearest(typed, names.iter().map(String::as_str)) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None => format!("use one of {}", names.join(", ")),
+        }
     }
 
     pub fn name(self) -> String {

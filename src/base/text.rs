@@ -1,9 +1,13 @@
 //! Small pieces of wording that every door shares.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 use std::time::Duration;
 
 use crate::base::names::Named;
+
+/// A name is near another if this share of its letters needs no change.
+const NEAR: f64 = 0.5;
 
 /// Characters that move a terminal's cursor, change its modes or reorder its text.
 pub fn is_unprintable(c: char) -> bool {
@@ -120,11 +124,51 @@ pub fn without_escapes(output: &str) -> String {
     anstream::adapter::strip_str(output).collect()
 }
 
-/// The known name that `typed` is most like.
+/// The known name that `typed` is most like, if any is near enough to be a slip for it.
 pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = typed.to_lowercase();
-    let likeness = |name: &str| strsim::jaro_winkler(&typed, &name.to_lowercase());
-    known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+    let likeness = |name: &str| {
+        let name = name.to_lowercase();
+        let is_part =
+            typed.chars().count() >= 3 && (name.contains(&typed) || typed.contains(&name));
+        let is_near = is_part || strsim::normalized_damerau_levenshtein(&typed, &name) >= NEAR;
+        is_near.then(|| strsim::jaro_winkler(&typed, &name))
+    };
+    let near = known.into_iter().filter_map(|name| Some((name, likeness(name)?)));
+    near.max_by(|(_, one), (_, other)| one.total_cmp(other)).map(|(name, _)| name)
+}
+
+/// Sorts numbers by their value, so that `TC-9` comes before `TC-10`, and a folder's contents
+/// right after it. Letter case only decides between texts that are otherwise alike.
+pub fn natural_order(one: &str, other: &str) -> Ordering {
+    if one == other {
+        return Ordering::Equal;
+    }
+    let mut left = one.as_bytes();
+    let mut right = other.as_bytes();
+    while let (Some(a), Some(b)) = (left.first(), right.first()) {
+        let order = if a.is_ascii_digit() && b.is_ascii_digit() {
+            take_number(&mut left).cmp(&take_number(&mut right))
+        } else {
+            let rank = |byte: &u8| if *byte == b'/' { 0 } else { byte.to_ascii_lowercase() };
+            left = &left[1..];
+            right = &right[1..];
+            rank(a).cmp(&rank(b))
+        };
+        if order.is_ne() {
+            return order;
+        }
+    }
+    left.len().cmp(&right.len()).then_with(|| one.cmp(other))
+}
+
+/// Takes the leading digits off the text, in a form that sorts by value however long they are.
+fn take_number<'a>(text: &mut &'a [u8]) -> (usize, &'a [u8]) {
+    let (digits, rest) =
+        text.split_at(text.iter().take_while(|byte| byte.is_ascii_digit()).count());
+    *text = rest;
+    let digits = &digits[digits.iter().take_while(|digit| **digit == b'0').count()..];
+    (digits.len(), digits)
 }
 
 /// Rewrites serde's "unknown field `x`, expected one of …" to name the nearest known one.
@@ -156,6 +200,23 @@ mod tests {
     fn durations_leave_out_empty_units() {
         let shown = [0, 45, 300, 5025].map(|seconds| duration(Duration::from_secs(seconds)));
         assert_eq!(shown, ["0s", "45s", "5m", "1h 23m 45s"]);
+    }
+
+    #[test]
+    fn numbers_sort_by_value_and_a_folder_keeps_its_contents() {
+        let sorted = ["a", "a/z", "a-b", "TC-09", "TC-9", "tc-10", "TC-100000000000000000000"];
+        let mut names = sorted;
+        names.reverse();
+        names.sort_by(|one, other| natural_order(one, other));
+        assert_eq!(names, sorted);
+    }
+
+    #[test]
+    fn only_a_near_name_is_offered() {
+        let known = ["checkout", "account", "shop/cart"];
+        assert_eq!(nearest("chekcout", known), Some("checkout"));
+        assert_eq!(nearest("cart", known), Some("shop/cart"));
+        assert_eq!(nearest("billing", known), None);
     }
 
     #[test]

@@ -8,7 +8,7 @@ use crate::base::error::Result;
 use crate::base::text;
 use crate::base::workspace::Workspace;
 use crate::manual::cases::listing::SuiteScope;
-use crate::manual::cases::{self, CaseSummary, Filter, Finding, Selection, Suite};
+use crate::manual::cases::{self, CaseSummary, Filter, Finding, Library, Selection, Suite};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -72,22 +72,25 @@ fn list_cases(cx: &Context, ws: &Workspace, args: Args) -> Result<()> {
     #[derive(Serialize)]
     struct Listing<'a> {
         cases: Vec<&'a CaseSummary>,
+        is_approximate: bool,
         broken_files: Vec<Finding>,
     }
 
     let scope = SuiteScope::of(ws, &args.names)?;
     let filter = args.filter.parse()?;
-    let selection = args.selection.map(|name| cases::selection(ws, &name)).transpose()?;
-    let is_wanted = |case: &&CaseSummary| {
-        scope.has(&case.key.suite)
-            && filter.matches(case)
-            && selection.as_ref().is_none_or(|selection| selection.filter.matches(case))
-    };
+    let library = Library::load(ws)?;
+    let members = args.selection.map(|name| library.members(ws, &cases::selection(ws, &name)?));
+    let members = members.transpose()?;
+    let mut hits = library.search(ws, args.search.as_deref().unwrap_or_default())?;
+    if let Some(members) = &members {
+        hits.positions.retain(|position| members.positions.binary_search(position).is_ok());
+        cx.out.remarks(members.missing.iter().map(|missing| format!("left out: {missing}")));
+    }
 
-    let all = cases::summaries(ws)?;
-    let found = cases::search(&all, args.search.as_deref().unwrap_or_default());
+    let is_wanted = |case: &&CaseSummary| scope.has(&case.key.suite) && filter.matches(case);
     let listing = Listing {
-        cases: found.into_iter().map(|index| &all[index]).filter(is_wanted).collect(),
+        cases: library.at(&hits.positions).filter(is_wanted).collect(),
+        is_approximate: !hits.guessed.is_empty(),
         broken_files: cases::broken_files(ws)?
             .into_iter()
             .filter(|file| scope.has(&file.suite))
@@ -101,6 +104,10 @@ fn list_cases(cx: &Context, ws: &Workspace, args: Args) -> Result<()> {
     let header = ["CASE", "PRIORITY", "STEPS", "TITLE"];
     cx.out.show(&listing, || table(header, listing.cases.iter().map(row)))?;
     cx.out.remarks(listing.broken_files.iter().map(|finding| format!("left out: {finding}")));
+    let guessed = hits.guessed.iter().filter(|_| !listing.cases.is_empty());
+    cx.out.remarks(
+        guessed.map(|word| format!("approximate: no case has `{word}`; these have a word like it")),
+    );
     cx.out.remark(text::counted(listing.cases.len(), "case"));
     Ok(())
 }
@@ -110,7 +117,7 @@ fn list_suites(cx: &Context, ws: &Workspace) -> Result<()> {
     struct Listing {
         suites: Vec<Suite>,
     }
-    let listing = Listing { suites: cases::suites(ws)? };
+    let listing = Listing { suites: cases::suites::all(ws)? };
 
     let row = |suite: &Suite| {
         let broken = Some(suite.broken_count).filter(|count| *count > 0);
@@ -132,12 +139,12 @@ fn list_selections(cx: &Context, ws: &Workspace) -> Result<()> {
         case_count: usize,
     }
 
-    let all = cases::summaries(ws)?;
-    let count = |selection: Selection| Counted {
-        case_count: all.iter().filter(|case| selection.filter.matches(case)).count(),
-        selection,
+    let library = Library::load(ws)?;
+    let count = |selection: Selection| {
+        Ok(Counted { case_count: library.members(ws, &selection)?.positions.len(), selection })
     };
-    let listing = Listing { selections: cases::selections(ws)?.into_iter().map(count).collect() };
+    let selections = cases::selections(ws)?.into_iter().map(count).collect::<Result<_>>()?;
+    let listing = Listing { selections };
 
     let row = |Counted { selection, case_count }: &Counted| {
         let description = selection.description.clone().unwrap_or_default();

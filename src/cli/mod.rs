@@ -21,6 +21,7 @@ mod migrate;
 mod output;
 mod progress;
 mod purge;
+mod release;
 mod replay;
 mod report;
 mod results;
@@ -107,6 +108,10 @@ enum Command {
     Flaky(gate::FlakyArgs),
     /// Decide whether a build may be released; exits 1 if not
     Gate(gate::Args),
+    /// Add up several builds: each case's newest result, and what each person has left
+    Release(release::Args),
+    /// Show each requirement with its cases, their results and their bugs
+    Trace(release::TraceArgs),
     /// List the jobs of every process, cancel one, or print its output
     Jobs(jobs::Args),
     /// Heal the locators of Playwright tests
@@ -174,6 +179,8 @@ fn dispatch(cx: &Context, command: Option<Command>) -> Result<Exit> {
         Some(Command::Security(command)) => gate::run_security(cx, command),
         Some(Command::Flaky(args)) => gate::run_flaky(cx, args),
         Some(Command::Gate(args)) => return gate::run(cx, args),
+        Some(Command::Release(args)) => release::run(cx, args),
+        Some(Command::Trace(args)) => release::trace(cx, args),
         Some(Command::Jobs(args)) => jobs::run(cx, args),
         Some(Command::Heal(command)) => return heal::run(cx, command),
         Some(Command::Author(args)) => author::run(cx, args),

@@ -1,10 +1,11 @@
-//! Shows on stderr how a job of tests goes, and cancels the job when the command is interrupted.
+//! Shows on stderr how long work goes, and cancels a job of tests when the command is interrupted.
 //!
 //! A write to stderr that fails is ignored, since there is nowhere left to report it.
 
+use std::cell::Cell;
 use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::signal::unix::{SignalKind, signal};
 use unicode_width::UnicodeWidthChar;
@@ -37,9 +38,7 @@ pub struct Display {
 
 impl Display {
     pub fn new(detail: Detail) -> Self {
-        let can_redraw = io::stderr().is_terminal()
-            && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
-        let has_bar = can_redraw && detail != Detail::RunnerOutput;
+        let has_bar = can_redraw() && detail != Detail::RunnerOutput;
         Self { detail, has_bar, is_drawn: AtomicBool::new(false) }
     }
 
@@ -114,11 +113,48 @@ fn progress_line(job: &Record) -> String {
     if job.state == State::Pending {
         return "waiting for a free worker".into();
     }
-    let filled = job.share_done().map(|share| (share * BAR_WIDTH as f64) as usize);
-    let bar = filled
-        .map(|filled| "█".repeat(filled) + &"░".repeat(BAR_WIDTH - filled))
-        .unwrap_or_default();
-    format!("{bar} {}", job.progress_in_words())
+    format!("{} {}", job.share_done().map(bar).unwrap_or_default(), job.progress_in_words())
+}
+
+fn bar(share: f64) -> String {
+    let filled = ((share * BAR_WIDTH as f64) as usize).min(BAR_WIDTH);
+    "█".repeat(filled) + &"░".repeat(BAR_WIDTH - filled)
+}
+
+fn can_redraw() -> bool {
+    io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+}
+
+/// A bar for work in the command's own thread. Quick work shows none, and dropping it clears it.
+pub struct Bar {
+    due: Cell<Option<Instant>>,
+    is_drawn: Cell<bool>,
+}
+
+impl Default for Bar {
+    fn default() -> Self {
+        let due = can_redraw().then(|| Instant::now() + REDRAW_INTERVAL);
+        Self { due: Cell::new(due), is_drawn: Cell::new(false) }
+    }
+}
+
+impl Bar {
+    pub fn show(&self, doing: &str, done: usize, total: usize) {
+        if self.due.get().is_some_and(|due| Instant::now() >= due) {
+            let line = format!("{} {doing} {done}/{total}", bar(done as f64 / total as f64));
+            let _ = write!(io::stderr(), "\r{}\x1b[K", cut_to_terminal(&line));
+            self.due.set(Some(Instant::now() + REDRAW_INTERVAL));
+            self.is_drawn.set(true);
+        }
+    }
+}
+
+impl Drop for Bar {
+    fn drop(&mut self) {
+        if self.is_drawn.get() {
+            let _ = write!(io::stderr(), "\r\x1b[K");
+        }
+    }
 }
 
 impl JobObserver for Display {

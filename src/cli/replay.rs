@@ -53,7 +53,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Exit> {
         Replay::of_chosen(&ws, &run, &suites, &filter, &ids)?
     } else {
         if suites.is_empty() {
-            suites = cases::suites(&ws)?.into_iter().map(|suite| suite.name).collect();
+            suites = cases::suites::outermost_names(&ws)?;
         }
         let options = StartOptions { name: None, environment, build, configurations };
         let (replay, warnings) =

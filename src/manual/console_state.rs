@@ -6,6 +6,7 @@ use rusqlite::{OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::Result;
+use crate::base::hash::ContentHash;
 use crate::base::project::secrets::Secrets;
 use crate::base::store::{Durability, Json, journal};
 use crate::base::workspace::Workspace;
@@ -34,6 +35,8 @@ pub enum Subject {
     Answer(EventId),
     Message,
     NewCase,
+    /// The edited text of a case, by the hash of its address and the text that it began with.
+    CaseText(ContentHash),
     Charter,
     /// Typed after a refused key, where no case was on screen.
     Unplaced,

@@ -58,7 +58,7 @@ impl Offer {
             let names = self.tools.iter().map(|tool| tool.name);
             match text::nearest(without_prefix(&asked), names) {
                 Some(nearest) => format!("there is no tool `{asked}`; the nearest is `{nearest}`"),
-                None => format!("there is no tool `{asked}`"),
+                None => format!("there is no tool `{asked}`; tools/list has them all"),
             }
         })
     }

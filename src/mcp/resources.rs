@@ -63,7 +63,7 @@ pub fn read(ws: &Workspace, uri: &str) -> Result<ReadResourceResult> {
         to_value(active_run(ws, offset)?)?
     } else {
         cases::refresh(ws)?;
-        let parts = uri.strip_prefix(CASES).and_then(|rest| rest.split_once('/'));
+        let parts = uri.strip_prefix(CASES).and_then(|rest| rest.rsplit_once('/'));
         let key = parts.and_then(|(suite, id)| Some(CaseKey::new(decode(suite)?, decode(id)?)));
         match key.map(|key| cases::load(ws, &key)).transpose()?.flatten() {
             Some(case) => to_value(case)?,

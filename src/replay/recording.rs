@@ -14,9 +14,7 @@ use crate::base::text;
 use crate::base::workspace::Workspace;
 use crate::healing::recorded::{MAX_FILE_BYTES, Recorded};
 use crate::manual::cases::{self, Case};
-use crate::manual::runs::file_names::name_part;
 
-pub const ENDING: &str = ".recording.toml";
 const FORMAT: u32 = 1;
 const MAX_NAME_CHARS: usize = 32;
 
@@ -314,7 +312,7 @@ impl Elements {
 
 impl Recording {
     pub fn path(project: &Project, case: &Case) -> Result<PathBuf> {
-        let name = format!("{}{ENDING}", name_part(&case.key.id));
+        let name = cases::recording_name(&case.key.id);
         // A merged run's copy of a case may name any path.
         let path = project.confine(&Path::new(&case.path).with_file_name(name))?;
         if !path.starts_with(cases::cases_dir(project)?) {

@@ -112,7 +112,8 @@ impl Replay {
         matching.retain(|case| filter.matches(case));
         let is_chosen = |id: &EntryId| {
             let key = &run.entry(*id).key;
-            (suites.is_empty() || suites.iter().any(|suite| suite.eq_ignore_ascii_case(&key.suite)))
+            (suites.is_empty()
+                || suites.iter().any(|suite| cases::suites::is_within_typed(&key.suite, suite)))
                 && (ids.is_empty() || ids.iter().any(|id| key.answers_to(id)))
                 && (filter.is_empty() || matching.iter().any(|case| case.key == *key))
         };

@@ -1,6 +1,6 @@
 //! What `validate` says of cases and their recordings together.
 
-use super::recording::{ENDING, Recording};
+use super::recording::Recording;
 use super::script::key;
 use crate::base::error::Result;
 use crate::base::project::Project;
@@ -10,15 +10,14 @@ use crate::manual::cases::{self, Case, CaseKey, Finding, FindingCode, Validation
 pub fn validate(ws: &Workspace, suite: Option<&str>) -> Result<Validation> {
     let mut validation = cases::validate(ws, suite)?;
     let project = ws.project();
-    let is_wanted = |name: &String| suite.is_none_or(|suite| suite.eq_ignore_ascii_case(name));
-    for name in cases::suites(ws)?.into_iter().map(|suite| suite.name).filter(is_wanted) {
+    for name in cases::suites::in_scope(ws, suite)?.into_iter().map(|suite| suite.name) {
         let entries = std::fs::read_dir(cases::cases_dir(project)?.join(&name))
             .into_iter()
             .flatten()
             .flatten();
         for path in entries
             .map(|entry| entry.path())
-            .filter(|path| path.to_string_lossy().ends_with(ENDING))
+            .filter(|path| path.to_string_lossy().ends_with(cases::RECORDING_ENDING))
         {
             let finding = match Recording::read(&path) {
                 Ok(recording) => {

@@ -11,8 +11,8 @@ use crate::base::error::{Code, IoContext, Result, refuse};
 use crate::base::project::secrets::Secrets;
 use crate::base::workspace::Workspace;
 use crate::manual::runs::file_names::name_part;
-use crate::manual::runs::{AttemptRef, EntryId, Run, snapshots};
-use crate::services::formats::markdown_writer::{document, inline, list, paragraph};
+use crate::manual::runs::{AttemptRef, EntryId, Run};
+use crate::services::formats::markdown_writer::{document, formatted, inline, list, paragraph};
 
 const MAX_SYMPTOM_CHARS: usize = 80;
 
@@ -21,20 +21,18 @@ pub fn bug_draft(ws: &Workspace, run: &Run, target: AttemptRef) -> Result<String
     run.attempt(target).ok_or_else(missing)?;
     let secrets = Secrets::of(ws.project());
     let run = &run.masked(&secrets)?;
-    let case = ws.store().read(|db| snapshots::case(db, run.entry(target.entry)))?;
-    let case = CaseReport::of(ws, run, target.entry, secrets.hide_in(case)?);
+    let case = ws.store().read(|db| CaseReport::of(ws, db, &secrets, run, target.entry))?;
     let attempt =
         case.attempts().find(|attempt| attempt.attempt == target.attempt).ok_or_else(missing)?;
     let about = &case.about;
 
     let reached = attempt.step_results.iter().take(attempt.failed_step.unwrap_or(usize::MAX));
     let steps: Vec<_> = reached.map(|step| numbered(step, attempt)).collect();
-    let expected = attempt.expected(about);
     let seen = attempt.failing_step().and_then(|step| step.observation.as_ref());
     let observed = seen.and_then(|seen| seen.observed.as_deref());
     let notes: Vec<_> = attempt.notes().chain(observed).map(|note| paragraph(note, 0)).collect();
     let files = attempt.log.iter().filter(|item| item.evidence.is_some());
-    let text = |text: Option<&String>| text.map(|text| paragraph(text, 0));
+    let text = |text: Option<&String>| text.map(|text| formatted(text, 0));
     let values = about.data.iter().map(|cell| inline(&format!("{}: {}", cell.name, cell.value)));
     let data = text(about.test_data.as_ref()).into_iter().chain([list(values)]);
     // An empty section stays where the tester has to fill it in.
@@ -43,7 +41,7 @@ pub fn bug_draft(ws: &Workspace, run: &Run, target: AttemptRef) -> Result<String
         ("Preconditions", text(about.preconditions.as_ref())),
         ("Steps to reproduce", Some(steps.join("\n"))),
         ("Test data", unless_empty(document(data.collect()).trim_end().into())),
-        ("Expected result", Some(text(expected).unwrap_or_default())),
+        ("Expected result", Some(expected(about, attempt))),
         ("Actual result", Some(notes.join("\n\n"))),
         ("New errors in the browser", unless_empty(list(new_errors(attempt)))),
         ("Evidence", unless_empty(list(files.map(log_item)))),
@@ -53,6 +51,22 @@ pub fn bug_draft(ws: &Workspace, run: &Run, target: AttemptRef) -> Result<String
         sections.into_iter().filter_map(|(name, body)| Some([format!("## {name}"), body?]));
     let title = format!("# {}", inline(&title(about, attempt)));
     Ok(document([title].into_iter().chain(sections.flatten()).collect()))
+}
+
+/// Where neither the failing step nor the case expects anything, the next step that does says
+/// what should have come of it. The title is the last resort.
+fn expected(about: &About, attempt: &AttemptReport) -> String {
+    let from_here = attempt.step_results.iter().skip(attempt.failed_step.unwrap_or(0));
+    let mut stated = from_here.filter_map(|step| Some((step.number, step.expected.as_ref()?)));
+    let next = if attempt.failed_step.is_some() { stated.next() } else { stated.next_back() };
+    match (attempt.expected(), next, attempt.failed_step) {
+        (Some(text), ..) => formatted(text, 0),
+        (None, Some((step, text)), _) => format!("After step {step}:\n\n{}", formatted(text, 0)),
+        (None, None, Some(step)) => {
+            format!("Step {step} can be carried out: {}", inline(&about.title))
+        }
+        (None, None, None) => inline(&about.title),
+    }
 }
 
 fn new_errors(attempt: &AttemptReport) -> impl Iterator<Item = String> {
@@ -79,7 +93,14 @@ fn numbered(step: &StepReport, attempt: &AttemptReport) -> String {
     let indent = " ".repeat(marker.len());
     let actions = step.observation.iter().flat_map(|seen| &seen.actions);
     let actions: String = actions.map(|action| format!("\n{indent}- {}", inline(action))).collect();
-    format!("{marker}{}{mark}{actions}", paragraph(&step.action, marker.len()))
+    let action = formatted(&step.action, marker.len());
+    // After a table or a block of code, the mark needs a line of its own.
+    let gap = if action.contains("\n\n") && !mark.is_empty() {
+        format!("\n\n{indent}")
+    } else {
+        String::new()
+    };
+    format!("{marker}{action}{gap}{mark}{actions}")
 }
 
 fn found_in(run: &Run, about: &About, attempt: &AttemptReport) -> String {

@@ -10,7 +10,7 @@ use crate::manual::runs::{EntryId, Run, Status};
 pub struct Comparison {
     /// Passed before, and failed after.
     pub newly_failing: Vec<Compared>,
-    /// Failed after, and before it was new or had neither passed nor failed.
+    /// Failed after, and before it was new or had neither passed nor failed. Each says which.
     pub first_failing: Vec<Compared>,
     pub still_failing: Vec<Compared>,
     /// Passed before, and is blocked after.
@@ -41,14 +41,17 @@ pub struct Compared {
 
 impl Comparison {
     /// The groups with their headings, the most urgent first.
-    pub fn groups(&self) -> [(&'static str, &[Compared]); 6] {
+    pub fn groups(&self) -> [(&'static str, Vec<&Compared>); 7] {
+        let was_blocked = |case: &&Compared| case.before == Some(Status::Blocked);
+        let (blocked_before, untested_before) = self.first_failing.iter().partition(was_blocked);
         [
-            ("Newly failing", &self.newly_failing),
-            ("Failing, not tested before", &self.first_failing),
-            ("Still failing", &self.still_failing),
-            ("Newly blocked", &self.newly_blocked),
-            ("Fixed", &self.fixed),
-            ("Failed before, not rerun", &self.not_rerun),
+            ("Newly failing", self.newly_failing.iter().collect()),
+            ("Failing, blocked before", blocked_before),
+            ("Failing, not tested before", untested_before),
+            ("Still failing", self.still_failing.iter().collect()),
+            ("Newly blocked", self.newly_blocked.iter().collect()),
+            ("Fixed", self.fixed.iter().collect()),
+            ("Failed before, not rerun", self.not_rerun.iter().collect()),
         ]
     }
 

@@ -15,7 +15,7 @@ use crate::base::project::files;
 use crate::base::project::secrets::Secrets;
 use crate::base::workspace::Workspace;
 use crate::manual::runs::file_names::name_part;
-use crate::manual::runs::{Attempt, EntryId, Run, access};
+use crate::manual::runs::{Attempt, EntryId, Run};
 use crate::replay;
 
 const TEMPLATE: &str = include_str!("../../assets/reports/contact-sheet.html");
@@ -25,8 +25,7 @@ pub fn write_contact_sheet(ws: &Workspace, run: &Run, entry: EntryId) -> Result<
     let secrets = Secrets::of(project);
     let last_pass = replay::last_pass(ws, run, entry)?;
     let run = &run.masked(&secrets)?;
-    let case =
-        CaseReport::of(ws, run, entry, secrets.hide_in(access::case_of(ws, run.entry(entry))?)?);
+    let case = ws.store().read(|db| CaseReport::of(ws, db, &secrets, run, entry))?;
 
     let image = |evidence: &Evidence| {
         let bytes = blobs::read(project, evidence).ok()?;

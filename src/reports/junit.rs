@@ -76,7 +76,7 @@ fn testcase(case: &CaseReport) -> String {
     let message = attribute(&format!("{}{note} {}", latest.result(), latest.caveats.join(" ")));
     if latest.status == Status::Failed {
         let step = latest.failing_step();
-        let expected = latest.expected(about);
+        let expected = latest.expected();
         let lines = step.map(|step| format!("Step {}: {}", step.number, step.action)).into_iter();
         let lines = lines.chain(expected.map(|expected| format!("Expected: {expected}")));
         let lines: Vec<_> =

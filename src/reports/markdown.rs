@@ -7,7 +7,9 @@ use super::model::{AttemptReport, CaseReport, LogItem, Report};
 use super::overview::Overview;
 use crate::base::text;
 use crate::manual::runs::{Status, Totals};
-use crate::services::formats::markdown_writer::{document, inline, list, paragraph, table};
+use crate::services::formats::markdown_writer::{
+    document, formatted, inline, list, paragraph, table,
+};
 
 pub fn render(report: &Report) -> String {
     let overview = &report.overview;
@@ -99,13 +101,14 @@ fn detail(case: &CaseReport) -> Vec<String> {
             at.unwrap_or_default()
         ));
         let mut items: Vec<_> = attempt.caveats.iter().map(|caveat| inline(caveat)).collect();
+        items.extend(attempt.has_edited_text.then(|| "Made on the case's edited text.".into()));
         let step = attempt.failing_step();
         items.extend(step.map(|step| {
-            format!("**Failed at step {}:** {}", step.number, paragraph(&step.action, 2))
+            format!("**Failed at step {}:** {}", step.number, formatted(&step.action, 2))
         }));
         if attempt.status == Status::Failed {
-            let expected = attempt.expected(about);
-            items.extend(expected.map(|text| format!("**Expected:** {}", paragraph(text, 2))));
+            let expected = attempt.expected();
+            items.extend(expected.map(|text| format!("**Expected:** {}", formatted(text, 2))));
         }
         items.extend(attempt.log.iter().map(log_item));
         items.extend(

@@ -1,6 +1,7 @@
 //! A run as every format tells it. The field names are public: they reach the JSON report.
 
 use jiff::Timestamp;
+use rusqlite::Connection;
 use serde::Serialize;
 
 use super::overview::Overview;
@@ -10,7 +11,7 @@ use crate::base::error::Result;
 use crate::base::project::Project;
 use crate::base::project::secrets::Secrets;
 use crate::base::workspace::Workspace;
-use crate::manual::cases::{Case, Priority};
+use crate::manual::cases::{Case, Priority, Section};
 use crate::manual::runs::{
     Attempt, AttemptRef, EntryId, Observation, Outcome, Run, Status, Verdict, snapshots,
 };
@@ -26,9 +27,7 @@ impl Report {
         let secrets = Secrets::of(ws.project());
         let run = &run.masked(&secrets)?;
         let cases: Vec<_> = ws.store().read(|db| {
-            let text = |id| secrets.hide_in(snapshots::case(db, run.entry(id))?);
-            let case = |id| Ok(CaseReport::of(ws, run, id, text(id)?));
-            run.ids().map(case).collect::<Result<_>>()
+            run.ids().map(|id| CaseReport::of(ws, db, &secrets, run, id)).collect::<Result<_>>()
         })?;
         Ok(Self { overview: Overview::of(run, &cases), cases })
     }
@@ -75,6 +74,11 @@ pub struct About {
     pub configuration: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub assignee: Option<String>,
+    pub path: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub about_steps: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub preconditions: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -118,6 +122,10 @@ pub struct AttemptReport {
     /// Whatever puts the result in doubt, in words.
     pub caveats: Vec<String>,
     pub held_by: Option<Dependency>,
+    /// It was made on the case's text as edited since the attempt before.
+    pub has_edited_text: bool,
+    #[serde(skip)]
+    expected_result: Option<String>,
     pub failed_step: Option<usize>,
     pub step_results: Vec<StepReport>,
     /// Notes and evidence, oldest first.
@@ -179,15 +187,25 @@ pub struct EvidenceReport {
 }
 
 impl CaseReport {
-    pub fn of(ws: &Workspace, run: &Run, id: EntryId, case: Case) -> Self {
+    pub fn of(
+        ws: &Workspace,
+        db: &Connection,
+        secrets: &Secrets,
+        run: &Run,
+        id: EntryId,
+    ) -> Result<Self> {
         let entry = run.entry(id);
         let state = run.state(id);
-        let report = |attempt, number| {
-            let target = AttemptRef { entry: id, attempt: number };
-            AttemptReport::of(ws.project(), run, target, attempt, &case)
-        };
-        let earlier = state.earlier.iter().zip(1..).map(|(past, n)| report(past, n)).collect();
-        let latest = report(&state.latest, state.attempt_count());
+        let text_in = |target| secrets.hide_in(snapshots::case(db, &run.entry_in(target))?);
+        let mut earlier = Vec::new();
+        for (past, attempt) in state.earlier.iter().zip(1..) {
+            let target = AttemptRef { entry: id, attempt };
+            earlier.push(AttemptReport::of(ws.project(), run, target, past, &text_in(target)?));
+        }
+        let case: Case = text_in(run.latest(id))?;
+        let latest = AttemptReport::of(ws.project(), run, run.latest(id), &state.latest, &case);
+        let about_steps =
+            case.other_sections.into_iter().find(|section| section.heading == Section::ABOUT_STEPS);
         let cells = case.data.into_iter().flat_map(|table| {
             table.columns.into_iter().zip(table.rows.into_iter().next().unwrap_or_default())
         });
@@ -202,6 +220,9 @@ impl CaseReport {
             data: cells.map(|(name, value)| DataValue { name, value }).collect(),
             configuration: entry.configuration.clone(),
             assignee: state.assignee.clone(),
+            path: case.path,
+            description: case.description,
+            about_steps: about_steps.map(|section| section.text),
             preconditions: case.preconditions,
             expected_result: case.expected_result,
             test_data: case.test_data,
@@ -210,7 +231,7 @@ impl CaseReport {
             criteria: case.criteria,
             source_refs: case.source_refs,
         };
-        Self { about, earlier, latest }
+        Ok(Self { about, earlier, latest })
     }
 
     /// Oldest first.
@@ -252,6 +273,8 @@ impl AttemptReport {
                 test_id: run.entry(root).key.id.clone(),
                 name: run.name_of(root),
             }),
+            has_edited_text: attempt.revision().is_some(),
+            expected_result: case.expected_result.clone(),
             failed_step: attempt.failed_step(),
             step_results: steps.collect(),
             log: log(project, run, attempt),
@@ -273,10 +296,10 @@ impl AttemptReport {
     }
 
     /// What the failing step expects if it says so, else what the case does.
-    pub fn expected<'a>(&'a self, about: &'a About) -> Option<&'a String> {
+    pub fn expected(&self) -> Option<&String> {
         self.failing_step()
             .and_then(|step| step.expected.as_ref())
-            .or(about.expected_result.as_ref())
+            .or(self.expected_result.as_ref())
     }
 
     pub fn notes(&self) -> impl DoubleEndedIterator<Item = &str> {

@@ -11,6 +11,7 @@ use super::model::{About, CaseReport};
 use crate::base::actor::Actor;
 use crate::base::store::journal;
 use crate::base::text;
+use crate::manual::cases::suites;
 use crate::manual::runs::{Change, Charter, Plan, Run, RunId, RunStatus, Status, Totals};
 
 #[derive(Serialize)]
@@ -151,19 +152,27 @@ impl Overview {
     }
 }
 
+/// More suites than this are added up in the folders around them.
+const LISTED_SUITES: usize = 30;
+
 fn breakdowns(cases: &[CaseReport]) -> Vec<Breakdown> {
-    let about = |by, name: fn(&About) -> Option<String>| {
+    let shown_suites =
+        suites::in_brief(cases.iter().map(|case| case.about.suite.as_str()), LISTED_SUITES);
+    let shown_suite = |case: &About| {
+        suites::lineage(&case.suite).rfind(|name| shown_suites.contains(name)).map(String::from)
+    };
+    let about = |by, name: &dyn Fn(&About) -> Option<String>| {
         Some(breakdown(by, cases, |case| name(&case.about)))
             .filter(|breakdown| breakdown.groups.len() > 1)
     };
     let recorder = |case: &CaseReport| Some(case.latest.verdict.as_ref()?.by.to_string());
-    let mut by_priority = about("Priority", |case| Some(case.priority.name().into()));
+    let mut by_priority = about("Priority", &|case| Some(case.priority.name().into()));
     if let Some(Breakdown { groups, .. }) = &mut by_priority {
         groups.sort_by_key(|group| crate::manual::cases::Priority::from_name(&group.name));
     }
     let all = [
-        about("Suite", |case| Some(case.suite.clone())),
-        about("Configuration", |case| case.configuration.clone()),
+        about("Suite", &shown_suite),
+        about("Configuration", &|case| case.configuration.clone()),
         by_priority,
         Some(breakdown("Recorded by", cases, recorder))
             .filter(|breakdown| !breakdown.groups.is_empty()),

@@ -92,7 +92,7 @@ fn json_has_spectras_fields_and_counts_a_case_once() {
         failure(case(1), "No spinner"),
         Change::Attach { target: case(1), step: Some(2), evidence },
         failure(case(3), "Flaky"),
-        Change::Retest { target: again, despite_block: false },
+        Change::retest(again),
         verdict(Outcome::Passed, again),
         Change::Finalize { force: true },
     ] {
@@ -269,9 +269,10 @@ fn a_comparison_puts_each_case_in_one_group() {
         run
     };
     let comparison = compare(&play("ppfff-ps"), &play("f-fpsfpp"));
-    let addresses = comparison.groups().map(|(_, cases)| {
+    let groups = comparison.groups().into_iter().filter(|(_, cases)| !cases.is_empty());
+    let addresses = groups.map(|(_, cases)| {
         cases.iter().map(|case| case.address.as_str()).collect::<Vec<_>>().join(" ")
     });
-    assert_eq!(addresses, [1, 6, 3, 2, 4, 5].map(|n| format!("shop/TC-{n}")));
+    assert_eq!(Vec::from_iter(addresses), [1, 6, 3, 2, 4, 5].map(|n| format!("shop/TC-{n}")));
     assert_eq!((comparison.unchanged, comparison.not_comparable), (1, 1));
 }

@@ -11,7 +11,10 @@ pub enum Scope {
     Run,
     /// Acts on the run that is open or, in History, under the cursor.
     AnyRun,
+    /// Acts on the case that is on screen, in a run or in Suites.
+    AnyCase,
     Suites,
+    ImportPreview,
     Starting,
     Healing,
     Fleet,
@@ -24,6 +27,7 @@ pub enum Scope {
 pub enum KeyContext {
     Screen(Screen),
     Gallery,
+    ImportPreview,
 }
 
 impl Scope {
@@ -32,12 +36,13 @@ impl Scope {
         matches!(
             (self, context),
             (Self::Everywhere, _)
-                | (Self::Run | Self::AnyRun, On(Screen::Run))
-                | (Self::Suites | Self::Starting, On(Screen::Suites))
+                | (Self::Run | Self::AnyRun | Self::AnyCase, On(Screen::Run))
+                | (Self::Suites | Self::Starting | Self::AnyCase, On(Screen::Suites))
                 | (Self::Healing, On(Screen::Healing))
                 | (Self::Fleet, On(Screen::Fleet))
                 | (Self::History | Self::AnyRun | Self::Starting, On(Screen::History))
                 | (Self::Gallery, KeyContext::Gallery)
+                | (Self::ImportPreview, KeyContext::ImportPreview)
         )
     }
 }
@@ -74,13 +79,14 @@ actions! {
         Step "step ok" "Pass the step; the last one passes the case",
         Pass "pass" "Pass the case",
         Fail "fail" "Fail the case at this step, and say what happened",
-        Block "block" "Mark the case as blocked",
+        Block "block" "Mark the case as blocked, and say why",
         Skip "skip" "Skip the case",
         Note "note" "Write a note on this step",
         Explain "say why" "Add a reason to your last verdict",
         Attach "evidence" "Attach evidence to this step",
         Evidence "view evidence" "View or remove the case's evidence",
         Retest "retest" "Retest the case in a new attempt",
+        RetestEdited "retest edited" "Retest the case with the text that it has been edited to",
         RunAutomation "auto" "Run the case's automated tests, which give it their verdict",
         OpenBrowser "browser" "Open the application in a browser that records your steps",
         AcceptChecks "accept checks" "Accept the checks that are offered for the last step",
@@ -104,10 +110,33 @@ actions! {
     }
     Suites {
         Start "start run" "Start a run of what is selected, or else listed",
+        StartNamed "name and start" "Give the run a name, and start it",
         OtherPane "pane" "Move between suites and cases",
+        Unfold "open folder" "Show the suites in this one, or go to its cases",
+        Fold "close folder" "Go back to the suites, or hide those in this one",
+        ReadCase "read" "Show the case on the whole screen, or the lists again",
+        SaveSelection "save" "Save what is selected, or else listed, under a name",
+        GateScope "gate scope" "Make the saved selection the gate's scope",
+        SetPriority "priority" "Set the priority of the case or the selection",
+        SetTags "tags" "Add or remove tags of the case or the selection",
+        MoveCases "move" "Move the case or the selection to another suite",
         NewCase "new case" "Write a new case",
-        Import "import" "Import cases from a file",
+        Import "import" "Import cases from a file or a folder",
         Problems "broken files" "List the case files that cannot be read",
+    }
+    AnyCase {
+        EditCase "edit" "Edit the case's text here",
+        Links "links" "Open a link or an image of the case",
+    }
+    ImportPreview {
+        ConfirmImport "import" "Import the cases as they are shown",
+        AsTitle "title" "Read the column as the title",
+        AsSteps "steps" "Read the column as the steps",
+        AsExpected "expected" "Read the column as the expected result",
+        AsIgnored "ignore" "Leave the column out",
+        ChooseRole "other role" "Choose what the column holds from a list",
+        NextSample "next case" "Show the next case",
+        PreviousSample "previous case" "Show the previous case",
     }
     Healing {
         Approve "approve" "Approve: write the selector and rerun its tests, or take the baseline",
@@ -128,6 +157,9 @@ actions! {
     History {
         OpenRun "open" "Open the run",
         Quality "quality" "Switch between the runs and the gate, trends and flaky tests",
+        Release "release" "Add up the builds of a release: newest results, and who has what left",
+        Trace "requirements" "Show each requirement with its cases, results and bugs",
+        ChooseBuilds "builds" "Choose the builds that the release adds up",
         Waive "waive" "Waive a violation of the gate, or withdraw a waiver",
     }
     AnyRun {
@@ -137,6 +169,7 @@ actions! {
         Report "report" "Write the reports and open the HTML one",
         Publish "publish" "Publish the run to Azure Test Plans or Jira",
         Rerun "rerun failed" "Rerun failed and blocked cases as a new run",
+        RerunByStatus "rerun some" "Rerun the cases of the statuses that you choose",
         Compare "compare" "Compare with the selected run, or the one before",
         Audit "audit trail" "Read the audit trail",
         ExportAudit "export audit" "Export the audit trail as CSV",
@@ -163,7 +196,7 @@ actions! {
         Select "select" "Select or deselect",
         SelectAll "select all" "Select all that is listed",
         Filter "filter" "Filter the list",
-        Undo "undo" "Undo your last change in the run, or on the board",
+        Undo "undo" "Undo your last change in the run, to the cases, or on the board",
         Open "open outside" "Open outside: evidence, case file or report",
         Answer "agent" "Answer the agent's question, or write to it",
         Message "write" "Write to the agent, leaving its question open",
@@ -192,7 +225,13 @@ impl Action {
         use Action::*;
         matches!(
             self,
-            Fail | Note
+            Fail | Block
+                | StartNamed
+                | SaveSelection
+                | SetTags
+                | MoveCases
+                | EditCase
+                | Note
                 | Explain
                 | Attach
                 | Bug
@@ -220,7 +259,7 @@ impl Action {
 
     /// Whether it decides something about the case under the cursor.
     pub fn is_verdict(self) -> bool {
-        use Action::{Accept, Block, Fail, Pass, Reject, Retest, Skip, Step};
-        matches!(self, Step | Pass | Fail | Block | Skip | Retest | Accept | Reject)
+        use Action::*;
+        matches!(self, Step | Pass | Fail | Block | Skip | Retest | RetestEdited | Accept | Reject)
     }
 }

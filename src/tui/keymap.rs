@@ -47,6 +47,32 @@ impl From<KeyEvent> for Key {
     }
 }
 
+impl Key {
+    fn with_letter(self, change: impl Fn(char) -> Option<char>) -> Option<Self> {
+        Some(Self { code: KeyCode::Char(change(self.code.as_char()?)?), ..self })
+    }
+
+    /// The key as it comes with Caps Lock or Shift the other way round.
+    pub fn in_other_case(self) -> Option<Self> {
+        self.with_letter(|letter| {
+            letter.to_uppercase().chain(letter.to_lowercase()).find(|other| *other != letter)
+        })
+    }
+}
+
+/// The letters of the Russian, Ukrainian and Greek layouts, and what their keys give in QWERTY.
+const LAYOUTS: [(&str, &str); 4] = [
+    ("йцукенгшщзхъфывапролджэячсмитьбюіїє", "qwertyuiop[]asdfghjkl;'zxcvbnm,.s]'"),
+    ("ЙЦУКЕНГШЩЗХЪФЫВАПРОЛДЖЭЯЧСМИТЬБЮІЇЄ", "QWERTYUIOP{}ASDFGHJKL:\"ZXCVBNM<>S}\""),
+    ("ςερτυθιοπασδφγηξκλζχψωβνμ", "wertyuiopasdfghjklzxcvbnm"),
+    ("ΕΡΤΥΘΙΟΠΑΣΔΦΓΗΞΚΛΖΧΨΩΒΝΜ", "ERTYUIOPASDFGHJKLZXCVBNM"),
+];
+
+fn latin_on_same_key(letter: char) -> Option<char> {
+    let mut pairs = LAYOUTS.iter().flat_map(|(own, latin)| own.chars().zip(latin.chars()));
+    pairs.find(|(own, _)| *own == letter).map(|(_, latin)| latin)
+}
+
 impl TryFrom<String> for Key {
     type Error = String;
 
@@ -91,7 +117,7 @@ pub struct Keymap(Bindings);
 
 fn compete(one: Action, other: Action) -> bool {
     let screens = TABS.iter().map(|tab| KeyContext::Screen(tab.id));
-    let mut contexts = screens.chain([KeyContext::Gallery]);
+    let mut contexts = screens.chain([KeyContext::Gallery, KeyContext::ImportPreview]);
     one != other
         && contexts.any(|context| one.scope().covers(context) && other.scope().covers(context))
 }
@@ -130,9 +156,13 @@ impl Keymap {
         Ok(Self(bindings))
     }
 
+    /// A letter of another alphabet that has no action acts as the Latin one on its key.
     pub fn action(&self, key: Key, context: KeyContext) -> Option<Action> {
-        let mut offered = self.0.iter().filter(|(action, _)| action.scope().covers(context));
-        offered.find(|(_, keys)| keys.contains(&key)).map(|(action, _)| *action)
+        let bound_to = |key: Key| {
+            let mut offered = self.0.iter().filter(|(action, _)| action.scope().covers(context));
+            offered.find(|(_, keys)| keys.contains(&key)).map(|(action, _)| *action)
+        };
+        bound_to(key).or_else(|| bound_to(key.with_letter(latin_on_same_key)?))
     }
 
     pub fn keys(&self, action: Action) -> &[Key] {
@@ -171,6 +201,22 @@ mod tests {
         assert_eq!(keys.action(n, KeyContext::Screen(Screen::Suites)), Some(Action::NewCase));
         assert_eq!(keys.keys(Action::Pass)[1].to_string(), "Ctrl-P");
         assert_eq!(keys.hint(Action::Note), ":note");
+    }
+
+    #[test]
+    fn keys_work_in_cyrillic_and_greek_layouts() {
+        assert!(LAYOUTS.iter().all(|(own, latin)| own.chars().count() == latin.len()));
+        let keys = patched("skip = ['а']").unwrap();
+        for (letter, action) in [
+            ("з", Action::Pass),
+            ("π", Action::Pass),
+            ("Я", Action::Finalize),
+            ("φ", Action::Fail),
+            ("а", Action::Skip),
+        ] {
+            let key = Key::try_from(letter.to_owned()).unwrap();
+            assert_eq!(keys.action(key, KeyContext::Screen(Screen::Run)), Some(action));
+        }
     }
 
     #[test]

@@ -31,6 +31,7 @@ pub mod waivers;
 pub use self::check::{Check, Figure, Source};
 pub use self::gauge::Gauge;
 pub use self::given::Given;
+pub use self::manual::{release, traceability};
 
 /// Rounds to so many decimals, for people to read.
 pub fn rounded(value: f64, decimals: i32) -> f64 {

@@ -139,6 +139,35 @@ pub struct SelectionSettings {
     pub priorities: Vec<String>,
     pub components: Vec<String>,
     pub has_automation: Option<bool>,
+    pub suites: Vec<String>,
+    pub search: Option<String>,
+    pub cases: Vec<String>,
+    pub configurations: Vec<String>,
+    pub assignees: Assignees,
+}
+
+#[derive(Debug, Clone, PartialEq, serde::Serialize, Deserialize)]
+#[serde(untagged, expecting = "a list of names, or a table with each name's suites and cases")]
+pub enum Assignees {
+    /// These people share the cases evenly.
+    Sharing(Vec<String>),
+    /// Each person has these suites and cases.
+    Each(BTreeMap<String, Vec<String>>),
+}
+
+impl Assignees {
+    pub fn people(&self) -> Vec<String> {
+        match self {
+            Self::Sharing(people) => people.clone(),
+            Self::Each(work) => work.keys().cloned().collect(),
+        }
+    }
+}
+
+impl Default for Assignees {
+    fn default() -> Self {
+        Self::Sharing(Vec::new())
+    }
 }
 
 /// What only the user may decide, because a cloned project is not trusted.
@@ -191,12 +220,14 @@ fn user_dir(variable: &str, in_home: &str) -> Option<PathBuf> {
     Some(base?.join("testdeck"))
 }
 
+pub const MAX_BYTES: u64 = files::MIB;
+
 /// Reads a settings file. A missing one gives the defaults.
 pub fn read_toml<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
     if !path.exists() {
         return Ok(T::default());
     }
-    parse_toml(&files::read_text(path, files::MIB)?, &path.display().to_string())
+    parse_toml(&files::read_text(path, MAX_BYTES)?, &path.display().to_string())
 }
 
 pub fn parse_toml<T: DeserializeOwned>(source: &str, file: &str) -> Result<T> {

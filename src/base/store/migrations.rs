@@ -23,7 +23,7 @@ const MIGRATIONS: &[&str] = &[
         include_str!("schema/workflows.sql"),
         include_str!("schema/trackers.sql"),
     ),
-    concat!(include_str!("schema/format-2/gate.sql")),
+    concat!(include_str!("schema/format-2/gate.sql"), include_str!("schema/format-2/library.sql")),
 ];
 
 fn version(db: &Connection, known: usize) -> Result<usize> {

@@ -24,6 +24,9 @@ pub struct Args {
     /// If the case has a result already, record this one as a new attempt
     #[arg(long)]
     retest: bool,
+    /// Make that attempt on the case's text as it has been edited since the run began
+    #[arg(long, requires = "retest")]
+    edited: bool,
     /// A run's id or its first digits [default: the only active run]
     #[arg(long)]
     run: Option<String>,
@@ -40,6 +43,7 @@ pub fn run(cx: &Context, ws: &Workspace, args: Args) -> Result<()> {
         note: args.note,
         bugs: args.bug,
         may_retest: args.retest,
+        revision: if args.edited { runs::revision(ws, before.entry(entry))? } else { None },
     };
     let run = runs::enter_verdict(ws, before.id, &actor(ws), verdict)?;
 

@@ -9,7 +9,7 @@ use crate::base::workspace::Workspace;
 use crate::cli::list::FilterArgs;
 use crate::cli::{Context, actor};
 use crate::manual::cases;
-use crate::manual::runs::{self, Charter, Source, StartOptions, lookup};
+use crate::manual::runs::{self, Charter, Source, StartOptions, Status, lookup};
 
 const NARROWING: [&str; 3] = ["suites", "FilterArgs", "ids"];
 
@@ -29,6 +29,9 @@ pub struct Args {
     /// Run again what failed or was blocked in that run
     #[arg(long, value_name = "RUN", group = "whole", conflicts_with_all = NARROWING)]
     rerun: Option<String>,
+    /// Rerun the cases of these statuses instead: passed, failed, blocked, skipped, untested
+    #[arg(long = "status", value_name = "STATUS", value_delimiter = ',', requires = "rerun")]
+    statuses: Vec<String>,
     /// Start an exploratory session with this mission
     #[arg(long, value_name = "TEXT", group = "whole", conflicts_with_all = NARROWING)]
     charter: Option<String>,
@@ -63,7 +66,12 @@ pub fn run(cx: &Context, ws: &Workspace, args: Args) -> Result<()> {
     let source = if let Some(name) = args.selection {
         Source::Selection(name)
     } else if let Some(earlier) = args.rerun {
-        Source::Rerun(lookup::resolve(ws, Some(&earlier))?.id)
+        let mut statuses = Status::UNSUCCESSFUL.to_vec();
+        if !args.statuses.is_empty() {
+            statuses =
+                args.statuses.iter().map(|name| Status::parse(name)).collect::<Result<_>>()?;
+        }
+        Source::Rerun(lookup::resolve(ws, Some(&earlier))?.id, statuses)
     } else if let Some(mission) = args.charter {
         Source::Exploration(Charter { mission, minutes: args.minutes })
     } else if !suites.is_empty() {
@@ -91,5 +99,5 @@ pub fn run(cx: &Context, ws: &Workspace, args: Args) -> Result<()> {
 
 fn all_suites(ws: &Workspace) -> Result<Vec<String>> {
     cases::refresh(ws)?;
-    Ok(cases::suites(ws)?.into_iter().map(|suite| suite.name).collect())
+    cases::suites::outermost_names(ws)
 }

@@ -88,10 +88,16 @@ impl Members<'_> {
             new_hashes.insert(hash, new_hash);
         }
         run.edited(|_, change| {
-            if let Change::Start(plan) = change {
-                for entry in &mut Arc::make_mut(plan).entries {
-                    entry.snapshot = *new_hashes.get(&entry.snapshot).unwrap_or(&entry.snapshot);
+            let renew = |hash: &mut ContentHash| *hash = *new_hashes.get(hash).unwrap_or(hash);
+            match change {
+                Change::Start(plan) => {
+                    Arc::make_mut(plan)
+                        .entries
+                        .iter_mut()
+                        .for_each(|entry| renew(&mut entry.snapshot));
                 }
+                Change::Retest { revision: Some(revision), .. } => renew(&mut revision.snapshot),
+                _ => {}
             }
             Ok(())
         })

@@ -87,7 +87,7 @@ impl Machine {
             .map(|attached| Change::Detach { target, attachment: attached.event });
         let next = AttemptRef { attempt: target.attempt + 1, ..target };
         let change = match rng.u8(..14) {
-            0 => Some(Change::Retest { target: next, despite_block: false }),
+            0 => Some(Change::retest(next)),
             1 => Some(Change::Accept { choices }),
             2 => Some(Change::Reject { choices }),
             3 | 4 => undo,

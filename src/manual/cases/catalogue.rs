@@ -10,7 +10,6 @@ use super::layout::{self, cases_dir};
 use super::model::{Case, CaseKey, Priority};
 use crate::base::error::{Result, refuse};
 use crate::base::store::Json;
-use crate::base::text;
 use crate::base::workspace::Workspace;
 
 /// What a list needs to know about a case.
@@ -26,14 +25,6 @@ pub struct CaseSummary {
     pub estimated_seconds: Option<u32>,
     pub has_automation: bool,
     pub step_count: usize,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Suite {
-    pub name: String,
-    pub path: String,
-    pub case_count: usize,
-    pub broken_count: usize,
 }
 
 pub(super) fn rows<T>(
@@ -69,6 +60,7 @@ pub fn summaries(ws: &Workspace) -> Result<Vec<CaseSummary>> {
     };
     let mut all = ws.store().read(|db| rows(db, query, summary))?;
     all.dedup_by(|a, b| a.key.id.eq_ignore_ascii_case(&b.key.id) && a.key.suite == b.key.suite);
+    all.sort_by(|a, b| a.key.cmp(&b.key));
     all.shrink_to_fit();
     Ok(all)
 }
@@ -150,52 +142,23 @@ pub fn related_to(ws: &Workspace, item: &str) -> Result<Vec<Case>> {
     })
 }
 
-/// The folders that hold at least one case file, by name.
-pub fn suites(ws: &Workspace) -> Result<Vec<Suite>> {
-    let dir = cases_dir(ws.project())?;
-    let query = "SELECT suite, count(DISTINCT id), count(*) - count(DISTINCT id)
-        FROM case_files GROUP BY suite ORDER BY suite";
-    let suite = |row: &Row<'_>| {
-        let name: String = row.get(0)?;
-        Ok(Suite {
-            path: ws.project().relative(&dir.join(&name)),
-            name,
-            case_count: number(row, 1)?.unwrap_or_default(),
-            broken_count: number(row, 2)?.unwrap_or_default(),
-        })
+/// Visits every runnable case in full, without holding them all at once.
+pub fn for_each(ws: &Workspace, mut visit: impl FnMut(Case)) -> Result<()> {
+    let query = "SELECT content FROM case_files JOIN case_texts USING (file)
+        WHERE id IS NOT NULL ORDER BY suite, id, length(path), path";
+    let mut last = CaseKey::default();
+    let visit_row = |row: &Row<'_>| {
+        let Json::<Case>(case) = row.get(0)?;
+        if case.key.suite != last.suite || !case.key.id.eq_ignore_ascii_case(&last.id) {
+            last.clone_from(&case.key);
+            visit(case);
+        }
+        Ok(())
     };
-    ws.store().read(|db| rows(db, query, suite))
+    ws.store().read(|db| rows(db, query, visit_row)).map(drop)
 }
 
-/// The suite of that name, in any letter case.
-pub fn suite(ws: &Workspace, name: &str) -> Result<Suite> {
-    let all = suites(ws)?;
-    let name = name.trim().trim_end_matches('/');
-    let exact = all.iter().find(|suite| suite.name == name);
-    let alike = || all.iter().find(|suite| suite.name.to_lowercase() == name.to_lowercase());
-    if let Some(suite) = exact.or_else(alike) {
-        return Ok(suite.clone());
-    }
-    match text::nearest(name, all.iter().map(|suite| suite.name.as_str())) {
-        Some(near) => refuse!(SuiteNotFound, "there is no suite `{name}`; did you mean `{near}`?"),
-        None => refuse!(SuiteNotFound, "there is no suite `{name}`; the project has no cases yet"),
-    }
-}
-
-/// One suite, or without a name all of them.
-pub(super) fn suites_in_scope(ws: &Workspace, name: Option<&str>) -> Result<Vec<Suite>> {
-    let dir = cases_dir(ws.project())?;
-    if !dir.is_dir() {
-        refuse!(
-            TestsDirNotFound,
-            "there is no folder {}; run `testdeck init`, or set dir under [cases] in testdeck.toml",
-            ws.project().relative(&dir)
-        );
-    }
-    name.map_or_else(|| suites(ws), |name| Ok(vec![suite(ws, name)?]))
-}
-
-/// The runnable cases of one suite, in full.
+/// The runnable cases in the suite's own folder, in full.
 pub(super) fn cases_of(ws: &Workspace, suite: &str) -> Result<Vec<Case>> {
     let query = "SELECT content FROM case_files JOIN case_texts USING (file)
         WHERE suite = ? AND id IS NOT NULL ORDER BY id, length(path), path";
@@ -205,6 +168,7 @@ pub(super) fn cases_of(ws: &Workspace, suite: &str) -> Result<Vec<Case>> {
         Ok(cases.collect::<Result<_, _>>()?)
     })?;
     cases.dedup_by(|a, b| a.key.id.eq_ignore_ascii_case(&b.key.id));
+    cases.sort_by(|a, b| a.key.cmp(&b.key));
     Ok(cases)
 }
 

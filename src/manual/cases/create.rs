@@ -6,7 +6,7 @@ use std::io::{ErrorKind, Write};
 use super::model::{Case, CaseKey, Priority, Step};
 use super::parse::{SharedSteps, parse, steps};
 use super::render::render;
-use super::{catalogue, index, layout};
+use super::{catalogue, index, layout, suites};
 use crate::base::error::{Error, IoContext, Result, refuse};
 use crate::base::project::files::MIB;
 use crate::base::text;
@@ -82,23 +82,15 @@ pub fn create(ws: &Workspace, new: NewCase) -> Result<Case> {
     )
 }
 
-pub fn check_suite_name(typed: &str) -> Result<()> {
-    if !layout::is_plain_name(typed.trim()) {
-        refuse!(InvalidSuite, "`{typed}` cannot name a suite; use a folder name like `checkout`");
-    }
-    Ok(())
-}
-
 /// Writes the case under the next free id of its suite, which need not exist yet.
 pub fn add(ws: &Workspace, mut new: Case) -> Result<Case> {
-    let typed = new.key.suite.trim();
-    check_suite_name(typed)?;
+    suites::check_name(&new.key.suite)?;
     new.title = text::one_line(&new.title);
     if new.title.trim().is_empty() {
         refuse!(InvalidParams, "a case needs a title; write it on the first line");
     }
     index::refresh(ws)?;
-    let suite = catalogue::suite(ws, typed).map_or(typed.to_owned(), |existing| existing.name);
+    let suite = suites::spelled(ws, &new.key.suite)?;
     let project = ws.project();
     let dir = layout::cases_dir(project)?;
     let folder = project.confine(&dir.join(&suite))?;

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::catalogue;
 use super::model::Priority;
+use super::suites;
 use crate::base::error::Result;
 use crate::base::workspace::Workspace;
 use crate::manual::docs::{self, Document};
@@ -37,7 +38,7 @@ pub fn coverage_gaps(
     docs_path: Option<&str>,
 ) -> Result<CoverageGaps> {
     let mut references = HashSet::new();
-    for suite in catalogue::suites_in_scope(ws, suite)? {
+    for suite in suites::in_scope(ws, suite)? {
         let cases = catalogue::cases_of(ws, &suite.name)?;
         let written = cases.iter().flat_map(|case| &case.source_refs);
         references.extend(written.map(|reference| docs::split_reference(reference).0));

@@ -60,6 +60,11 @@ fn stamps(db: &Connection) -> Result<HashMap<String, (i64, Option<i64>)>> {
 fn read(project: &Project, file: &CaseFile, shared: &mut SharedSteps<'_>) -> Vec<Parsed> {
     let error = match layout::read(project, &file.location) {
         Ok(source) if layout::is_feature(&file.path) => return scenarios(&source, file),
+        Ok(source) if layout::is_note(file, &source) => {
+            let message = "this file has neither an id nor steps, so it is not read as a case";
+            let remedy = "start its name, or its folder's, with `_` if it is none";
+            return broken(file, FindingCode::IgnoredFile.finding(message, remedy));
+        }
         Ok(source) => return vec![parse(&source, &file.suite, &file.path, shared)],
         Err(error) => error,
     };

@@ -1,14 +1,18 @@
-//! Where case files are: `<case folder>/<suite>/<name>.md`.
+//! Where case files are: `<case folder>/<suite>/<name>.md`, with suites in suites to any depth.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use lazy_regex::regex_is_match;
+
 use super::finding::{Finding, FindingCode};
-use super::spectra_config;
-use crate::base::error::{IoContext, Result};
+use super::{spectra_config, suites};
+use crate::base::error::{IoContext, Result, refuse};
 use crate::base::project::{DEFAULT_CASES_DIR, Project, files, stamp};
+use crate::manual::runs::file_names::name_part;
 
 pub const SHARED_DIR: &str = "_shared";
+pub const RECORDING_ENDING: &str = ".recording.toml";
 const OLDER_CASES_DIR: &str = "tests";
 
 /// The folder with a subfolder for each suite. It need not exist.
@@ -24,7 +28,9 @@ pub fn cases_dir(project: &Project) -> Result<PathBuf> {
 
 /// Most `tests/` folders hold code, and perhaps some Markdown about it.
 fn holds_cases(project: &Project, dir: &str) -> bool {
-    let is_case = |file: &CaseFile| looks_like_a_case(project, &file.location);
+    let is_case = |file: &CaseFile| {
+        suites::depth(&file.suite) == 0 && looks_like_a_case(project, &file.location)
+    };
     let dir = project.confine(dir.as_ref());
     dir.and_then(|dir| scan(project, &dir)).is_ok_and(|files| files.iter().any(is_case))
 }
@@ -58,7 +64,7 @@ pub fn scan(project: &Project, dir: &Path) -> Result<Vec<CaseFile>> {
         let path = project.relative(&entry.path());
         if entry.path().is_dir() {
             match project.confine(&entry.path()).and_then(|_| entries(&entry.path())) {
-                Ok(files) => scan_folder(files, (&name, &path), 0, &mut found),
+                Ok(files) => scan_folder(files, &name, &path, &mut found),
                 Err(_) => found.push(CaseFile::new(&name, path, &entry)),
             }
         } else if let Some((suite, _)) = name.rsplit_once('.').filter(|_| is_feature(&name)) {
@@ -68,21 +74,26 @@ pub fn scan(project: &Project, dir: &Path) -> Result<Vec<CaseFile>> {
     Ok(found)
 }
 
-/// Features count at any depth, as they do for Cucumber.
+/// Links to folders are not followed inside a suite, since they can lead in a circle.
 fn scan_folder(
     files: impl Iterator<Item = (String, fs::DirEntry)>,
-    (suite, folder): (&str, &str),
-    depth: usize,
+    suite: &str,
+    folder: &str,
     found: &mut Vec<CaseFile>,
 ) {
     for (name, entry) in files {
         let path = format!("{folder}/{name}");
-        if is_feature(&name) || (depth == 0 && is_case_name(&name)) {
+        if is_feature(&name) || is_case_name(&name) {
             found.push(CaseFile::new(suite, path, &entry));
-        } else if entry.file_type().is_ok_and(|kind| kind.is_dir())
-            && let Ok(files) = entries(&entry.path())
-        {
-            scan_folder(files, (suite, &path), depth + 1, found);
+        } else if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            let inner = format!("{suite}/{name}");
+            match entries(&entry.path()) {
+                Ok(files) => scan_folder(files, &inner, &path, found),
+                Err(_) => found.push(CaseFile::new(&inner, path, &entry)),
+            }
+        } else if entry.file_type().is_ok_and(|kind| kind.is_symlink()) && entry.path().is_dir() {
+            // Its cases are not read, and a gate must know that.
+            found.push(CaseFile::new(&format!("{suite}/{name}"), path, &entry));
         }
     }
 }
@@ -104,6 +115,9 @@ pub fn read(project: &Project, location: &Path) -> Result<String> {
     let target = project.confine(location)?;
     if target.is_dir() {
         fs::read_dir(&target).while_trying("list", &target)?;
+        if location.is_symlink() {
+            refuse!(NotAllowed, "a link to a folder is not followed here; move the folder in");
+        }
     }
     files::read_text(&target, files::MIB)
 }
@@ -129,6 +143,11 @@ pub fn is_plain_name(name: &str) -> bool {
     (1..=200).contains(&name.len()) && !is_hidden(name) && !name.contains(is_forbidden)
 }
 
+/// A case's recording lies beside it, under this name.
+pub fn recording_name(id: &str) -> String {
+    format!("{}{RECORDING_ENDING}", name_part(id))
+}
+
 pub fn is_feature(name: &str) -> bool {
     has_extension(name, "feature")
 }
@@ -137,27 +156,20 @@ fn is_case_name(name: &str) -> bool {
     has_extension(name, "md") && !name.eq_ignore_ascii_case("README.md")
 }
 
-/// Files that look like cases but are not read as such.
+/// Files that look like cases but lie in no suite.
 pub fn strays(project: &Project, dir: &Path) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    let mut folders = vec![(dir.to_owned(), String::new(), 0)];
-    while let Some((folder, suite, depth)) = folders.pop() {
-        for (name, entry) in entries(&folder).into_iter().flatten() {
-            let (message, remedy) = if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                let suite = if depth == 0 { name } else { suite.clone() };
-                folders.push((entry.path(), suite, depth + 1));
-                continue;
-            } else if is_case_name(&name) && depth == 0 {
-                ("this file is in no suite, so it is not read", "move it into a suite's folder")
-            } else if is_case_name(&name) && depth > 1 {
-                ("folders inside a suite are not read", "move the file up into a suite's folder")
-            } else {
-                continue;
-            };
-            let path = project.relative(&entry.path());
-            let finding = FindingCode::IgnoredFile.finding(message, remedy);
-            findings.push(finding.in_file(&suite, &path, None));
-        }
-    }
-    findings
+    let loose = entries(dir).into_iter().flatten().filter(|(name, _)| is_case_name(name));
+    let finding = |(_, entry): (String, fs::DirEntry)| {
+        FindingCode::IgnoredFile
+            .finding("this file is in no suite, so it is not read", "move it into a suite's folder")
+            .in_file("", &project.relative(&entry.path()), None)
+    };
+    loose.map(finding).collect()
+}
+
+/// Folders inside a suite often hold notes. Those have neither an id nor steps.
+pub fn is_note(file: &CaseFile, source: &str) -> bool {
+    let has_sign_of_a_case =
+        regex_is_match!(r"(?mi)^(\s*id\s*:|#+\s*(test\s+)?steps?\b|<<<<<<<)", source);
+    suites::depth(&file.suite) > 0 && !has_sign_of_a_case
 }

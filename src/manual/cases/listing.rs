@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use super::CaseSummary;
+use super::{CaseSummary, suites};
 use crate::base::error::Result;
 use crate::base::workspace::Workspace;
 
@@ -13,15 +13,13 @@ pub struct SuiteScope(Vec<String>);
 impl SuiteScope {
     /// A name that is no suite's is refused.
     pub fn of(ws: &Workspace, names: &[String]) -> Result<Self> {
-        let mut suites = Vec::new();
-        for name in names {
-            suites.push(super::suite(ws, name)?.name);
-        }
-        Ok(Self(suites))
+        let known = suites::all(ws)?;
+        let found = names.iter().map(|name| Ok(suites::find(&known, name)?.name.clone()));
+        found.collect::<Result<_>>().map(Self)
     }
 
     pub fn has(&self, suite: &str) -> bool {
-        self.0.is_empty() || self.0.iter().any(|name| name == suite)
+        self.0.is_empty() || self.0.iter().any(|outer| suites::is_within(suite, outer))
     }
 }
 

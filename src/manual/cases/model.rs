@@ -1,13 +1,16 @@
 //! A test case. Runs keep it as JSON for good, so a new field needs a default.
 
+use std::cmp::Ordering;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::suites;
 use crate::base::hash::ContentHash;
+use crate::base::text::natural_order;
 
 /// Ids repeat across suites, so only the pair names a case.
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct CaseKey {
     pub suite: String,
     pub id: String,
@@ -18,14 +21,37 @@ impl CaseKey {
         Self { suite: suite.into(), id: id.into() }
     }
 
-    /// Whether `id` or `suite/id`, in any letter case, can mean this case.
+    /// Whether `id` or `suite/id`, in any letter case, can mean this case. The suite may be any
+    /// that the case lies below.
     pub fn answers_to(&self, reference: &str) -> bool {
-        let (suite, id) = match reference.trim().rsplit_once('/') {
-            Some((suite, id)) => (Some(suite), id),
-            None => (None, reference.trim()),
-        };
+        let (suite, id) = split_reference(reference);
         self.id.eq_ignore_ascii_case(id)
-            && suite.is_none_or(|suite| self.suite.to_lowercase() == suite.to_lowercase())
+            && suite.is_none_or(|suite| suites::is_within_typed(&self.suite, suite))
+    }
+
+    /// Whether the reference names the case's own suite. Such a case is meant before those below.
+    pub fn is_in_named_suite(&self, reference: &str) -> bool {
+        let (suite, _) = split_reference(reference);
+        suite.is_some_and(|suite| self.suite.to_lowercase() == suite.to_lowercase())
+    }
+}
+
+fn split_reference(reference: &str) -> (Option<&str>, &str) {
+    match reference.trim().rsplit_once('/') {
+        Some((suite, id)) => (Some(suite), id),
+        None => (None, reference.trim()),
+    }
+}
+
+impl Ord for CaseKey {
+    fn cmp(&self, other: &Self) -> Ordering {
+        natural_order(&self.suite, &other.suite).then_with(|| natural_order(&self.id, &other.id))
+    }
+}
+
+impl PartialOrd for CaseKey {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 
@@ -80,6 +106,11 @@ pub struct Step {
 pub struct Section {
     pub heading: String,
     pub text: String,
+}
+
+impl Section {
+    /// This heads the text that stands under `## Steps` and belongs to no step.
+    pub const ABOUT_STEPS: &str = "About the steps";
 }
 
 /// Values for a case's `<name>` placeholders. A run has the case once for each row.
@@ -147,6 +178,16 @@ impl Case {
             ("criteria", &self.criteria),
             ("bugs", &self.bugs),
         ]
+    }
+
+    /// All that a tester reads under the title, as Markdown.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        let before =
+            [&self.description, &self.preconditions, &self.test_data].into_iter().flatten();
+        let steps =
+            self.steps.iter().flat_map(|step| [&step.action].into_iter().chain(&step.expected));
+        let sections = self.other_sections.iter().map(|section| &section.text);
+        before.chain(steps).chain(&self.expected_result).chain(sections).map(String::as_str)
     }
 
     pub fn row_count(&self) -> usize {

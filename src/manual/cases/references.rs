@@ -4,10 +4,16 @@ use std::collections::HashMap;
 
 use super::catalogue::CaseSummary;
 use super::model::{Case, CaseKey};
+use super::suites;
 use crate::base::error::{Result, refuse};
 
+const NAMED: usize = 8;
+
 pub fn resolve<'a>(cases: &'a [CaseSummary], reference: &str) -> Result<&'a CaseSummary> {
-    let found: Vec<_> = cases.iter().filter(|case| case.key.answers_to(reference)).collect();
+    let mut found: Vec<_> = cases.iter().filter(|case| case.key.answers_to(reference)).collect();
+    if found.iter().any(|case| case.key.is_in_named_suite(reference)) {
+        found.retain(|case| case.key.is_in_named_suite(reference));
+    }
     // Two suites may differ only in letter case.
     if let Some(exact) = found.iter().find(|case| case.key.to_string() == reference) {
         return Ok(exact);
@@ -16,7 +22,7 @@ pub fn resolve<'a>(cases: &'a [CaseSummary], reference: &str) -> Result<&'a Case
         [case] => Ok(case),
         [] => refuse!(TestNotFound, "there is no case `{reference}`; check its id and suite"),
         _ => {
-            let keys: Vec<_> = found.iter().map(|case| case.key.to_string()).collect();
+            let keys: Vec<_> = found.iter().take(NAMED).map(|case| case.key.to_string()).collect();
             refuse!(AmbiguousId, "several suites have `{reference}`; name one: {}", keys.join(", "))
         }
     }
@@ -39,21 +45,29 @@ impl Dependencies {
         known
     }
 
-    /// The case of that id in its own suite, else the only one elsewhere.
+    /// The case of that id in its own suite, else the only one in the nearest suite around it.
     pub fn of(&self, case: &Case) -> Option<CaseKey> {
-        match self.candidates(&case.key.suite, case.depends_on.as_ref()?) {
+        match self.candidates(&case.key.suite, case.depends_on.as_ref()?)[..] {
             [only] => Some(only.clone()),
             _ => None,
         }
     }
 
-    pub(super) fn candidates(&self, suite: &str, reference: &str) -> &[CaseKey] {
+    /// `suite` is where the reference is written, and is empty for one in the settings.
+    pub(super) fn candidates(&self, suite: &str, reference: &str) -> Vec<&CaseKey> {
         let reference = reference.trim().to_lowercase();
         let in_own_suite =
             || self.by_suite_and_id.get(&format!("{}/{reference}", suite.to_lowercase()));
-        match self.by_suite_and_id.get(&reference).or_else(in_own_suite) {
-            Some(key) => std::slice::from_ref(key),
-            None => self.by_id.get(&reference).map_or(&[], Vec::as_slice),
+        if let Some(key) = self.by_suite_and_id.get(&reference).or_else(in_own_suite) {
+            return vec![key];
         }
+
+        let namesakes = self.by_id.get(suites::own_name(&reference)).into_iter().flatten();
+        let mut found = Vec::from_iter(namesakes.filter(|key| key.answers_to(&reference)));
+        let has_any = |outer: &&str| found.iter().any(|key| suites::is_within(&key.suite, outer));
+        if let Some(nearest) = suites::lineage(suite).rfind(has_any) {
+            found.retain(|key| suites::is_within(&key.suite, nearest));
+        }
+        found
     }
 }

@@ -1,111 +1,185 @@
-//! Finding cases by words: fuzzily for the console, and by SPECTRA's rules for agents.
+//! Finding cases by the words of their whole text, and by the values of their fields.
 
 use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
 
-use super::catalogue::CaseSummary;
-use super::filter::{Filter, allows};
-use super::word_match;
+use lazy_regex::regex;
+use serde_json::Value;
 
-const FIELDS: [&str; 4] = ["tag", "priority", "component", "suite"];
+use super::model::Case;
+use super::{suites, word_match};
 
-/// The positions of the cases that match every word, best first. `tag:x`, `priority:x`,
-/// `component:x` and `suite:x` filter by the start of a value, so they work while half typed.
-pub fn search(cases: &[CaseSummary], query: &str) -> Vec<usize> {
-    let query = query.to_lowercase();
-    let mut wanted: [Vec<&str>; 4] = Default::default();
-    let mut words = Vec::new();
-    for word in query.split_whitespace() {
-        let term = word.split_once(':');
-        match term.and_then(|(name, value)| {
-            Some((FIELDS.iter().position(|field| *field == name)?, value))
-        }) {
-            Some((field, values)) => wanted[field].extend(values.split(',')),
-            None => words.push(word),
+/// A hit in the title, address or tags outranks any in the text below them.
+const HEADLINE_BONUS: u32 = 8;
+/// A longer value is prose. It is found by its words.
+const LONGEST_VALUE: usize = 200;
+const BUILT_IN_FIELDS: [&str; 5] = ["tag", "priority", "component", "suite", "requirement"];
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Hits {
+    /// These are positions in the catalogue, the best match first.
+    pub positions: Vec<usize>,
+    /// No case has these words as they were typed, so the hits have words like them.
+    pub guessed: Vec<String>,
+}
+
+/// The positions of the cases that have a word.
+#[derive(Default)]
+struct Uses {
+    in_headline: Vec<u32>,
+    in_text: Vec<u32>,
+}
+
+/// A typed word is compared with each distinct word once, however many cases have it.
+#[derive(Default)]
+pub struct SearchIndex {
+    case_count: usize,
+    words: Vec<Box<str>>,
+    uses: Vec<Uses>,
+    /// For each field and each of its values, the cases that have it.
+    fields: HashMap<String, BTreeMap<String, Vec<u32>>>,
+}
+
+#[derive(Default)]
+pub(super) struct IndexBuilder {
+    words: HashMap<Box<str>, Uses>,
+    fields: HashMap<String, BTreeMap<String, Vec<u32>>>,
+}
+
+/// Field names and values are typed without spaces: `status:in_review`.
+fn as_typed(text: &str) -> String {
+    text.trim().to_lowercase().replace(char::is_whitespace, "_")
+}
+
+fn values_of(value: &Value) -> Vec<String> {
+    match value {
+        Value::Null => Vec::new(),
+        Value::String(text) => vec![text.clone()],
+        Value::Array(items) => items.iter().flat_map(values_of).collect(),
+        Value::Object(fields) => fields.values().flat_map(values_of).collect(),
+        Value::Bool(_) | Value::Number(_) => vec![value.to_string()],
+    }
+}
+
+impl IndexBuilder {
+    pub fn add(&mut self, position: u32, case: &Case) {
+        let address = case.key.to_string();
+        for text in [&case.title, &address].into_iter().chain(&case.tags) {
+            self.add_words(position, text, |uses| &mut uses.in_headline);
+        }
+        let cells = case.data.iter().flat_map(|table| table.rows.iter().flatten());
+        let references = case.requirements.iter().chain(&case.bugs).chain(&case.component);
+        for text in case.texts().chain(cells.chain(references).map(String::as_str)) {
+            self.add_words(position, text, |uses| &mut uses.in_text);
+        }
+
+        self.add_value(position, "priority", case.priority.name());
+        suites::lineage(&case.key.suite).for_each(|name| self.add_value(position, "suite", name));
+        case.tags.iter().for_each(|tag| self.add_value(position, "tag", tag));
+        case.component.iter().for_each(|name| self.add_value(position, "component", name));
+        case.requirements.iter().for_each(|id| self.add_value(position, "requirement", id));
+        for (name, value) in &case.custom {
+            for value in values_of(value) {
+                self.add_words(position, &value, |uses| &mut uses.in_text);
+                // An import keeps the source's own word for a priority under that name.
+                if !BUILT_IN_FIELDS.contains(&as_typed(name).as_str()) {
+                    self.add_value(position, name, &value);
+                }
+            }
         }
     }
-    let mut found: Vec<usize> = (0..cases.len()).collect();
-    for (field, values) in wanted.iter().enumerate().filter(|(_, values)| !values.is_empty()) {
-        narrow(&mut found, cases, FIELDS[field], values);
-    }
-    if words.is_empty() {
-        return found;
-    }
 
-    let texts: Vec<String> = found.iter().map(|&index| searchable(&cases[index])).collect();
-    let mut totals = vec![Some(0); texts.len()];
-    for word in &words {
-        for (total, score) in totals.iter_mut().zip(word_match::scores(word, &texts)) {
-            *total = total.zip(score).map(|(total, score)| total + u32::from(score));
+    fn add_words(&mut self, position: u32, text: &str, list: fn(&mut Uses) -> &mut Vec<u32>) {
+        for word in text.to_lowercase().split_whitespace() {
+            let cases = match self.words.get_mut(word) {
+                Some(uses) => list(uses),
+                None => list(self.words.entry(word.into()).or_default()),
+            };
+            if cases.last() != Some(&position) {
+                cases.push(position);
+            }
         }
     }
-    let scored = found.into_iter().zip(totals).filter_map(|(index, total)| Some((index, total?)));
-    let mut scored: Vec<_> = scored.collect();
-    scored.sort_by_key(|(_, total)| Reverse(*total));
-    scored.into_iter().map(|(index, _)| index).collect()
+
+    fn add_value(&mut self, position: u32, field: &str, value: &str) {
+        if value.len() <= LONGEST_VALUE {
+            let values = self.fields.entry(as_typed(field)).or_default();
+            values.entry(as_typed(value)).or_default().push(position);
+        }
+    }
+
+    pub fn finish(mut self, case_count: usize) -> SearchIndex {
+        for field in BUILT_IN_FIELDS {
+            self.fields.entry(field.into()).or_default();
+        }
+        let (words, mut uses): (Vec<_>, Vec<_>) = self.words.into_iter().unzip();
+        uses.iter_mut().for_each(|uses| uses.in_text.shrink_to_fit());
+        SearchIndex { case_count, words, uses, fields: self.fields }
+    }
 }
 
-fn values<'a>(case: &'a CaseSummary, field: &str) -> impl Iterator<Item = &'a str> + use<'a> {
-    let (one, many): (_, &[String]) = match field {
-        "tag" => (None, &case.tags),
-        "priority" => (Some(case.priority.name()), &[]),
-        "component" => (case.component.as_deref(), &[]),
-        _ => (Some(case.key.suite.as_str()), &[]),
-    };
-    one.into_iter().chain(many.iter().map(String::as_str))
-}
+impl SearchIndex {
+    /// Finds the cases that match every word. `field:value` filters by the start of a value, so
+    /// that it works while half typed, and several values of one field are alternatives.
+    pub fn search(&self, query: &str) -> Hits {
+        let query = query.to_lowercase();
+        let mut wanted = BTreeMap::<&str, Vec<String>>::new();
+        let mut words = Vec::new();
+        for term in regex!(r#"(?:[^\s"]|"[^"]*"?)+"#).find_iter(&query).map(|term| term.as_str()) {
+            match term.split_once(':').filter(|(field, _)| self.fields.contains_key(*field)) {
+                Some((field, values)) => {
+                    let values = values.split(',').map(|value| as_typed(value.trim_matches('"')));
+                    wanted.entry(field).or_default().extend(values);
+                }
+                None => words.extend(term.split_whitespace().map(|word| word.trim_matches('"'))),
+            }
+        }
 
-/// A complete value means only itself: `suite:pay` leaves out `payments` if `pay` exists.
-fn narrow(found: &mut Vec<usize>, cases: &[CaseSummary], field: &str, wanted: &[&str]) {
-    let has = |case, typed: &str, is_whole: bool| {
-        values(case, field).any(|value| {
-            let mut letters = value.chars().flat_map(char::to_lowercase);
-            typed.chars().all(|c| letters.next() == Some(c)) && !(is_whole && letters.count() > 0)
-        })
-    };
-    let is_whole = |typed| cases.iter().any(|case| has(case, typed, true));
-    let wanted: Vec<_> = wanted.iter().map(|typed| (*typed, is_whole(typed))).collect();
-    found.retain(|&index| wanted.iter().any(|(typed, whole)| has(&cases[index], typed, *whole)));
-}
+        let mut totals = vec![Some(0); self.case_count];
+        let mut add = |scores: Vec<Option<u32>>| {
+            for (total, score) in totals.iter_mut().zip(scores) {
+                *total = total.zip(score).map(|(total, score)| total + score);
+            }
+        };
+        wanted.iter().for_each(|(field, values)| add(self.with_any_value(field, values)));
+        let mut guessed = Vec::new();
+        for word in words.into_iter().filter(|word| !word.is_empty()) {
+            let scores = word_match::scores(word, &self.words);
+            guessed.extend(scores.is_guess.then(|| word.to_owned()));
+            add(self.best_for_each_case(&scores.of_texts));
+        }
 
-fn searchable(case: &CaseSummary) -> String {
-    let mut text = String::with_capacity(160);
-    text.extend([&case.title, " ", &case.key.suite, "/", &case.key.id]);
-    text.extend(case.tags.iter().flat_map(|tag| [" ", tag]));
-    text.to_lowercase()
-}
+        let mut positions = Vec::from_iter((0..self.case_count).filter(|at| totals[*at].is_some()));
+        positions.sort_by_key(|position| Reverse(totals[*position]));
+        Hits { positions, guessed }
+    }
 
-#[derive(Debug)]
-pub struct Found<'a> {
-    /// Every match: most words matched first, then by priority, suite and id.
-    pub cases: Vec<&'a CaseSummary>,
-    pub warnings: Vec<String>,
-}
+    /// A complete value means only itself: `suite:pay` leaves out `payments` if `pay` exists.
+    fn with_any_value(&self, field: &str, wanted: &[String]) -> Vec<Option<u32>> {
+        let mut scores = vec![None; self.case_count];
+        let Some(values) = self.fields.get(field) else { return scores };
+        for typed in wanted {
+            let begun =
+                values.range(typed.clone()..).take_while(|(value, _)| value.starts_with(typed));
+            let is_whole = values.contains_key(typed);
+            for (_, cases) in begun.take(if is_whole { 1 } else { usize::MAX }) {
+                cases.iter().for_each(|position| scores[*position as usize] = Some(0));
+            }
+        }
+        scores
+    }
 
-/// Any word of the query may be part of the id, title, description or a tag. No suites means all.
-pub fn find<'a>(
-    cases: &'a [CaseSummary],
-    query: Option<&str>,
-    suites: &[String],
-    filter: &Filter,
-) -> Found<'a> {
-    let query = query.unwrap_or_default().to_lowercase();
-    let words: Vec<&str> = query.split_whitespace().collect();
-    let hits = |case: &CaseSummary| {
-        let description = case.description.as_deref().unwrap_or_default();
-        let text = [&case.key.id, &case.title, description, &case.tags.join(" ")].join(" ");
-        let text = text.to_lowercase();
-        words.iter().filter(|word| text.contains(**word)).count()
-    };
-    let mut scored: Vec<_> = (cases.iter())
-        .filter(|case| allows(suites, [&case.key.suite]) && filter.matches(case))
-        .map(|case| (hits(case), case))
-        .filter(|(hits, _)| *hits > 0 || words.is_empty())
-        .collect();
-    scored.sort_by_key(|(hits, case)| (Reverse(*hits), case.priority, &case.key));
-    let known = || cases.iter().map(|case| &case.key.suite);
-    let unknown = suites.iter().filter(|suite| !allows(std::slice::from_ref(suite), known()));
-    Found {
-        cases: scored.into_iter().map(|(_, case)| case).collect(),
-        warnings: unknown.map(|suite| format!("there is no suite `{suite}`")).collect(),
+    fn best_for_each_case(&self, of_words: &[Option<u8>]) -> Vec<Option<u32>> {
+        let mut best = vec![None; self.case_count];
+        for (uses, score) in self.uses.iter().zip(of_words) {
+            let Some(score) = score.map(u32::from) else { continue };
+            for (cases, bonus) in [(&uses.in_headline, HEADLINE_BONUS), (&uses.in_text, 0)] {
+                for position in cases {
+                    let best = &mut best[*position as usize];
+                    *best = (*best).max(Some(score + bonus));
+                }
+            }
+        }
+        best
     }
 }

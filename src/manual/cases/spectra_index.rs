@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::catalogue::{self, Suite};
+use super::catalogue;
 use super::finding::Finding;
 use super::model::{Case, Priority};
+use super::suites::{self, Suite};
 use crate::base::error::{Code, Error, Result};
 use crate::base::project::files;
 use crate::base::text;
@@ -109,7 +110,7 @@ fn entry(case: &Case, redundancy: Redundancy) -> Entry<'_> {
 }
 
 pub fn rebuild_indexes(ws: &Workspace, suite: Option<&str>) -> Result<RebuiltIndexes> {
-    let suites = catalogue::suites_in_scope(ws, suite)?;
+    let suites = suites::in_scope(ws, suite)?;
     let mut broken_files = catalogue::broken_files(ws)?;
     broken_files.retain(|finding| suites.iter().any(|suite| suite.name == finding.suite));
     let mut rebuilt = RebuiltIndexes { broken_files, ..RebuiltIndexes::default() };

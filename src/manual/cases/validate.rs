@@ -10,6 +10,7 @@ use super::finding::{Finding, FindingCode};
 use super::layout;
 use super::model::CaseKey;
 use super::references::Dependencies;
+use super::suites;
 use crate::base::error::Result;
 use crate::base::store::Json;
 use crate::base::workspace::Workspace;
@@ -37,7 +38,7 @@ impl Validation {
 }
 
 pub fn validate(ws: &Workspace, suite: Option<&str>) -> Result<Validation> {
-    let suites = catalogue::suites_in_scope(ws, suite)?;
+    let suites = suites::in_scope(ws, suite)?;
     let mut findings = ws.store().read(|db| {
         let query = "SELECT findings FROM case_texts WHERE findings != '[]'";
         let own = rows(db, query, |row| Ok(row.get::<_, Json<Vec<Finding>>>(0)?.0))?;
@@ -49,7 +50,9 @@ pub fn validate(ws: &Workspace, suite: Option<&str>) -> Result<Validation> {
     }
     findings.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
 
-    let total_files: usize = suites.iter().map(|suite| suite.case_count + suite.broken_count).sum();
+    let top = suites.first().map(|first| suites::depth(&first.name));
+    let outermost = suites.iter().filter(|suite| Some(suites::depth(&suite.name)) == top);
+    let total_files: usize = outermost.map(|suite| suite.case_count + suite.broken_count).sum();
     let invalid: HashSet<_> =
         findings.iter().filter(|finding| finding.is_error()).map(|finding| &finding.path).collect();
     Ok(Validation { total_files, valid_files: total_files.saturating_sub(invalid.len()), findings })
@@ -88,7 +91,7 @@ fn dependency_findings(links: &[Link]) -> Vec<Finding> {
     let mut next = vec![None; links.len()];
     for (link, next) in links.iter().zip(&mut next) {
         let Some(reference) = &link.depends_on else { continue };
-        match dependencies.candidates(&link.key.suite, reference) {
+        match dependencies.candidates(&link.key.suite, reference)[..] {
             [only] => *next = positions.get(only).copied(),
             [] => findings.push(link.finding(
                 FindingCode::MissingDependency,

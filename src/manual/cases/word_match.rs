@@ -7,22 +7,28 @@ const MIN_CHARS_FOR_A_TYPO: usize = 5;
 /// How many of the text's letters the word may leave out, as `chkout` does of `checkout`.
 const MAX_LEFT_OUT: u8 = 2;
 
-/// The higher the better, and `None` for a text that does not match. A word that occurs anywhere
-/// as typed is taken at its word; only otherwise is it a guess.
-pub fn scores(word: &str, texts: &[String]) -> Vec<Option<u8>> {
+pub struct Scores {
+    /// The higher the better, and `None` for a text that does not match.
+    pub of_texts: Vec<Option<u8>>,
+    pub is_guess: bool,
+}
+
+/// A word that occurs anywhere as typed is taken at its word; only otherwise is it a guess.
+pub fn scores(word: &str, texts: &[impl AsRef<str>]) -> Scores {
     let word: String = word.chars().take(MAX_WORD_CHARS).collect();
-    let exact: Vec<_> = texts.iter().map(|text| exact_score(&word, text)).collect();
+    let exact: Vec<_> = texts.iter().map(|text| exact_score(&word, text.as_ref())).collect();
     if exact.iter().any(Option::is_some) {
-        return exact;
+        return Scores { of_texts: exact, is_guess: false };
     }
 
     // One wrong digit is another case, not a slip.
     let has_digit = word.contains(|c: char| c.is_ascii_digit());
     let may_slip = word.chars().count() >= MIN_CHARS_FOR_A_TYPO && !has_digit;
     let allowed = Mistakes { wrong: may_slip.into(), left_out: MAX_LEFT_OUT };
-    let guesses: Vec<_> = texts.iter().map(|text| guess(&word, text, allowed)).collect();
+    let guesses: Vec<_> = texts.iter().map(|text| guess(&word, text.as_ref(), allowed)).collect();
     let best = guesses.iter().copied().max().flatten();
-    guesses.into_iter().map(|score| score.filter(|_| score == best)).collect()
+    let of_texts = guesses.into_iter().map(|score| score.filter(|_| score == best)).collect();
+    Scores { of_texts, is_guess: true }
 }
 
 /// A point each for beginning the text, beginning a word and ending one.
@@ -94,7 +100,7 @@ mod tests {
     fn a_whole_word_comes_first_and_only_the_nearest_guesses_count() {
         let texts =
             ["discard it", "pay by card", "cards", "checkout", "проверка"].map(String::from);
-        let scores = |word| super::scores(word, &texts);
+        let scores = |word| super::scores(word, &texts).of_texts;
         assert_eq!(scores("card"), [Some(1), Some(2), Some(2), None, None]);
         for (word, meant) in [("chkout", 3), ("xheckout", 3), ("chekcout", 3), ("провекра", 4)]
         {

@@ -161,7 +161,7 @@ fn testrail(cases: &[Case]) -> Table {
         let priority = format!("{:?}", case.priority);
         let values = [
             case.title.clone(),
-            case.key.suite.clone(),
+            case.key.suite.replace('/', " > "),
             template,
             priority,
             estimate(&case),

@@ -80,8 +80,9 @@ fn random_case(random: &mut Rng, number: usize) -> Case {
 fn import_into(ws: &Workspace, table: &Table, format: Format) -> import::Import {
     let path = ws.project().root().join(format!("all.{format:?}"));
     std::fs::write(&path, table.encode(format).unwrap()).unwrap();
-    let import = import::prepare(ws.project(), Some(ws), &[path], &Options::default()).unwrap();
-    import.apply(ws).unwrap();
+    let import =
+        import::prepare(ws.project(), Some(ws), &[path], &Options::default(), &|_| {}).unwrap();
+    import.apply(ws, &|_| {}).unwrap();
     cases::refresh(ws).unwrap();
     import
 }

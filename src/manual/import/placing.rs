@@ -5,16 +5,17 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::Options;
 use super::draft::Draft;
 use super::existing::{Existing, Known, SOURCE_ID, address};
+use super::images::Image;
 use super::matching::{self, Traits};
+use super::options::Options;
 use super::source::Source;
-use crate::base::error::{Result, refuse};
+use crate::base::error::Result;
 use crate::base::project::Project;
 use crate::base::text;
 use crate::base::workspace::Workspace;
-use crate::manual::cases::{self, Case, CaseKey, Dependencies};
+use crate::manual::cases::{self, Case, CaseKey, Dependencies, suites};
 
 const LONGEST_NAME: usize = 60;
 const NAMED_LEFTOVERS: usize = 5;
@@ -38,6 +39,8 @@ pub struct Placed {
     pub origin: String,
     #[serde(skip)]
     pub(super) from: Source,
+    #[serde(skip)]
+    pub(super) images: Vec<Image>,
 }
 
 pub struct Places<'a> {
@@ -87,14 +90,10 @@ impl<'a> Places<'a> {
         ws: Option<&'a Workspace>,
         options: &'a Options,
     ) -> Result<Self> {
-        if let Some(suite) = options.suite.as_ref().filter(|suite| !cases::is_plain_name(suite)) {
-            refuse!(
-                InvalidSuite,
-                "`{suite}` cannot name a suite; use a folder name like `checkout`"
-            );
-        }
+        options.suite.as_deref().map_or(Ok(()), suites::check_name)?;
         let existing = ws.map(Existing::read).transpose()?.unwrap_or_default();
-        let suites = existing.keys().map(|key| (key.suite.to_lowercase(), key.suite.clone()));
+        let suites = existing.keys().flat_map(|key| suites::lineage(&key.suite));
+        let suites = suites.map(|suite| (suite.to_lowercase(), suite.to_owned()));
         Ok(Self {
             project,
             options,
@@ -107,20 +106,47 @@ impl<'a> Places<'a> {
         })
     }
 
-    fn suite(&mut self, draft: &Draft, stem: &str) -> String {
-        // Of a long path, the inner sections tell suites apart.
-        let mut tails = (0..draft.sections.len()).map(|outer| draft.sections[outer..].join(" "));
-        let path = tails.find(|tail| tail.chars().count() <= LONGEST_NAME);
-        let path = path.or(draft.sections.last().cloned()).unwrap_or(stem.into());
-        let name = match &self.options.suite {
-            Some(suite) => suite.clone(),
-            None if draft.is_native && cases::is_plain_name(&path) => path,
-            None if self.suites.contains_key(&path.to_lowercase()) => path,
-            None => {
-                text::non_blank(slug(&path.to_lowercase(), &['_'])).unwrap_or("imported".into())
+    /// The names of the draft's suite and of those around it, outermost first.
+    fn suite_names(&self, draft: &Draft, stem: &str) -> Vec<String> {
+        let slug_of = |name: &str| slug(&name.to_lowercase(), &['_']);
+        let as_written =
+            |name: &str| if cases::is_plain_name(name) { name.into() } else { slug_of(name) };
+        let chosen = self.options.suite.iter().flat_map(|suite| suite.trim().split('/'));
+        let mut names = Vec::from_iter(chosen.map(String::from));
+        if draft.folder.is_none() && !names.is_empty() {
+            return names;
+        }
+
+        names.extend(draft.folder.iter().flat_map(|folder| folder.split('/')).map(as_written));
+        for section in &draft.sections {
+            if draft.is_native || self.suites.contains_key(&section.to_lowercase()) {
+                names.extend(section.split('/').map(as_written));
+            } else {
+                names.push(slug_of(section));
             }
-        };
-        self.suites.entry(name.to_lowercase()).or_insert(name).clone()
+        }
+        names.retain(|name| !name.is_empty());
+        if names.is_empty() && draft.sections.is_empty() {
+            let is_known = self.suites.contains_key(&stem.to_lowercase());
+            names.extend(text::non_blank(if is_known { stem.into() } else { slug_of(stem) }));
+        }
+        if names.is_empty() { vec!["imported".into()] } else { names }
+    }
+
+    /// A suite that is there keeps its spelling, even if its levels are joined by dashes.
+    fn suite(&mut self, draft: &Draft, stem: &str) -> String {
+        let names = self.suite_names(draft, stem);
+        let is_new = !self.suites.contains_key(&names.join("/").to_lowercase());
+        if let Some(joined) = self.suites.get(&names.join("-").to_lowercase())
+            && is_new
+            && draft.folder.is_none()
+        {
+            return joined.clone();
+        }
+        names.into_iter().fold(String::new(), |outer, name| {
+            let path = if outer.is_empty() { name } else { format!("{outer}/{name}") };
+            self.suites.entry(path.to_lowercase()).or_insert(path).clone()
+        })
     }
 
     /// Until a draft is placed, its key has its suite, and the id that the source gave it.
@@ -156,10 +182,10 @@ impl<'a> Places<'a> {
             } else {
                 self.add(&mut draft, warnings)?
             };
-            let Draft { origin, case, .. } = draft;
+            let Draft { origin, case, file, images, .. } = draft;
             self.taken_keys.insert(address(&case.key.suite, &case.key.id));
-            let name = source.name().to_owned();
-            placed.push(Placed { case, fate, source: name, origin, from: source.clone() });
+            let name = text::non_blank(file).unwrap_or_else(|| source.name().to_owned());
+            placed.push(Placed { case, fate, source: name, origin, from: source.clone(), images });
         }
         warnings.extend(self.name_leftovers(&unmatched));
         Ok(placed)
@@ -184,7 +210,7 @@ impl<'a> Places<'a> {
                 .options
                 .suite
                 .as_ref()
-                .is_none_or(|suite| suite.eq_ignore_ascii_case(&summary.key.suite));
+                .is_none_or(|suite| suites::is_within(&summary.key.suite, suite));
             is_in_reach && !self.is_taken(&summary.key)
         });
         let known = earlier.iter().map(|known| self.existing.traits(known));
@@ -261,9 +287,12 @@ impl<'a> Places<'a> {
             }
         };
         if !tidy.is_empty() && key.id != tidy {
-            let Draft { origin, case, .. } = &*draft;
-            warnings
-                .push(format!("{origin} repeats the id {}, and becomes {}", case.key.id, key.id));
+            let given = &draft.case.key.id;
+            warnings.push(format!(
+                "{} repeats the id {given}, and becomes {}",
+                draft.place(),
+                key.id
+            ));
         }
         draft.case.path = self.free_path(&key);
         take_key(draft, key);
@@ -282,7 +311,7 @@ impl<'a> Places<'a> {
         if key.suite != draft.case.key.suite {
             warnings.push(format!(
                 "{} is already here as {key}, and stays in that suite",
-                draft.origin
+                draft.place()
             ));
         }
         take_key(draft, key.clone());

@@ -8,7 +8,7 @@ use crate::base::error::{Result, refuse};
 use crate::base::project::files::MIB;
 
 const MAX_ROWS: usize = 500_000;
-const MAX_COLUMNS: usize = 1000;
+pub const MAX_COLUMNS: usize = 1000;
 const MAX_CELLS: usize = 20_000_000;
 const MAX_EMPTY_CELLS: usize = 1_000_000;
 /// Each filled cell allows for so many more empty ones.

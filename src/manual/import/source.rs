@@ -49,8 +49,12 @@ impl Source {
 
     /// The same file, perhaps downloaded again or saved in another format.
     pub fn is_same_file(&self, other: &Self) -> bool {
-        self.folder_and_name().0 == other.folder_and_name().0
-            && self.bare_name() == other.bare_name()
+        self.identity() == other.identity()
+    }
+
+    /// What the sources have in common that are the same file.
+    pub fn identity(&self) -> String {
+        format!("{}/{}", self.folder_and_name().0.unwrap_or_default(), self.bare_name())
     }
 
     /// Whether a file other than `incoming` is still where this one was.

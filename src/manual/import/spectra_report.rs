@@ -152,7 +152,7 @@ fn changes_of(entry: EntryId, attempts: &[&Attempt]) -> Result<Vec<Change>> {
     for attempt in attempts {
         if is_decided {
             target.attempt += 1;
-            changes.push(Change::Retest { target, despite_block: false });
+            changes.push(Change::retest(target));
         }
         let outcome = attempt.outcome()?;
         let note = attempt.note();

@@ -3,85 +3,18 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::manual::cases::Priority;
+use super::field::Field;
+use crate::manual::cases::{Priority, steps};
 
-/// Added to the rank of a header that is known only in part.
+const WORDS: &str = include_str!("../../../config/import.toml");
+/// This is added to the rank of a header that is known only in part.
 const BY_A_PART: usize = 1000;
 const LONGEST_NAME_BYTES: usize = 120;
 
-/// Public interface: in snake case, these are the fields of `--map`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Field {
-    Id,
-    /// A row's number, which is the id only where there is no other.
-    Number,
-    Type,
-    Title,
-    #[serde(alias = "section")]
-    Suite,
-    SuitePath,
-    SuiteId,
-    SuiteParent,
-    Priority,
-    Component,
-    Description,
-    #[serde(alias = "precondition")]
-    Preconditions,
-    Postconditions,
-    StepNumber,
-    #[serde(alias = "step", alias = "action")]
-    Steps,
-    StepExpected,
-    #[serde(alias = "expected_result")]
-    Expected,
-    StepData,
-    #[serde(alias = "data")]
-    TestData,
-    Tags,
-    Estimate,
-    Requirements,
-    DependsOn,
-    Environment,
-    SourceRefs,
-    RelatedWorkItems,
-    AutomatedBy,
-    Criteria,
-    Bugs,
-    /// In testdeck's own export: what has no column of its own, as JSON.
-    More,
-    Result,
-    Status,
-    Custom,
-    Ignore,
-}
-
-impl Field {
-    pub fn named(name: &str) -> Result<Self, String> {
-        let name = name.trim().to_lowercase().replace(['-', ' '], "_");
-        serde_json::from_value(name.into())
-            .map_err(|cause| crate::base::text::with_nearest_name(&cause.to_string()))
-    }
-
-    pub fn name(self) -> String {
-        serde_json::to_value(self)
-            .ok()
-            .and_then(|name| Some(name.as_str()?.into()))
-            .unwrap_or_default()
-    }
-}
-
-/// A lower rank wins where a field takes one column.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Meaning {
-    pub field: Field,
-    pub rank: usize,
-}
-
-/// The groups of `titles`, best first. A title's rank is its group's place.
+/// The groups of `titles`, best first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TitleKind {
@@ -95,21 +28,40 @@ pub enum TitleKind {
     Description,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Meaning {
+    pub field: Field,
+    /// A lower rank wins where a field takes one column.
+    pub rank: usize,
+    pub title_kind: Option<TitleKind>,
+}
+
 impl Meaning {
+    /// The meaning that no other of its field outranks.
+    pub fn of(field: Field) -> Self {
+        let title_kind = (field == Field::Title).then_some(TitleKind::Title);
+        Self { field, rank: 0, title_kind }
+    }
+
+    pub fn title(kind: TitleKind) -> Self {
+        Self { field: Field::Title, rank: kind as usize, title_kind: Some(kind) }
+    }
+
     pub fn is_title(&self, kind: TitleKind) -> bool {
-        self.field == Field::Title && self.rank % BY_A_PART == kind as usize
+        self.field == Field::Title && self.title_kind == Some(kind)
     }
 
     fn is_at_least(&self, kind: TitleKind) -> bool {
-        self.field == Field::Title && self.rank % BY_A_PART <= kind as usize
+        self.field == Field::Title && self.title_kind.is_some_and(|own| own <= kind)
     }
 
     pub fn is_a_name(&self) -> bool {
         self.is_at_least(TitleKind::Name)
     }
 
-    pub fn is_prose(&self) -> bool {
-        !self.is_at_least(TitleKind::Case)
+    /// Whether it is a word such as `Summary`, which only stands in for a title.
+    pub fn is_a_loose_title(&self) -> bool {
+        self.field == Field::Title && !self.is_at_least(TitleKind::Case)
     }
 
     pub fn is_more_than_a_description(&self) -> bool {
@@ -117,19 +69,7 @@ impl Meaning {
     }
 }
 
-#[derive(Default, Deserialize)]
-struct Source {
-    titles: HashMap<TitleKind, Vec<String>>,
-    other_items: Vec<String>,
-    verdicts: Vec<String>,
-    bug_lists: Vec<String>,
-    case_labels: Vec<String>,
-    plan_sections: Vec<String>,
-    priorities: HashMap<Priority, Vec<String>>,
-    columns: HashMap<Field, Vec<String>>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Word {
     OtherItem,
     Verdict,
@@ -138,81 +78,145 @@ pub enum Word {
     PlanSection,
 }
 
+#[derive(Default, Deserialize)]
+struct WordLists {
+    titles: HashMap<TitleKind, Vec<String>>,
+    other_items: Vec<String>,
+    verdicts: Vec<String>,
+    bug_lists: Vec<String>,
+    case_labels: Vec<String>,
+    plan_sections: Vec<String>,
+    priorities: HashMap<Priority, Vec<String>>,
+    columns: HashMap<Field, Vec<String>>,
+    stems: HashMap<Field, Vec<String>>,
+}
+
+/// All of its words are folded.
+#[derive(Default)]
 struct Vocabulary {
     columns: HashMap<String, Meaning>,
     priorities: HashMap<String, Priority>,
-    words: Vec<(String, Word)>,
+    words: HashMap<Word, Vec<String>>,
+    stems: HashMap<Field, Vec<String>>,
 }
 
 static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
-    let source: Source =
-        toml::from_str(include_str!("../../../config/import.toml")).unwrap_or_default();
-    let mut columns = HashMap::new();
-    for (field, names) in source.columns {
-        columns.extend(
-            names.iter().zip(0..).map(|(name, rank)| (fold(name), Meaning { field, rank })),
-        );
+    let lists: WordLists = toml::from_str(WORDS).unwrap_or_default();
+    let folded = |names: &[String]| Vec::from_iter(names.iter().map(|name| fold(name)));
+    let mut vocabulary = Vocabulary::default();
+
+    for (field, names) in lists.columns {
+        for (rank, name) in folded(&names).into_iter().enumerate() {
+            vocabulary.columns.insert(name, Meaning { rank, ..Meaning::of(field) });
+        }
     }
-    for (kind, names) in source.titles {
-        let rank = kind as usize;
-        columns
-            .extend(names.iter().map(|name| (fold(name), Meaning { field: Field::Title, rank })));
+    for (kind, names) in lists.titles {
+        vocabulary.columns.extend(names.iter().map(|name| (fold(name), Meaning::title(kind))));
     }
-    let priorities =
-        source.priorities.iter().flat_map(|(p, names)| names.iter().map(|name| (fold(name), *p)));
-    let words = [
-        (&source.other_items, Word::OtherItem),
-        (&source.verdicts, Word::Verdict),
-        (&source.bug_lists, Word::BugList),
-        (&source.case_labels, Word::CaseLabel),
-        (&source.plan_sections, Word::PlanSection),
-    ];
-    let words = words.iter().flat_map(|(names, word)| names.iter().map(|name| (fold(name), *word)));
-    Vocabulary { columns, priorities: priorities.collect(), words: words.collect() }
+    for (priority, names) in lists.priorities {
+        vocabulary.priorities.extend(names.iter().map(|name| (fold(name), priority)));
+    }
+
+    vocabulary.stems.extend(lists.stems.iter().map(|(field, stems)| (*field, folded(stems))));
+    vocabulary.words.extend([
+        (Word::OtherItem, folded(&lists.other_items)),
+        (Word::Verdict, folded(&lists.verdicts)),
+        (Word::BugList, folded(&lists.bug_lists)),
+        (Word::CaseLabel, folded(&lists.case_labels)),
+        (Word::PlanSection, folded(&lists.plan_sections)),
+    ]);
+    vocabulary
 });
 
-/// Without letter case, accents, spaces and punctuation.
+/// The name without letter case, accents, spaces and punctuation.
 pub fn fold(name: &str) -> String {
-    name.nfkd().filter(|c| c.is_alphanumeric() || *c == '#').flat_map(char::to_lowercase).collect()
+    let counts = |letter: &char| letter.is_alphanumeric() || *letter == '#';
+    name.nfkd().filter(counts).flat_map(char::to_lowercase).collect()
 }
 
-/// The name as a whole, and nothing like it.
+/// The folded name without its digits, which `Step 1` and `Step 2` have in common.
+pub fn stem(name: &str) -> String {
+    fold(name).replace(|letter: char| letter.is_ascii_digit(), "")
+}
+
+/// The meaning of the name as a whole, and of nothing like it.
 pub fn exact(name: &str) -> Option<Meaning> {
-    (name.len() <= LONGEST_NAME_BYTES).then(|| VOCABULARY.columns.get(&fold(name)).copied())?
+    if name.len() > LONGEST_NAME_BYTES {
+        return None;
+    }
+    VOCABULARY.columns.get(&fold(name)).copied()
 }
 
-/// Also by a part, as in `Priority (H/M/L)` or a header in two languages.
+/// The meaning of the name or of a part, as in `Priority (H/M/L)` or a header in two languages.
 pub fn meaning(name: &str) -> Option<Meaning> {
-    let mut parts = name.split(['/', '(', ')', '（', '[', '\n', '|']);
+    if name.len() > LONGEST_NAME_BYTES {
+        return None;
+    }
     let by_part = || {
-        let Meaning { field, rank } =
-            parts.find_map(exact).filter(|_| name.len() <= LONGEST_NAME_BYTES)?;
-        Some(Meaning { field, rank: rank + BY_A_PART })
+        let part = name.split(['/', '(', ')', '（', '[', '\n', '|']).find_map(exact)?;
+        Some(Meaning { rank: part.rank + BY_A_PART, ..part })
     };
     exact(name).or_else(by_part)
 }
 
-/// `Steps: …`, with or without bold and a bullet: the label, its meaning and the rest.
-pub fn labelled(line: &str) -> Option<(&str, Meaning, &str)> {
-    let line = crate::manual::cases::steps::bulleted(line).unwrap_or(line).trim();
-    let is_bold = line.starts_with("**") && line.ends_with("**");
-    let (label, rest) = line.split_once([':', '：']).or(is_bold.then_some((line, "")))?;
-    let is_open = label.starts_with(['*', '_']) && !label.ends_with(['*', '_']);
-    let rest = if is_open { rest.trim_start_matches(['*', '_']) } else { rest };
-    Some((label.trim_matches(['*', '_', ' ']), exact(label)?, rest.trim()))
+/// The field that a word inside the name hints at. The cells have to bear it out.
+pub fn hint(name: &str) -> Option<Field> {
+    if name.len() > LONGEST_NAME_BYTES {
+        return None;
+    }
+    let name = fold(name);
+    let has = |field: &Field| {
+        let mut stems = VOCABULARY.stems.get(field).into_iter().flatten();
+        stems.any(|stem| name.contains(stem))
+    };
+    // `Expected step result` is no step, and neither is `Step comment`.
+    let in_order = [
+        Field::Expected,
+        Field::Custom,
+        Field::Postconditions,
+        Field::Preconditions,
+        Field::TestData,
+        Field::Steps,
+    ];
+    match in_order.into_iter().find(has)? {
+        Field::Expected if has(&Field::Steps) => Some(Field::StepExpected),
+        field => Some(field),
+    }
 }
 
-/// By the whole value, else by its words, of which `1 - Low` has `Low`.
+/// A known label and the text after it, as in `Steps: …`, with or without bold and a bullet.
+pub struct Labelled<'a> {
+    pub meaning: Meaning,
+    pub rest: &'a str,
+}
+
+pub fn labelled(line: &str) -> Option<Labelled<'_>> {
+    let line = steps::bulleted(line).unwrap_or(line).trim();
+    let is_bold = line.starts_with("**") && line.ends_with("**");
+    let (label, rest) = line.split_once([':', '：']).or(is_bold.then_some((line, "")))?;
+    let is_still_bold = label.starts_with(['*', '_']) && !label.ends_with(['*', '_']);
+    let rest = if is_still_bold { rest.trim_start_matches(['*', '_']) } else { rest };
+    let meaning = exact(label)?;
+    Some(Labelled { meaning, rest: rest.trim() })
+}
+
+/// The text after `Expected:`, in any language that is known.
+pub fn expectation(line: &str) -> Option<&str> {
+    let found = labelled(line).filter(|found| found.meaning.field.is_expectation());
+    steps::expectation(line).or(found.map(|found| found.rest))
+}
+
+/// The priority that the whole value names, or else one of its words: `1 - Low` is low.
 pub fn priority(value: &str) -> Option<Priority> {
     let known = |word: &str| VOCABULARY.priorities.get(&fold(word)).copied();
-    let mut words: Vec<_> = value.split(|c: char| !c.is_alphanumeric()).collect();
-    words.sort_by_key(|word| word.contains(|c: char| c.is_ascii_digit()));
+    let mut words = Vec::from_iter(value.split(|letter: char| !letter.is_alphanumeric()));
+    words.sort_by_key(|word| word.contains(|letter: char| letter.is_ascii_digit()));
     known(value).or_else(|| words.into_iter().find_map(known))
 }
 
 pub fn is(word: Word, text: &str) -> bool {
-    let text = fold(text);
-    VOCABULARY.words.iter().any(|known| known.1 == word && known.0 == text)
+    text.len() <= LONGEST_NAME_BYTES
+        && VOCABULARY.words.get(&word).is_some_and(|words| words.contains(&fold(text)))
 }
 
 #[cfg(test)]
@@ -221,9 +225,9 @@ mod tests {
 
     #[test]
     fn no_name_has_two_meanings() {
-        let source: Source = toml::from_str(include_str!("../../../config/import.toml")).unwrap();
-        let titles = source.titles.into_values().flatten().collect();
-        for (field, names) in source.columns.iter().chain([(&Field::Title, &titles)]) {
+        let lists: WordLists = toml::from_str(WORDS).unwrap();
+        let titles = lists.titles.into_values().flatten().collect();
+        for (field, names) in lists.columns.iter().chain([(&Field::Title, &titles)]) {
             for name in names {
                 assert_eq!(exact(name).unwrap().field, *field, "{name}");
             }

@@ -1,6 +1,9 @@
 //! Writing an import: all of it, or nothing.
 
-use super::{Fate, Import, Placed, source};
+use std::collections::HashSet;
+
+use super::choices::Choices;
+use super::{Fate, Import, Placed, Progress, source};
 use crate::base::error::{Result, refuse};
 use crate::base::project::files::MIB;
 use crate::base::store::Durability;
@@ -10,9 +13,15 @@ use crate::manual::cases;
 use crate::manual::runs::{self, RunEvent, snapshots};
 
 impl Import {
-    pub fn apply(&self, ws: &Workspace) -> Result<()> {
+    pub fn apply(&self, ws: &Workspace, progress: &dyn Fn(Progress)) -> Result<()> {
+        self.require_clear()?;
         let mut batch = Batch::in_project(ws)?;
-        self.write_cases(ws, &mut batch)?;
+        self.write_cases(ws, &mut batch, progress)?;
+        self.write_images(ws, &mut batch)?;
+        for (source, choices) in self.choices.iter().filter(|(_, made)| *made != Choices::default())
+        {
+            ws.store().write(Durability::Record, |db| choices.save(db, source))?;
+        }
 
         let new_runs =
             Vec::from_iter(self.runs.iter().filter(|run| run.is_new).map(|run| &run.past));
@@ -31,14 +40,35 @@ impl Import {
         Ok(())
     }
 
-    fn write_cases(&self, ws: &Workspace, batch: &mut Batch) -> Result<()> {
+    fn write_images(&self, ws: &Workspace, batch: &mut Batch) -> Result<()> {
+        let dir = cases::cases_dir(ws.project())?;
+        let mut written = HashSet::new();
+        for placed in self.cases.iter().filter(|placed| placed.fate != Fate::Kept) {
+            for image in &placed.images {
+                let path = std::path::Path::new(&placed.case.path).with_file_name(&image.target);
+                let path = ws.project().confine(&path)?;
+                if path.starts_with(&dir) && !path.exists() && written.insert(path.clone()) {
+                    batch.write(&path, &image.content()?)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn write_cases(
+        &self,
+        ws: &Workspace,
+        batch: &mut Batch,
+        progress: &dyn Fn(Progress),
+    ) -> Result<()> {
         let project = ws.project();
         let dir = cases::cases_dir(project)?;
         let mut shared = cases::SharedSteps::new(project, &dir);
         let is_written = |placed: &&Placed| matches!(placed.fate, Fate::New | Fate::Updated);
-        for Placed { case, fate, source: name, origin, from } in
-            self.cases.iter().filter(is_written)
-        {
+        let total = self.cases.iter().filter(is_written).count();
+        for (placed, done) in self.cases.iter().filter(is_written).zip(0..) {
+            let Placed { case, fate, source: name, origin, from, .. } = placed;
+            progress(Progress { doing: "Writing", done, total });
             let file = source::stamped(case, from)?;
             if file.len() as u64 > MIB {
                 refuse!(

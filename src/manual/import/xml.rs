@@ -1,9 +1,14 @@
 //! The XML of TestRail, TestLink and Zephyr Scale: suites around cases, and cases of fields.
 
-use super::Reading;
-use super::draft::{Draft, StepText};
-use super::vocabulary::{self, Field};
+use lazy_regex::regex_replace_all;
+
+use super::draft::{Draft, texts_of};
+use super::field::Field;
+use super::reading::Reading;
+use super::steps::{self as step_texts, Extent, StepText};
+use super::vocabulary;
 use crate::base::error::{Result, refuse};
+use crate::manual::cases::DataTable;
 use crate::services::formats::html;
 use crate::services::formats::xml::{self, Element};
 
@@ -25,7 +30,12 @@ impl Fields for Element {
         let text = textwrap::dedent(&self.text.replace("\r\n", "\n"));
         if !text.trim().is_empty() {
             return if is_html || html::has_markup(&text) {
-                html::to_text(&text)
+                // Zephyr marks the name of a value from its data rows so.
+                html::to_text(&regex_replace_all!(
+                    r"<var\b[^>]*>([^<]*)</var>",
+                    &text,
+                    "&lt;$1&gt;"
+                ))
             } else {
                 text.trim().into()
             };
@@ -53,7 +63,7 @@ pub fn read(text: &str, reading: &mut Reading) -> Result<()> {
     walk(&document, &mut Vec::new(), reading);
     if reading.rows == 0 {
         refuse!(
-            InvalidParams,
+            NoTestsMatch,
             "it has no cases of TestRail, TestLink or Zephyr Scale; for results, use `testdeck results import`"
         );
     }
@@ -76,11 +86,9 @@ fn walk(parent: &Element, sections: &mut Vec<String>, reading: &mut Reading) {
             draft.case.key.id = id.unwrap_or_default();
             let mut steps = Vec::new();
             fill(&mut draft, &mut steps, element, is_testlink);
-            draft.add_steps(steps);
-            match draft.case.title.is_empty() {
-                true => reading.leave_out(draft.origin, "it has no title", &draft.case.key.id),
-                false => reading.drafts.push(draft),
-            }
+            step_texts::add_to(&mut draft.case, steps);
+            add_data_rows(&mut draft, element);
+            reading.add_if_titled(draft);
             continue;
         }
         let depth = sections.len();
@@ -97,6 +105,33 @@ fn walk(parent: &Element, sections: &mut Vec<String>, reading: &mut Reading) {
     }
 }
 
+/// Zephyr's steps name a column as `{Days}`, where testdeck has `<Days>`.
+fn add_data_rows(draft: &mut Draft, case: &Element) {
+    let mut table = DataTable::default();
+    for row in case.outermost("testdatarow") {
+        let mut cells = vec![String::new(); table.columns.len()];
+        for cell in row.outermost("testdata") {
+            let Some(name) = cell.field("name") else { continue };
+            let known = table.columns.iter().position(|column| *column == name);
+            let at = known.unwrap_or(table.columns.len());
+            table.columns.extend(known.is_none().then_some(name));
+            cells.resize(table.columns.len(), String::new());
+            cells[at] = crate::base::text::one_line(&cell.field("value").unwrap_or_default());
+        }
+        table.rows.push(cells);
+    }
+    if table.columns.is_empty() {
+        return;
+    }
+    table.rows.iter_mut().for_each(|row| row.resize(table.columns.len(), String::new()));
+    for text in texts_of(&mut draft.case) {
+        for name in &table.columns {
+            *text = text.replace(&format!("{{{name}}}"), &format!("<{name}>"));
+        }
+    }
+    draft.case.data = Some(table);
+}
+
 fn step(element: &Element, is_html: bool) -> StepText {
     let text = |names: &[&str]| {
         let found = names.iter().filter_map(|name| element.child(name));
@@ -111,8 +146,7 @@ fn step(element: &Element, is_html: bool) -> StepText {
         action,
         expected: text(&["expected", "expectedresults", "expectedresult"]),
         data: text(&["testdata", "data", "additional_info"]),
-        is_one_step: true,
-        is_stepwise: true,
+        extent: Extent::OneStep,
     }
 }
 
@@ -125,7 +159,8 @@ fn fill(draft: &mut Draft, steps: &mut Vec<StepText>, case: &Element, is_testlin
         }
         let value = element.value(is_testlink);
         match name {
-            "title" | "name" | "key" | "id" | "externalid" | "fullexternalid" | "node_order" => {}
+            "title" | "name" | "key" | "id" | "externalid" | "fullexternalid" | "node_order"
+            | "testdatawrapper" => {}
             "custom" | "testscript" => fill(draft, steps, element, is_testlink),
             "custom_fields" | "customfields" => {
                 for field in &element.children {

@@ -1,7 +1,9 @@
 //! Runs for callers that hold a workspace and no connection to the store.
 
+use std::collections::{BTreeSet, HashMap};
+
 use super::history::{self, PastResult, RunQuery, RunSummary};
-use super::{Entry, Estimates, Request, Run, RunId, Source, snapshots, transact};
+use super::{Entry, Estimates, Outcome, Request, Run, RunId, Source, snapshots, transact};
 use crate::base::error::Result;
 use crate::base::store::Durability;
 use crate::base::workspace::Workspace;
@@ -16,14 +18,20 @@ pub fn newest(ws: &Workspace, limit: u32) -> Result<Vec<RunSummary>> {
 }
 
 /// Finds this user's active run of the same whole suites, or of the same saved selection.
-pub fn under_way(ws: &Workspace, source: &Source) -> Result<Option<RunId>> {
+pub fn under_way(ws: &Workspace, source: &Source, build: Option<&str>) -> Result<Option<RunId>> {
     let label = match source {
-        Source::Suites { suites, .. } => suites.join("+"),
+        Source::Suites { suites, .. } => {
+            Vec::from_iter(BTreeSet::from_iter(suites.iter().map(String::as_str))).join("+")
+        }
         Source::Selection(name) => format!("selection:{name}"),
         _ => return Ok(None),
     };
-    let is_same = |run: &RunSummary| run.label == label && run.owner == ws.project().user_name();
+    let is_same = |run: &RunSummary| run.is_same_work(ws.project().user_name(), &label, build);
     Ok(ws.store().read(history::active)?.into_iter().find(is_same).map(|run| run.id))
+}
+
+pub fn last_outcomes(ws: &Workspace) -> Result<HashMap<CaseKey, Outcome>> {
+    ws.store().read(history::last_outcomes)
 }
 
 /// Finds the last earlier run that covers the same cases.

@@ -9,8 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use super::change::{AttemptRef, Change, Choice, EntryId, Outcome, Recording, RunEvent};
 use super::observation::Observed;
+use super::plan::Revision;
 use crate::base::actor::Actor;
 use crate::base::blobs::Evidence;
+use crate::base::error::Result;
 use crate::base::store::journal::EventId;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -24,6 +26,21 @@ pub enum Status {
 }
 
 impl Status {
+    /// A rerun repeats these, unless it is told otherwise.
+    pub const UNSUCCESSFUL: [Self; 2] = [Self::Failed, Self::Blocked];
+
+    /// Reads a verdict's name, or a word for having none.
+    pub fn parse(typed: &str) -> Result<Self> {
+        match typed.trim().to_lowercase().as_str() {
+            "untested" | "pending" | "open" => Ok(Self::Pending),
+            _ => Outcome::parse(typed).map(Self::from).map_err(|cause| {
+                cause.code.error(format!(
+                    "`{typed}` is no status; use passed, failed, blocked, skipped or untested"
+                ))
+            }),
+        }
+    }
+
     pub fn is_open(self) -> bool {
         matches!(self, Self::Pending | Self::InProgress)
     }
@@ -161,6 +178,14 @@ impl Attempt {
     pub fn under_review(&self) -> Option<&Verdict> {
         let in_doubt = |verdict: &&Verdict| self.rival().is_some() || verdict.is_unconfirmed();
         self.proposal().or(self.verdict().filter(in_doubt))
+    }
+
+    /// The edited text that this attempt took, in place of the one before it.
+    pub fn revision(&self) -> Option<&Revision> {
+        match &self.retest.as_ref()?.body {
+            Change::Retest { revision, .. } => revision.as_ref(),
+            _ => None,
+        }
     }
 
     pub fn failed_step(&self) -> Option<usize> {

@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::observation::Observation;
-use super::plan::Plan;
+use super::plan::{Plan, Revision};
 use crate::base::blobs::Evidence;
 use crate::base::error::{Result, refuse};
 use crate::base::store::journal::{Event, EventId};
@@ -35,6 +35,11 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    /// Of two results that make up one, this counts.
+    pub fn worse(self, other: Self) -> Self {
+        std::cmp::max_by_key(self, other, |outcome| outcome.gravity())
+    }
+
     pub const ALL: [Self; 4] = [Self::Passed, Self::Failed, Self::Blocked, Self::Skipped];
 
     pub fn name(self) -> &'static str {
@@ -145,7 +150,12 @@ pub enum Change {
     /// `target` is the new attempt. The rules set `despite_block` if a dependency holds it back.
     /// The event supersedes the verdicts that its author saw.
     #[serde(rename = "retest_queued.v1")]
-    Retest { target: AttemptRef, despite_block: bool },
+    Retest {
+        target: AttemptRef,
+        despite_block: bool,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        revision: Option<Revision>,
+    },
     /// Confirms agents' verdicts, accepts proposals and settles conflicts.
     #[serde(rename = "verdicts_accepted.v1")]
     Accept { choices: Vec<Choice> },
@@ -172,6 +182,11 @@ pub enum Change {
 }
 
 impl Change {
+    /// Queues the attempt with the text of the one before it.
+    pub fn retest(target: AttemptRef) -> Self {
+        Self::Retest { target, despite_block: false, revision: None }
+    }
+
     /// The attempts that this change names.
     pub fn targets(&self) -> Vec<AttemptRef> {
         match self {

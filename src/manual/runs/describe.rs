@@ -25,8 +25,9 @@ impl Run {
                 format!("{} step {step} of {cases}{}", outcome.name(), saying(note.as_deref()))
             }
             Change::Verdict(recording) => self.describe_verdict(recording),
-            Change::Retest { target, .. } => {
-                format!("queued attempt {} of {cases}", target.attempt)
+            Change::Retest { target, revision, .. } => {
+                let text = if revision.is_some() { ", with its edited text" } else { "" };
+                format!("queued attempt {} of {cases}{text}", target.attempt)
             }
             Change::Accept { .. } => format!("confirmed the verdict on {cases}"),
             Change::Reject { .. } => format!("rejected the verdict on {cases}"),

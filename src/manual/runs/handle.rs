@@ -45,9 +45,19 @@ impl Run {
         }
     }
 
+    /// The entries that an address can mean. Those in the suite that it names hide those below.
+    pub(super) fn entries_at(&self, address: &str) -> Vec<EntryId> {
+        let mut found = Vec::from_iter(self.ids().filter(|&id| self.entry(id).answers_to(address)));
+        let is_named = |id: &EntryId| self.entry(*id).is_in_named_suite(address);
+        if found.iter().any(is_named) {
+            found.retain(is_named);
+        }
+        found
+    }
+
     /// The one entry that `[suite/]id[#row][@configuration]` means.
     pub fn resolve_address(&self, address: &str) -> Result<EntryId> {
-        let found: Vec<_> = self.ids().filter(|&id| self.entry(id).answers_to(address)).collect();
+        let found = self.entries_at(address);
         match found[..] {
             [one] => Ok(one),
             [] => refuse!(TestNotFound, "`{address}` is not in run {}", self.id.short()),

@@ -1,7 +1,9 @@
 //! The tables derived from the journal: the list of runs, and each case's past results.
 
+use std::collections::HashMap;
+
 use jiff::Timestamp;
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, Row, params};
 use serde::{Deserialize, Serialize};
 
 use super::change::{EntryId, Outcome};
@@ -33,6 +35,12 @@ impl RunSummary {
     /// The run's name if it has one, else what it covers.
     pub fn title(&self) -> &str {
         self.name.as_ref().unwrap_or(&self.label)
+    }
+
+    /// Whether starting such a run would repeat this one. Another build is other work.
+    pub(super) fn is_same_work(&self, owner: &str, label: &str, build: Option<&str>) -> bool {
+        let is_other_build = build.is_some() && self.build.as_deref() != build;
+        self.owner == owner && self.label == label && !is_other_build
     }
 }
 
@@ -220,6 +228,24 @@ pub fn results_under(db: &Connection, key: &CaseKey, limit: u32) -> Result<Vec<P
     let sql =
         "SELECT result FROM results WHERE suite = ? AND case_id = ? ORDER BY at_ms DESC LIMIT ?";
     select(db, sql, params![key.suite, key.id, limit])
+}
+
+/// How each case ended in the run that last judged it. Of its rows and configurations there, the
+/// worst counts.
+pub fn last_outcomes(db: &Connection) -> Result<HashMap<CaseKey, Outcome>> {
+    let mut query = db.prepare_cached(
+        "SELECT suite, case_id, result -> 'outcome' FROM results
+         JOIN (SELECT suite, case_id, run_id, max(at_ms) FROM results GROUP BY suite, case_id)
+         USING (suite, case_id, run_id)",
+    )?;
+    let read = |row: &Row<'_>| Ok((CaseKey { suite: row.get(0)?, id: row.get(1)? }, row.get(2)?));
+    let mut outcomes = HashMap::new();
+    for row in query.query_map([], read)? {
+        let (key, Json::<Outcome>(outcome)) = row?;
+        let worst = outcomes.entry(key).or_insert(outcome);
+        *worst = outcome.worse(*worst);
+    }
+    Ok(outcomes)
 }
 
 /// The cases that have ended any run as failed or blocked, by the keys that they had then.

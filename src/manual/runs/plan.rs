@@ -54,6 +54,14 @@ pub struct Entry {
     pub estimated_seconds: Option<u32>,
 }
 
+/// The text that a case was edited to during its run. It holds from the retest that takes it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Revision {
+    pub title: String,
+    pub snapshot: ContentHash,
+    pub step_count: usize,
+}
+
 impl Entry {
     /// The case as a whole, depending on nothing.
     pub fn of(case: &Case, snapshot: ContentHash) -> Self {
@@ -84,10 +92,22 @@ impl Entry {
 
     /// Whether an address, of which suite, row and configuration are optional, can mean this.
     pub fn answers_to(&self, address: &str) -> bool {
+        self.key.answers_to(self.without_variant(address))
+    }
+
+    pub(super) fn is_in_named_suite(&self, address: &str) -> bool {
+        self.key.is_in_named_suite(self.without_variant(address))
+    }
+
+    fn without_variant<'a>(&self, address: &'a str) -> &'a str {
         let address = without_suffix(address.trim(), '@', self.configuration.as_deref());
         let row = self.row.map(|row| row.to_string());
-        let address = without_suffix(address, '#', row.as_deref());
-        self.key.answers_to(address)
+        without_suffix(address, '#', row.as_deref())
+    }
+
+    pub(super) fn revised(&self, revision: &Revision) -> Self {
+        let Revision { title, snapshot, step_count } = revision.clone();
+        Self { title, snapshot, step_count, ..self.clone() }
     }
 }
 

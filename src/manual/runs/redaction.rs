@@ -65,6 +65,7 @@ impl Change {
             | Self::Step { note: words, .. }
             | Self::Verdict(Recording { note: words, .. }) => words.iter_mut().collect(),
             Self::Note { text: words, .. } | Self::LinkBug { reference: words, .. } => vec![words],
+            Self::Retest { revision: Some(revision), .. } => vec![&mut revision.title],
             Self::Observe { observation, .. } => observation.words_mut(),
             Self::Attach { evidence, .. } => {
                 [&mut evidence.name].into_iter().chain(&mut evidence.caption).collect()
@@ -99,6 +100,7 @@ impl Change {
             Self::Start(plan) => {
                 Arc::make_mut(plan).entries.iter_mut().for_each(|entry| entry.snapshot = blank);
             }
+            Self::Retest { revision: Some(revision), .. } => revision.snapshot = blank,
             Self::Attach { evidence, .. } => evidence.hash = blank,
             _ => {}
         }

@@ -83,7 +83,7 @@ impl Run {
                 target.attempt = target.attempt.saturating_sub(1);
             }
             self.existing(target)?;
-            let steps = self.entry(target.entry).step_count;
+            let steps = self.entry_in(target).step_count;
             if let Some(step) = step.filter(|step| !(1..=steps).contains(step)) {
                 let name = self.name_of(target.entry);
                 let steps = text::counted(steps, "step");
@@ -110,8 +110,8 @@ impl Run {
             Change::Verdict(recording) => {
                 return self.judge_verdict(recording, actor, *at, policy, supersedes);
             }
-            Change::Retest { target, despite_block } => {
-                *supersedes = self.judge_retest(*target)?;
+            Change::Retest { target, despite_block, revision } => {
+                *supersedes = self.judge_retest(*target, revision.is_some())?;
                 *despite_block = self.state(target.entry).held_by.is_some();
             }
             Change::Accept { choices } => {
@@ -293,10 +293,13 @@ impl Run {
     }
 
     /// Returns the verdicts that the retest's author has seen.
-    fn judge_retest(&self, target: AttemptRef) -> Result<Vec<EventId>> {
+    /// A case that is still open may begin again with an edited text.
+    fn judge_retest(&self, target: AttemptRef, has_new_text: bool) -> Result<Vec<EventId>> {
         self.require_running()?;
         let state = self.state(target.entry);
-        if state.status().is_open() || target.attempt != state.attempt_count() + 1 {
+        if (state.status().is_open() && !has_new_text)
+            || target.attempt != state.attempt_count() + 1
+        {
             let name = self.name_of(target.entry);
             refuse!(TestNotCompleted, "{name} has no verdict yet, so it needs no retest");
         }

@@ -1,5 +1,6 @@
 //! Starting a run: choosing its cases and fixing their text.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
@@ -12,14 +13,18 @@ use super::{history, ledger, renames, snapshots};
 use crate::base::actor::{Actor, ActorKind};
 use crate::base::error::{Code, Result, refuse};
 use crate::base::project::secrets::Secrets;
+use crate::base::project::settings::Assignees;
 use crate::base::store::Durability;
 use crate::base::store::journal::{self, RunId};
 use crate::base::text;
 use crate::base::workspace::Workspace;
-use crate::manual::cases::{self, Case, CaseKey, CaseSummary, Dependencies, Filter};
+use crate::manual::cases::{
+    self, Case, CaseKey, CaseSummary, Dependencies, Filter, Library, suites,
+};
 
 const MAX_ENTRIES: usize = 100_000;
 const MAX_CONFIGURATIONS: usize = 200;
+const LISTED_SUITES: usize = 5;
 const CASES_AT_ONCE: usize = 250;
 const MAX_FIELD_CHARS: usize = 200;
 const MAX_CHARTER_CHARS: usize = 2000;
@@ -36,8 +41,8 @@ pub enum Source {
     Ids(Vec<String>),
     Cases(Vec<CaseKey>),
     Selection(String),
-    /// What failed or was blocked in that run, in the cases' present text.
-    Rerun(RunId),
+    /// What has one of these statuses in that run, in the cases' present text.
+    Rerun(RunId, Vec<Status>),
     Exploration(Charter),
 }
 
@@ -64,17 +69,19 @@ pub fn start(
 ) -> Result<Started> {
     let mut draft = Draft::new(ws, options)?;
     draft.choose(source)?;
-    let (plan, warnings) = draft.into_plan()?;
+    let assignees = std::mem::take(&mut draft.assignees);
+    let (plan, mut warnings) = draft.into_plan()?;
     let plan = Arc::new(plan);
     let Request { id, at, actor, change: body } = Request::new(actor, Change::Start(plan.clone()));
     let run = RunId::random();
     let event = RunEvent { id, run: Some(run), clock: 0, at, actor, supersedes: vec![], body };
 
-    let (run, seq) = ws.store().write(Durability::Record, |db| {
+    let (mut run, seq) = ws.store().write(Durability::Record, |db| {
         // A replay's run, in which cases may wait for long, stands in nobody's way.
         let is_replay = |starter: &Actor| starter.kind == ActorKind::Runner;
         let mut active = history::active(db)?.into_iter().filter(|run| !is_replay(&run.started_by));
-        let same = active.find(|run| run.owner == plan.owner && run.label == plan.label);
+        let same =
+            active.find(|run| run.is_same_work(&plan.owner, &plan.label, plan.build.as_deref()));
         if let Some(other) = same.filter(|_| !is_replay(&event.actor)) {
             refuse!(
                 ActiveRunExists,
@@ -87,13 +94,18 @@ pub fn start(
         Ok((run, journal::last_seq(db)?))
     })?;
     ledger::remember(ws, seq, &run);
+    let starter = run.started_by.clone();
+    for change in run.assignments(&assignees, &mut warnings) {
+        run = ledger::record(ws, run.id, &starter, change)?;
+    }
     Ok(Started { run, warnings })
 }
 
 struct Draft<'a> {
     ws: &'a Workspace,
-    catalogue: Vec<CaseSummary>,
+    library: Library,
     plan: Plan,
+    assignees: Assignees,
     cases: Vec<Planned>,
     /// This is built for the first case that has a dependency.
     dependencies: Option<Dependencies>,
@@ -112,27 +124,13 @@ impl<'a> Draft<'a> {
             tidy_optional(field, MAX_FIELD_CHARS)?;
         }
 
-        if configurations.len() > MAX_CONFIGURATIONS {
-            refuse!(LimitExceeded, "a run has at most {MAX_CONFIGURATIONS} configurations");
-        }
-        for name in configurations.iter().map(|name| text::one_line(name)) {
-            if name.contains('@') || name.chars().count() > MAX_FIELD_CHARS {
-                refuse!(
-                    InvalidParams,
-                    "a configuration's name has no `@` and at most {MAX_FIELD_CHARS} characters"
-                );
-            }
-            let is_known = |known: &String| known.to_lowercase() == name.to_lowercase();
-            if !name.is_empty() && !plan.configurations.iter().any(is_known) {
-                plan.configurations.push(name);
-            }
-        }
+        plan.configurations = distinct_configurations(&configurations)?;
 
         cases::refresh(ws)?;
-        let catalogue = cases::summaries(ws)?;
         Ok(Self {
             ws,
-            catalogue,
+            library: Library::load(ws)?,
+            assignees: Assignees::default(),
             plan,
             cases: vec![],
             dependencies: None,
@@ -147,26 +145,37 @@ impl<'a> Draft<'a> {
                 self.choose_suites(&suites, filter, test_ids)
             }
             Source::Ids(ids) => {
-                self.load(resolve_all(&self.catalogue, &ids)?)?;
+                self.load(resolve_all(&self.library.cases, &ids)?)?;
                 self.plan.test_ids = ids;
                 Ok(())
             }
             Source::Cases(keys) => self.load(keys),
             Source::Selection(name) => self.choose_selection(&name),
-            Source::Rerun(id) => self.choose_rerun(&ledger::load(self.ws, id)?),
+            Source::Rerun(id, statuses) => {
+                self.choose_rerun(&ledger::load(self.ws, id)?, &statuses)
+            }
             Source::Exploration(charter) => self.choose_exploration(charter),
         }
     }
 
     fn choose_selection(&mut self, name: &str) -> Result<()> {
         let selection = cases::selection(self.ws, name)?;
-        let matching = self.catalogue.iter().filter(|case| selection.filter.matches(case));
-        self.load(matching.map(|case| case.key.clone()).collect())?;
+        let members = self.library.members(self.ws, &selection)?;
+        self.load(self.library.at(&members.positions).map(|case| case.key.clone()).collect())?;
         if self.cases.is_empty() {
-            refuse!(NoTestsMatched, "no case matches the selection `{name}`; widen its filters");
+            let cause = members
+                .missing
+                .first()
+                .map_or("widen its filters".into(), |first| format!("it asks for {first}"));
+            refuse!(NoTestsMatched, "no case matches the selection `{name}`; {cause}");
         }
+        self.warnings.extend(members.missing.iter().map(|missing| format!("left out: {missing}")));
         self.plan.label = format!("selection:{}", selection.name);
         self.plan.filter = selection.filter;
+        if self.plan.configurations.is_empty() {
+            self.plan.configurations = distinct_configurations(&selection.configurations)?;
+        }
+        self.assignees = selection.assignees;
         self.warn_of_broken_files(|_| true)
     }
 
@@ -192,15 +201,16 @@ impl<'a> Draft<'a> {
         filter: Filter,
         test_ids: Vec<String>,
     ) -> Result<()> {
-        let known = cases::suites(self.ws)?;
-        let names: Vec<&str> = known.iter().map(|suite| suite.name.as_str()).collect();
+        let known = suites::all(self.ws)?;
         let mut suites = BTreeSet::new();
         for name in asked {
-            suites.insert(resolve_suite(&names, name)?);
+            let found =
+                suites::find(&known, name).map_err(|cause| Code::InvalidSuite.error(cause.message));
+            suites.insert(found?.name.as_str());
         }
 
-        let in_suites = |key: &CaseKey| suites.contains(key.suite.as_str());
-        let pool = || self.catalogue.iter().filter(|case| in_suites(&case.key));
+        let is_chosen = |suite: &str| suites::lineage(suite).any(|outer| suites.contains(outer));
+        let pool = || self.library.cases.iter().filter(|case| is_chosen(&case.key.suite));
         let candidates = if test_ids.is_empty() { Vec::new() } else { pool().cloned().collect() };
         let named: HashSet<_> = resolve_all(&candidates, &test_ids)?.into_iter().collect();
         let chosen = pool().filter(|case| {
@@ -210,16 +220,18 @@ impl<'a> Draft<'a> {
         if !test_ids.is_empty() {
             self.add_dependencies()?;
         }
-        self.warn_of_broken_files(|suite| suites.contains(suite))?;
+        self.warn_of_broken_files(is_chosen)?;
         self.plan.label = Vec::from_iter(suites).join("+");
         self.plan.filter = filter;
         self.plan.test_ids = test_ids;
         Ok(())
     }
 
-    fn choose_rerun(&mut self, earlier: &Run) -> Result<()> {
-        let is_wanted =
-            |id: &_| matches!(earlier.state(*id).status(), Status::Failed | Status::Blocked);
+    fn choose_rerun(&mut self, earlier: &Run, statuses: &[Status]) -> Result<()> {
+        let is_wanted = |id: &_| match earlier.state(*id).status() {
+            Status::InProgress => statuses.contains(&Status::Pending),
+            status => statuses.contains(&status),
+        };
         let mut entries = Vec::new();
         for id in earlier.ids().filter(is_wanted) {
             let entry = earlier.entry(id);
@@ -228,7 +240,8 @@ impl<'a> Draft<'a> {
             entries.push(Entry { key, ..entry.clone() });
         }
         if entries.is_empty() {
-            refuse!(NoTestsMatch, "nothing failed or was blocked in run {}", earlier.id.short());
+            let statuses = Vec::from_iter(statuses.iter().map(|status| status.name())).join(" or ");
+            refuse!(NoTestsMatch, "no case of run {} is {statuses}", earlier.id.short());
         }
 
         self.load(entries.iter().map(|entry| entry.key.clone()).collect())?;
@@ -244,7 +257,7 @@ impl<'a> Draft<'a> {
     }
 
     fn load(&mut self, keys: Vec<CaseKey>) -> Result<()> {
-        let known: HashSet<_> = self.catalogue.iter().map(|case| &case.key).collect();
+        let known: HashSet<_> = self.library.cases.iter().map(|case| &case.key).collect();
         let (present, gone): (Vec<_>, Vec<_>) =
             BTreeSet::from_iter(keys).into_iter().partition(|key| known.contains(key));
         self.warnings.extend(gone.iter().map(|key| format!("left out: {key} is gone or broken")));
@@ -258,7 +271,7 @@ impl<'a> Draft<'a> {
     fn add(&mut self, cases: &[Case]) -> Result<()> {
         let bodies: Vec<_> = cases.iter().map(snapshots::encode).collect::<Result<_>>()?;
         for (case, snapshot) in cases.iter().zip(snapshots::save(self.ws, &bodies)?) {
-            let all = || Dependencies::new(self.catalogue.iter().map(|case| &case.key));
+            let all = || Dependencies::new(self.library.cases.iter().map(|case| &case.key));
             let depends_on = case
                 .depends_on
                 .as_ref()
@@ -289,8 +302,8 @@ impl<'a> Draft<'a> {
     }
 
     fn into_plan(self) -> Result<(Plan, Vec<String>)> {
-        let Self { catalogue, mut plan, mut cases, only, mut warnings, .. } = self;
-        drop(catalogue);
+        let Self { library, mut plan, mut cases, only, mut warnings, .. } = self;
+        drop(library);
         let rows: usize = cases.iter().map(|case| case.row_titles.len().max(1)).sum();
         if rows.saturating_mul(plan.configurations.len().max(1)) > MAX_ENTRIES {
             refuse!(
@@ -300,13 +313,15 @@ impl<'a> Draft<'a> {
         }
 
         if plan.label.is_empty() {
-            let suites: BTreeSet<_> = cases.iter().map(|case| &*case.entry.key.suite).collect();
-            plan.label = Vec::from_iter(suites).join("+");
+            let suites = cases.iter().map(|case| &*case.entry.key.suite);
+            plan.label = Vec::from_iter(suites::in_brief(suites, LISTED_SUITES)).join("+");
         }
         // SPECTRA orders its own kinds of run by id alone. A tester would rather stay in a suite.
         let is_by_id = plan.label.starts_with("selection:") || !plan.test_ids.is_empty();
-        cases.sort_by_cached_key(|Planned { entry: Entry { priority, key, .. }, .. }| {
-            (*priority, (!is_by_id).then(|| key.suite.clone()), key.id.clone(), key.suite.clone())
+        cases.sort_by(|Planned { entry: one, .. }, Planned { entry: other, .. }| {
+            let by_id = is_by_id.then(|| text::natural_order(&one.key.id, &other.key.id));
+            let by_place = by_id.unwrap_or(Ordering::Equal).then_with(|| one.key.cmp(&other.key));
+            one.priority.cmp(&other.priority).then(by_place)
         });
 
         let wanted =
@@ -320,19 +335,24 @@ impl<'a> Draft<'a> {
     }
 }
 
-/// An exact name comes before one that differs in letter case.
-fn resolve_suite<'a>(known: &[&'a str], typed: &str) -> Result<&'a str> {
-    let name = typed.trim().trim_end_matches('/');
-    let names = || known.iter().copied();
-    let exact = names().find(|known| *known == name);
-    let found = exact.or_else(|| names().find(|known| known.to_lowercase() == name.to_lowercase()));
-    if let Some(suite) = found {
-        return Ok(suite);
+fn distinct_configurations(given: &[String]) -> Result<Vec<String>> {
+    if given.len() > MAX_CONFIGURATIONS {
+        refuse!(LimitExceeded, "a run has at most {MAX_CONFIGURATIONS} configurations");
     }
-    match text::nearest(name, names()) {
-        Some(near) => refuse!(InvalidSuite, "there is no suite `{name}`; did you mean `{near}`?"),
-        None => refuse!(InvalidSuite, "there is no suite `{name}`: the project has no cases yet"),
+    let mut distinct = Vec::new();
+    for name in given.iter().map(|name| text::one_line(name)) {
+        if name.contains('@') || name.chars().count() > MAX_FIELD_CHARS {
+            refuse!(
+                InvalidParams,
+                "a configuration's name has no `@` and at most {MAX_FIELD_CHARS} characters"
+            );
+        }
+        let is_known = |known: &String| known.to_lowercase() == name.to_lowercase();
+        if !name.is_empty() && !distinct.iter().any(is_known) {
+            distinct.push(name);
+        }
     }
+    Ok(distinct)
 }
 
 fn resolve_all(among: &[CaseSummary], references: &[String]) -> Result<Vec<CaseKey>> {

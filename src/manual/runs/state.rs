@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use jiff::Timestamp;
-use rpds::{HashTrieSetSync, VectorSync};
+use rpds::{HashTrieMapSync, HashTrieSetSync, VectorSync};
 use serde::{Deserialize, Serialize};
 
 use super::attempt::{Attempt, EntryState, Status};
@@ -119,6 +119,8 @@ pub struct Run {
     halts: Vec<Halt>,
     /// Most entries of a large run are untouched, and take no room.
     states: VectorSync<Option<Arc<EntryState>>>,
+    /// The entries whose latest attempt has an edited text.
+    revised: HashTrieMapSync<usize, Entry>,
     dependents: Arc<Vec<Vec<EntryId>>>,
     log: VectorSync<Arc<RunEvent>>,
     undone: HashTrieSetSync<EventId>,
@@ -164,6 +166,7 @@ impl Run {
             is_halted_by_agent: false,
             halts: Vec::new(),
             states: std::iter::repeat_n(None, total).collect(),
+            revised: HashTrieMapSync::default(),
             dependents: Arc::new(dependents),
             log: [event].into_iter().collect(),
             undone: HashTrieSetSync::default(),
@@ -194,10 +197,22 @@ impl Run {
             }
         }
 
+        if matches!(event.body, Change::Retest { .. } | Change::Undo { .. }) {
+            changed.iter().for_each(|id| self.follow_revision(*id));
+        }
         self.follow_lifecycle(&event);
         self.log.push_back_mut(event);
         self.derive_blocking(changed.clone());
         Ok(changed.into_iter().collect())
+    }
+
+    fn follow_revision(&mut self, id: EntryId) {
+        let entry = self.entry_in(self.latest(id));
+        if entry == self.plan.entries[id.0] {
+            self.revised.remove_mut(&id.0);
+        } else {
+            self.revised.insert_mut(id.0, entry);
+        }
     }
 
     /// Merged journals can hold transitions that no longer apply; those change nothing.
@@ -292,9 +307,19 @@ impl Run {
         (0..self.totals.total).map(EntryId)
     }
 
-    /// `id` must be one of this run's.
+    /// Gives the entry as its latest attempt has it. `id` must be one of this run's.
     pub fn entry(&self, id: EntryId) -> &Entry {
-        &self.plan.entries[id.0]
+        self.revised.get(&id.0).unwrap_or(&self.plan.entries[id.0])
+    }
+
+    /// Gives the entry with the text that this attempt was made on.
+    pub fn entry_in(&self, target: AttemptRef) -> Entry {
+        let planned = &self.plan.entries[target.entry.0];
+        let so_far = self.state(target.entry).attempts().take(target.attempt);
+        match so_far.filter_map(Attempt::revision).last() {
+            Some(revision) => planned.revised(revision),
+            None => planned.clone(),
+        }
     }
 
     /// `id` must be one of this run's.

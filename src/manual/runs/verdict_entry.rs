@@ -1,6 +1,6 @@
 //! Recording a verdict together with its retest and its bugs, all or nothing.
 
-use super::{Change, EntryId, Outcome, Recording, Run, RunId, transact};
+use super::{Change, EntryId, Outcome, Recording, Revision, Run, RunId, transact};
 use crate::base::actor::Actor;
 use crate::base::error::Result;
 use crate::base::store::Durability;
@@ -14,15 +14,17 @@ pub struct VerdictEntry {
     pub bugs: Vec<String>,
     /// Whether a case that has a result already gets a new attempt for this one.
     pub may_retest: bool,
+    /// The new attempt takes this text.
+    pub revision: Option<Revision>,
 }
 
 pub fn enter_verdict(ws: &Workspace, id: RunId, actor: &Actor, given: VerdictEntry) -> Result<Run> {
-    let VerdictEntry { entry, outcome, step, note, bugs, may_retest } = given;
+    let VerdictEntry { entry, outcome, step, note, bugs, may_retest, revision } = given;
     let (run, ()) = transact(ws, id, Durability::Record, |tx| {
         let mut target = tx.run().latest(entry);
-        if may_retest && !tx.run().state(entry).status().is_open() {
+        if revision.is_some() || (may_retest && !tx.run().state(entry).status().is_open()) {
             target.attempt += 1;
-            tx.apply(actor, Change::Retest { target, despite_block: false })?;
+            tx.apply(actor, Change::Retest { target, despite_block: false, revision })?;
         }
 
         let verdict = Recording { step, note, ..Recording::new(outcome, vec![target]) };

@@ -68,13 +68,14 @@ struct Suite {
 
 fn suites(call: &Call, args: SuitesArgs) -> Result<Envelope<Suites>> {
     cases::refresh(&call.ws)?;
-    let all = cases::suites(&call.ws)?;
+    let all = cases::suites::all(&call.ws)?;
     if all.is_empty() {
         let folder = call.ws.project().relative(&cases::cases_dir(call.ws.project())?);
         refuse!(NoSuitesFound, "the project has no cases; add files as {folder}/<suite>/<id>.md");
     }
 
-    let total_tests = all.iter().map(|suite| suite.case_count).sum();
+    let total_tests =
+        all.iter().filter(|suite| suite.is_outermost()).map(|suite| suite.case_count).sum();
     let suite_count = all.len();
     let listed = all.into_iter().map(|suite| Suite {
         name: suite.name,
@@ -172,17 +173,19 @@ struct Selection {
 
 fn selections(call: &Call, args: PageArgs) -> Result<Envelope<Selections>> {
     cases::refresh(&call.ws)?;
-    let catalogue = cases::summaries(&call.ws)?;
-    let all = cases::selections(&call.ws)?.into_iter().map(|saved| {
-        let matching: Vec<_> = catalogue.iter().filter(|case| saved.filter.matches(case)).collect();
-        Selection {
+    let library = cases::Library::load(&call.ws)?;
+    let mut all = Vec::new();
+    for saved in cases::selections(&call.ws)? {
+        let members = library.members(&call.ws, &saved)?;
+        let matching = Vec::from_iter(library.at(&members.positions));
+        all.push(Selection {
             name: saved.name,
             description: saved.description,
             filters: saved.filter,
             estimated_test_count: matching.len(),
             estimated_duration: estimate(&matching),
-        }
-    });
+        });
+    }
     let page = Page::of(all, args.offset, None);
     Ok(Envelope::new(Selections { selections: page.items }).paged(page.next_offset))
 }

@@ -273,7 +273,7 @@ fn retest(call: &Call, args: RetestArgs) -> Result<Envelope<Queued>> {
     let run = call.agent.run(args.run_id.as_deref())?;
     let entry = run.resolve_address(&args.test_id)?;
     let target = AttemptRef { entry, attempt: run.state(entry).attempt_count() + 1 };
-    let run = call.agent.record(run.id, Change::Retest { target, despite_block: false })?;
+    let run = call.agent.record(run.id, Change::retest(target))?;
     let message = format!("{} is queued for attempt {}.", run.name_of(entry), target.attempt);
     let queued = Queued { case: CaseRef::new(&run, target), attempt: target.attempt, message };
     Ok(Envelope::in_run(queued, &run, &Next::of(call, &run)?))

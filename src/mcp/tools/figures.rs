@@ -83,8 +83,7 @@ pub fn error_rate(part: Option<f64>) -> Result<Option<f64>> {
 
 pub fn metric(name: &str) -> Result<Metric> {
     Metric::parse(name).ok_or_else(|| {
-        let nearest = Metric::nearest(name);
-        let message = format!("there is no figure `{name}`; did you mean `{nearest}`?");
+        let message = format!("there is no figure `{name}`; {}", Metric::hint_for(name));
         Code::ThresholdInvalid.error(message)
     })
 }

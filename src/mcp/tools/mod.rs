@@ -15,6 +15,7 @@ mod fleet;
 mod gate;
 mod generate;
 mod heal;
+mod import;
 mod job_shapes;
 mod learning;
 mod lifecycle;
@@ -66,6 +67,7 @@ pub fn all() -> Vec<Arc<Tool>> {
         (&[Group::Quality], reduction::tools()),
         (&[Group::Quality], mutation::tools()),
         (&[Group::Author], generate::tools()),
+        (&[Group::Author], import::tools()),
         (&[Group::Author], migration::tools()),
         (&[Group::Runner], runner::tools()),
         (&[Group::Fleet], fleet::tools()),

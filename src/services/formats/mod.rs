@@ -3,4 +3,5 @@
 pub mod html;
 pub mod markdown;
 pub mod markdown_writer;
+pub mod markup;
 pub mod xml;

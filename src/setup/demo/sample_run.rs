@@ -138,7 +138,7 @@ impl<'a> SampleRun<'a> {
     pub fn retest(&mut self, case: &str) -> Result<()> {
         let latest = self.target(case)?;
         let target = AttemptRef { attempt: latest.attempt + 1, ..latest };
-        self.apply(Change::Retest { target, despite_block: false })
+        self.apply(Change::retest(target))
     }
 
     pub fn confirm_all(&mut self) -> Result<()> {

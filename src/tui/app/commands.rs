@@ -54,8 +54,14 @@ impl App {
             Action::Redraw => self.request(Effect::Redraw),
             Action::Suspend => self.request(Effect::Suspend),
             Action::Quit => self.quit(),
-            _ => {}
+            Action::Links => self.ask_link(),
+            _ => self.tell_of_dead_key(&self.cx.key(action)),
         }
+    }
+
+    pub(super) fn tell_of_dead_key(&mut self, key: &str) {
+        let help = self.cx.key(Action::Help);
+        self.cx.inform(format!("{key} does nothing here · {help} lists the keys"));
     }
 
     pub(super) fn go(&mut self, movement: Move) {
@@ -99,7 +105,13 @@ impl App {
             | Action::Forget
             | Action::Redraw
             | Action::Suspend => return false,
-            _ => {}
+            _ => {
+                let back = self.cx.key(Action::Back);
+                self.cx.inform(format!(
+                    "{} does nothing here · {back} goes back",
+                    self.cx.key(action)
+                ));
+            }
         }
         true
     }

@@ -3,7 +3,7 @@
 use super::{App, Message, Overlay};
 use crate::tui::context::{Pager, Request};
 use crate::tui::routing::Routed;
-use crate::tui::screens::run;
+use crate::tui::screens::{Happening, run, suites};
 
 impl App {
     /// Delivers what has been sent, and whatever that sends in turn.
@@ -32,6 +32,7 @@ impl App {
             Message::MemoryFound(items) => self.offer_stored(items),
             Message::ReadStored(item) => self.read_stored(item),
             Message::DeleteStored(id) => self.delete_stored(id),
+            Message::OpenLink { case_path, address } => self.open_link(case_path, address),
             Message::EvidencePreview(hash, preview) => {
                 if let Some(Overlay::Gallery(gallery)) = &mut self.overlay {
                     gallery.preview = Some((hash, preview));
@@ -49,6 +50,7 @@ impl App {
             Request::Inform(text) => cx.inform(text),
             Request::Warn(text) => cx.warn(text),
             Request::Refresh => self.refresh(),
+            Request::TellOfChangedCases => self.tell_screens(Happening::CasesChanged),
 
             Request::Ask(field) => self.open_editor(field),
             Request::Insert(text) => self.insert(&text),
@@ -57,12 +59,13 @@ impl App {
             Request::ReadDocs(passages) => self.read_passages(passages),
             Request::ShowEvidence(entry) => self.open_gallery(entry),
 
-            Request::StartRun(source) => run::start(cx, source),
+            Request::StartRun { source, name } => run::start(cx, source, name),
             Request::OpenRun(id) => screens.run.open(cx, id),
             Request::ActOnRun { action, run, compare_with } => {
                 screens.run.act_on(cx, action, run, compare_with);
             }
             Request::WriteCase => screens.suites.write_case(cx),
+            Request::EditCase(key) => suites::edit_text(cx, key),
             Request::DeselectCases => screens.suites.deselect(),
             Request::AwaitJobs(jobs) => screens.fleet.await_jobs(jobs),
         }

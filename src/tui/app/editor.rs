@@ -2,7 +2,8 @@
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use ratatui::style::Style;
-use tui_textarea::{CursorMove, TextArea, WrapMode};
+use tui_textarea::{CursorMove, DataCursor, TextArea, WrapMode};
+use unicode_segmentation::UnicodeSegmentation;
 
 use super::App;
 use crate::base::text;
@@ -21,6 +22,20 @@ pub struct Editor {
 impl Editor {
     pub fn text(&self) -> String {
         self.area.lines().join("\n")
+    }
+
+    /// An emoji or an accented letter may be several characters, which go and are passed as one.
+    fn characters_passed_by(&self, key: KeyEvent) -> usize {
+        let DataCursor(row, column) = self.area.cursor();
+        let line = self.area.lines().get(row).map_or("", String::as_str);
+        let caret = line.char_indices().nth(column).map_or(line.len(), |(at, _)| at);
+        let symbol = match key.code {
+            _ if !key.modifiers.is_empty() || self.area.is_selecting() => None,
+            KeyCode::Backspace | KeyCode::Left => line[..caret].graphemes(true).next_back(),
+            KeyCode::Delete | KeyCode::Right => line[caret..].graphemes(true).next(),
+            _ => None,
+        };
+        symbol.map_or(1, |symbol| symbol.chars().count())
     }
 
     /// Whether Up and Down move in a list, and not in the text.
@@ -90,6 +105,8 @@ impl App {
 
         match (key.code, key.modifiers) {
             (KeyCode::Esc, _) => self.leave_editor(),
+            (KeyCode::Enter, _) if editor.field.kind == FieldKind::Document => self.insert("\n"),
+            (KeyCode::Char('s'), KeyModifiers::CONTROL) => self.save_editor(),
             (KeyCode::Enter, KeyModifiers::ALT | KeyModifiers::SHIFT)
             | (KeyCode::Char('j'), KeyModifiers::CONTROL)
                 if editor.field.is_prose() =>
@@ -108,7 +125,11 @@ impl App {
             }
             (KeyCode::Char(letter), _) if text::is_unprintable(letter) => {}
             _ => {
-                if editor.area.input(key) {
+                let mut has_changed = false;
+                for _ in 0..editor.characters_passed_by(key) {
+                    has_changed |= editor.area.input(key);
+                }
+                if has_changed {
                     self.text_changed();
                 }
             }

@@ -1,7 +1,7 @@
 //! The pages that explain the console: keys and marks, and how to connect an agent.
 
 use super::App;
-use crate::tui::action::{Action, KeyContext, Scope};
+use crate::tui::action::{Action, Scope};
 use crate::tui::context::{Pager, Paragraph};
 use crate::tui::routing::TABS;
 use crate::tui::theme::Role;
@@ -20,8 +20,7 @@ fn row(lead: &str, role: Role, meaning: &str) -> Paragraph {
 impl App {
     pub(super) fn read_help(&mut self) {
         let screen = self.cx.screen;
-        let offered =
-            Action::ALL.iter().filter(|action| action.scope().covers(KeyContext::Screen(screen)));
+        let offered = Action::ALL.iter().filter(|action| action.scope().covers(self.key_context()));
         let (general, here): (Vec<Action>, Vec<_>) =
             offered.partition(|action| action.scope() == Scope::Everywhere);
         let explain = |action: Action| match self.cx.keys.keys(action) {

@@ -5,8 +5,11 @@ use crossterm::event::{
 };
 
 use super::App;
-use crate::tui::action::Action;
+use crate::base::text;
+use crate::tui::action::{Action, KeyContext};
 use crate::tui::context::{Hit, ScreenId};
+use crate::tui::keymap::Key;
+use crate::tui::routing::TABS;
 use crate::tui::screens::Move;
 
 const WHEEL_LINES: isize = 3;
@@ -45,7 +48,29 @@ impl App {
             }
             _ if self.editor.is_some() => self.edit(key),
             Some(action) => self.perform(action),
-            None => {}
+            None => self.explain_key(key.into()),
+        }
+    }
+
+    /// Names the key that the tester probably meant, or the screen on which this one works.
+    fn explain_key(&mut self, key: Key) {
+        let keys = &self.cx.keys;
+        let in_other_case =
+            key.in_other_case().and_then(|other| keys.action(other, self.key_context()));
+        let here =
+            in_other_case.map(|action| format!("{} is {}", keys.hint(action), action.label()));
+        let elsewhere = TABS.iter().filter(|tab| tab.id != self.cx.screen).find_map(|tab| {
+            let action = keys.action(key, KeyContext::Screen(tab.id))?;
+            Some(format!(
+                "it is {} in {}, which {} shows",
+                action.label(),
+                tab.name,
+                keys.hint(tab.action)
+            ))
+        });
+        match text::non_blank(Vec::from_iter(here.into_iter().chain(elsewhere)).join(" · ")) {
+            Some(hint) => self.cx.inform(format!("{key} does nothing here · {hint}")),
+            None => self.tell_of_dead_key(&key.to_string()),
         }
     }
 

@@ -32,6 +32,11 @@ pub enum Message {
     MemoryFound(Vec<Item>),
     ReadStored(Item),
     DeleteStored(String),
+    /// The address is as the case in that file gives it.
+    OpenLink {
+        case_path: String,
+        address: String,
+    },
     EvidencePreview(ContentHash, Result<Preview>),
 }
 
@@ -63,6 +68,7 @@ pub enum Prompt {
     Command,
     Docs,
     Memory,
+    Link,
     Environment,
     Build,
     Configurations,

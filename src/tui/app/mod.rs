@@ -10,6 +10,7 @@ mod gallery;
 mod help;
 mod input;
 mod linked;
+mod links;
 mod memory;
 mod messages;
 mod prompts;
@@ -182,7 +183,7 @@ impl App {
     fn key_context(&self) -> KeyContext {
         match self.overlay {
             Some(Overlay::Gallery(_)) => KeyContext::Gallery,
-            _ => KeyContext::Screen(self.cx.screen),
+            _ => self.screen().own_keys().unwrap_or(KeyContext::Screen(self.cx.screen)),
         }
     }
 

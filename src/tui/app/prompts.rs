@@ -4,7 +4,7 @@ use super::{App, Message, Prompt, agent};
 use crate::manual::console_state::Subject;
 
 use crate::base::text;
-use crate::tui::action::{Action, KeyContext};
+use crate::tui::action::Action;
 use crate::tui::context::{Field, FieldKind, Offer, ScreenId};
 
 impl App {
@@ -16,6 +16,7 @@ impl App {
                 return self.search_docs(typed);
             }
             Prompt::Memory => return self.search_memory(typed),
+            Prompt::Link => self.links_like(&typed),
             _ => Vec::new(),
         };
         self.set_offers(offers);
@@ -46,7 +47,7 @@ impl App {
             Prompt::Answer(question) => self.send_to_agent(Some(question.id), text),
             Prompt::Docs => self.read_best_passage(text),
             Prompt::Command => self.cx.warn(format!("No command here is like `{text}`.")),
-            Prompt::Memory => {}
+            Prompt::Memory | Prompt::Link => {}
         }
     }
 
@@ -64,7 +65,7 @@ impl App {
         let typed = typed.to_lowercase();
         let is_offered = |action: &Action| {
             let text = format!("{} {}", action.label(), action.meaning()).to_lowercase();
-            action.scope().covers(KeyContext::Screen(self.cx.screen))
+            action.scope().covers(self.key_context())
                 && *action != Action::Palette
                 && typed.split_whitespace().all(|word| text.contains(word))
         };

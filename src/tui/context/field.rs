@@ -21,6 +21,8 @@ pub enum FieldKind {
     Tall,
     /// The field takes the whole screen.
     Page,
+    /// It is a page in which Enter breaks the line, and Ctrl-S saves.
+    Document,
 }
 
 /// A key that answers another prompt with the field's text.

@@ -33,6 +33,8 @@ pub struct Geometry {
     pub page: isize,
     /// Where the terminal is to show the gallery's picture with its own graphics.
     pub picture: Option<Rect>,
+    /// Where the tester is typing.
+    pub caret: Option<Position>,
 }
 
 impl Geometry {

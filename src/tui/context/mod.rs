@@ -193,7 +193,20 @@ impl Context {
         if self.is_quitting() {
             self.notices.late_refusal = Some(error.clone());
         }
-        self.warn(&error.message);
+        match self.keys_that_help(error.code) {
+            Some(keys) => self.warn(format!("{} · {keys}", error.message)),
+            None => self.warn(&error.message),
+        }
+    }
+
+    /// A feature says what to do about a refusal. The console adds the key for it.
+    fn keys_that_help(&self, code: Code) -> Option<String> {
+        let (action, effect) = match code {
+            Code::ActiveRunExists => (Action::ShowHistory, "lists the runs"),
+            Code::TestsPending => (Action::NextOpen, "goes to the next"),
+            _ => return None,
+        };
+        Some(format!("{} {effect}", self.key(action)))
     }
 
     pub fn is_quitting(&self) -> bool {

@@ -6,6 +6,7 @@ use super::field::Field;
 use super::pager::Pager;
 use crate::base::error::Result;
 use crate::base::workspace::Workspace;
+use crate::manual::cases::CaseKey;
 use crate::manual::docs::{self, Passage};
 use crate::manual::pairing::Screen as ScreenId;
 use crate::manual::runs::history::RunSummary;
@@ -32,6 +33,7 @@ pub enum Request {
     Warn(String),
     /// The console has changed the store, and reads it anew without waiting to be told.
     Refresh,
+    TellOfChangedCases,
 
     Ask(Field),
     /// The text goes into the open editor.
@@ -47,7 +49,10 @@ pub enum Request {
     ShowEvidence(EntryId),
 
     // These go to the Run screen.
-    StartRun(Source),
+    StartRun {
+        source: Source,
+        name: Option<String>,
+    },
     OpenRun(RunId),
     ActOnRun {
         action: Action,
@@ -57,6 +62,7 @@ pub enum Request {
 
     // These go to the Suites screen.
     WriteCase,
+    EditCase(CaseKey),
     DeselectCases,
 
     /// The Fleet screen tells when these jobs end.

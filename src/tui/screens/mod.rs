@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use ratatui::layout::Rect;
 
-use super::action::Action;
+use super::action::{Action, KeyContext};
 use super::context::{Context, ListId, Offer};
 use super::widgets::canvas::Canvas;
 use super::widgets::hints::Hints;
@@ -64,6 +64,11 @@ pub trait Screen {
     /// Lists the keys for the footer, the most useful first.
     fn hints(&self) -> Hints;
 
+    /// A part of a screen may have keys of its own, in place of the screen's.
+    fn own_keys(&self) -> Option<KeyContext> {
+        None
+    }
+
     /// Keys wait while this holds, since they would act on rows that are not there yet.
     fn is_loading(&self) -> bool {
         false
@@ -115,5 +120,7 @@ pub enum Happening {
     Entered,
     StoreChanged,
     FilesChanged,
+    /// The catalogue has taken in changed case files.
+    CasesChanged,
     Tick,
 }

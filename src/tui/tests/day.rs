@@ -86,7 +86,7 @@ fn a_bug_is_drafted_from_the_failure_just_left_then_copied_saved_and_linked() {
 #[test]
 fn a_rerun_shows_the_last_result_and_compares_with_its_source() {
     let mut rig = Rig::in_checkout();
-    rig.press("Jfa⏎LSHOP-7⏎pbZZR");
+    rig.press("Jfa⏎LSHOP-7⏎pb⏎ZZR");
     assert_eq!(rig.results(), "..");
     rig.shows("SHOP-7");
     rig.press("pf⏎C");

@@ -4,10 +4,12 @@ mod day;
 mod fleet;
 mod healing;
 mod keeping;
+mod library;
 mod pairing;
 mod quality;
 mod running;
 mod screens;
+mod typing;
 
 use crossterm::event::{
     Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
@@ -39,7 +41,7 @@ fn app_in(ws: Workspace) -> (App, UnboundedReceiver<Message>) {
     (App::new(ws, keys, Theme::named("auto").unwrap(), sender), messages)
 }
 
-/// `⏎` is Enter, `⎋` Esc, `⇥` Tab, `↓` Down, and `^` holds Ctrl for the next key.
+/// `⏎` is Enter, `⎋` Esc, `⇥` Tab, `⌫` Backspace, arrows are arrows, and `^` holds Ctrl for the next key.
 fn events(keys: &str) -> Vec<Event> {
     let mut keys = keys.chars();
     let next = || {
@@ -48,6 +50,9 @@ fn events(keys: &str) -> Vec<Event> {
             '⎋' => KeyCode::Esc.into(),
             '⇥' => KeyCode::Tab.into(),
             '↓' => KeyCode::Down.into(),
+            '→' => KeyCode::Right.into(),
+            '←' => KeyCode::Left.into(),
+            '⌫' => KeyCode::Backspace.into(),
             '^' => KeyEvent::new(KeyCode::Char(keys.next()?), KeyModifiers::CONTROL),
             c => KeyCode::Char(c).into(),
         }))

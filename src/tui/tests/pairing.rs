@@ -64,7 +64,7 @@ fn an_agent_cannot_end_a_run_over_a_persons_failure_or_pass_over_its_own() {
         runs::record(&rig.app.cx.ws, run.id, &bot, change).map(drop).map_err(|error| error.message)
     };
     let target = runs::AttemptRef { entry: EntryId(0), attempt: 2 };
-    record(Change::Retest { target, despite_block: false }).unwrap();
+    record(Change::retest(target)).unwrap();
     assert!(record(Change::Finalize { force: true }).unwrap_err().contains("ask the tester"));
 
     let target = run.latest(EntryId(3));

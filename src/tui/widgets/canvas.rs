@@ -63,6 +63,12 @@ impl Canvas<'_> {
         area.inner(Margin::new(2, 1))
     }
 
+    /// How much of a title [`Self::pane`] shows beside that corner.
+    pub fn title_room(area: Rect, corner: &[Span<'_>]) -> usize {
+        let room = usize::from(area.width).saturating_sub(4);
+        room.saturating_sub(lines::width(corner).min(room / 2) + 3)
+    }
+
     /// Draws text on a border, which must not inherit the border's style.
     fn label(&mut self, edge: Rect, line: Line<'_>) {
         let width = edge.width.min(line.width() as u16);

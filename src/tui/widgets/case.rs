@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+use unicode_width::UnicodeWidthStr;
+
 use super::lines::Lines;
 use super::{format, marks};
 use crate::automated::results::Outcome;
 use crate::base::text;
-use crate::manual::cases::{Case, Step};
+use crate::manual::cases::{Case, Section, Step};
 use crate::manual::docs::Passage;
 use crate::manual::runs::history::PastResult;
 use crate::manual::runs::{Attempt, Status};
@@ -22,6 +24,14 @@ pub struct Sheet {
     pub past: Vec<PastResult>,
     /// The passage behind its first source reference.
     pub passage: Option<Passage>,
+    /// In a run, this says that the case's file now has another text.
+    pub is_edited: bool,
+}
+
+impl Sheet {
+    pub fn of(case: Case) -> Self {
+        Self { case, past: Vec::new(), passage: None, is_edited: false }
+    }
 }
 
 /// An attempt under way, and the step that the cursor is on.
@@ -39,9 +49,9 @@ pub fn write(
     progress: Option<Progress<'_>>,
 ) -> Vec<Range<usize>> {
     let case = &sheet.case;
-    write_needs(lines, case);
     write_past(cx, lines, &sheet.past, &case.bugs);
     write_automated(cx, lines, &case.automated_by);
+    write_needs(lines, case);
     lines.gap();
 
     let digits = case.steps.len().to_string().len();
@@ -53,7 +63,7 @@ pub fn write(
     }
     lines.gap();
     if let Some(expected) = &case.expected_result {
-        lines.hanging(("Expect  ", Role::Accent), (expected, Role::Text));
+        write_labelled(lines, ("Expected", Role::Accent), expected);
     }
     if let Some(last) = ranges.last_mut() {
         last.end = lines.len();
@@ -67,16 +77,29 @@ pub fn write(
     ranges
 }
 
-fn write_optional(lines: &mut Lines<'_>, label: &str, text: Option<&str>, role: Role) {
+/// A short text stands beside its label, and a longer one gets the whole width below it.
+fn write_labelled(lines: &mut Lines<'_>, (label, role): (&str, Role), text: &str) {
+    let lead = format!("{label}  ");
+    if !text.contains('\n')
+        && (lead.width() + text.width() <= lines.width || lead.width() * 5 <= lines.width)
+    {
+        return lines.markdown((&lead, role), (text, Role::Text));
+    }
+    lines.paragraph(label, role);
+    lines.markdown(("  ", role), (text, Role::Text));
+}
+
+fn write_optional(lines: &mut Lines<'_>, label: &str, text: Option<&str>) {
     if let Some(text) = text {
-        lines.field(label, text, role);
+        write_labelled(lines, (label, Role::Muted), text);
     }
 }
 
 /// Writes what the tester needs before the first step.
 fn write_needs(lines: &mut Lines<'_>, case: &Case) {
-    write_optional(lines, "Needs", case.preconditions.as_deref(), Role::Text);
-    write_optional(lines, "Data", case.test_data.as_deref(), Role::Text);
+    write_optional(lines, "Description", case.description.as_deref());
+    write_optional(lines, "Preconditions", case.preconditions.as_deref());
+    write_optional(lines, "Test data", case.test_data.as_deref());
     for (index, row) in case.data.iter().flat_map(|table| &table.rows).enumerate() {
         let columns = case.data.iter().flat_map(|table| &table.columns);
         let values: Vec<_> =
@@ -84,18 +107,26 @@ fn write_needs(lines: &mut Lines<'_>, case: &Case) {
         let label = if case.row_count() > 1 { format!("Row {}", index + 1) } else { "Row".into() };
         lines.field(&label, &values.join(" · "), Role::Text);
     }
+    for section in
+        case.other_sections.iter().filter(|section| section.heading == Section::ABOUT_STEPS)
+    {
+        lines.markdown(("", Role::Text), (&section.text, Role::Text));
+    }
 }
 
 fn write_background(lines: &mut Lines<'_>, case: &Case) {
-    write_optional(lines, "About", case.description.as_deref(), Role::Muted);
-    for section in &case.other_sections {
-        lines.paragraph(&section.heading, Role::Muted);
-        lines.field("", &section.text, Role::Text);
-    }
-    write_optional(lines, "After", case.depends_on.as_deref(), Role::Muted);
-    for (label, values) in
-        [("Tags", &case.tags), ("Where", &case.environment), ("Docs", &case.source_refs)]
+    for section in
+        case.other_sections.iter().filter(|section| section.heading != Section::ABOUT_STEPS)
     {
+        write_labelled(lines, (&section.heading, Role::Muted), &section.text);
+    }
+    for (label, values) in [
+        ("Depends on", case.depends_on.as_slice()),
+        ("Requirements", &case.requirements),
+        ("Tags", &case.tags),
+        ("Environment", &case.environment),
+        ("Docs", &case.source_refs),
+    ] {
         if !values.is_empty() {
             lines.field(label, &values.join(", "), Role::Muted);
         }
@@ -125,7 +156,7 @@ fn write_step(
     };
     let margin = " ".repeat(digits + 5);
     let first = lines.len();
-    lines.hanging((&margin, role), (&step.action, role));
+    lines.markdown((&margin, role), (&step.action, role));
     let by_agent = result.is_some_and(|result| result.actor.is_agent());
     let theme = lines.theme;
     lines.done[first].spans.splice(
@@ -142,7 +173,7 @@ fn write_step(
     );
     if let Some(expected) = &step.expected {
         let role = if is_current { Role::Text } else { role };
-        lines.hanging(
+        lines.markdown(
             (&format!("{margin}→ "), if is_current { Role::Accent } else { Role::Muted }),
             (expected, role),
         );

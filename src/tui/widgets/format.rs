@@ -4,8 +4,10 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use ratatui::text::Line;
+use unicode_width::UnicodeWidthStr;
 
-use super::lines::Spans;
+use super::lines::{self, Spans};
 use super::marks;
 use crate::base::text;
 use crate::manual::runs::history::RunSummary;
@@ -34,13 +36,18 @@ pub fn roughly(time: Duration) -> String {
     }
 }
 
-/// `checkout · staging · 4.2.0`
-pub fn run_title(run: &RunSummary) -> String {
+/// `checkout · staging · 4.2.0`. Where room is short, the name gives way to the rest.
+pub fn run_title(run: &RunSummary, room: usize) -> String {
+    let details = [&run.environment, &run.build].into_iter().flatten();
+    let details: String = details.map(|detail| format!(" · {detail}")).collect();
+    let room = room.saturating_sub(details.width()).max(1);
     let suites = run.label.split('+').count();
-    let title =
-        if run.name.is_none() && suites > 3 { &format!("{suites} suites") } else { run.title() };
-    let details = [&run.environment, &run.build].into_iter().flatten().map(String::as_str);
-    Vec::from_iter([title].into_iter().chain(details)).join(" · ")
+    let title = match &run.name {
+        Some(name) => Line::from(lines::clip(vec![name.clone().into()], room)).to_string(),
+        None if suites > 3 => lines::clip_start(&format!("{suites} suites"), room),
+        None => lines::clip_start(&run.label, room),
+    };
+    title + &details
 }
 
 /// `✓ 3  ✗ 1`, without what is zero.

@@ -42,6 +42,17 @@ pub fn clip(spans: Spans, room: usize) -> Spans {
     clipped
 }
 
+/// Cuts off the start, for a path whose end says the most.
+pub fn clip_start(text: &str, room: usize) -> String {
+    if text.width() <= room {
+        return text.into();
+    }
+    let mut left = room.saturating_sub(1);
+    let fits = |letter: &&str| left.checked_sub(letter.width()).map(|rest| left = rest).is_some();
+    let kept: usize = text.graphemes(true).rev().take_while(fits).map(str::len).sum();
+    format!("…{}", &text[text.len() - kept..])
+}
+
 /// Puts one part at each end of a line. The left one gives way.
 pub fn spread(left: Spans, right: Spans, room: usize) -> Line<'static> {
     let right = clip(right, room);
@@ -52,10 +63,17 @@ pub fn spread(left: Spans, right: Spans, room: usize) -> Line<'static> {
     line.into()
 }
 
+pub fn wrapping(room: usize) -> textwrap::Options<'static> {
+    textwrap::Options::new(room)
+        .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit)
+        .word_separator(textwrap::WordSeparator::AsciiSpace)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+}
+
 /// A text that is being wrapped to one width.
 pub struct Lines<'a> {
     pub theme: &'a Theme,
-    width: usize,
+    pub width: usize,
     pub done: Vec<Line<'static>>,
 }
 
@@ -84,7 +102,7 @@ impl<'a> Lines<'a> {
         self.hanging(("", role), (text, role));
     }
 
-    /// `Needs   a cart with one item`
+    /// `Tags    smoke, cart`
     pub fn field(&mut self, label: &str, text: &str, role: Role) {
         self.hanging((&format!("{label:<7} "), Role::Muted), (text, role));
     }
@@ -100,12 +118,7 @@ impl<'a> Lines<'a> {
             let indent = " ".repeat((line.len() - body.len()).min(room / 3));
             let is_bullet = ["- ", "* ", "+ "].iter().any(|bullet| body.starts_with(bullet));
             let later = if is_bullet { format!("{indent}  ") } else { indent.clone() };
-            let options = textwrap::Options::new(room)
-                .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit)
-                .word_separator(textwrap::WordSeparator::AsciiSpace)
-                .word_splitter(textwrap::WordSplitter::NoHyphenation)
-                .initial_indent(&indent)
-                .subsequent_indent(&later);
+            let options = wrapping(room).initial_indent(&indent).subsequent_indent(&later);
             for (piece, lead) in textwrap::wrap(body, options).into_iter().zip(&mut leads) {
                 self.done
                     .push(vec![lead, Span::styled(piece.into_owned(), self.theme[role])].into());

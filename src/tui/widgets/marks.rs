@@ -39,8 +39,8 @@ pub const MARKS: [(Mark, &str); 15] = [
     (PROPOSED, "An agent's proposal, which counts for nothing yet"),
     (CONFLICT, "Verdicts from two machines disagree"),
     (PRESENT, "Someone else is on the case"),
-    (FLAKY, "An automated test that passed only on a retry"),
-    (DRAFT, "A note that is not saved yet"),
+    (FLAKY, "A test that passed only on a retry, or an approximate hit"),
+    (DRAFT, "A note that is not saved yet, or a case that was edited"),
     (REFUSED, "A change was refused"),
 ];
 

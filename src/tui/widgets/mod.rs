@@ -5,6 +5,7 @@ pub mod case;
 pub mod format;
 pub mod hints;
 pub mod lines;
+mod markdown;
 pub mod marks;
 
 /// Below this width, panes stack.

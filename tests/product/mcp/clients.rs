@@ -38,7 +38,7 @@ const HINTS: [([Option<bool>; 3], &str); 5] = [
     ),
     (
         [Some(false), Some(true), Some(false)],
-        "cancel_execution_run finalize_execution_run cancel_all_active_runs rebuild_indexes \
+        "cancel_execution_run finalize_execution_run cancel_all_active_runs rebuild_indexes import_cases \
          task_cancel memory_store memory_share memory_backup migrate_project write_helix_files",
     ),
     (

@@ -1,7 +1,9 @@
 //! What a build's manual runs say, and which cases they say nothing of.
 
+pub mod release;
 mod scope;
 mod standings;
+pub mod traceability;
 
 use jiff::Timestamp;
 use rusqlite::{Row, params};
@@ -30,7 +32,7 @@ pub fn runs(ws: &Workspace) -> Result<Vec<RunSummary>> {
 pub fn is_in_use(ws: &Workspace) -> Result<bool> {
     cases::refresh(ws)?;
     Ok(!runs(ws)?.is_empty()
-        || !cases::suites(ws)?.is_empty()
+        || !cases::suites::all(ws)?.is_empty()
         || !cases::unread_files(ws)?.is_empty()
         || ws.project().settings().gate.scope.is_some())
 }

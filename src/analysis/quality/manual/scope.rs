@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use jiff::Timestamp;
 use rusqlite::Connection;
 
-use super::standings::Standings;
+use super::standings::{Slot, Standings};
 use crate::analysis::quality::Figure;
 use crate::base::error::{Code, Result};
+use crate::base::text;
 use crate::base::workspace::Workspace;
-use crate::manual::cases::{self, CaseKey};
+use crate::manual::cases::{self, CaseKey, CaseSummary, Library, Selection};
 use crate::manual::runs::history::{self, PastResult, RunSummary};
 use crate::manual::runs::{Outcome, RunId, RunStatus, renames};
 
@@ -25,13 +26,14 @@ pub fn of_earlier_builds(mut others: Vec<RunSummary>, own: &[RunSummary]) -> Vec
 /// Each case that is needed and has no verdict, by name.
 pub fn untested(ws: &Workspace, standings: &Standings, earlier: &[RunSummary]) -> Result<Figure> {
     let scope = ws.project().settings().gate.scope.clone();
-    let needed = cases_in_scope(ws, scope.as_deref())?;
-    let row_counts = cases::row_counts(ws)?;
+    let needed = Scope::of_gate(ws)?;
 
     let mut untested = standings.names(|case| case.outcome().is_none());
-    for key in &needed {
-        untested.extend(never_planned(key, row_counts.get(key).copied(), standings));
+    for case in &needed.cases {
+        let planned = Vec::from_iter(standings.of_case(&case.key).map(|(slot, _)| slot));
+        untested.extend(needed.never_planned(&case.key, &planned));
     }
+    untested.extend_from_slice(&needed.missing);
     untested.extend(ws.store().read(|db| failed_before(db, standings, earlier))?);
     let skipped = standings.names(|case| case.outcome() == Some(Outcome::Skipped));
     if 2 * skipped.len() > standings.len() {
@@ -41,7 +43,7 @@ pub fn untested(ws: &Workspace, standings: &Standings, earlier: &[RunSummary]) -
     untested.extend(unread.iter().map(|path| format!("{path} (cannot be read)")));
 
     let detail = match &scope {
-        Some(name) if needed.is_empty() => {
+        Some(name) if needed.cases.is_empty() => {
             return Ok(Figure::missing(format!("the scope `{name}` matches no case; widen it")));
         }
         Some(name) => format!("cases without a verdict; the scope is the selection `{name}`"),
@@ -52,23 +54,65 @@ pub fn untested(ws: &Workspace, standings: &Standings, earlier: &[RunSummary]) -
     Ok(Figure::counting(once_each(untested), detail))
 }
 
-fn cases_in_scope(ws: &Workspace, scope: Option<&str>) -> Result<Vec<CaseKey>> {
-    let selection = scope.map(|name| cases::selection(ws, name)).transpose();
-    let selection = selection
-        .map_err(|cause| Code::InvalidConfig.error(format!("`scope` under [gate]: {cause}")))?;
-    let filter = selection.map(|selection| selection.filter).unwrap_or_default();
-    let in_scope = cases::summaries(ws)?.into_iter().filter(|case| filter.matches(case));
-    Ok(in_scope.map(|case| case.key).collect())
+/// What a release has to test.
+pub struct Scope {
+    /// Without a selection, every case is in scope.
+    pub selection: Option<String>,
+    pub cases: Vec<CaseSummary>,
+    /// The selection asks for these, and they are not there.
+    pub missing: Vec<String>,
+    configurations: Vec<String>,
+    row_counts: HashMap<CaseKey, usize>,
 }
 
-/// The case, or those of its data rows, that no run of the build has.
-fn never_planned(key: &CaseKey, row_count: Option<usize>, standings: &Standings) -> Vec<String> {
-    let planned: BTreeSet<_> = standings.of_case(key).map(|(slot, _)| slot.row).collect();
-    if planned.is_empty() {
-        return vec![key.to_string()];
+impl Scope {
+    pub fn of_gate(ws: &Workspace) -> Result<Self> {
+        let name = ws.project().settings().gate.scope.clone();
+        let selection = name.map(|name| cases::selection(ws, &name)).transpose();
+        let selection = selection
+            .map_err(|cause| Code::InvalidConfig.error(format!("`scope` under [gate]: {cause}")))?;
+        Self::of(ws, selection.unwrap_or_default())
     }
-    let rows = (1..=row_count.unwrap_or(0)).filter(|row| !planned.contains(&Some(*row)));
-    rows.map(|row| format!("{key}#{row}")).collect()
+
+    pub fn of(ws: &Workspace, selection: Selection) -> Result<Self> {
+        let library = Library::load(ws)?;
+        let members = library.members(ws, &selection)?;
+        Ok(Self {
+            selection: text::non_blank(selection.name),
+            cases: library.at(&members.positions).cloned().collect(),
+            missing: members.missing,
+            configurations: selection.configurations.iter().filter_map(text::non_blank).collect(),
+            row_counts: cases::row_counts(ws)?,
+        })
+    }
+
+    /// The case, or those of its data rows and configurations, that no run has.
+    pub fn never_planned(&self, key: &CaseKey, planned: &[&Slot]) -> Vec<String> {
+        if planned.is_empty() {
+            return vec![key.to_string()];
+        }
+        let rows = match self.row_counts.get(key) {
+            Some(count @ 1..) => Vec::from_iter((1..=*count).map(Some)),
+            _ => vec![None],
+        };
+        let any = self.configurations.is_empty().then_some(None);
+        let mut lacking = Vec::new();
+        for configuration in self.configurations.iter().map(Some).chain(any) {
+            let wanted = configuration.map(|name| text::one_line(name).to_lowercase());
+            let is_in = |slot: &Slot| {
+                wanted.is_none()
+                    || slot.configuration.as_ref().map(|name| name.to_lowercase()) == wanted
+            };
+            for row in &rows {
+                if !planned.iter().any(|slot| is_in(slot) && (row.is_none() || slot.row == *row)) {
+                    let row = row.map(|row| format!("#{row}")).unwrap_or_default();
+                    let place = configuration.map(|name| format!("@{name}")).unwrap_or_default();
+                    lacking.push(format!("{key}{row}{place}"));
+                }
+            }
+        }
+        lacking
+    }
 }
 
 /// A name that comes again with a reason after it is kept once, with the reason.

@@ -12,7 +12,8 @@ use crate::base::workspace::Workspace;
 use crate::manual::cases::{self, CaseKey};
 use crate::manual::runs::history::RunSummary;
 use crate::manual::runs::{
-    self, Attempt, Entry, EntryState, Outcome, Run, RunStatus, Verdict, renames,
+    self, Attempt, AttemptRef, Entry, EntryId, EntryState, Outcome, Run, RunStatus, Verdict,
+    renames,
 };
 
 /// The unit that has one result in a build.
@@ -24,6 +25,19 @@ pub struct Slot {
     pub environment: Option<String>,
 }
 
+impl Slot {
+    /// Whether a result here answers an earlier one there. What is not named stands for any.
+    pub fn stands_for(&self, earlier: &Self) -> bool {
+        let folded = |name: &Option<String>| name.as_ref().map(|name| name.to_lowercase());
+        let agrees = |own: Option<String>, other: Option<String>| {
+            own.is_none() || other.is_none() || own == other
+        };
+        (self.row.is_none() || earlier.row.is_none() || self.row == earlier.row)
+            && agrees(folded(&self.configuration), folded(&earlier.configuration))
+            && agrees(folded(&self.environment), folded(&earlier.environment))
+    }
+}
+
 /// The verdict by which one run counts a case.
 struct Counted {
     verdict: Verdict,
@@ -33,6 +47,7 @@ struct Counted {
 #[derive(Default)]
 pub struct Standing {
     address: String,
+    pub bugs: Vec<String>,
     /// One for each run that has a verdict on it.
     counted: Vec<Counted>,
     /// Which of those decides.
@@ -125,6 +140,24 @@ impl Standing {
     }
 }
 
+/// Whether the entry's last pass was given on another text, or on other code.
+fn has_stale_pass(
+    db: &Connection,
+    run: &Run,
+    entry: EntryId,
+    code_since: Option<Timestamp>,
+) -> Result<bool> {
+    let attempts = run.state(entry).attempts().zip(1..);
+    let judged = attempts.filter(|(attempt, _)| {
+        attempt.outcome().is_some_and(|outcome| outcome != Outcome::Skipped)
+    });
+    let last_pass = judged.last().filter(|(attempt, _)| attempt.outcome() == Some(Outcome::Passed));
+    let Some((pass, attempt)) = last_pass else { return Ok(false) };
+    let given_at = pass.verdict().map(|verdict| verdict.ordered_at);
+    Ok(given_at < code_since
+        || renames::is_rewritten(db, &run.entry_in(AttemptRef { entry, attempt }))?)
+}
+
 /// Everything that the build's runs set out to test, whether or not they were cancelled since.
 #[derive(Default)]
 pub struct Standings(BTreeMap<Slot, Standing>);
@@ -166,10 +199,9 @@ impl Standings {
             let standing = self.0.entry(slot).or_default();
             let state = run.state(id);
             standing.address = address;
+            standing.bugs.extend(state.attempts().flat_map(|attempt| attempt.bugs.clone()));
             let has_passed = state.latest.outcome() == Some(Outcome::Passed);
-            let given_at = state.latest.verdict().map(|verdict| verdict.ordered_at);
-            let is_stale =
-                has_passed && (given_at < code_since || renames::is_rewritten(db, entry)?);
+            let is_stale = has_stale_pass(db, run, id, code_since)?;
             standing.add(state, has_same_text && !is_cancelled && !is_stale);
             standing.has_stale_pass |= is_stale;
             standing.has_pass_in_cancelled_run |= is_cancelled && has_passed;

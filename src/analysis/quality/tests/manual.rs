@@ -179,7 +179,12 @@ fn a_renamed_suite_keeps_its_results_and_its_reruns_keep_their_build() {
     let past = release.ws.store().read(|db| history::results_of(db, &key, 9)).unwrap();
     assert_eq!(Vec::from_iter(past.iter().map(|result| result.outcome)), [Failed]);
 
-    let rerun = runs::start(&release.ws, &ann(), Source::Rerun(run), StartOptions::default());
+    let rerun = runs::start(
+        &release.ws,
+        &ann(),
+        Source::Rerun(run, crate::manual::runs::Status::UNSUCCESSFUL.into()),
+        StartOptions::default(),
+    );
     release.record(rerun.unwrap().run.id, &ann(), "store/TC-2", Passed);
     assert!(release.passes("1"));
 }

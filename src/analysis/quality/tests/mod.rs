@@ -1,4 +1,5 @@
 mod automated;
+mod builds;
 mod manual;
 mod properties;
 mod release;

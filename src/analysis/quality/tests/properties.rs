@@ -87,7 +87,7 @@ fn meddle(rng: &mut Rng, release: &Release, all_runs: &mut Vec<RunId>) {
         0 => (ann(), Change::Cancel { reason: None }),
         1 => (bot(), Change::Cancel { reason: None }),
         2 => (bot(), Change::Finalize { force: true }),
-        3 => (bot(), Change::Retest { target, despite_block: false }),
+        3 => (bot(), Change::retest(target)),
         4 => return all_runs.push(release.start("1", &[1, 2, 3])),
         _ => {
             let address = format!("TC-{}", rng.usize(1..=CASES));

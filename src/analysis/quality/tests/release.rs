@@ -96,7 +96,7 @@ impl Release {
             let mut target = tx.run().latest(entry);
             if !tx.run().state(entry).status().is_open() {
                 target.attempt += 1;
-                tx.apply(actor, Change::Retest { target, despite_block: false })?;
+                tx.apply(actor, Change::retest(target))?;
             }
             let verdict = Change::Verdict(Recording::new(outcome, vec![target]));
             let mut request = runs::Request::new(actor, verdict);

@@ -139,7 +139,7 @@ impl Draft {
                 (Standing::NeedsPerson, format!("it passes, but the case stays manual; {doubt}"))
             }
             (None, None) => {
-                cases::add_automation(project, &self.case, &file)?;
+                cases::edit::add_automation(ws, &self.case, &file)?;
                 (Standing::Automated, "it passes, and is in the case's automated_by".into())
             }
         };

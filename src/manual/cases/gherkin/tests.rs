@@ -106,15 +106,23 @@ fn features_run_in_place_at_any_depth_and_follow_edits() {
     ]);
     let counts = || {
         cases::refresh(&ws).unwrap();
-        let suites = cases::suites(&ws).unwrap().into_iter();
+        let suites = cases::suites::all(&ws).unwrap().into_iter();
         Vec::from_iter(suites.map(|suite| (suite.name, suite.case_count, suite.broken_count)))
     };
-    assert_eq!(counts(), [("desk".into(), 3, 1), ("loans".into(), 3, 0)]);
+    assert_eq!(
+        counts(),
+        [
+            ("desk".into(), 3, 1),
+            ("desk/deep".into(), 3, 0),
+            ("desk/deep/er".into(), 3, 0),
+            ("loans".into(), 3, 0)
+        ]
+    );
     let findings = cases::validate(&ws, None).unwrap().findings;
     assert_eq!(
         Vec::from_iter(findings.iter().map(|finding| (&*finding.path, finding.line))),
         [("test-cases/desk/bad.feature", Some(2))]
     );
     std::fs::write(dir.path().join("test-cases/loans.feature"), "Feature: a\nScenario: b").unwrap();
-    assert_eq!(counts()[1], ("loans".into(), 1, 0));
+    assert_eq!(counts()[3], ("loans".into(), 1, 0));
 }

@@ -143,7 +143,7 @@ fn read_steps(
     shared: &mut SharedSteps<'_>,
 ) {
     let list = steps::read(part.lines);
-    keep(case, "About the steps", list.remarks);
+    keep(case, Section::ABOUT_STEPS, list.remarks);
     for (line, step) in list.steps {
         parsed.uses_shared_steps |= shared::reference(&step).is_some();
         match shared.expand(&step) {

@@ -10,6 +10,27 @@ use crate::base::text;
 use crate::manual::cases::{Case, Finding, FindingCode, Priority};
 use crate::services::formats::markdown::Line;
 
+/// The keys that have a meaning. They are the fields of [`FrontMatter`].
+pub const KEYS: [&str; 17] = [
+    "id",
+    "priority",
+    "component",
+    "description",
+    "preconditions",
+    "scenario_from_doc",
+    "depends_on",
+    "estimated_duration",
+    "tags",
+    "environment",
+    "source_refs",
+    "related_work_items",
+    "automated_by",
+    "requirements",
+    "criteria",
+    "bugs",
+    "custom",
+];
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct FrontMatter {

@@ -10,6 +10,7 @@ pub mod table;
 #[cfg(test)]
 mod tests;
 
+pub use self::front_matter::KEYS as FRONT_MATTER_KEYS;
 pub use self::shared::SharedSteps;
 use super::finding::{Finding, FindingCode};
 use super::model::Case;

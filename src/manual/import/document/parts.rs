@@ -1,20 +1,41 @@
 //! A document's headings, each with the lines and tables under it.
 
+use std::collections::HashMap;
+
 use crate::manual::cases::{steps, table};
 use crate::manual::import::numbering;
 use crate::manual::import::sheet::{Row, Tab};
-use crate::manual::import::vocabulary::{self, Field, Word, fold};
+use crate::manual::import::vocabulary::{self, Word, fold};
 use crate::services::formats::markdown::{self, Line};
 
 pub struct Table<'a> {
     pub tab: Tab,
     pub lines: Vec<Line<'a>>,
+    /// Another table of the document has the same header.
+    pub has_repeated_header: bool,
+    /// It has two columns, and another table has the same words down its first, as forms do.
+    pub has_repeated_labels: bool,
+}
+
+impl Table<'_> {
+    fn header(&self) -> String {
+        self.tab.rows.first().map(Row::text).unwrap_or_default()
+    }
+
+    fn labels(&self) -> Option<String> {
+        let is_pair =
+            |row: &Row| row.cells.len() == 2 && numbering::step_number(&row.cells[0]).is_none();
+        let rows = &self.tab.rows;
+        (rows.len() > 2 && rows.iter().all(is_pair))
+            .then(|| markdown::join(rows.iter().map(|row| &row.cells[0])))
+    }
 }
 
 pub struct Part<'a> {
     /// 0 before the first heading.
     pub level: usize,
     pub heading: &'a str,
+    pub heading_line: Option<Line<'a>>,
     pub number: usize,
     /// Without the heading's and the tables'.
     pub lines: Vec<Line<'a>>,
@@ -35,31 +56,44 @@ fn table_row(line: &Line<'_>) -> Row {
 
 impl<'a> Part<'a> {
     pub fn split(lines: &[Line<'a>]) -> Vec<Self> {
-        lines.chunk_by(|_, next| next.heading().is_none()).map(Self::of).collect()
+        let mut parts =
+            Vec::from_iter(lines.chunk_by(|_, next| next.heading().is_none()).map(Self::of));
+        let mut counts = HashMap::<String, usize>::new();
+        for table in parts.iter().flat_map(|part| &part.tables) {
+            for text in [Some(table.header()), table.labels()].into_iter().flatten() {
+                *counts.entry(text).or_default() += 1;
+            }
+        }
+        for table in parts.iter_mut().flat_map(|part| &mut part.tables) {
+            table.has_repeated_header = counts[&table.header()] > 1;
+            table.has_repeated_labels = table.labels().is_some_and(|labels| counts[&labels] > 1);
+        }
+        parts
     }
 
     fn of(all: &[Line<'a>]) -> Self {
         let (level, heading) = all[0].heading().unwrap_or_default();
-        let mut part =
-            Self { level, heading, number: all[0].number, lines: vec![], tables: vec![] };
+        let heading_line = Some(all[0]).filter(|_| level > 0);
+        let number = all[0].number;
+        let mut part = Self { level, heading, heading_line, number, lines: vec![], tables: vec![] };
         for chunk in
             all[usize::from(level > 0)..].chunk_by(|a, b| table::is_row(a) && table::is_row(b))
         {
-            if chunk.get(1).is_some_and(table::is_rule) {
+            if chunk.get(1).is_some_and(table::is_rule) && !table::is_rule(&chunk[0]) {
                 let rows =
                     chunk.iter().filter(|line| !table::is_rule(line)).map(table_row).collect();
                 let tab = Tab { place: "line".into(), rows, ..Tab::default() };
-                part.tables.push(Table { tab, lines: chunk.to_vec() });
+                part.tables.push(Table {
+                    tab,
+                    lines: chunk.to_vec(),
+                    has_repeated_header: false,
+                    has_repeated_labels: false,
+                });
             } else {
                 part.lines.extend(chunk);
             }
         }
         part
-    }
-
-    /// As in `### Steps`.
-    pub fn field(&self) -> Option<Field> {
-        vocabulary::exact(self.heading).map(|meaning| meaning.field)
     }
 
     /// Such as `2. Scope`.
@@ -114,6 +148,10 @@ pub fn case_heading(heading: &str) -> Option<(&str, &str)> {
 pub fn checkbox(text: &str) -> Option<&str> {
     let item = steps::bulleted(text).or(steps::numbered(text))?;
     ["[ ]", "[x]", "[X]", "[]"].iter().find_map(|mark| item.strip_prefix(mark)).map(str::trim)
+}
+
+pub fn is_box(line: &Line<'_>) -> bool {
+    !line.is_code && checkbox(line.text).is_some_and(|title| !title.is_empty())
 }
 
 /// A numbered item at the margin. A list of links is a table of contents.

@@ -16,6 +16,8 @@ pub struct Tab {
     /// What stands before a row's number in a message.
     pub place: String,
     pub is_hidden: bool,
+    /// Each row is a case, so none is a heading or a further step.
+    pub is_list: bool,
     pub rows: Vec<Row>,
     pub warnings: Vec<String>,
 }
@@ -25,6 +27,11 @@ pub fn filled(cells: &[String]) -> impl Iterator<Item = (usize, &str)> + Clone {
 }
 
 impl Row {
+    /// How many of its cells are filled.
+    pub fn width(&self) -> usize {
+        filled(&self.cells).count()
+    }
+
     pub fn text(&self) -> String {
         Vec::from_iter(filled(&self.cells).map(|(_, cell)| cell)).join(" | ")
     }

@@ -1,11 +1,15 @@
 //! Reading a row's cells by what their columns hold.
 
+use lazy_regex::regex;
+
 use super::cells::{Row, filled};
-use super::columns::{Columns, in_series};
-use crate::base::error::Result;
-use crate::manual::import::draft::StepText;
-use crate::manual::import::vocabulary::{self, Field, Word};
-use crate::manual::import::{Column, Options, numbering};
+use crate::manual::import::field::Field;
+use crate::manual::import::numbering;
+use crate::manual::import::options::Options;
+use crate::manual::import::reading::{Basis, Column};
+use crate::manual::import::roles::{self, Candidate, SAMPLED_ROWS, Setting};
+use crate::manual::import::steps::{Extent, StepText};
+use crate::manual::import::vocabulary::{self, Meaning, Word};
 use crate::services::formats::{html, markdown};
 
 /// The first header of testdeck's own export, whose cells are taken exactly as they are.
@@ -13,50 +17,80 @@ pub const NATIVE_ID: &str = "Testdeck ID";
 
 pub struct Layout {
     pub columns: Vec<Column>,
-    /// The columns with steps, best first. A row's steps are in the first that is filled.
-    step_columns: Vec<usize>,
-    /// Unless each of them is one step, as `Step 1` and `Step 2` are.
-    pub has_series: bool,
+    /// This says what is unclear, and which option settles it.
+    pub question: Option<String>,
     pub is_native: bool,
+    meanings: Vec<Meaning>,
+    /// For each column, this is its number in a series such as `Step 1`, `Step 2`.
+    series: Vec<Option<usize>>,
+    /// These are the columns with steps, best first. A row's steps are in the first that is filled.
+    step_columns: Vec<usize>,
     /// Qase writes each step as a quoted string.
     has_quoted_steps: bool,
 }
 
-/// An item whose further lines are indented, so that numbers in them start no other.
-fn item(number: usize, text: &str) -> String {
-    format!("{number}. {}", text.replace('\n', "\n    "))
-}
-
 impl Layout {
-    pub fn of(names: &[String], body: &[Row], options: &Options, is_form: bool) -> Result<Self> {
+    pub fn of<'a>(
+        names: &[String],
+        body: impl IntoIterator<Item = &'a Row>,
+        options: &Options,
+        setting: Setting,
+    ) -> Self {
         let is_native = names.iter().any(|name| name == NATIVE_ID);
-        let mut columns = Columns::read(names, body, is_native);
-        columns.apply(options)?;
-        columns.choose_title(is_form)?;
-        columns.settle_rivals();
-        let step_columns = columns.ranked(Field::Steps);
-        let numbered = step_columns.iter().filter(|&&at| in_series(&names[at]).is_some()).count();
-        let mapped = options.map.iter().filter(|(field, _)| *field == Field::Steps).count();
-        let fields = names.iter().zip(&columns.meanings);
-        Ok(Self {
-            columns: fields
-                .map(|(name, meaning)| Column { name: name.clone(), field: meaning.field })
-                .collect(),
-            step_columns,
-            has_series: numbered.max(mapped) > 1,
+        let mut sample = Vec::from_iter(body.into_iter().take(SAMPLED_ROWS));
+        // A row of one cell is mostly a heading, which says nothing of its column.
+        let is_full = |row: &&Row| filled(&row.cells).count() > 1;
+        if sample.iter().any(is_full) {
+            sample.retain(is_full);
+        }
+        let candidate = |(at, name): (usize, &String)| {
+            let cells = sample.iter().map(|row| row.cells.get(at).map_or("", String::as_str));
+            Candidate::new(name, cells)
+        };
+        let candidates = names.iter().enumerate().map(candidate).collect();
+        let roles =
+            roles::infer(candidates, if is_native { Setting::Export } else { setting }, options);
+        Self {
+            columns: roles.columns,
+            question: roles.question,
             is_native,
+            meanings: roles.meanings,
+            series: roles.series,
+            step_columns: roles.step_columns,
             has_quoted_steps: names.iter().any(|name| name == "steps_actions"),
-        })
+        }
+    }
+
+    pub fn column_of(&self, field: Field) -> Option<&Column> {
+        self.columns.iter().find(|column| column.field == field)
     }
 
     pub fn has(&self, field: Field) -> bool {
-        self.columns.iter().any(|column| column.field == field)
+        self.column_of(field).is_some()
     }
 
     pub fn has_steps(&self) -> bool {
-        [Field::Steps, Field::Expected, Field::StepExpected]
-            .into_iter()
-            .any(|field| self.has(field))
+        self.columns.iter().any(|column| column.field.is_steps_or_expectation())
+    }
+
+    /// Any table of prose has columns in the places of steps and expectations. This asks for more.
+    pub fn has_evident_steps(&self) -> bool {
+        let is_evident = |column: &Column| {
+            column.field.is_steps_or_expectation() && column.basis != Basis::Place
+        };
+        self.columns.iter().any(is_evident)
+    }
+
+    /// Whether a header or the user says that the rows have titles, as a table of steps has not.
+    pub fn has_named_title(&self) -> bool {
+        self.columns.iter().zip(&self.meanings).any(|(column, meaning)| {
+            matches!(column.basis, Basis::Header | Basis::Chosen)
+                && meaning.is_more_than_a_description()
+        })
+    }
+
+    pub fn has_series(&self) -> bool {
+        self.step_columns.iter().any(|at| self.series[*at].is_some())
     }
 
     pub fn lists_bugs(&self) -> bool {
@@ -69,24 +103,22 @@ impl Layout {
     }
 
     pub fn label_at(&self, at: usize) -> String {
-        let name = self.columns.get(at).map(|column| &column.name).filter(|name| !name.is_empty());
-        name.cloned().unwrap_or_else(|| format!("Column {}", at + 1))
+        self.columns.get(at).map_or_else(|| format!("Column {}", at + 1), Column::label)
     }
 
-    /// The first that is filled, or nothing.
+    /// The first of the field's cells that is filled, or nothing.
     pub fn get<'a>(&self, cells: &'a [String], field: Field) -> &'a str {
         filled(cells).find(|(at, _)| self.field_at(*at) == field).map_or("", |(_, cell)| cell)
     }
 
-    /// Without its markup, unless that is what the row's case is about.
+    /// The cell without its markup, unless that is what the row's case is about.
     pub fn text(&self, cells: &[String], cell: &str) -> String {
+        let is_about_markup = || cells.iter().any(|other| html::is_about_markup(other));
         if self.is_native {
             cell.into()
         } else if cell.starts_with("<steps ") {
             azure_steps(cell)
-        } else if html::has_markup(cell)
-            && (html::has_line_breaks(cell) || !cells.iter().any(|c| html::is_about_markup(c)))
-        {
+        } else if html::has_markup(cell) && (html::has_line_breaks(cell) || !is_about_markup()) {
             html::to_text(cell)
         } else {
             cell.into()
@@ -104,61 +136,72 @@ impl Layout {
     }
 
     /// The field's numbered columns as one numbered list.
-    fn series(&self, cells: &[String], field: Field) -> Option<String> {
-        let is_member = |at: &usize| {
-            self.field_at(*at) == field
-                && (field == Field::Steps || in_series(&self.columns[*at].name).is_some())
+    fn series_of(&self, cells: &[String], field: Field) -> Option<String> {
+        let members = filled(cells).filter(|(at, _)| self.field_at(*at) == field);
+        let item = |(at, cell): (usize, &str)| {
+            Some(numbering::written(self.series[at]?, &self.text(cells, cell)))
         };
-        let members = (0..self.columns.len()).filter(is_member).zip(1..);
-        let used = members
-            .filter_map(|(at, number)| Some((number, cells.get(at).filter(|c| !c.is_empty())?)));
-        let items = used.map(|(number, cell)| item(number, &self.text(cells, cell)));
-        self.has_series.then(|| markdown::join(items)).filter(|list| !list.is_empty())
+        Some(markdown::join(members.filter_map(item))).filter(|list| !list.is_empty())
     }
 
     pub fn step(&self, cells: &[String]) -> Option<StepText> {
         let text =
             |cell: &str| if self.has_quoted_steps { unquote(cell) } else { self.text(cells, cell) };
-        let of = |fields: [Field; 2]| {
-            let own = fields.into_iter().filter(|field| self.is_of_steps(*field));
-            own.map(|field| text(self.get(cells, field)))
-                .find(|cell| !cell.is_empty())
-                .unwrap_or_default()
+        let text_of = |own: Field, plain: Field| {
+            let fields = [own, plain].into_iter().filter(|field| self.is_of_steps(*field));
+            let mut texts = fields.map(|field| text(self.get(cells, field)));
+            let in_one_cell = || texts.find(|cell| !cell.is_empty());
+            self.series_of(cells, own).or_else(in_one_cell).unwrap_or_default()
         };
         let mut actions = self.step_columns.iter().filter_map(|&at| cells.get(at));
         let action = actions.find(|cell| !cell.is_empty()).map_or("", String::as_str);
-        let expectations = self.series(cells, Field::Expected);
-        let is_numbered = !self.get(cells, Field::StepNumber).is_empty();
-        let step = StepText {
-            action: self.series(cells, Field::Steps).unwrap_or_else(|| text(action)),
-            is_stepwise: is_numbered || self.has(Field::StepExpected) || expectations.is_some(),
-            expected: expectations.unwrap_or_else(|| of([Field::StepExpected, Field::Expected])),
-            data: of([Field::StepData, Field::TestData]),
-            is_one_step: is_numbered || self.is_native,
+        let extent = if self.is_native || !self.get(cells, Field::StepNumber).is_empty() {
+            Extent::OneStep
+        } else if self.has(Field::StepExpected) {
+            Extent::Stepwise
+        } else {
+            Extent::Open
         };
-        [&step.action, &step.expected, &step.data]
-            .iter()
-            .any(|text| !text.is_empty())
-            .then_some(step)
+        let step = StepText {
+            action: self.series_of(cells, Field::Steps).unwrap_or_else(|| text(action)),
+            expected: text_of(Field::StepExpected, Field::Expected),
+            data: text_of(Field::StepData, Field::TestData),
+            extent,
+        };
+        (!step.is_empty()).then_some(step)
+    }
+
+    /// For a table of one case's steps: the row's step, with its other cells under their headers.
+    pub fn whole_step(&self, row: &Row) -> Option<StepText> {
+        let mut step = self.step(&row.cells).unwrap_or_default();
+        for (at, cell) in filled(&row.cells) {
+            let field = self.field_at(at);
+            if !self.is_of_steps(field) && !matches!(field, Field::StepNumber | Field::Ignore) {
+                let labelled = format!("{}: {cell}", self.label_at(at));
+                step.action = markdown::join([&step.action, &labelled]);
+            }
+        }
+        (!step.is_empty()).then_some(step)
     }
 }
 
-/// Qase's `1. "Open\nthe page"`, under which `1.1. "…"` is a nested step.
+/// Reads Qase's `1. "Open the page"`, under which `1.1. "…"` is a nested step.
 fn unquote(cell: &str) -> String {
-    let line = |line: &str| {
-        let (label, quoted) = line.split_once(' ')?;
-        let inner = quoted.strip_prefix('"')?.strip_suffix('"')?;
-        let text = serde_json::from_str(quoted).unwrap_or_else(|_| inner.replace("\\n", "\n"));
-        Some(match numbering::marker(label) {
-            Some((number, "")) => item(number, &text),
+    let items = regex!(r#"(?ms)^[ \t]*([0-9]+)((?:\.[0-9]+)*)\. ("(?:.*?)")[ \t]*$"#);
+    let plain = items.replace_all(cell, |found: &regex::Captures<'_>| {
+        let quoted = &found[3];
+        let inner = || quoted[1..quoted.len() - 1].replace("\\n", "\n");
+        let text: String = serde_json::from_str(quoted).unwrap_or_else(|_| inner());
+        match found[1].parse() {
+            Ok(number) if found[2].is_empty() => numbering::written(number, &text),
             _ if text.is_empty() => text,
             _ => format!("    - {text}"),
-        })
-    };
-    markdown::join(cell.lines().map(|text| line(text).unwrap_or_else(|| text.into())))
+        }
+    });
+    markdown::join(plain.lines())
 }
 
-/// The Steps field of an Azure work item: XML with two strings of HTML for each step.
+/// Reads the Steps field of an Azure work item: XML with two strings of HTML for each step.
 fn azure_steps(xml: &str) -> String {
     let step = |(element, number): (&str, usize)| {
         let mut strings = element.split("<parameterizedString").skip(1).map(|string| {
@@ -166,9 +209,8 @@ fn azure_steps(xml: &str) -> String {
             html::to_text(&html_escape::decode_html_entities(inner.unwrap_or_default()))
         });
         let action = strings.next().unwrap_or_default();
-        let expected =
-            strings.find(|text| !text.is_empty()).map(|text| format!("\nExpected: {text}"));
-        item(number, &(action + &expected.unwrap_or_default()))
+        let expected = strings.find(|text| !text.is_empty()).unwrap_or_default();
+        StepText::one(action, expected).written(number)
     };
     markdown::join(xml.split("<step ").skip(1).zip(1..).map(step))
 }

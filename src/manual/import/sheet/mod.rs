@@ -1,35 +1,40 @@
 //! Tables: tools' exports and hand-made sheets alike.
 
 mod cells;
-mod columns;
 mod delimited;
 mod forms;
 mod header;
 mod layout;
+mod pairs;
 mod rows;
 mod workbook;
 
 pub use self::cells::{Row, Tab};
 pub use self::delimited::delimited;
+use self::forms::Forms;
 use self::header::Header;
-use self::layout::Layout;
-pub use self::layout::NATIVE_ID;
+pub use self::layout::{Layout, NATIVE_ID};
 pub use self::workbook::workbook;
-use super::draft::StepText;
-use super::vocabulary::{self, Field, Word};
-use super::{Options, Reading};
+use super::options::Options;
+use super::reading::Reading;
+use super::roles::Setting;
+use super::steps::StepText;
+use super::vocabulary::{self, Word};
 use crate::base::error::{Result, refuse};
+use crate::base::text;
 
 enum Shape {
     Table(Header),
-    Forms,
+    /// This is the tab's position among those that [`Forms`] has read.
+    Forms(usize),
 }
 
-fn shape(tab: &Tab, options: &Options) -> Result<Shape> {
-    if options.map.is_empty() && forms::is_all_forms(tab) {
-        return Ok(Shape::Forms);
-    }
-    header::find(tab, options).map(Shape::Table)
+/// A table whose header names its title and more is no form, and need not be read as one.
+fn is_plainly_a_table(tab: &Tab, header: &Header, options: &Options) -> bool {
+    let names = header::known_names(&tab.rows[header.rows.start], options);
+    options.header.is_some()
+        || header.layout.is_native
+        || (header.layout.has_named_title() && names >= 2)
 }
 
 /// Why the tab is not one of cases, where another tab clearly is.
@@ -47,61 +52,54 @@ fn doubt(tab: &Tab, shape: &Shape) -> Option<&'static str> {
 
 /// Tabs that hold no cases are left out, as long as one does.
 pub fn read(tabs: &[Tab], options: &Options, reading: &mut Reading) -> Result<()> {
-    let used = tabs.iter().filter(|tab| !tab.rows.is_empty());
-    let shapes: Vec<_> = used.map(|tab| (tab, shape(tab, options))).collect();
-    let readable = shapes.iter().filter_map(|(tab, shape)| Some(doubt(tab, shape.as_ref().ok()?)));
-    let clear = readable.clone().filter(Option::is_none).count();
-    let readable = readable.count();
-    match shapes.first() {
-        None => refuse!(InvalidParams, "it has no rows"),
-        Some((_, Err(error))) if readable == 0 => return Err(error.clone()),
-        _ => {}
+    let mut shapes = Vec::new();
+    let mut maybe_forms = Vec::new();
+    for tab in tabs.iter().filter(|tab| !tab.rows.is_empty()) {
+        let header = header::find(tab, options)?;
+        let position = (!is_plainly_a_table(tab, &header, options)).then_some(maybe_forms.len());
+        maybe_forms.extend(position.map(|_| tab));
+        shapes.push((tab, header, position));
     }
-    let has_several = if clear > 0 { clear > 1 } else { readable > 1 };
+    if shapes.is_empty() {
+        refuse!(NoTestsMatch, "it has no rows");
+    }
+    let forms = Forms::of(&maybe_forms, options);
+    let shapes = Vec::from_iter(shapes.into_iter().map(|(tab, header, position)| {
+        match position.filter(|position| forms.outweigh(*position, &header.layout)) {
+            Some(position) => (tab, Shape::Forms(position)),
+            None => (tab, Shape::Table(header)),
+        }
+    }));
+
+    let clear = shapes.iter().filter(|(tab, shape)| doubt(tab, shape).is_none()).count();
+    let has_several = if clear > 0 { clear > 1 } else { shapes.len() > 1 };
     for (tab, shape) in shapes {
         reading.rows += tab.rows.len();
         reading.warnings.extend_from_slice(&tab.warnings);
         let sections = Vec::from_iter(has_several.then(|| tab.name.clone()));
-        let size = crate::base::text::counted(tab.rows.len(), "row");
-        match shape {
-            Err(error) => reading.leave_out(tab.name.clone(), &error.message, &size),
-            Ok(shape)
-                if clear > 0
-                    && let Some(reason) = doubt(tab, &shape) =>
-            {
-                reading.leave_out(tab.name.clone(), reason, &size)
+        match (doubt(tab, &shape).filter(|_| clear > 0), shape) {
+            (Some(reason), _) => {
+                reading.leave_out(tab.name.clone(), reason, &text::counted(tab.rows.len(), "row"));
             }
-            Ok(Shape::Table(header)) => rows::read(tab, header, sections, options, reading),
-            Ok(Shape::Forms) => forms::read(tab, &sections, reading),
+            (None, Shape::Table(header)) => rows::read(tab, header, sections, options, reading),
+            (None, Shape::Forms(position)) => forms.read(position, tab, &sections, reading),
         }
     }
     Ok(())
 }
 
-/// A table of cases inside a document.
-pub fn read_table(
-    tab: &Tab,
-    sections: Vec<String>,
-    options: &Options,
-    reading: &mut Reading,
-) -> Result<()> {
-    rows::read(tab, header::at(&tab.rows, 0, options, false)?, sections, options, reading);
-    Ok(())
+/// Reads a table of cases whose first row is its header.
+pub fn read_table(tab: &Tab, sections: Vec<String>, options: &Options, reading: &mut Reading) {
+    rows::read(tab, header::at(&tab.rows, 0, options), sections, options, reading);
 }
 
-/// The steps in a table that has nothing else, each with its other cells under their headers.
-pub fn read_steps(tab: &Tab) -> Option<Vec<StepText>> {
-    let (header, body) = tab.rows.split_first()?;
-    let layout = Layout::of(&header.cells, body, &Options::default(), true).ok()?;
-    let step = |row: &Row| {
-        let mut step = layout.step(&row.cells)?;
-        for (at, cell) in cells::filled(&row.cells) {
-            let field = layout.field_at(at);
-            if !layout.is_of_steps(field) && !matches!(field, Field::StepNumber | Field::Ignore) {
-                step.action += &format!("\n{}: {cell}", layout.label_at(at));
-            }
-        }
-        Some(step)
-    };
-    layout.has_steps().then(|| body.iter().filter_map(step).collect())
+/// How a table whose first row is its header would be read.
+pub fn layout_of(tab: &Tab, options: &Options, setting: Setting) -> Layout {
+    let names = tab.rows.first().map_or(&[][..], |header| &header.cells);
+    Layout::of(names, tab.rows.iter().skip(1), options, setting)
+}
+
+/// The steps in a table of one case's steps.
+pub fn steps_of(tab: &Tab, layout: &Layout) -> Vec<StepText> {
+    tab.rows.iter().skip(1).filter_map(|row| layout.whole_step(row)).collect()
 }

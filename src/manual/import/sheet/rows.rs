@@ -3,15 +3,21 @@
 use std::collections::HashMap;
 
 use super::cells::{Row, Tab, filled};
-use super::forms::{self, Labelled};
 use super::header::{self, Header};
 use super::layout::Layout;
+use super::pairs;
 use crate::base::text;
-use crate::manual::import::draft::{self, Draft, StepText};
-use crate::manual::import::vocabulary::{self, Field, Word, fold};
-use crate::manual::import::{Mapping, Options, Reading, numbering};
+use crate::manual::import::draft::Draft;
+use crate::manual::import::field::Field;
+use crate::manual::import::numbering;
+use crate::manual::import::options::Options;
+use crate::manual::import::reading::Reading;
+use crate::manual::import::steps::{self, StepText};
+use crate::manual::import::vocabulary::{self, Word, fold};
 
-const MAX_SUITE_DEPTH: usize = 16;
+const MAX_SUITE_DEPTH: usize = 64;
+/// So many rows of remarks may stand above a further table.
+const REMARK_ROWS: usize = 8;
 
 #[derive(Default)]
 struct Open {
@@ -28,6 +34,8 @@ struct Walk<'a> {
     tab: &'a Tab,
     reading: &'a mut Reading,
     layout: Layout,
+    /// These are the names of the layout's columns.
+    names: Vec<String>,
     base: Vec<String>,
     open: Option<Open>,
     done: Vec<Open>,
@@ -41,7 +49,6 @@ struct Walk<'a> {
 struct Context {
     heading: Option<String>,
     precondition: Option<String>,
-    form: Vec<Labelled>,
     /// By column: a blank suite cell means the one above.
     suites_above: Vec<(usize, String)>,
     /// Xray's precondition rows and Qase's suite rows, by id.
@@ -57,11 +64,11 @@ pub fn read(
     reading: &mut Reading,
 ) {
     let Header { rows: first, layout } = header;
-    let opens_with_a_title =
-        tab.rows.get(first.end).is_some_and(|row| filled(&row.cells).count() == 1);
+    let opens_with_a_title = tab.rows.get(first.end).is_some_and(|row| row.width() == 1);
     let mut walk = Walk {
         tab,
         reading,
+        names: layout.columns.iter().map(|column| column.name.clone()).collect(),
         layout,
         base,
         opens_with_a_title,
@@ -69,30 +76,23 @@ pub fn read(
         done: vec![],
         context: Context::default(),
     };
-
-    for row in &tab.rows[..first.start] {
-        if !walk.take_remark(row) {
-            walk.leave_out(row, "it is above the header");
-        }
+    walk.note_layout();
+    if !walk.layout.has(Field::Title) {
+        return;
     }
-    walk.note_mapping();
+    walk.take_rows_above(first.start, first.end);
 
     let mut index = first.end;
     while let Some(row) = tab.rows.get(index) {
-        let is_repeated = header::is_repeated(row, &walk.layout);
-        let is_apart = tab.rows[index - 1].number + 1 < row.number;
+        let is_apart = tab.rows[..index].last().is_some_and(|last| last.number + 1 < row.number);
         index += 1;
-        if walk.layout.is_native || !(is_repeated || header::is_another(row)) {
+        if walk.is_header(row) {
+            index = walk.take_header(index - 1, options);
+        } else if walk.is_remark_above_header(index - 1) {
+            walk.close();
+            walk.take_remark_or_leave_out(row);
+        } else {
             walk.take(row, is_apart, tab.rows.get(index));
-            continue;
-        }
-        walk.close();
-        walk.leave_out(row, "it repeats the header");
-        let is_form = !walk.layout.has(Field::Title);
-        if !is_repeated && let Ok(header) = header::at(&tab.rows, index - 1, options, is_form) {
-            walk.layout = header.layout;
-            index = header.rows.end;
-            walk.note_mapping();
         }
     }
     walk.finish();
@@ -103,27 +103,81 @@ impl Walk<'_> {
         self.reading.leave_out(self.tab.origin(row), reason, &row.text());
     }
 
-    fn note_mapping(&mut self) {
-        let columns = self.layout.columns.iter().filter(|column| !column.name.is_empty()).cloned();
-        let mapping = Mapping { tab: self.tab.name.clone(), columns: columns.collect() };
-        if !self.reading.mappings.contains(&mapping) {
-            self.reading.mappings.push(mapping);
+    fn note_layout(&mut self) {
+        self.reading.note_mapping(&self.tab.name, &self.layout.columns);
+        if let Some(question) = &self.layout.question {
+            let of_tab = text::non_blank(&self.tab.name).map(|name| format!("on the tab {name}, "));
+            self.reading.ask(of_tab.unwrap_or_default() + question);
         }
     }
 
-    /// A row outside the table that says something about the cases after it.
-    fn take_remark(&mut self, row: &Row) -> bool {
-        let Some(fields) = forms::fields(&row.cells) else { return false };
-        if !self.layout.has(Field::Title) {
-            self.close();
-            self.context.form.extend(fields);
-            return true;
+    fn is_header(&self, row: &Row) -> bool {
+        !self.layout.is_native
+            && !self.tab.is_list
+            && (header::is_repeated(row, &self.names) || header::is_another(row, &self.names))
+    }
+
+    /// Returns the position of the first row under the header.
+    fn take_header(&mut self, index: usize, options: &Options) -> usize {
+        let row = &self.tab.rows[index];
+        self.close();
+        self.leave_out(row, "it repeats the header");
+        if header::is_repeated(row, &self.names) {
+            return index + 1;
         }
+        let Header { rows, layout } = header::at(&self.tab.rows, index, options);
+        if !layout.has(Field::Title) {
+            return index + 1;
+        }
+        self.names = layout.columns.iter().map(|column| column.name.clone()).collect();
+        self.layout = layout;
+        self.note_layout();
+        rows.end
+    }
+
+    /// Whether the row has labels and values, and only such rows lead from it to a header.
+    fn is_remark_above_header(&self, index: usize) -> bool {
+        let is_remark = |row: &Row| {
+            row.width() > 1 && (pairs::has_colons(&row.cells) || pairs::known(&row.cells).is_some())
+        };
+        let mut ahead = self.tab.rows[index + 1..].iter().take(REMARK_ROWS);
+        let is_other = |row: &&Row| self.is_header(row) || !(row.width() == 1 || is_remark(row));
+        ahead.find(is_other).is_some_and(|row| self.is_header(row))
+            && is_remark(&self.tab.rows[index])
+    }
+
+    /// Where further tables have a heading, the last line above the first is its heading.
+    fn take_rows_above(&mut self, header: usize, body: usize) {
+        let rows = &self.tab.rows;
+        let precedes_table = |index: usize| {
+            rows.get(index)
+                .is_some_and(|row| self.is_header(row) || self.is_remark_above_header(index))
+        };
+        let has_headings =
+            (body..rows.len()).any(|index| rows[index].width() == 1 && precedes_table(index + 1));
+        let is_heading = |row: &&Row| row.width() == 1 && pairs::known(&row.cells).is_none();
+        if let Some(heading) = rows[..header].iter().rfind(is_heading).filter(|_| has_headings) {
+            self.context.heading = Some(heading.text());
+        }
+        for row in &rows[..header] {
+            self.take_remark_or_leave_out(row);
+        }
+    }
+
+    fn take_remark_or_leave_out(&mut self, row: &Row) {
+        if !self.take_remark(row) {
+            self.leave_out(row, "it is above the header");
+        }
+    }
+
+    /// A row outside the table may say something about the cases after it.
+    fn take_remark(&mut self, row: &Row) -> bool {
+        let Some(pairs) = pairs::known(&row.cells) else { return false };
         let mut is_all_taken = true;
-        for Labelled { field, value, .. } in fields {
-            match field {
-                Field::Preconditions => self.context.precondition = Some(value),
-                Field::Suite => self.context.heading = Some(value),
+        for pair in pairs {
+            match vocabulary::meaning(&pair.label).map(|meaning| meaning.field) {
+                Some(Field::Preconditions) => self.context.precondition = Some(pair.text),
+                Some(Field::Suite) => self.context.heading = Some(pair.text),
                 _ => is_all_taken = false,
             }
         }
@@ -134,8 +188,8 @@ impl Walk<'_> {
     fn take(&mut self, row: &Row, is_apart: bool, next: Option<&Row>) {
         let layout = &self.layout;
         let cells = &row.cells;
-        if !layout.has(Field::Title) {
-            return self.take_form_row(row);
+        if self.tab.is_list {
+            return self.begin(row, false);
         }
         let title = layout.get(cells, Field::Title);
         let kind = fold(layout.get(cells, Field::Type));
@@ -194,30 +248,6 @@ impl Walk<'_> {
         }
     }
 
-    fn take_form_row(&mut self, row: &Row) {
-        let first = filled(&row.cells).next().map_or("", |(_, cell)| cell);
-        let is_label = vocabulary::exact(first).is_some() || vocabulary::labelled(first).is_some();
-        if is_label && self.take_remark(row) {
-            return;
-        }
-        if self.context.form.iter().any(|found| found.field == Field::Title) {
-            let draft = Draft { sections: self.base.clone(), ..Draft::at(self.tab.origin(row)) };
-            self.open = Some(Open { draft, ..Open::default() });
-        }
-        self.fill_form();
-        match self.layout.step(&row.cells).filter(|_| self.open.is_some()) {
-            Some(step) => self.extend(row, Some(step)),
-            None => self.leave_out(row, "it is no step of a case"),
-        }
-    }
-
-    /// Labels without a new title belong to the case before them.
-    fn fill_form(&mut self) {
-        if let Some(open) = self.open.as_mut().or(self.done.last_mut()) {
-            forms::fill(&mut open.draft, std::mem::take(&mut self.context.form), &mut open.steps);
-        }
-    }
-
     /// A row that is no part of a case: one cell, or `2 Cart` above `2.1 Add an item`.
     fn heading_in<'r>(&self, row: &'r Row, next: Option<&Row>) -> Option<&'r str> {
         let layout = &self.layout;
@@ -264,16 +294,12 @@ impl Walk<'_> {
         let id = get(Field::Id);
         let title = get(Field::Title);
         let step_number = get(Field::StepNumber);
-        let is_whole_list = || {
-            step.is_some_and(|step| {
-                !step.is_one_step && numbering::split(&step.action).items.len() > 1
-            })
-        };
+        let is_whole_list = || step.is_some_and(StepText::lists_several);
         if title.is_empty() {
             // Some give each step an id of its own, such as 7.2.
             let is_sub_id =
                 id.strip_prefix(&open.id).is_some_and(|rest| rest.starts_with(['.', '-', '_']));
-            let is_later_step = step_number.parse::<usize>().is_ok_and(|number| number > 1);
+            let is_later_step = numbering::step_number(step_number) > Some(1);
             let is_own_case = !get(Field::Number).is_empty() && is_whole_list();
             return !is_own_case && (id.is_empty() || id == open.id || is_sub_id || is_later_step);
         }
@@ -284,8 +310,9 @@ impl Walk<'_> {
         } else {
             id == open.id
         };
+        let is_first_step = numbering::step_number(step_number) == Some(1);
         let starts_anew =
-            step.is_none() || is_whole_list() || (step_number == "1" && !open.steps.is_empty());
+            step.is_none() || is_whole_list() || (is_first_step && !open.steps.is_empty());
         !self.layout.is_native && title == open.title && is_same && !starts_anew
     }
 
@@ -342,7 +369,7 @@ impl Walk<'_> {
         };
         if let Some(common) = &self.context.precondition {
             let own = draft.case.preconditions.replace(common.clone());
-            draft::append(&mut draft.case.preconditions, &own.unwrap_or_default());
+            steps::append(&mut draft.case.preconditions, &own.unwrap_or_default());
         }
 
         let id = draft.case.key.id.clone();
@@ -381,7 +408,7 @@ impl Walk<'_> {
                 draft.set(field, &layout.label_at(at), &text);
             } else if field == Field::Steps
                 && !layout.is_native
-                && !layout.has_series
+                && !layout.has_series()
                 && first_line.is_some_and(|line| !text.contains(line) && !cell.contains('"'))
             {
                 // This is a second column of steps, and not just another view of the first.
@@ -406,17 +433,16 @@ impl Walk<'_> {
 
     /// Shared steps and preconditions may be defined after the cases that use them.
     fn finish(mut self) {
-        self.fill_form();
         self.close();
         let (shared, cases): (Vec<_>, Vec<_>) =
             self.done.into_iter().partition(|open| open.is_shared);
         let shared_steps: HashMap<_, _> =
             shared.iter().map(|open| (shared_step(&open.title), &open.steps)).collect();
-        for Open { mut draft, steps, .. } in cases {
+        for Open { mut draft, steps: parts, .. } in cases {
             let expand = |step: StepText| {
                 shared_steps.get(&step.action).map_or_else(|| vec![step], |steps| steps.to_vec())
             };
-            draft.add_steps(steps.into_iter().flat_map(expand).collect());
+            steps::add_to(&mut draft.case, parts.into_iter().flat_map(expand).collect());
             let named = draft.case.preconditions.iter().flat_map(|ids| ids.split([';', ',']));
             let texts: Option<Vec<_>> = named
                 .map(|id| self.context.preconditions.get(id.trim()).map(String::as_str))

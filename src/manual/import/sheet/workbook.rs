@@ -105,7 +105,7 @@ pub fn workbook(bytes: &[u8]) -> Result<Vec<Tab>> {
         let place = format!("{name}, row");
         let is_hidden = sheet.visible != SheetVisible::Visible;
         let rows = grid.rows.into_values().collect();
-        tabs.push(Tab { name, place, is_hidden, rows, warnings: Vec::new() });
+        tabs.push(Tab { name, place, is_hidden, rows, ..Tab::default() });
     }
     Ok(tabs)
 }

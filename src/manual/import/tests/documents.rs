@@ -106,7 +106,6 @@ fn no_label_or_column_of_a_case_is_lost() {
         (serde_json::json!(case.custom), case.description.as_deref()),
         (custom, Some("Afterword"))
     );
-    assert!(
-        refusal("p.md", "| ID | What | Steps |\n|-|-|-|\n| 1 | a | b |").contains("--map title=")
-    );
+    let cases = imported("p.md", "| ID | What | Steps |\n|-|-|-|\n| 1 | a | b |");
+    assert_eq!(outline(&cases), ["p: a [b]"]);
 }

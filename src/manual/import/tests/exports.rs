@@ -6,7 +6,7 @@ fn testrail_csv_takes_the_separated_steps_and_the_hierarchy() {
     let csv = "ID,Title,Estimate,Priority,Section,Section Hierarchy,Steps,Steps (Expected Result),Steps (Step)\n\
                C9,Pay,1m 30s,Critical,Card,Till > Card,\"1. Scan\nExpected Result:\nBeep\",\"1. Beep\n2. \",\"1. Scan\n2. Tap\"\n";
     let cases = imported("t.csv", csv);
-    assert_eq!(outline(&cases), ["till-card: Pay [Scan > Beep; Tap]"]);
+    assert_eq!(outline(&cases), ["till/card: Pay [Scan > Beep; Tap]"]);
     assert_eq!(
         (&*cases[0].key.id, cases[0].priority, cases[0].estimated_seconds),
         ("C9", Priority::High, Some(90))
@@ -19,7 +19,7 @@ fn azure_shared_steps_are_written_into_their_cases() {
     let csv = "ID,Work Item Type,Title,Test Step,Step Action,Step Expected,Area Path\n\
                1,Test Case,Pay,,,,Shop\\Till\n2,Shared Steps,Sign in,1,,,\n,,,2,1. a 2. b,Done,\n\
                2,Shared Steps,Sign in,,,,\n,,,1,Type,In,\n";
-    assert_eq!(outline(&imported("a.csv", csv)), ["shop-till: Pay [Type > In; 1. a 2. b > Done]"]);
+    assert_eq!(outline(&imported("a.csv", csv)), ["shop/till: Pay [Type > In; 1. a 2. b > Done]"]);
 }
 
 #[test]
@@ -48,7 +48,7 @@ fn zephyr_scale_and_squad_continue_on_rows_without_a_key() {
 fn qase_suites_nest_and_its_steps_are_unquoted() {
     let csv = "v2.id,title,steps_actions,steps_result,suite_id,suite_parent_id,suite\n,,,,1,,Till\n,,,,2,1,Card\n\
                5,Pay,\"1. \"\"Scan\\n1. twice\"\"\n2. \"\"Tap\"\"\",\"1. \"\"\"\"\n2. \"\"Paid\"\"\",2,1,Card\n";
-    assert_eq!(outline(&imported("q.csv", csv)), ["till-card: Pay [Scan\n1. twice; Tap > Paid]"]);
+    assert_eq!(outline(&imported("q.csv", csv)), ["till/card: Pay [Scan\n1. twice; Tap > Paid]"]);
 }
 
 #[test]

@@ -1,3 +1,4 @@
+mod content;
 mod documents;
 mod exports;
 mod identity;
@@ -7,7 +8,7 @@ mod writing;
 
 use super::*;
 use crate::base::workspace::testing;
-use crate::manual::cases::{Case, Priority};
+use crate::manual::cases::{self, Case, Priority};
 
 struct Bench {
     dir: tempfile::TempDir,
@@ -24,13 +25,13 @@ impl Bench {
         let path = self.dir.path().join(file);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(&path, content).unwrap();
-        prepare(self.ws.project(), Some(&self.ws), &[path], &options_of(options))
+        prepare(self.ws.project(), Some(&self.ws), &[path], &options_of(options), &|_| {})
     }
 
     /// Also checks that what it wrote is valid, and reads back as what it showed.
     fn import(&self, file: &str, content: impl AsRef<[u8]>, options: &[&str]) -> Import {
         let import = self.prepare(file, content, options).unwrap();
-        import.apply(&self.ws).unwrap();
+        import.apply(&self.ws, &|_| {}).unwrap();
         cases::refresh(&self.ws).unwrap();
         for Placed { case, .. } in import.cases.iter().filter(|placed| placed.fate == Fate::New) {
             assert!(cases::validate(&self.ws, None).unwrap().is_valid());
@@ -45,7 +46,8 @@ fn imported(file: &str, content: impl AsRef<[u8]>) -> Vec<Case> {
 }
 
 fn refusal(file: &str, content: impl AsRef<[u8]>) -> String {
-    Bench::new().prepare(file, content, &[]).err().unwrap().message
+    let import = Bench::new().prepare(file, content, &[]);
+    import.and_then(|import| import.require_clear()).unwrap_err().message
 }
 
 /// `suite: title [action > expected; action] = result`
@@ -141,9 +143,11 @@ fn options_of(flags: &[&str]) -> Options {
     let mut words = flags.iter().copied();
     while let Some(flag) = words.next() {
         match flag {
-            "--map" => options.map.push(mapping(words.next().unwrap()).unwrap()),
+            "--map" => options.map.push(choice(words.next().unwrap()).unwrap()),
             "--encoding" => options.encoding = words.next().map(String::from),
             "--suite" => options.suite = words.next().map(String::from),
+            "--header" => options.header = words.next().unwrap().parse().ok(),
+            "--skip" => options.skip.push(words.next().unwrap().into()),
             "--overwrite" => options.overwrite = true,
             _ => panic!("there is no flag {flag}"),
         }

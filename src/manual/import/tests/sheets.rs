@@ -43,7 +43,7 @@ fn headings_repeated_headers_and_step_rows_are_told_apart_and_accounted_for() {
     );
     let origins = Vec::from_iter(import.files[0].left_out.iter().map(|row| &row.origin));
     assert_eq!(origins, ["row 1", "row 3", "row 7", "row 10"]);
-    assert_eq!(import.summary()[0].1, "till.csv: 10 rows became 2 cases");
+    assert_eq!(import.summary(true)[0].1, "till.csv: 10 rows became 2 cases");
 }
 
 #[test]
@@ -165,7 +165,7 @@ fn rows_are_told_apart_in_many_layouts() {
         ),
         ("Scenario,Name,Result\nSign up,Luis,✅", vec!["s: Sign up []"]),
         ("Title,Steps\nPay,\"1. a\nExpected Result:\n1. x\n2. b\"", vec!["s: Pay [a > 1. x; b]"]),
-        ("Title,Section,Suite,Steps\nPay,Card,Till,T&amp;C", vec!["till-card: Pay [T&C]"]),
+        ("Title,Section,Suite,Steps\nPay,Card,Till,T&amp;C", vec!["till/card: Pay [T&C]"]),
         ("Title,Steps\nHTML is escaped,Type <b>x</b>", vec!["s: HTML is escaped [Type <b>x</b>]"]),
         ("Title, Steps\n\"Pay, go\", \"a, b\"", vec!["s: Pay, go [a, b]"]),
         ("Title\tSteps\nPay\t\"Save\" is pressed", vec!["s: Pay [\"Save\" is pressed]"]),

@@ -46,7 +46,7 @@ fn no_name_leads_out_of_the_case_folder_and_no_text_breaks_a_case() {
     );
     assert_eq!(
         paths,
-        ["imported/x.md", "shared/etc-y.md", "git/case.md", "c-z/A.md", "c-z/a-2.md"]
+        ["imported/x.md", "shared/etc-y.md", "git/case.md", "c/z/A.md", "c/z/a-2.md"]
     );
     assert_eq!(cases[0].custom["source_id"], "../../x");
 }
@@ -65,7 +65,7 @@ fn a_failed_import_writes_nothing() {
             format!("ID,Module,Title\n1,old,Changed\n2,new,b\n3,{last}\n"),
             &[],
         );
-        assert!(import.unwrap().apply(&bench.ws).is_err());
+        assert!(import.unwrap().apply(&bench.ws, &|_| {}).is_err());
         assert_eq!(fs::read(folder.join("old/1.md")).unwrap(), before);
         assert!(!folder.join("new").exists());
     }

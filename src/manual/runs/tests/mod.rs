@@ -157,7 +157,7 @@ impl Bench {
 
     fn retest(&self, case: usize) -> Change {
         let target = AttemptRef { attempt: self.at(case).attempt + 1, ..self.at(case) };
-        Change::Retest { target, despite_block: false }
+        Change::retest(target)
     }
 
     fn under_review(&self, case: usize) -> Vec<Choice> {

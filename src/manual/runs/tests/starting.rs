@@ -148,11 +148,19 @@ fn each_row_and_configuration_has_its_own_result_handle_and_address() {
 fn a_rerun_has_only_what_failed_or_was_blocked() {
     let (_dir, ws) = project(&[("a/TC-001", "", ROWS), ("a/TC-002", "depends_on: TC-001", "")]);
     let first = in_two_browsers(&ws);
-    assert_eq!(begin(&ws, Source::Rerun(first.id)).unwrap_err().code, Code::NoTestsMatch);
+    assert_eq!(
+        begin(&ws, Source::Rerun(first.id, crate::manual::runs::Status::UNSUCCESSFUL.into()))
+            .unwrap_err()
+            .code,
+        Code::NoTestsMatch
+    );
     decide(&ws, &first, "TC-001#1@safari", Passed);
     decide(&ws, &first, "TC-001#2@safari", Failed);
     decide(&ws, &first, "TC-002@firefox", Skipped);
-    let rerun = begin(&ws, Source::Rerun(first.id)).unwrap().run;
+    let rerun =
+        begin(&ws, Source::Rerun(first.id, crate::manual::runs::Status::UNSUCCESSFUL.into()))
+            .unwrap()
+            .run;
     assert_eq!(addresses(&rerun), ["a/TC-001#2@safari", "a/TC-002@safari"]);
     assert_eq!(rerun.dependents(EntryId(0)), [EntryId(1)]);
     assert_eq!(rerun.plan.rerun_of, Some(first.id));

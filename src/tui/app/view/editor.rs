@@ -1,7 +1,8 @@
 //! The text field, at the foot of the screen so that the case stays in sight.
 
 use ratatui::layout::Constraint::{Fill, Length};
-use ratatui::layout::{Layout, Rect};
+use ratatui::layout::{Layout, Position, Rect};
+use ratatui::style::Modifier;
 use ratatui::widgets::Widget;
 
 use crate::tui::app::editor::Editor;
@@ -38,6 +39,10 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, editor: &Editor) -> u16 {
     let [above, text_area, below] = inside.layout(&Layout::vertical(parts));
     canvas.print(above, &preface.done);
     editor.area.render(text_area, canvas.buffer);
+    place_caret(canvas, text_area);
+    if field.kind == FieldKind::Search && field.offers.is_empty() && !editor.area.is_empty() {
+        canvas.print(below, &[theme.span("Nothing matches.", Role::Muted).into()]);
+    }
 
     let list =
         List { id: "offers", len: field.offers.len(), cursor: editor.chosen, has_focus: true };
@@ -50,12 +55,22 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, editor: &Editor) -> u16 {
     height
 }
 
+/// The terminal's own cursor takes the place of the drawn one, since input methods follow it.
+fn place_caret(canvas: &mut Canvas<'_>, area: Rect) {
+    let is_drawn_caret = |at: &Position| canvas.buffer[*at].modifier.contains(Modifier::REVERSED);
+    let caret = area.positions().find(is_drawn_caret).unwrap_or(area.as_position());
+    if let Some(cell) = canvas.buffer.cell_mut(caret) {
+        cell.modifier.remove(Modifier::REVERSED);
+    }
+    canvas.geometry.caret = Some(caret);
+}
+
 /// The field grows with its text, within the bounds of its kind.
 fn wanted_rows(editor: &Editor, width: u16, room: usize, offer_rows: usize) -> usize {
     let lines = editor.area.lines().iter().take(room);
     let typed: usize = lines.map(|line| textwrap::wrap(line, usize::from(width) - 1).len()).sum();
     let (least, most) = match editor.field.kind {
-        FieldKind::Page => (room, room),
+        FieldKind::Page | FieldKind::Document => (room, room),
         FieldKind::Tall => (5, room),
         _ if editor.field.is_prose() && offer_rows == 0 => (2, room / 2),
         _ => (1, 3),

@@ -28,7 +28,7 @@ fn for_overlay(overlay: &Overlay) -> Hints {
             actions.extend(pager.file.is_some().then_some(Open));
             actions.extend(pager.action);
             actions.extend([PageDown, Back]);
-            Hints::plain(&actions).call(Start, "import")
+            Hints::plain(&actions)
         }
     }
 }
@@ -46,14 +46,15 @@ fn for_screen(app: &App) -> Vec<Hint> {
 fn for_editor(editor: &Editor) -> Vec<Hint> {
     let field = &editor.field;
     let hint = |key: &str, label| Hint { key: key.into(), label, action: None };
-    let mut hints = vec![hint("Enter", field.verb)];
+    let is_document = field.kind == FieldKind::Document;
+    let mut hints = vec![hint(if is_document { "Ctrl-S" } else { "Enter" }, field.verb)];
     for shortcut in &field.shortcuts {
         hints.push(hint(&shortcut.key.to_string(), shortcut.label));
     }
     if editor.has_list() {
         hints.push(hint("↑↓", "move"));
     }
-    if field.is_prose() {
+    if field.is_prose() && !is_document {
         hints.push(hint("Ctrl-J", "new line"));
     }
     let leaving = match field.kind {
@@ -72,10 +73,7 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, app: &App) {
     };
     // The last one, help or the way out, always stays.
     while hints.len() > 1 && width(&hints, 2) > usize::from(area.width) + 1 {
-        let last = hints.len() - 2;
-        // In a narrow pane, notes and evidence matter more than the rarer verdicts.
-        let rare = hints.iter().rposition(|hint| matches!(hint.action, Some(Block | Skip)));
-        hints.remove(rare.filter(|_| hints[last].action == Some(Attach)).unwrap_or(last));
+        hints.remove(hints.len() - 2);
     }
 
     let gap = if width(&hints, 3) <= area.width.into() { "   " } else { "  " };

@@ -38,6 +38,9 @@ impl App {
         } else {
             draw_screen(canvas, area, self);
         }
+        if let Some(caret) = geometry.caret {
+            frame.set_cursor_position(caret);
+        }
         self.cx.geometry = geometry;
     }
 }
@@ -55,12 +58,15 @@ fn draw_screen(canvas: &mut Canvas<'_>, area: Rect, app: &App) {
     }
     header::draw_summary(canvas, summary, app);
     footer::draw(canvas, keys, app);
+    let mut notices = notices(&app.cx, body.width - 1);
     if let Some(editor) = &app.editor {
-        body.height -= editor::draw(canvas, body, editor);
+        // Even a field that takes the whole screen leaves room for a refusal.
+        let kept = notices.len().min(2) as u16;
+        let room = Rect { y: body.y + kept, height: body.height - kept, ..body };
+        body.height -= editor::draw(canvas, room, editor);
     }
 
     // The first line lies on the panes' lower border, so that nothing shifts for a short notice.
-    let mut notices = notices(&app.cx, body.width - 1);
     notices.truncate(usize::from(body.height) / 2 + 1);
     let height = (notices.len() as u16).min(body.height);
     let foot = Rect { y: body.bottom() - height, height, ..body };

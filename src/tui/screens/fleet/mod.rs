@@ -96,7 +96,7 @@ impl Screen for FleetScreen {
             }
             Happening::Started | Happening::StoreChanged => self.reload.want(),
             Happening::Tick if self.under_way() > 0 => self.reload.want(),
-            Happening::Tick | Happening::FilesChanged => {}
+            Happening::Tick | Happening::FilesChanged | Happening::CasesChanged => {}
         }
     }
 

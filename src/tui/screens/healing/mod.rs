@@ -104,7 +104,7 @@ impl Screen for Healing {
                 self.reload.want();
             }
             Happening::Started | Happening::StoreChanged => self.reload.want(),
-            Happening::FilesChanged | Happening::Tick => {}
+            Happening::FilesChanged | Happening::CasesChanged | Happening::Tick => {}
         }
     }
 

@@ -18,6 +18,7 @@ pub enum Message {
     Preview(Run),
     Agents(std::collections::BTreeMap<String, crate::manual::runs::agents_record::Record>),
     Judged(Result<Judgement>),
+    Summed(Result<super::release::Summed>),
     /// A waiver has been given or withdrawn.
     GateChanged(Gate),
 }
@@ -26,4 +27,5 @@ pub enum Message {
 pub enum Prompt {
     RuleToWaive(Box<Gate>),
     Waiver(Box<Gate>, Metric),
+    Builds,
 }

@@ -4,6 +4,8 @@ mod messages;
 mod pane;
 mod quality;
 mod quality_view;
+mod release;
+mod release_view;
 mod runs;
 mod runs_view;
 mod waiving;
@@ -13,6 +15,7 @@ use ratatui::layout::Rect;
 pub use self::messages::{Message, Prompt};
 use self::pane::Pane;
 use self::quality::Quality;
+use self::release::{ReleasePane, Side};
 use self::runs::RunList;
 use crate::base::text;
 use crate::tui::action::{Action, Scope};
@@ -27,6 +30,7 @@ use crate::tui::widgets::{SIDE_BY_SIDE, format};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum PaneId {
     Quality,
+    Release(Side),
 }
 
 #[derive(Default)]
@@ -35,23 +39,30 @@ pub struct History {
     /// This pane is shown in place of the list.
     shown: Option<PaneId>,
     quality: Quality,
+    release: ReleasePane,
 }
 
 impl History {
     fn pane(&self) -> Option<&dyn Pane> {
         Some(match self.shown? {
             PaneId::Quality => &self.quality,
+            PaneId::Release(_) => &self.release,
         })
     }
 
     fn pane_mut(&mut self) -> Option<&mut dyn Pane> {
         Some(match self.shown? {
             PaneId::Quality => &mut self.quality,
+            PaneId::Release(_) => &mut self.release,
         })
     }
 
     fn toggle(&mut self, pane: PaneId) {
         self.shown = (self.shown != Some(pane)).then_some(pane);
+        if let PaneId::Release(side) = pane {
+            self.release.side = side;
+            self.release.version_of = self.list.current().and_then(|run| run.build.clone());
+        }
         if let Some(pane) = self.pane_mut() {
             pane.enter();
         }
@@ -65,6 +76,9 @@ impl Screen for History {
     fn perform(&mut self, cx: &mut Context, action: Action) -> bool {
         match action {
             Action::Quality => self.toggle(PaneId::Quality),
+            Action::Release => self.toggle(PaneId::Release(Side::Cases)),
+            Action::Trace => self.toggle(PaneId::Release(Side::Requirements)),
+            Action::ChooseBuilds => self.release.ask_builds(cx),
             Action::Waive => {
                 let gate = self.quality.gate.as_ref().and_then(|gate| gate.as_ref().ok());
                 waiving::ask_rule(cx, gate);
@@ -83,6 +97,7 @@ impl Screen for History {
             | Action::Cancel
             | Action::Reopen
             | Action::Rerun
+            | Action::RerunByStatus
                 if self.shown.is_some() =>
             {
                 self.shown = None
@@ -120,6 +135,7 @@ impl Screen for History {
             Message::Preview(run) => self.list.preview = Some(run),
             Message::Agents(records) => self.list.agents = records,
             Message::Judged(judged) => self.quality.take_judged(cx, judged),
+            Message::Summed(summed) => self.release.take_summed(cx, summed),
             Message::GateChanged(gate) => self.quality.take_changed_gate(cx, gate),
         }
     }
@@ -127,12 +143,17 @@ impl Screen for History {
     fn offers(&self, _cx: &mut Context, prompt: &Prompt, typed: &str) -> Vec<Offer> {
         match prompt {
             Prompt::RuleToWaive(gate) => waiving::rules_like(gate, typed),
-            Prompt::Waiver(..) => Vec::new(),
+            Prompt::Waiver(..) | Prompt::Builds => Vec::new(),
         }
     }
 
     fn answer(&mut self, cx: &mut Context, prompt: Prompt, text: String) -> bool {
         match prompt {
+            Prompt::Builds => {
+                self.release.choose_builds(&text);
+                self.shown = None;
+                self.toggle(PaneId::Release(self.release.side));
+            }
             _ if text.is_empty() => {}
             Prompt::RuleToWaive(gate) => waiving::choose_rule(cx, gate, &text),
             Prompt::Waiver(gate, rule) => waiving::waive(cx, gate, rule, text),
@@ -149,7 +170,9 @@ impl Screen for History {
             Happening::StoreChanged => {
                 self.list.reload.want();
                 self.quality.reload.want();
+                self.release.reload.want();
             }
+            Happening::CasesChanged => self.release.reload.want(),
             Happening::Started | Happening::FilesChanged | Happening::Tick => {}
         }
     }
@@ -159,6 +182,9 @@ impl Screen for History {
             self.list.load(cx);
             self.list.load_preview(cx);
             self.quality.load(cx, &self.list, self.shown == Some(PaneId::Quality));
+            if matches!(self.shown, Some(PaneId::Release(_))) {
+                self.release.load(cx);
+            }
         }
     }
 
@@ -188,8 +214,8 @@ impl Screen for History {
             Some(pane) => pane.hints(),
             None if self.list.runs.is_empty() => Hints::of(&[ShowSuites, Quality, Merge, Quit]),
             None => Hints::of(&[
-                OpenRun, Quality, Report, Rerun, Compare, Audit, Select, Filter, Export, Merge,
-                Quit,
+                OpenRun, Quality, Release, Report, Rerun, Trace, Compare, Audit, Select, Filter,
+                Export, Merge, Quit,
             ]),
         }
     }

@@ -12,7 +12,7 @@ use crate::tui::action::Action;
 use crate::tui::context::{Context, Hit, ListId};
 use crate::tui::theme::Role;
 use crate::tui::widgets::canvas::{Canvas, List, Row};
-use crate::tui::widgets::lines::Lines;
+use crate::tui::widgets::lines::{self, Lines};
 use crate::tui::widgets::{WIDE, format, marks};
 
 const RUNS: ListId = "runs";
@@ -43,9 +43,11 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, history: &RunList) {
     });
     let inside = canvas.titled_pane(runs, &title, &format!("{}/{len}", history.row + 1));
     let list = List { id: RUNS, len, cursor: history.row, has_focus: true };
-    canvas.list(inside, list, |row| run_row(cx, history, row, inside.width >= 70));
+    canvas.list(inside, list, |row| run_row(cx, history, row, inside.width.into()));
 
-    let inside = canvas.titled_pane(detail, &format::run_title(current), &current.id.short());
+    let id = current.id.short();
+    let room = Canvas::title_room(detail, &[id.as_str().into()]);
+    let inside = canvas.titled_pane(detail, &format::run_title(current, room), &id);
     if let Some(run) = history.preview.as_ref().filter(|run| run.id == current.id) {
         let mut lines = Lines::new(&cx.theme, inside.width);
         write_run(cx, &mut lines, run);
@@ -55,7 +57,8 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, history: &RunList) {
     }
 }
 
-fn run_row(cx: &Context, history: &RunList, row: usize, is_roomy: bool) -> Row {
+fn run_row(cx: &Context, history: &RunList, row: usize, width: usize) -> Row {
+    let is_roomy = width >= 70;
     let run = &history.runs[history.listed[row]];
     let theme = &cx.theme;
     let role = if run.status.is_active() { Role::Accent } else { Role::Muted };
@@ -73,8 +76,9 @@ fn run_row(cx: &Context, history: &RunList, row: usize, is_roomy: bool) -> Row {
 
     let when =
         format::time(&cx.zone, run.started_at, if is_roomy { "%b %d %H:%M  " } else { "%b %d " });
+    let title = format::run_title(run, width.saturating_sub(when.len() + lines::width(&right) + 1));
     Row {
-        left: vec![theme.span(when, Role::Muted), theme.span(format::run_title(run), Role::Text)],
+        left: vec![theme.span(when, Role::Muted), theme.span(title, Role::Text)],
         right,
         is_selected: history.selected == Some(run.id),
         hit: Hit::Row(RUNS, row),

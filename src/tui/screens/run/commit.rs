@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::messages::{Commit, Message};
 use super::state::{FailedChange, RunScreen};
-use crate::base::error::Error;
+use crate::base::error::{Code, Error};
 use crate::base::store::batch::Batch;
 use crate::base::workspace::Workspace;
 use crate::manual::console_state::Subject;
@@ -114,6 +114,17 @@ impl RunScreen {
     /// The refusal stays with the case that it concerns.
     fn refuse_change(&mut self, cx: &mut Context, run: RunId, change: &Change, error: &Error) {
         let mut error = error.clone();
+        let status = self.session_of(run).map(|session| session.run.status);
+        match status.filter(|_| error.code == Code::InvalidTransition) {
+            Some(RunStatus::Paused) => {
+                error.message = format!("the run is paused · {} resumes it", cx.key(Action::Pause))
+            }
+            Some(ended @ (RunStatus::Completed | RunStatus::Cancelled)) => {
+                error.message =
+                    format!("the run is {} · {} reopens it", ended.name(), cx.key(Action::Reopen));
+            }
+            _ => {}
+        }
         if let Some(session) = self.session_of(run)
             && let [only] = change.targets()[..]
         {

@@ -36,6 +36,12 @@ impl RunScreen {
             Action::Docs if let Some(session) = self.session() => {
                 reading::docs_of_case(cx, session)
             }
+            Action::EditCase
+                if let Some(session) =
+                    self.session().filter(|session| !session.is_exploratory()) =>
+            {
+                cx.send(Request::EditCase(session.run.entry(session.entry).key.clone()));
+            }
             Action::Explore => opening::ask_charter(cx),
             Action::Merge => lifecycle::ask_bundle(cx),
             Action::Back => self.back(cx),
@@ -48,10 +54,11 @@ impl RunScreen {
         match action {
             Action::Step => self.pass_step(cx),
             Action::Pass => self.give_verdict(cx, Outcome::Passed),
-            Action::Fail => self.fail(cx),
-            Action::Block => self.give_verdict(cx, Outcome::Blocked),
+            Action::Fail => self.give_verdict_with_reason(cx, Outcome::Failed),
+            Action::Block => self.give_verdict_with_reason(cx, Outcome::Blocked),
             Action::Skip => self.give_verdict(cx, Outcome::Skipped),
             Action::Retest => self.retest(cx),
+            Action::RetestEdited => self.ask_for_edited_text(cx),
             Action::Accept => self.review(cx, Review::Confirm),
             Action::Reject => self.review(cx, Review::Reject),
 
@@ -143,7 +150,10 @@ impl RunScreen {
 
 pub fn edit_case_files(cx: &mut Context, cases: Vec<Case>) {
     for case in cases {
-        cx.inform("This run keeps the text that it started with.");
+        let retest = cx.key(Action::RetestEdited);
+        cx.inform(format!(
+            "This run keeps the text that it started with · {retest} takes the new one"
+        ));
         cx.send(Request::edit(cx.ws.project().root().join(case.path)));
     }
 }

@@ -9,9 +9,9 @@ use crate::manual::bundle::{self, Merged};
 use crate::manual::console_state::Subject;
 use crate::manual::evidence;
 use crate::manual::runs::history::RunSummary;
-use crate::manual::runs::{Change, RunId, RunStatus, Source};
+use crate::manual::runs::{Change, RunId, RunStatus, Source, Status};
 use crate::tui::action::Action;
-use crate::tui::context::{Context, Field, Request};
+use crate::tui::context::{Context, Field, Offer, Request};
 use crate::tui::worker::Lane;
 
 impl RunScreen {
@@ -40,7 +40,13 @@ impl RunScreen {
                 self.submit(cx, id, Change::Reopen);
             }
             Action::Publish => filing::ask_destination(cx, id),
-            Action::Rerun => opening::start(cx, Source::Rerun(id)),
+            Action::Rerun => {
+                opening::start(cx, Source::Rerun(id, Status::UNSUCCESSFUL.into()), None)
+            }
+            Action::RerunByStatus => {
+                let field = Field::new(Prompt::RerunStatuses(id), "Rerun which cases?", "start");
+                cx.ask(field.example("choose, or type several with commas"));
+            }
             Action::Compare => reading::comparison(cx, id, compare_with),
             Action::Audit => reading::audit_trail(cx, id),
             Action::Report => outputs::request(cx, id, Output::Report),
@@ -78,6 +84,31 @@ impl RunScreen {
         let change = if run.status == RunStatus::Paused { Change::Resume } else { Change::Pause };
         self.submit(cx, run.id, change);
     }
+}
+
+pub fn statuses_like(typed: &str) -> Vec<Offer> {
+    let usual = [
+        "failed",
+        "blocked",
+        "skipped",
+        "untested",
+        "passed",
+        "failed, blocked, skipped, untested",
+    ];
+    usual.into_iter().filter(|statuses| statuses.starts_with(typed)).map(Offer::text).collect()
+}
+
+/// Returns whether the answer names statuses.
+pub fn rerun(cx: &mut Context, run: RunId, typed: &str) -> bool {
+    let names = typed.split([',', ' ']).filter(|name| !name.is_empty());
+    match names.map(Status::parse).collect() {
+        Ok(statuses) => opening::start(cx, Source::Rerun(run, statuses), None),
+        Err(error) => {
+            cx.refuse(&error);
+            return false;
+        }
+    }
+    true
 }
 
 pub fn ask_bundle(cx: &mut Context) {

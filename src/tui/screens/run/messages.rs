@@ -9,7 +9,8 @@ use crate::manual::bundle::Merged;
 use crate::manual::cases::Case;
 use crate::manual::console_state::{self, Place, Subject};
 use crate::manual::runs::{
-    self, AttemptRef, Change, EntryId, Estimates, EventId, Evidence, Run, RunId, Started,
+    self, AttemptRef, Change, EntryId, Estimates, EventId, Evidence, Recording, Revision, Run,
+    RunId, Started,
 };
 use crate::services::jobs::JobId;
 use crate::trackers::{Destination, Sent, Service};
@@ -95,6 +96,8 @@ pub enum Message {
     Sheets(RunId, Result<Vec<(EntryId, Sheet)>>),
     Committed(Commit),
     NextCase(Option<EntryId>),
+    /// The attempt is to take this text. There is none if the case has not been edited.
+    Revised(RunId, AttemptRef, Option<Revision>),
 
     AskEvidence(Spot),
     Attach(Spot, EvidenceSource),
@@ -129,7 +132,7 @@ pub enum Prompt {
     Note(NoteFor),
     NoteThenEvidence(NoteFor),
     PasteIntoNote(Spot),
-    Failures(RunId, Vec<AttemptRef>),
+    Failures(RunId, Recording),
     NoteForCase,
     Evidence(Spot),
     Assignee(RunId, Vec<EntryId>),
@@ -145,4 +148,5 @@ pub enum Prompt {
     Minutes { mission: String },
     Bundle,
     CancelReason(RunId),
+    RerunStatuses(RunId),
 }

@@ -34,7 +34,7 @@ use crate::manual::cases::Case;
 use crate::manual::runs::{Change, EntryId};
 use crate::tui::action::Action;
 use crate::tui::context::{Context, Offer, Request};
-use crate::tui::screens::{Move, Screen};
+use crate::tui::screens::{Happening, Move, Screen};
 use crate::tui::widgets::canvas::Canvas;
 use crate::tui::widgets::hints::Hints;
 use crate::tui::widgets::lines::Spans;
@@ -85,6 +85,9 @@ impl Screen for RunScreen {
             }
             Message::Sheets(run, sheets) => self.take_sheets(cx, run, sheets),
             Message::Committed(commit) => self.end_commit(cx, commit),
+            Message::Revised(run, target, revision) => {
+                self.retest_edited(cx, run, target, revision)
+            }
             Message::NextCase(next) => self.move_on_to(cx, next),
 
             Message::AskEvidence(spot) => self.ask_evidence_at(cx, spot),
@@ -120,6 +123,7 @@ impl Screen for RunScreen {
             Prompt::Evidence(spot) if typed.is_empty() => self.offer_evidence(cx, *spot),
             Prompt::Assignee(..) => self.assignees_like(cx, typed),
             Prompt::NoteForCase => self.notes_like(typed),
+            Prompt::RerunStatuses(_) => lifecycle::statuses_like(typed),
             _ => Vec::new(),
         }
     }
@@ -134,7 +138,7 @@ impl Screen for RunScreen {
                 }
                 self.ask_evidence_at(cx, note.spot);
             }
-            Prompt::Failures(run, targets) => return self.save_failures(cx, run, targets, text),
+            Prompt::Failures(run, verdict) => return self.save_failures(cx, run, verdict, text),
             Prompt::Evidence(spot) => attaching::attach(cx, spot, attaching::typed_source(text)),
             Prompt::Assignee(run, entries) => self.assign(cx, run, entries, text),
             Prompt::Minutes { mission } => return opening::explore(cx, mission, &text),
@@ -166,9 +170,16 @@ impl Screen for RunScreen {
             }
             Prompt::Destination(run) => return filing::publish(cx, run, &text),
             Prompt::Charter => opening::ask_minutes(cx, text),
+            Prompt::RerunStatuses(run) => return lifecycle::rerun(cx, run, &text),
             Prompt::Bundle => lifecycle::merge(cx, text),
         }
         true
+    }
+
+    fn notice(&mut self, _cx: &mut Context, happening: Happening) {
+        if let (Happening::CasesChanged, Some(session)) = (happening, &mut self.session) {
+            session.asked_texts.clear();
+        }
     }
 
     fn settle(&mut self, cx: &mut Context) {

@@ -87,21 +87,31 @@ impl RunScreen {
         true
     }
 
-    pub(super) fn write_failures(&mut self, cx: &mut Context, targets: Vec<AttemptRef>) {
+    pub(super) fn write_failures(
+        &mut self,
+        cx: &mut Context,
+        outcome: Outcome,
+        targets: Vec<AttemptRef>,
+    ) {
         let Some(run) = self.run_id() else { return };
-        let title = format!("What happened? {}", text::counted(targets.len(), "case"));
-        let field = Field::new(Prompt::Failures(run, targets), title, "fail them");
-        cx.ask(field.draft(Subject::Failures(run)).example("what you saw instead"));
+        let cases = text::counted(targets.len(), "case");
+        let (title, verb, example) = match outcome {
+            Outcome::Blocked => (format!("What blocks them? {cases}"), "block them", ""),
+            _ => (format!("What happened? {cases}"), "fail them", "what you saw instead"),
+        };
+        let field =
+            Field::new(Prompt::Failures(run, Recording::new(outcome, targets)), title, verb);
+        cx.ask(field.draft(Subject::Failures(run)).example(example));
     }
 
     pub(super) fn save_failures(
         &mut self,
         cx: &mut Context,
         run: RunId,
-        targets: Vec<AttemptRef>,
+        verdict: Recording,
         text: String,
     ) -> bool {
-        let verdict = Recording { note: Some(text), ..Recording::new(Outcome::Failed, targets) };
+        let verdict = Recording { note: Some(text), ..verdict };
         let is_recorded = self.record_many(cx, verdict);
         if is_recorded {
             cx.drafts.clear(Subject::Failures(run));

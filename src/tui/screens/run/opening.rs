@@ -5,7 +5,9 @@ use super::session::Session;
 use super::state::RunScreen;
 use crate::manual::console_state::{self, Subject};
 use crate::manual::runs::history::RunSummary;
-use crate::manual::runs::{self, Charter, EntryId, Policy, Run, RunId, Source, Started, access};
+use crate::manual::runs::{
+    self, Charter, EntryId, Policy, Run, RunId, Source, StartOptions, Started, access,
+};
 use crate::tui::action::Action;
 use crate::tui::context::{Context, Field, Request, ScreenId};
 use crate::tui::widgets::format;
@@ -30,13 +32,13 @@ pub fn explore(cx: &mut Context, mission: String, answer: &str) -> bool {
         cx.warn("Give the time as a number of minutes, such as 45.");
         return false;
     }
-    start(cx, Source::Exploration(Charter { mission, minutes }));
+    start(cx, Source::Exploration(Charter { mission, minutes }), None);
     true
 }
 
-pub fn start(cx: &mut Context, source: Source) {
+pub fn start(cx: &mut Context, source: Source, name: Option<String>) {
     let me = cx.me.clone();
-    let options = cx.run_options.clone();
+    let options = StartOptions { name, ..cx.run_options.clone() };
     cx.hold_for(move |ws| runs::start(ws, &me, source, options).map(Message::Started));
 }
 

@@ -39,7 +39,7 @@ pub fn audit_trail(cx: &mut Context, id: RunId) {
             let text = format!("{} {}{end}", row.actor, row.text);
             Paragraph { role, ..Paragraph::new(when, Role::Muted, text) }
         });
-        let title = format!("Audit trail of {}", format::run_title(&run.summary()));
+        let title = format!("Audit trail of {}", format::run_title(&run.summary(), usize::MAX));
         Ok(Request::Read(Pager { action: Some(Action::ExportAudit), ..Pager::new(title, rows) }))
     });
 }
@@ -66,14 +66,18 @@ pub fn comparison(cx: &mut Context, id: RunId, selected: Option<RunId>) {
 fn comparison_page(zone: &TimeZone, before: &Run, after: &Run) -> Pager {
     let side = |name: &str, run: &Run| {
         let when = format::time(zone, run.started_at, "%b %d %H:%M");
-        Paragraph::new(name, Role::Muted, format!("{} · {when}", format::run_title(&run.summary())))
+        Paragraph::new(
+            name,
+            Role::Muted,
+            format!("{} · {when}", format::run_title(&run.summary(), usize::MAX)),
+        )
     };
     let mut rows = vec![side("Before  ", before), side("After   ", after)];
 
     let comparison = reports::compare(before, after);
     for (name, cases) in comparison.groups() {
         rows.extend(Paragraph::heading(format!("{name}: {}", cases.len())));
-        rows.extend(cases.iter().map(compared));
+        rows.extend(cases.into_iter().map(compared));
     }
     let reports::Comparison { unchanged, not_comparable, .. } = comparison;
     rows.extend(Paragraph::heading(format!("Passed in both: {unchanged}")));

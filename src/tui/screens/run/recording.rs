@@ -1,9 +1,10 @@
 //! Verdicts, retests, and reviews of the verdicts that agents gave.
 
+use super::messages::Message;
 use super::session::Arrival;
 use super::state::RunScreen;
 use crate::base::text;
-use crate::manual::runs::{AttemptRef, Change, Outcome, Recording};
+use crate::manual::runs::{self, AttemptRef, Change, Outcome, Recording, Revision, RunId};
 use crate::tui::action::Action;
 use crate::tui::context::Context;
 
@@ -68,13 +69,14 @@ impl RunScreen {
         }
     }
 
-    pub(super) fn fail(&mut self, cx: &mut Context) {
+    pub(super) fn give_verdict_with_reason(&mut self, cx: &mut Context, outcome: Outcome) {
         let Some(session) = &self.session else { return };
+        let step = session.current_step().filter(|_| outcome == Outcome::Failed);
         if !session.selection.is_empty() {
             if let Some(targets) = self.undecided_selection(cx) {
-                self.write_failures(cx, targets);
+                self.write_failures(cx, outcome, targets);
             }
-        } else if self.record(cx, Outcome::Failed, session.current_step()) {
+        } else if self.record(cx, outcome, step) {
             self.write_note(cx);
         }
     }
@@ -128,7 +130,7 @@ impl RunScreen {
         }
         for &entry in &chosen {
             let target = AttemptRef { entry, attempt: run.latest(entry).attempt + 1 };
-            if !self.submit(cx, run.id, Change::Retest { target, despite_block: false }) {
+            if !self.submit(cx, run.id, Change::retest(target)) {
                 return;
             }
         }
@@ -138,6 +140,32 @@ impl RunScreen {
                 session.go_to(first, Arrival::InTurn);
             }
             _ => cx.inform("No selected case has a verdict yet."),
+        }
+    }
+
+    pub(super) fn ask_for_edited_text(&mut self, cx: &mut Context) {
+        let Some(session) = &self.session else { return };
+        let run = session.run.id;
+        let target = AttemptRef { attempt: session.target().attempt + 1, ..session.target() };
+        let entry = session.run.entry(session.entry).clone();
+        cx.hold_for(move |ws| Ok(Message::Revised(run, target, runs::revision(ws, &entry)?)));
+    }
+
+    pub(super) fn retest_edited(
+        &mut self,
+        cx: &mut Context,
+        run: RunId,
+        target: AttemptRef,
+        revision: Option<Revision>,
+    ) {
+        if revision.is_none() {
+            let edit = cx.key(Action::EditCase);
+            return cx.inform(format!("The case has not been edited · {edit} edits it"));
+        }
+        if self.submit(cx, run, Change::Retest { target, despite_block: false, revision })
+            && let Some(session) = self.session_of(run)
+        {
+            session.go_to(target.entry, Arrival::InTurn);
         }
     }
 

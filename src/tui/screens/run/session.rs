@@ -8,6 +8,7 @@ use jiff::Timestamp;
 
 use crate::base::actor::SeatId;
 use crate::base::error::Result;
+use crate::base::hash::ContentHash;
 use crate::manual::console_state::Place;
 use crate::manual::runs::{
     AttemptRef, Choice, EntryId, EntryState, Estimates, EventId, Outcome, Policy, Request, Run,
@@ -53,6 +54,8 @@ pub struct Session {
     pub refusals: HashMap<EntryId, String>,
     /// A sheet is `None` while it loads.
     pub sheets: HashMap<EntryId, Option<Sheet>>,
+    /// Which text of each case its sheet was last read for.
+    pub asked_texts: HashMap<EntryId, ContentHash>,
 
     estimates: Option<Estimates>,
     pub time_left: Option<Duration>,
@@ -82,6 +85,7 @@ impl Session {
             query: String::new(),
             refusals: HashMap::new(),
             sheets: HashMap::new(),
+            asked_texts: HashMap::new(),
             estimates: None,
             time_left: None,
             reviews: Vec::new(),

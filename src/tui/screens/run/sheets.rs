@@ -7,8 +7,8 @@ use super::session::Session;
 use super::state::RunScreen;
 use crate::base::error::Result;
 use crate::base::workspace::Workspace;
-use crate::manual::docs;
-use crate::manual::runs::{Entry, EntryId, RunId, access};
+use crate::manual::runs::{self, Entry, EntryId, RunId, access};
+use crate::manual::{cases, docs};
 use crate::tui::context::Context;
 use crate::tui::widgets::case::{PAST_RESULTS, Sheet};
 use crate::tui::worker::Lane;
@@ -19,7 +19,9 @@ fn read(ws: &Workspace, run: RunId, entry: &Entry) -> Result<Sheet> {
     let past = access::results_elsewhere(ws, run, entry, PAST_RESULTS)?;
     let case = access::case_of(ws, entry)?;
     let passage = case.source_refs.first().and_then(|reference| docs::passage(ws, reference).ok());
-    Ok(Sheet { case, past, passage })
+    let now = cases::load(ws, &entry.key)?;
+    let is_edited = now.is_some_and(|now| runs::asks_otherwise(&now, entry, &case));
+    Ok(Sheet { case, past, passage, is_edited })
 }
 
 pub fn load(cx: &mut Context, session: &mut Session) {
@@ -31,18 +33,25 @@ pub fn load(cx: &mut Context, session: &mut Session) {
         session.sheets.retain(|id, _| wanted.contains(id));
     }
 
-    wanted.retain(|id| session.run.contains(*id) && !session.sheets.contains_key(id));
+    // A sheet that is out of date stays on screen until the new one has been read.
+    let run = session.run.clone();
+    wanted.retain(|id| {
+        let text = run.contains(*id).then(|| run.entry(*id).snapshot);
+        let was_asked = text.is_none_or(|text| session.asked_texts.insert(*id, text) == Some(text));
+        text.is_some() && !(was_asked && session.sheets.contains_key(id))
+    });
     if wanted.is_empty() {
         return;
     }
-    session.sheets.extend(wanted.iter().map(|&id| (id, None)));
+    for id in &wanted {
+        session.sheets.entry(*id).or_default();
+    }
 
-    let run = session.run.id;
-    let plan = session.run.plan.clone();
+    let run_id = run.id;
     let read_all = move |ws: &Workspace| {
-        wanted.into_iter().map(|id| Ok((id, read(ws, run, &plan.entries[id.0])?))).collect()
+        wanted.into_iter().map(|id| Ok((id, read(ws, run.id, run.entry(id))?))).collect()
     };
-    cx.spawn_quietly(Lane::Reading, read_all, move |sheets| Message::Sheets(run, sheets));
+    cx.spawn_quietly(Lane::Reading, read_all, move |sheets| Message::Sheets(run_id, sheets));
 }
 
 impl RunScreen {

@@ -1,5 +1,6 @@
 //! Starting a run, writing a case, and reading about cases.
 
+use super::catalogue::{Group, GroupKind};
 use super::loading;
 use super::messages::{Message, Prompt};
 use super::state::Suites;
@@ -12,6 +13,7 @@ use crate::tui::action::Action;
 use crate::tui::context::{Context, Field, FieldKind, Pager, Paragraph, Request, ScreenId};
 use crate::tui::routing::Routed;
 use crate::tui::theme::Role;
+use crate::tui::widgets::format;
 
 pub fn continue_run(cx: &mut Context, run: RunId) {
     let finalize = cx.key(Action::Finalize);
@@ -40,16 +42,28 @@ pub fn show_written(cx: &mut Context, case: Case) {
 }
 
 impl Suites {
-    /// A whole suite that is already being run is continued.
-    pub(super) fn start_listed(&self, cx: &mut Context) {
+    pub(super) fn ask_run_name(&self, cx: &mut Context) {
+        let offer = self.offer().unwrap_or_default() + &format::run_options(&cx.run_options);
+        let options = cx.key(Action::RunOptions);
+        let field = Field::new(Prompt::RunName, "Name of the run", "start")
+            .example("such as 4.2 regression");
+        cx.ask(field.preface(&format!(
+            "It covers {offer}. {options} sets environment and build beforehand."
+        )));
+    }
+
+    /// A whole suite that is already being run on this build is continued, unless a name asks
+    /// for a new run.
+    pub(super) fn start_listed(&self, cx: &mut Context, name: Option<String>) {
         let Some(source) = self.source() else {
             let write = cx.key(Action::NewCase);
             return cx.inform(format!("There is nothing to run · {write} writes a case"));
         };
+        let build = cx.run_options.build.clone();
         cx.hold_for(move |ws| -> Result<Routed> {
-            Ok(match access::under_way(ws, &source)? {
+            Ok(match access::under_way(ws, &source, build.as_deref())?.filter(|_| name.is_none()) {
                 Some(run) => Message::Continue(run).into(),
-                None => Request::StartRun(source).into(),
+                None => Request::StartRun { source, name }.into(),
             })
         });
     }
@@ -79,6 +93,13 @@ impl Suites {
     }
 
     pub(super) fn read_problems(&self, cx: &mut Context) {
+        if let Some(Group { name, kind: GroupKind::Selection(_, members), broken: 1.., .. }) =
+            self.current_group()
+        {
+            let rows =
+                members.missing.iter().map(|missing| Paragraph::new("✗ ", Role::Failed, missing));
+            return cx.send(Request::Read(Pager::new(format!("Missing from {name}"), rows)));
+        }
         let broken = &self.catalogue.broken;
         let Some(first) = broken.first() else {
             return cx.inform("Every case file can be read.");

@@ -2,79 +2,70 @@
 
 use clap::Parser;
 
+use super::import_preview::ImportPreview;
 use super::messages::{Message, Prompt};
 use crate::base::error::{Code, Result};
-use crate::base::text;
 use crate::base::workspace::Workspace;
-use crate::manual::import::{self, Import, Line, Options, Tone};
+use crate::manual::import::{self, Import, Options};
 use crate::manual::{cases, evidence};
-use crate::tui::action::Action;
-use crate::tui::context::{Context, Field, Pager, Paragraph, Request};
+use crate::tui::context::{Context, Field};
 use crate::tui::import_flags::ImportFlags;
-use crate::tui::routing::Routed;
-use crate::tui::theme::Role;
 
-const PREVIEWED_CASES: usize = 200;
+/// What is to be imported, and how.
+#[derive(Clone)]
+pub struct Asked {
+    path: String,
+    pub options: Options,
+}
+
+impl Asked {
+    fn prepare(&self, ws: &Workspace) -> Result<Import> {
+        let path = evidence::typed_path(ws.project(), &self.path);
+        import::prepare(ws.project(), Some(ws), &[path], &self.options, &|_| {})
+    }
+}
 
 /// The text is a path as it was typed or dropped, and then the options of `testdeck import`.
-fn prepare(ws: &Workspace, typed: &str) -> Result<Import> {
+fn parse(typed: &str) -> Result<Asked> {
     let (path, options) = typed.split_at(typed.find(" --").unwrap_or(typed.len()));
     let refusal =
         |cause: String| Code::InvalidParams.error(cause.lines().next().unwrap_or_default());
     let words = shell_words::split(options).map_err(|cause| refusal(cause.to_string()))?;
     let flags = ImportFlags::try_parse_from(words).map_err(|cause| refusal(cause.to_string()))?;
-    let options = Options::from(flags);
-    import::prepare(ws.project(), Some(ws), &[evidence::typed_path(ws.project(), path)], &options)
-}
-
-fn preview(import: &Import) -> Vec<Paragraph> {
-    let mut rows = Vec::new();
-    for Line(tone, text) in import.summary() {
-        match tone {
-            Tone::Heading => rows.extend(Paragraph::heading(text)),
-            Tone::Detail => rows.push(Paragraph::new("  ", Role::Text, text)),
-            Tone::Warning => rows.push(Paragraph::new("! ", Role::Failed, text)),
-        }
-    }
-    rows.extend(Paragraph::heading("Cases").into_iter().filter(|_| !import.cases.is_empty()));
-    for import::Placed { case, .. } in import.cases.iter().take(PREVIEWED_CASES) {
-        let steps = text::counted(case.steps.len(), "step");
-        rows.push(Paragraph::new(
-            format!("  {} ", case.key.id),
-            Role::Muted,
-            format!("{} · {steps}", case.title),
-        ));
-    }
-    let more = import.cases.len().checked_sub(PREVIEWED_CASES).filter(|more| *more > 0);
-    rows.extend(more.map(|more| Paragraph::new("  ", Role::Text, format!("and {more} more"))));
-    rows
+    Ok(Asked { path: path.into(), options: flags.into() })
 }
 
 pub fn ask(cx: &mut Context, typed: &str) {
-    let field = Field::new(Prompt::Import, "Import a file", "preview")
+    let field = Field::new(Prompt::Import, "Import a file or a folder", "preview")
         .example("type or drop its path")
-        .preface("After the path: --map title=COLUMN, --encoding, --suite, --overwrite");
+        .preface("After the path: --suite, --overwrite, --encoding, --header, --skip, --map");
     cx.ask(field.typed(typed));
 }
 
 /// A file that needs more words brings the prompt back with what was typed.
 pub fn show_preview(cx: &mut Context, typed: String) {
-    cx.hold_for(move |ws| -> Result<Routed> {
-        Ok(match prepare(ws, &typed) {
-            Ok(import) => {
-                let pager = Pager::new(format!("Import: {}", import.tally()), preview(&import));
-                Request::Read(pager.confirming(Action::Start, Message::ConfirmImport(typed))).into()
-            }
-            Err(error) => Message::ImportRefused { typed, error }.into(),
+    cx.hold_for(move |ws| {
+        let prepared =
+            parse(&typed).and_then(|asked| Ok(ImportPreview::new(asked.prepare(ws)?, asked)));
+        Ok(match prepared {
+            Ok(preview) => Message::ImportPrepared(Box::new(preview)),
+            Err(error) => Message::ImportRefused { typed, error },
         })
     });
 }
 
-/// The import is prepared anew, so that a case edited since the preview is not overwritten.
-pub fn confirm(cx: &mut Context, typed: String) {
+/// If the file cannot be read that way, the preview stays as it is.
+pub fn read_again(cx: &mut Context, asked: Asked) {
     cx.hold_for(move |ws| {
-        let import = prepare(ws, &typed)?;
-        import.apply(ws)?;
+        Ok(Message::ImportPrepared(Box::new(ImportPreview::new(asked.prepare(ws)?, asked))))
+    });
+}
+
+/// The import is prepared anew, so that a case edited since the preview is not overwritten.
+pub fn confirm(cx: &mut Context, asked: Asked) {
+    cx.hold_for(move |ws| {
+        let import = asked.prepare(ws)?;
+        import.apply(ws, &|_| {})?;
         cases::refresh(ws)?;
         let first = import.cases.first().map(|placed| placed.case.key.clone());
         Ok(Message::Imported { tally: import.tally(), first })

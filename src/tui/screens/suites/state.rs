@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::catalogue::{Catalogue, Group, GroupKind};
+use super::catalogue::{Catalogue, Group, GroupKind, LastResults};
+use super::import_preview::ImportPreview;
 use crate::base::text;
-use crate::manual::cases::{self, CaseKey, CaseSummary, Filter};
+use crate::manual::cases::edit::Edited;
+use crate::manual::cases::{CaseKey, CaseSummary, Filter, suites};
 use crate::manual::runs::Source;
-use crate::tui::context::stepped;
+use crate::tui::context::{Reload, stepped};
 use crate::tui::widgets::case::Sheet;
 
 /// How far the check of the case files has come.
@@ -23,23 +25,36 @@ pub enum Refresh {
 pub struct Suites {
     pub catalogue: Catalogue,
     pub is_loaded: bool,
+    /// This is a position among all the catalogue's groups.
     pub group: usize,
+    /// The suites whose own suites are in sight.
+    pub unfolded: BTreeSet<String>,
+    pub results: LastResults,
+    pub results_reload: Reload,
     /// These are positions in the catalogue.
     pub listed: Vec<usize>,
     pub row: usize,
     pub is_on_cases: bool,
+    /// The preview has the whole screen, for as long as the cursor is on the cases.
+    pub is_reading: bool,
     pub query: String,
+    /// Whether the listed cases only have words like those of the query.
+    pub is_approximate: bool,
+    pub is_index_asked_for: bool,
     pub selection: BTreeSet<CaseKey>,
     pub preview: Option<Sheet>,
     /// The preview's first line.
     pub top: usize,
     pub previewed: Option<CaseKey>,
     pub refresh: Refresh,
+    /// The newest comes last.
+    pub undoable: Vec<Edited>,
+    pub import: Option<ImportPreview>,
 }
 
 impl Suites {
     pub fn current(&self) -> Option<&CaseSummary> {
-        self.catalogue.cases.get(*self.listed.get(self.row)?)
+        self.catalogue.cases().get(*self.listed.get(self.row)?)
     }
 
     pub fn current_group(&self) -> Option<&Group> {
@@ -47,27 +62,74 @@ impl Suites {
     }
 
     pub fn current_suite(&self) -> Option<&str> {
-        self.current_group()
-            .filter(|group| group.kind == GroupKind::Suite)
-            .map(|group| &*group.name)
+        self.current_group()?.suite()
     }
 
     pub fn suite_names(&self) -> impl Iterator<Item = &str> {
-        let suites = self.catalogue.groups.iter().filter(|group| group.kind == GroupKind::Suite);
-        suites.map(|group| group.name.as_str())
+        self.catalogue.groups.iter().filter_map(Group::suite)
     }
 
-    fn relist(&mut self) {
-        let cases = &self.catalogue.cases;
-        let mut listed = cases::search(cases, &self.query);
-        listed.retain(|&index| self.current_group().is_some_and(|group| group.has(&cases[index])));
+    /// Lists the positions of the groups that no folded suite hides.
+    pub fn shown_groups(&self) -> Vec<usize> {
+        let is_in_sight =
+            |suite| suites::lineage(suite).rev().skip(1).all(|outer| self.unfolded.contains(outer));
+        let groups = self.catalogue.groups.iter().enumerate();
+        groups
+            .filter(|(_, group)| group.suite().is_none_or(is_in_sight))
+            .map(|(at, _)| at)
+            .collect()
+    }
+
+    pub fn unfold(&mut self) {
+        let folder = self
+            .current_group()
+            .filter(|group| group.kind == GroupKind::Suite { has_suites: true });
+        let name = folder.filter(|_| !self.is_on_cases).map(|folder| folder.name.clone());
+        self.is_on_cases = !name.is_some_and(|name| self.unfolded.insert(name));
+    }
+
+    /// On a suite that is folded already, the cursor goes to the one around it.
+    pub fn fold(&mut self) {
+        let suite = self.current_suite().map(String::from);
+        if !std::mem::take(&mut self.is_on_cases)
+            && let Some(suite) = suite
+            && !self.unfolded.remove(&suite)
+            && let Some(outer) = suites::lineage(&suite).nth_back(1)
+        {
+            self.go_to_suite(outer);
+        }
+    }
+
+    pub fn go_to_suite(&mut self, suite: &str) {
+        self.unfolded.extend(suites::lineage(suite).rev().skip(1).map(String::from));
+        self.group = self
+            .catalogue
+            .groups
+            .iter()
+            .position(|group| group.suite() == Some(suite))
+            .unwrap_or(0);
+        self.relist();
+    }
+
+    /// Keys wait while this holds, since the list is not yet what the query asks for.
+    pub fn awaits_index(&self) -> bool {
+        !self.query.trim().is_empty() && self.catalogue.library.ready_index().is_none()
+    }
+
+    pub fn relist(&mut self) {
+        let cases = self.catalogue.cases();
+        let index = self.catalogue.library.ready_index().filter(|_| !self.query.trim().is_empty());
+        let hits = index.map(|index| index.search(&self.query));
+        self.is_approximate = hits.as_ref().is_some_and(|hits| !hits.guessed.is_empty());
+        let mut listed = hits.map_or_else(|| (0..cases.len()).collect(), |hits| hits.positions);
+        listed.retain(|&at| self.current_group().is_some_and(|group| group.has(at, &cases[at])));
         self.listed = listed;
         self.row = 0;
         self.top = 0;
     }
 
     pub fn find(&mut self, key: &CaseKey) -> bool {
-        let row = self.listed.iter().position(|&index| self.catalogue.cases[index].key == *key);
+        let row = self.listed.iter().position(|&index| self.catalogue.cases()[index].key == *key);
         self.row = row.unwrap_or(self.row);
         row.is_some()
     }
@@ -77,12 +139,12 @@ impl Suites {
         let key = self.current().map(|case| case.key.clone());
         let row = self.row;
         let top = self.top;
-        let is_same = |group: &Group| {
-            self.current_group()
-                .is_some_and(|old| (&old.name, &old.kind) == (&group.name, &group.kind))
-        };
+        let is_same = |group: &Group| self.current_group().is_some_and(|old| old.is_same(group));
         self.group = catalogue.groups.iter().position(is_same).unwrap_or(0);
         self.catalogue = catalogue;
+        self.results =
+            LastResults::new(std::mem::take(&mut self.results.of_cases), &self.catalogue);
+        self.is_index_asked_for = false;
         self.relist();
         self.row = stepped(row, 0, self.listed.len());
         self.top = top;
@@ -97,8 +159,12 @@ impl Suites {
     }
 
     pub fn move_by(&mut self, by: isize) {
-        let row = if self.is_on_cases { self.row } else { self.group };
+        let row = if self.is_on_cases { self.row } else { self.group_row() };
         self.move_to(row.saturating_add_signed(by));
+    }
+
+    pub fn group_row(&self) -> usize {
+        self.shown_groups().partition_point(|at| *at < self.group)
     }
 
     pub fn move_to(&mut self, row: usize) {
@@ -106,13 +172,14 @@ impl Suites {
             self.row = stepped(row, 0, self.listed.len());
             self.top = 0;
         } else {
-            self.group = stepped(row, 0, self.catalogue.groups.len());
+            let shown = self.shown_groups();
+            self.group = shown.get(stepped(row, 0, shown.len())).copied().unwrap_or(0);
             self.relist();
         }
     }
 
-    fn listed_keys(&self) -> impl Iterator<Item = &CaseKey> {
-        self.listed.iter().map(|&index| &self.catalogue.cases[index].key)
+    pub fn listed_keys(&self) -> impl Iterator<Item = &CaseKey> {
+        self.listed.iter().map(|&index| &self.catalogue.cases()[index].key)
     }
 
     pub fn select(&mut self) {
@@ -139,8 +206,19 @@ impl Suites {
         self.selection.clear();
     }
 
+    pub fn shows_only_the_case(&self) -> bool {
+        self.is_reading && self.is_on_cases
+    }
+
+    pub fn toggle_reading(&mut self) {
+        self.is_reading = !self.shows_only_the_case();
+        self.is_on_cases = true;
+    }
+
     pub fn back(&mut self) {
-        if !self.query.is_empty() {
+        if self.shows_only_the_case() {
+            self.is_reading = false;
+        } else if !self.query.is_empty() {
             self.set_query("");
         } else if !self.selection.is_empty() {
             self.selection.clear();
@@ -177,9 +255,14 @@ impl Suites {
             _ if !self.query.trim().is_empty() => {
                 Source::Cases(self.listed_keys().cloned().collect())
             }
-            GroupKind::All => whole(self.suite_names().map(Into::into).collect()),
-            GroupKind::Suite => whole(vec![group.name.clone()]),
-            GroupKind::Selection(_) => Source::Selection(group.name.clone()),
+            GroupKind::All => whole(
+                self.suite_names()
+                    .filter(|name| suites::depth(name) == 0)
+                    .map(Into::into)
+                    .collect(),
+            ),
+            GroupKind::Suite { .. } => whole(vec![group.name.clone()]),
+            GroupKind::Selection(..) => Source::Selection(group.name.clone()),
         })
     }
 }

@@ -21,6 +21,7 @@ use crate::tui::widgets::{SIDE_BY_SIDE, WIDE, format};
 
 /// This many lines of the next step show, so that the tester sees what comes.
 const LOOK_AHEAD: usize = 2;
+const RECENT_EVENTS: usize = 200;
 const ROOM_FOR_DOCS: u16 = 36;
 
 pub fn draw(canvas: &mut Canvas<'_>, area: Rect, session: Option<&Session>) {
@@ -69,16 +70,26 @@ fn layout(canvas: &Canvas<'_>, session: &Session, area: Rect) -> [Rect; 3] {
     let shown = |is_shown: bool, size: u16| Length(if is_shown { size } else { 0 });
     let has_queue = !session.is_exploratory();
     if area.width >= WIDE {
+        // A tester who works alone knows what they have done.
+        let mut recent = session.run.events().rev().take(RECENT_EVENTS);
+        let is_alone = cx.board.agents.is_empty()
+            && cx.board.questions.is_empty()
+            && cx.board.messages.is_empty()
+            && recent.all(|event| event.actor.name == cx.me.name);
         let side = (area.width * 27 / 100).min(60);
-        return area.layout(&Layout::horizontal([shown(has_queue, side), Fill(1), Length(side)]));
+        return area.layout(&Layout::horizontal([
+            shown(has_queue, side),
+            Fill(1),
+            shown(!is_alone, side),
+        ]));
     }
 
     let is_stacked = area.width < SIDE_BY_SIDE;
     let queue_width = if has_queue && !is_stacked { area.width / 3 } else { 0 };
     let asks = activity::asks(cx, session, area.width - queue_width - 4, 2).len() as u16;
-    let is_alone = cx.board.agents.is_empty() && asks == 0;
-    let has_activity =
-        area.height >= if is_stacked && is_alone { 26 } else { 15 } && canvas.field.is_none();
+    let is_quiet = cx.board.agents.is_empty() && asks == 0;
+    let least_height = if is_stacked && is_quiet { 26 } else { 15 };
+    let has_activity = area.height >= least_height && canvas.field.is_none();
     let activity = shown(has_activity, (area.height / 5).max(asks + 3).max(4));
     if !is_stacked {
         let [queue, rest] = area.layout(&Layout::horizontal([Length(queue_width), Fill(1)]));
@@ -105,7 +116,13 @@ fn draw_case(canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
         facts.into_iter().flatten().chain(session.timer().map(format::timer)).collect();
     let corner = vec![canvas.span(facts.join(" · "), Role::Muted)];
     let mut title = vec![
-        canvas.span(session.run.name_of(session.entry), Role::Accent),
+        canvas.span(
+            lines::clip_start(
+                &session.run.name_of(session.entry),
+                Canvas::title_room(area, &corner),
+            ),
+            Role::Accent,
+        ),
         canvas.span(format!("  {}", entry.title), Role::Strong),
     ];
     // Room for the longest timer, so that the title does not jump as time passes.

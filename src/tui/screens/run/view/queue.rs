@@ -2,6 +2,7 @@
 
 use ratatui::layout::Rect;
 
+use crate::manual::cases::suites;
 use crate::manual::console_state::Subject;
 use crate::manual::runs::EntryId;
 use crate::tui::context::{Context, Hit, ListId};
@@ -43,8 +44,11 @@ fn queue_row(cx: &Context, session: &Session, id: EntryId, is_roomy: bool) -> Ro
     let proposed = attempt
         .proposal()
         .map(|proposal| theme.span(marks::of(proposal.outcome.into()).0, Role::Agent));
-    let suite: String =
-        entry.key.suite.chars().take(if is_roomy { 8 } else { 3 }).chain(['/']).collect();
+    let suite: String = suites::own_name(&entry.key.suite)
+        .chars()
+        .take(if is_roomy { 8 } else { 3 })
+        .chain(['/'])
+        .collect();
     let suite = if run.spans_suites { &suite } else { "" };
 
     let flags = [

@@ -64,6 +64,12 @@ pub fn write_banner(canvas: &Canvas<'_>, lines: &mut Lines<'_>, session: &Sessio
     for (mark, text) in of_replays(cx, session) {
         say(mark, &text);
     }
+    if run.status.is_active() && session.sheet().is_some_and(|sheet| sheet.is_edited) {
+        let retest = cx.key(Action::RetestEdited);
+        say(marks::DRAFT, &format!("the case has been edited · {retest} tests the new text"));
+    } else if attempt.revision().is_some() {
+        say(marks::DRAFT, "this attempt has the edited text");
+    }
     if let Some(root) = state.blocked_by() {
         say(marks::of(Status::Blocked), &format!("blocked until {} passes", run.name_of(root)));
     }

@@ -1,3 +1,5 @@
+mod folders;
+
 use std::fs;
 use std::sync::mpsc;
 use std::time::Duration;
@@ -103,7 +105,7 @@ fn a_broken_file_is_reported_and_hides_no_other() {
             "test-cases/s/latin.md: the file is not UTF-8 text; save it as UTF-8",
         ]
     );
-    let suite = &suites(&ws).unwrap()[0];
+    let suite = &suites::all(&ws).unwrap()[0];
     assert_eq!((suite.case_count, suite.broken_count), (1, 3));
 }
 
@@ -132,7 +134,7 @@ fn validation_looks_across_files() {
         ("test-cases/loose.md", ""),
     ]);
     let all = validate(&ws, None).unwrap();
-    assert_eq!((all.total_files, all.valid_files), (5, 1));
+    assert_eq!((all.total_files, all.valid_files), (6, 2));
     assert_eq!(
         all.findings
             .iter()
@@ -171,7 +173,7 @@ fn references_and_selections_name_cases() {
 #[test]
 fn search_forgives_a_slip_but_does_not_match_everything() {
     let (_dir, ws) = shop();
-    let all = summaries(&ws).unwrap();
+    let library = Library::load(&ws).unwrap();
     for (query, expected) in [
         ("", vec![0, 1, 2]),
         ("CARD", vec![1, 2]),
@@ -187,7 +189,7 @@ fn search_forgives_a_slip_but_does_not_match_everything() {
         ("card priority:high,low", vec![1]),
         ("component:cart", vec![0]),
     ] {
-        assert_eq!(search(&all, query), expected, "{query}");
+        assert_eq!(library.search(&ws, query).unwrap().positions, expected, "{query}");
     }
 }
 
@@ -308,8 +310,8 @@ fn no_mangled_case_or_feature_panics() {
         workspace(&[("_shared/open-checkout.md", "1. Open\n2. @shared open-checkout")]);
     let mut shared = SharedSteps::new(ws.project(), ws.project().root());
     let cases = [
-        include_str!("../../../assets/demo/test-cases/checkout/TC-102.md"),
-        include_str!("../../../assets/demo/test-cases/checkout/TC-107.md"),
+        include_str!("../../../../assets/demo/test-cases/checkout/TC-102.md"),
+        include_str!("../../../../assets/demo/test-cases/checkout/TC-107.md"),
     ];
     crate::base::fuzz::never_panics(&cases, |text| {
         parse(text, "a", "a.md", &mut shared).case.iter().for_each(|case| drop(render(case)));

@@ -1,0 +1,95 @@
+//! Sources in words that testdeck does not know, and whole folders.
+
+use super::*;
+
+const UNKNOWN_HEADERS: &str = "Tunnus;Aihe;Toimet;Lopputulos\n\
+    K-1;Kirjautuminen;\"1. Avaa sivu\n2. Anna salasana\";Etusivu avautuu ja nimi näkyy ylhäällä\n\
+    K-2;Uloskirjautuminen;\"1. Avaa valikko\n2. Valitse poistu\";Kirjautumissivu avautuu ilman virheitä\n";
+
+#[test]
+fn columns_are_known_by_their_cells_with_a_header_or_without() {
+    let first =
+        "a: Kirjautuminen [Avaa sivu; Anna salasana] = Etusivu avautuu ja nimi näkyy ylhäällä";
+    for sheet in [UNKNOWN_HEADERS, UNKNOWN_HEADERS.split_once('\n').unwrap().1] {
+        let cases = imported("a.csv", sheet);
+        assert_eq!((cases.len(), &*cases[0].key.id, &*outline(&cases)[0]), (2, "K-1", first));
+    }
+}
+
+#[test]
+fn a_list_in_json_or_yaml_is_read_as_a_sheet() {
+    let json = r#"{"cases": [{"name": "Pay", "steps": [{"action": "Tap", "expected": "Paid"}]}]}"#;
+    let yaml = "- name: Pay\n  steps:\n    - action: Tap\n      expected: Paid\n";
+    for (file, text) in [("a.json", json), ("a.yaml", yaml)] {
+        assert_eq!(outline(&imported(file, text)), ["a: Pay [Tap > Paid]"]);
+    }
+}
+
+#[test]
+fn a_line_that_comes_again_inside_steps_is_part_of_them() {
+    let step = |number| {
+        format!(
+            "**Step {number}**\n\n1\\. Open the settings\\\n\\- **Plugin**: on\\\n2\\. Look\n\n"
+        )
+    };
+    let cases =
+        imported("a.md", format!("---\nkey: A-1\nname: Calls\n---\n{}{}", step(1), step(2)));
+    assert_eq!(cases[0].steps.len(), 2);
+    assert!(cases[0].steps.iter().all(|step| step.action.contains("**Plugin**: on\n2. Look")));
+}
+
+#[test]
+fn headings_and_tables_inside_a_steps_block_stay_in_that_step() {
+    let document = "---\nkey: A-1\nname: Edit\n---\n**Step 1**\n\n### Add a file\n1. Attach\n2. Save\n\n\
+        **Expected**\n\nAfter 1:\n- It uploads\n\nAfter 2:\n- It shows\n\n\
+        **Step 2**\n\n### Remove a file\n1. Delete\n\n| Kind |\n|---|\n| 1. png |\n| 2. pdf |\n";
+    let steps = imported("a.md", document).remove(0).steps;
+    assert_eq!(steps.len(), 2, "{steps:?}");
+    assert!(steps[0].expected.as_ref().is_some_and(|text| text.contains("It uploads")));
+    assert!(steps[1].action.contains("Remove a file") && steps[1].action.contains("| 2. pdf |"));
+}
+
+#[test]
+fn a_folder_keeps_its_tree_its_front_matter_and_its_images() {
+    let bench = Bench::new();
+    let mut png = Vec::new();
+    image::RgbImage::new(1, 1)
+        .write_to(&mut std::io::Cursor::new(&mut png), image::ImageFormat::Png)
+        .unwrap();
+    let case = "---\nkey: Q-1\nname: Add\nlabels: [cart]\npriority: Critical\n---\n## Steps\n1. Press ![it](../b.png)\n";
+    for (path, content) in [
+        ("old/shop/cart/a.md", case.as_bytes()),
+        ("old/shop/cart/a.json", br#"{"notes": "Somebody changed the second step last year."}"#),
+        ("old/shop/b.png", &png),
+        ("old/README.md", b"# About"),
+    ] {
+        let path = bench.dir.path().join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
+    }
+    let read = || {
+        prepare(
+            bench.ws.project(),
+            Some(&bench.ws),
+            &[bench.dir.path().join("old")],
+            &Options::default(),
+            &|_| {},
+        )
+        .unwrap()
+    };
+
+    let import = read();
+    import.apply(&bench.ws, &|_| {}).unwrap();
+    let [Placed { case, .. }] = &import.cases[..] else { panic!("{:?}", import.cases) };
+    assert_eq!(
+        (case.key.to_string(), case.priority, &*case.tags[0]),
+        ("shop/cart/Q-1".into(), Priority::High, "cart")
+    );
+    let link = crate::services::formats::markup::links(&case.steps[0].action).remove(0);
+    assert_eq!(
+        cases::images::read(bench.ws.project(), &case.path, &link.address).unwrap().bytes,
+        png
+    );
+    assert_eq!(import.files[0].left_out.len(), 2);
+    assert_eq!(read().cases[0].fate, Fate::Unchanged);
+}
