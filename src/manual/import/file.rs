@@ -161,7 +161,10 @@ fn read_markdown(
     let whole = lines.clone();
     let (front, body) = match markdown::split_front_matter(&mut lines) {
         Some((front, body)) if let Some(front) = FrontMatter::read(front)? => (front, body),
-        _ => return Ok(read_document(&whole, None, options, reading)),
+        _ => {
+            read_document(&whole, None, options, reading);
+            return Ok(());
+        }
     };
 
     let dir = cases::cases_dir(project)?;
@@ -172,7 +175,8 @@ fn read_markdown(
         has_only_known_parts || (!case.steps.is_empty() && has_expectation)
     };
     let Some(case) = parsed.case.filter(is_whole) else {
-        return Ok(read_document(body, Some(&front), options, reading));
+        read_document(body, Some(&front), options, reading);
+        return Ok(());
     };
     let has = |code| parsed.findings.iter().find(|finding| finding.code == code);
     reading.warnings.extend(has(FindingCode::InvalidSharedSteps).map(|finding| {
