@@ -8,7 +8,7 @@ use crate::base::error::Result;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The builds to add up [default: those of the newest run's version]
+    /// The builds to add up, oldest first [default: those of the newest run's version]
     #[arg(value_name = "BUILD")]
     builds: Vec<String>,
     /// Only the cases of this saved selection [default: the gate's scope]
@@ -21,7 +21,7 @@ pub struct Args {
 
 #[derive(clap::Args)]
 pub struct TraceArgs {
-    /// The builds to add up [default: those of the newest run's version]
+    /// The builds to add up, oldest first [default: those of the newest run's version]
     #[arg(value_name = "BUILD")]
     builds: Vec<String>,
 }

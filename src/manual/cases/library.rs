@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::OnceLock;
 
 use super::catalogue::{self, CaseSummary};
+use super::filter::Filter;
 use super::references::Dependencies;
 use super::search::{Hits, IndexBuilder, SearchIndex};
 use super::selection::Selection;
@@ -54,7 +55,7 @@ impl Library {
     /// An empty query finds every case.
     pub fn search(&self, ws: &Workspace, query: &str) -> Result<Hits> {
         if query.trim().is_empty() {
-            return Ok(Hits { positions: (0..self.cases.len()).collect(), guessed: Vec::new() });
+            return Ok(Hits { positions: (0..self.cases.len()).collect(), ..Hits::default() });
         }
         Ok(self.index(ws)?.search(query))
     }
@@ -76,7 +77,11 @@ impl Library {
             let unknown =
                 hits.guessed.iter().map(|word| format!("`{word}` (no case has this word)"));
             members.missing.extend(unknown);
+            members.missing.extend(
+                hits.unknown_values.iter().map(|value| format!("{value} (no case has it)")),
+            );
         }
+        members.missing.extend(self.unknown_values(&selection.filter));
         for suite in &selection.suites {
             if !self.cases.iter().any(|case| is_within_typed(&case.key.suite, suite)) {
                 members.missing.push(format!("{suite} (there is no such suite)"));
@@ -85,6 +90,23 @@ impl Library {
         members.positions.sort_unstable();
         members.positions.dedup();
         Ok(members)
+    }
+
+    /// A misspelt tag would otherwise leave its cases out without a word.
+    fn unknown_values(&self, filter: &Filter) -> Vec<String> {
+        let tags = filter.tags.iter().map(|tag| {
+            (format!("tag {tag}"), Filter { tags: vec![tag.clone()], ..Filter::default() })
+        });
+        let components = filter.components.iter().map(|name| {
+            (
+                format!("component {name}"),
+                Filter { components: vec![name.clone()], ..Filter::default() },
+            )
+        });
+        let unknown = tags
+            .chain(components)
+            .filter(|(_, only)| !self.cases.iter().any(|case| only.matches(case)));
+        unknown.map(|(name, _)| format!("{name} (no case has it)")).collect()
     }
 
     fn named_by(&self, selection: &Selection) -> Members {

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use lazy_regex::regex;
 use serde_json::Value;
 
-use super::model::Case;
+use super::model::{Case, Priority};
 use super::{suites, word_match};
 
 /// A hit in the title, address or tags outranks any in the text below them.
@@ -21,6 +21,8 @@ pub struct Hits {
     pub positions: Vec<usize>,
     /// No case has these words as they were typed, so the hits have words like them.
     pub guessed: Vec<String>,
+    /// No case has these values, which are written as `field:value`.
+    pub unknown_values: Vec<String>,
 }
 
 /// The positions of the cases that have a word.
@@ -151,7 +153,26 @@ impl SearchIndex {
 
         let mut positions = Vec::from_iter((0..self.case_count).filter(|at| totals[*at].is_some()));
         positions.sort_by_key(|position| Reverse(totals[*position]));
-        Hits { positions, guessed }
+        let terms = wanted
+            .iter()
+            .flat_map(|(field, values)| values.iter().map(move |value| (*field, value)));
+        let unknown = terms.filter(|(field, value)| !self.knows(field, value));
+        Hits {
+            positions,
+            guessed,
+            unknown_values: unknown.map(|(field, value)| format!("{field}:{value}")).collect(),
+        }
+    }
+
+    /// A priority is known even while no case has it.
+    fn knows(&self, field: &str, typed: &str) -> bool {
+        let values = self
+            .fields
+            .get(field)
+            .into_iter()
+            .flat_map(|values| values.range(typed.to_owned()..).next());
+        (field == "priority" && Priority::from_name(typed).is_some())
+            || values.into_iter().any(|(value, _)| value.starts_with(typed))
     }
 
     /// A complete value means only itself: `suite:pay` leaves out `payments` if `pay` exists.

@@ -8,7 +8,7 @@ use super::front_matter::FrontMatter;
 use super::options::Options;
 use super::reading::Reading;
 use super::spectra_report::{self, PastRun};
-use super::{document, images, lists, sheet, size, xml};
+use super::{document, images, lists, sheet, size, xml, yaml};
 use crate::base::encoding;
 use crate::base::error::{Code, Result, refuse};
 use crate::base::project::Project;
@@ -81,7 +81,7 @@ pub fn read(project: &Project, path: &Path, name: &str, options: &Options) -> Re
             lists::read(&value, options, &mut reading)?;
         }
         Kind::Yaml => {
-            let value = lists::parse_yaml(&text()?);
+            let value = yaml::parse(&text()?);
             let value = value.map_err(|cause| invalid(format!("it is not valid YAML: {cause}")))?;
             lists::read(&value, options, &mut reading)?;
         }
@@ -158,6 +158,10 @@ fn read_markdown(
     size::check_lines(text)?;
     let spaced = text.replace('\u{a0}', " ");
     let mut lines = markdown::lines(&spaced);
+    if let Some((front, body)) = FrontMatter::split_toml(&lines) {
+        read_document(body, Some(&front), options, reading);
+        return Ok(());
+    }
     let whole = lines.clone();
     let (front, body) = match markdown::split_front_matter(&mut lines) {
         Some((front, body)) if let Some(front) = FrontMatter::read(front)? => (front, body),

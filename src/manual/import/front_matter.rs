@@ -12,7 +12,7 @@ use super::vocabulary::{self, Meaning};
 use crate::base::error::{Result, refuse};
 use crate::base::text;
 use crate::manual::cases;
-use crate::services::formats::markdown::Line;
+use crate::services::formats::markdown::{self, Line};
 
 pub struct FrontMatter(Map<String, Value>);
 
@@ -44,7 +44,7 @@ impl FrontMatter {
         // Padding makes the parser's line numbers those of the file.
         let mut yaml = "\n".repeat(lines[0].number - 1);
         yaml.extend(lines.iter().flat_map(|line| [line.text, "\n"]));
-        match lists::parse_yaml(&yaml) {
+        match super::yaml::parse(&yaml) {
             Ok(Value::Object(fields)) => Ok(Some(Self(fields))),
             Ok(_) => Ok(None),
             Err(cause) => refuse!(
@@ -53,6 +53,15 @@ impl FrontMatter {
                  text that contains `: `"
             ),
         }
+    }
+
+    /// Reads TOML between two `+++` lines, and gives the lines after it.
+    pub fn split_toml<'l, 'a>(lines: &'l [Line<'a>]) -> Option<(Self, &'l [Line<'a>])> {
+        let rest = lines.split_first().filter(|(first, _)| first.text == "+++")?.1;
+        let end = rest.iter().position(|line| line.text == "+++")?;
+        let fields =
+            toml::from_str(&markdown::join(rest[..end].iter().map(|line| line.text))).ok()?;
+        Some((Self(fields), &rest[end + 1..]))
     }
 
     /// Leaves the keys that testdeck's own format does not read.
@@ -111,6 +120,7 @@ impl FrontMatter {
                 sample,
                 position,
                 is_front_matter: true,
+                could_be: None,
             });
         }
         if draft.case.key.id.is_empty() {

@@ -10,21 +10,12 @@ use super::roles::{Setting, profile};
 use super::sheet::{self, Row, Tab};
 use super::{size, vocabulary};
 use crate::base::error::{Result, refuse};
-use crate::base::text;
 use crate::services::formats::markdown;
 
 type Object = Map<String, Value>;
 
 /// This header of a column with the sections that the cases were nested in is a known one.
 const SECTIONS: &str = "Section hierarchy";
-
-pub fn parse_yaml(yaml: &str) -> Result<Value, String> {
-    let options = serde_saphyr::options! { strict_booleans: true };
-    let documents = serde_saphyr::from_multiple_with_options::<Value>(yaml, options);
-    let mut documents =
-        documents.map_err(|cause| text::one_line(&cause.without_snippet().to_string()))?;
-    Ok(if documents.len() == 1 { documents.remove(0) } else { documents.into() })
-}
 
 /// The value as people would write it, with a line for each item.
 pub fn plain_text(value: &Value) -> String {

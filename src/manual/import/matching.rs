@@ -20,6 +20,8 @@ pub struct Traits {
     pub title: String,
     /// Its preconditions, steps and expectations.
     pub body: String,
+    /// Its steps alone, which stay the same when another column is given a new role.
+    actions: String,
 }
 
 pub fn folded(text: &str) -> String {
@@ -36,6 +38,9 @@ impl Traits {
             id: folded(id),
             title: folded(&case.title),
             body: folded(&Vec::from_iter(texts.map(String::as_str)).join(" ")),
+            actions: folded(
+                &Vec::from_iter(case.steps.iter().map(|step| step.action.as_str())).join(" "),
+            ),
         }
     }
 
@@ -45,6 +50,10 @@ impl Traits {
 
     fn body(&self) -> Option<&str> {
         Some(self.body.as_str()).filter(|body| !body.is_empty())
+    }
+
+    fn actions(&self) -> Option<&str> {
+        Some(self.actions.as_str()).filter(|actions| !actions.is_empty())
     }
 
     fn has_bare_number(&self) -> bool {
@@ -166,6 +175,14 @@ impl<'a> Matching<'a> {
         self.pair_if(key, |_, _| true);
     }
 
+    /// After a corrected `--map`, the old title is part of the new case's text, or the reverse.
+    fn by_swapped_title(&mut self) {
+        self.pair_if(
+            |case| Some((&case.suite, case.id()?, case.actions()?)),
+            |old, new| new.body.contains(&old.title) || old.body.contains(&new.title),
+        );
+    }
+
     fn by_lasting_id(&mut self) {
         self.pair(|case| Some((case.id()?, &case.title)));
         self.pair(|case| Some((case.id()?, case.body()?)));
@@ -210,5 +227,6 @@ pub fn versions(known: &[Traits], incoming: &[Traits]) -> Vec<Option<usize>> {
         Ids::Lasting => matching.by_lasting_id(),
         ids => matching.by_content(ids),
     }
+    matching.by_swapped_title();
     matching.found
 }

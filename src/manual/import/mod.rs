@@ -32,6 +32,7 @@ mod tests;
 mod vocabulary;
 mod writing;
 mod xml;
+mod yaml;
 
 use std::path::PathBuf;
 

@@ -1,6 +1,6 @@
 //! Checking what a reader has made of a file: cases must not lose their steps unnoticed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::draft::{Draft, has_expectation};
 use super::field::Field;
@@ -43,6 +43,7 @@ pub fn check(reading: &mut Reading) {
         ));
     }
     warn_of_priorities(reading);
+    warn_of_rivals(reading);
 }
 
 /// If most cases lack the field while one column has prose for them, the user has to decide.
@@ -73,6 +74,20 @@ fn check_field(reading: &mut Reading, field: Field, name: &str, lacks: impl Fn(&
     } else {
         reading.warnings.push(format!("{finding}; {remedy} would use it"));
     }
+}
+
+fn warn_of_rivals(reading: &mut Reading) {
+    let warning = |column: &Column| {
+        let field = column.could_be?;
+        let name = if field == Field::Title { "title" } else { "expected result" };
+        Some(format!(
+            "`{}` could also be the {name}; if it is, add {}",
+            column.label(),
+            column.option_for(field)
+        ))
+    };
+    let warnings = BTreeSet::from_iter(reading.columns().filter_map(warning));
+    reading.warnings.extend(warnings);
 }
 
 fn warn_of_priorities(reading: &mut Reading) {

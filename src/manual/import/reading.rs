@@ -41,6 +41,9 @@ pub struct Column {
     /// Such a key says something about its case, and is never taken for its steps.
     #[serde(skip)]
     pub(super) is_front_matter: bool,
+    /// It might as well hold this field, which another column got by its place.
+    #[serde(skip)]
+    pub(super) could_be: Option<Field>,
 }
 
 /// A spreadsheet's letter for the column or, past Z, its number.

@@ -1,6 +1,6 @@
 //! Runs for callers that hold a workspace and no connection to the store.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::history::{self, PastResult, RunQuery, RunSummary};
 use super::{Entry, Estimates, Outcome, Request, Run, RunId, Source, snapshots, transact};
@@ -30,8 +30,29 @@ pub fn under_way(ws: &Workspace, source: &Source, build: Option<&str>) -> Result
     Ok(ws.store().read(history::active)?.into_iter().find(is_same).map(|run| run.id))
 }
 
+/// Says how each case last ended. Of its rows and configurations the worst counts, and it has
+/// passed only if all of them have, with no agent's pass left to confirm.
 pub fn last_outcomes(ws: &Workspace) -> Result<HashMap<CaseKey, Outcome>> {
-    ws.store().read(history::last_outcomes)
+    let results = ws.store().read(history::last_results)?;
+    let with_variants = results.iter().filter(|(_, result)| !result.variant.is_empty());
+    let mut open = HashSet::new();
+    for id in HashSet::<RunId>::from_iter(with_variants.map(|(_, result)| result.run)) {
+        let run = super::load(ws, id)?;
+        let waiting = run.ids().filter(|entry| run.state(*entry).last_verdict().is_none());
+        open.extend(waiting.map(|entry| (id, run.entry(entry).key.clone())));
+    }
+
+    let mut outcomes = HashMap::new();
+    let mut in_doubt = HashSet::new();
+    for (key, result) in results {
+        if result.is_unconfirmed || open.contains(&(result.run, key.clone())) {
+            in_doubt.insert(key.clone());
+        }
+        let worst = outcomes.entry(key).or_insert(result.outcome);
+        *worst = result.outcome.worse(*worst);
+    }
+    outcomes.retain(|key, outcome| *outcome != Outcome::Passed || !in_doubt.contains(key));
+    Ok(outcomes)
 }
 
 /// Finds the last earlier run that covers the same cases.

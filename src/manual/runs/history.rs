@@ -1,7 +1,5 @@
 //! The tables derived from the journal: the list of runs, and each case's past results.
 
-use std::collections::HashMap;
-
 use jiff::Timestamp;
 use rusqlite::{Connection, Row, params};
 use serde::{Deserialize, Serialize};
@@ -230,22 +228,17 @@ pub fn results_under(db: &Connection, key: &CaseKey, limit: u32) -> Result<Vec<P
     select(db, sql, params![key.suite, key.id, limit])
 }
 
-/// How each case ended in the run that last judged it. Of its rows and configurations there, the
-/// worst counts.
-pub fn last_outcomes(db: &Connection) -> Result<HashMap<CaseKey, Outcome>> {
+/// The results of each case in the run that last judged it.
+pub fn last_results(db: &Connection) -> Result<Vec<(CaseKey, PastResult)>> {
     let mut query = db.prepare_cached(
-        "SELECT suite, case_id, result -> 'outcome' FROM results
+        "SELECT suite, case_id, result FROM results
          JOIN (SELECT suite, case_id, run_id, max(at_ms) FROM results GROUP BY suite, case_id)
          USING (suite, case_id, run_id)",
     )?;
-    let read = |row: &Row<'_>| Ok((CaseKey { suite: row.get(0)?, id: row.get(1)? }, row.get(2)?));
-    let mut outcomes = HashMap::new();
-    for row in query.query_map([], read)? {
-        let (key, Json::<Outcome>(outcome)) = row?;
-        let worst = outcomes.entry(key).or_insert(outcome);
-        *worst = outcome.worse(*worst);
-    }
-    Ok(outcomes)
+    let read = |row: &Row<'_>| {
+        Ok((CaseKey { suite: row.get(0)?, id: row.get(1)? }, row.get::<_, Json<_>>(2)?.0))
+    };
+    Ok(query.query_map([], read)?.collect::<rusqlite::Result<_>>()?)
 }
 
 /// The cases that have ended any run as failed or blocked, by the keys that they had then.

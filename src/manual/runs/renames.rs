@@ -54,6 +54,7 @@ fn has_same_steps(one: &Case, other: &Case) -> bool {
     one.steps == other.steps
         && one.expected_result == other.expected_result
         && one.data == other.data
+        && setup(one) == setup(other)
 }
 
 /// Says whether the entry's case has been edited since the run saw it, so that it now asks for
@@ -71,7 +72,8 @@ pub fn is_rewritten(db: &Connection, entry: &Entry) -> Result<bool> {
     let then = snapshots::case(db, entry)?;
     let was = demands(&then);
     // A run that was taken from another tool's report may know only the title.
-    let has_other_demands = !was.is_empty() && !is_masked_form(&was, &demands(&now));
+    let has_other_demands = !was.is_empty()
+        && !(is_masked_form(&was, &demands(&now)) && is_masked_form(&setup(&then), &setup(&now)));
     let title_likeness =
         strsim::sorensen_dice(&then.title.to_lowercase(), &now.title.to_lowercase());
     Ok(has_other_demands || (then.title != now.title && title_likeness < SAME_TITLE))
@@ -82,6 +84,15 @@ fn demands(case: &Case) -> String {
     let steps = case.steps.iter().flat_map(|step| [Some(&step.action), step.expected.as_ref()]);
     let cells = case.data.iter().flat_map(|table| table.rows.iter().flatten());
     let texts = steps.flatten().chain(&case.expected_result).chain(cells);
+    folded(texts)
+}
+
+/// The same steps prove something else when they begin elsewhere, or use other data.
+fn setup(case: &Case) -> String {
+    folded(case.preconditions.iter().chain(&case.test_data))
+}
+
+fn folded<'a>(texts: impl Iterator<Item = &'a String>) -> String {
     String::from_iter(texts.flat_map(|text| text.split_whitespace())).to_lowercase()
 }
 

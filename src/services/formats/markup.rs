@@ -28,7 +28,11 @@ fn as_written(source: &str) -> impl Iterator<Item = Piece<'_>> {
 pub fn read(source: &str) -> Vec<Piece<'_>> {
     let parser = Parser::new_ext(source, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH);
     // A line like `[user]: admin` would vanish as the definition of a link.
-    if parser.reference_definitions().iter().any(|(_, link)| !is_web_address(&link.dest)) {
+    let has_definition =
+        parser.reference_definitions().iter().any(|(_, link)| !is_web_address(&link.dest));
+    // `> 5 rows` and `- 5 degrees` have a sign, and are no quotation and no list.
+    let has_sign = regex_is_match!(r"(?m)^ *(>=?|\+) +[0-9]|^ *>[=0-9]|\A[-#] +[0-9].*\z", source);
+    if has_definition || has_sign {
         let [start, end] =
             [Event::Start(Tag::Paragraph), Event::End(TagEnd::Paragraph)].map(Piece::Markdown);
         return [start].into_iter().chain(as_written(source)).chain([end]).collect();
@@ -109,8 +113,14 @@ fn is_part_of_a_value(source: &str, range: &Range<usize>, event: &Event<'_>) -> 
         let is_address = is_web_address(dest_url) || *link_type == pulldown_cmark::LinkType::Email;
         return !is_address && written.ends_with([')', '>']);
     }
-    let is_in_word = source[..range.start].ends_with(|c: char| c.is_ascii_alphanumeric());
-    is_in_word || regex_is_match!(r"^(__\w+__|~[^~]+~|\*[./]\S*\*)$", written)
+    let is_word_character = |c: char| c.is_ascii_alphanumeric();
+    let before = &source[..range.start];
+    let is_single_mark = matches!(event, Event::Start(Tag::Emphasis));
+    let is_in_word = before.ends_with(is_word_character)
+        || (is_single_mark && source[range.end..].starts_with(is_word_character));
+    let is_in_path =
+        before.ends_with(['/', '\\']) && (is_single_mark || written.contains(['/', '\\']));
+    is_in_word || is_in_path || regex_is_match!(r"^(__\w+__|~[^~]+~|\*[./]\S*\*)$", written)
 }
 
 /// Whether a backslash before this place was taken for an escape, and is part of a path.
@@ -233,6 +243,10 @@ mod tests {
             "Type <b onclick=x> and &amp; &#60;",
             "p*ss*word or 2*3*4, __init__, ~a~ and *.tar.*",
             r"C:\temp\_x and \\server\share\.hidden",
+            "Dial *123*1# and open /tmp/_a_/b or src/**/test/**/*.js and 2*3*4",
+            "> 5 rows",
+            "+ 49 30 1234",
+            "- 5 degrees",
             "[user]: admin",
             "[x](javascript:alert(1)) and <javascript:alert(1)> and list[0](1)",
             "---",

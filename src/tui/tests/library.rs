@@ -47,6 +47,17 @@ fn the_tree_unfolds_runs_a_folder_and_rolls_up_its_results() {
 }
 
 #[test]
+fn the_tree_shows_a_pass_only_when_it_is_whole_and_a_persons() {
+    let mut rig = nested();
+    rig.press("jE⏎⏎firefox, safari⏎⏎p2");
+    rig.hides("✓1");
+    rig.agent_records(1, crate::manual::runs::Outcome::Passed);
+    rig.hides("✓1");
+    rig.press("1y2");
+    rig.shows("✓1 1");
+}
+
+#[test]
 fn search_reads_steps_and_fields_and_marks_a_guess() {
     let mut rig = nested();
     rig.press("/status:dra");

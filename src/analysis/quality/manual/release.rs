@@ -2,7 +2,7 @@
 //!
 //! It informs, and decides nothing. The gate judges one build, and counts no other build's passes.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use lazy_regex::regex_captures;
 use serde::Serialize;
@@ -12,7 +12,7 @@ use super::standings::{Slot, Standing, Standings};
 use crate::base::error::{Result, refuse};
 use crate::base::text;
 use crate::base::workspace::Workspace;
-use crate::manual::cases::{self, CaseKey, CaseSummary};
+use crate::manual::cases::{self, CaseSummary};
 use crate::manual::runs::history::RunSummary;
 use crate::manual::runs::{self, Outcome};
 
@@ -111,7 +111,7 @@ fn version_of(build: &str) -> Option<&str> {
 }
 
 impl Builds {
-    /// Takes exactly these builds or, if none is named, those of the newest run's version.
+    /// Takes exactly these builds, given oldest first, or, if none is named, those of the newest run's version.
     pub fn named(ws: &Workspace, names: &[String]) -> Result<Self> {
         let all = super::runs(ws)?;
         if names.is_empty() {
@@ -122,7 +122,11 @@ impl Builds {
             let near = text::nearest(name, known).map(|near| format!("; did you mean `{near}`?"));
             refuse!(RunNotFound, "no run has the build `{name}`{}", near.unwrap_or_default());
         }
-        Self::of(ws, |build| names.iter().any(|name| Some(name.as_str()) == build))
+        let position =
+            |build: Option<&str>| names.iter().position(|name| Some(name.as_str()) == build);
+        let mut builds = Self::of(ws, |build| position(build).is_some())?;
+        builds.0.sort_by_key(|build| std::cmp::Reverse(position(build.name.as_deref())));
+        Ok(builds)
     }
 
     /// Takes this build, and the others of its version.
@@ -192,6 +196,22 @@ impl Builds {
         }
     }
 
+    /// A failure counts even if its case is out of scope, or its file is gone.
+    fn failures_outside(&self, ws: &Workspace, scope: &Scope) -> Result<Vec<CaseResult>> {
+        let tested = self.0.iter().flat_map(|build| build.standings.keys());
+        let mut failures = Vec::new();
+        for key in BTreeSet::from_iter(tested.filter(|key| !scope.has(key))) {
+            let result =
+                self.result_of(&CaseSummary { key: key.clone(), ..CaseSummary::default() }, scope);
+            if result.state < State::Untested {
+                let title =
+                    cases::load(ws, key)?.map_or("(its file is gone)".into(), |case| case.title);
+                failures.push(CaseResult { title, ..result });
+            }
+        }
+        Ok(failures)
+    }
+
     fn workloads(&self, ws: &Workspace) -> Result<Vec<Workload>> {
         let mut people = BTreeMap::new();
         for summary in self.0.iter().flat_map(|build| &build.runs) {
@@ -232,12 +252,8 @@ impl Release {
         };
         let mut results =
             Vec::from_iter(scope.cases.iter().map(|case| builds.result_of(case, &scope)));
-        if selection.is_none() && scope.selection.is_some() {
-            let in_scope: HashSet<&CaseKey> = scope.cases.iter().map(|case| &case.key).collect();
-            let all = cases::summaries(ws)?;
-            let others = all.iter().filter(|case| !in_scope.contains(&case.key));
-            let others = others.map(|case| builds.result_of(case, &scope));
-            results.extend(others.filter(|result| result.state < State::Untested));
+        if selection.is_none() {
+            results.extend(builds.failures_outside(ws, &scope)?);
         }
         results.sort_by_key(|result| result.state);
 
@@ -260,6 +276,12 @@ impl Release {
         let of = self.selection.as_ref().map(|name| format!(" of {name}")).unwrap_or_default();
         let on = text::non_blank(self.builds.join(", ")).unwrap_or("no build yet".into());
         let states = text::non_blank(tally(self.cases.iter().map(|case| case.state)));
-        format!("{cases}{of} on {on}: {}", states.unwrap_or("nothing to test".into()))
+        let missing =
+            (!self.missing.is_empty()).then(|| format!("; {} missing", self.missing.len()));
+        format!(
+            "{cases}{of} on {on}: {}{}",
+            states.unwrap_or("nothing to test".into()),
+            missing.unwrap_or_default()
+        )
     }
 }

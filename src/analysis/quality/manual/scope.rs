@@ -86,6 +86,10 @@ impl Scope {
         })
     }
 
+    pub fn has(&self, key: &CaseKey) -> bool {
+        self.cases.binary_search_by_key(&key, |case| &case.key).is_ok()
+    }
+
     /// The case, or those of its data rows and configurations, that no run has.
     pub fn never_planned(&self, key: &CaseKey, planned: &[&Slot]) -> Vec<String> {
         if planned.is_empty() {
@@ -95,9 +99,10 @@ impl Scope {
             Some(count @ 1..) => Vec::from_iter((1..=*count).map(Some)),
             _ => vec![None],
         };
-        let any = self.configurations.is_empty().then_some(None);
+        let configurations = if self.has(key) { &self.configurations[..] } else { &[] };
+        let any = configurations.is_empty().then_some(None);
         let mut lacking = Vec::new();
-        for configuration in self.configurations.iter().map(Some).chain(any) {
+        for configuration in configurations.iter().map(Some).chain(any) {
             let wanted = configuration.map(|name| text::one_line(name).to_lowercase());
             let is_in = |slot: &Slot| {
                 wanted.is_none()
@@ -190,7 +195,7 @@ fn last_failures(
     results
 }
 
-/// A run without configurations stands for any, and so does one without data rows. Another
+/// A run without data rows stands for any, since the case may have lost them. Another
 /// environment stands for the failure's only if the build was not tested there at all.
 fn is_retested(
     key: &CaseKey,
@@ -202,11 +207,10 @@ fn is_retested(
     let (row, configuration) = failure.variant.split_once('@').unwrap_or((&failure.variant, ""));
     let row = row.trim_start_matches('#').parse::<usize>().ok();
     standings.of_case(key).any(|(slot, standing)| {
-        let is_in =
-            |own: &String| configuration.is_empty() || own.eq_ignore_ascii_case(configuration);
+        let is_in = |own: &String| own.to_lowercase() == configuration.to_lowercase();
         standing.outcome().is_some_and(|outcome| outcome != Outcome::Skipped)
             && (slot.row == row || slot.row.is_none() || row.is_none())
-            && slot.configuration.as_ref().is_none_or(is_in)
+            && (configuration.is_empty() || slot.configuration.as_ref().is_some_and(is_in))
             && (!needs_environment || slot.environment.as_ref() == environment)
     })
 }

@@ -26,14 +26,16 @@ pub struct Slot {
 }
 
 impl Slot {
-    /// Whether a result here answers an earlier one there. What is not named stands for any.
+    /// Whether a result here answers an earlier one there. A run that names no environment stands
+    /// for any, but a failure in a configuration is answered only there.
     pub fn stands_for(&self, earlier: &Self) -> bool {
         let folded = |name: &Option<String>| name.as_ref().map(|name| name.to_lowercase());
         let agrees = |own: Option<String>, other: Option<String>| {
             own.is_none() || other.is_none() || own == other
         };
         (self.row.is_none() || earlier.row.is_none() || self.row == earlier.row)
-            && agrees(folded(&self.configuration), folded(&earlier.configuration))
+            && (earlier.configuration.is_none()
+                || folded(&self.configuration) == folded(&earlier.configuration))
             && agrees(folded(&self.environment), folded(&earlier.environment))
     }
 }
@@ -207,6 +209,10 @@ impl Standings {
             standing.has_pass_in_cancelled_run |= is_cancelled && has_passed;
         }
         Ok(())
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &CaseKey> {
+        self.0.keys().map(|slot| &slot.key)
     }
 
     pub fn len(&self) -> usize {

@@ -9,7 +9,7 @@ use super::scope::Scope;
 use crate::base::error::Result;
 use crate::base::text;
 use crate::base::workspace::Workspace;
-use crate::manual::cases::{self, Selection};
+use crate::manual::cases;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Requirement {
@@ -67,11 +67,12 @@ impl Traceability {
             links.extend((!ids.is_empty()).then_some((case.key, (ids, case.bugs))));
         })?;
 
-        let everything = Scope::of(ws, Selection::default())?;
+        let scope = Scope::of_gate(ws)?;
+        let all = cases::summaries(ws)?;
         let mut by_id = HashMap::new();
-        for case in &everything.cases {
+        for case in &all {
             let Some((ids, known_bugs)) = links.get(&case.key) else { continue };
-            let mut result = builds.result_of(case, &everything);
+            let mut result = builds.result_of(case, &scope);
             result.bugs = BTreeSet::from_iter(result.bugs.iter().chain(known_bugs).cloned())
                 .into_iter()
                 .collect();
@@ -95,7 +96,7 @@ impl Traceability {
         Ok(Self {
             builds: builds.names(),
             requirements,
-            cases_without_requirement: everything.cases.len().saturating_sub(links.len()),
+            cases_without_requirement: all.len().saturating_sub(links.len()),
             unread_files: cases::unread_files(ws)?,
         })
     }

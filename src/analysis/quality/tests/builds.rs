@@ -117,3 +117,46 @@ fn only_a_pass_on_the_edited_text_counts_for_it() {
     project.record(run, &ann(), "TC-1", Passed);
     assert!(project.passes("1"));
 }
+
+#[test]
+fn a_misspelt_tag_or_value_in_the_scope_stops_the_gate() {
+    let project = Project::with_cases(2);
+    project.run("1", &[(1, Passed)]);
+    for (condition, unknown) in [
+        ("tags = ['smoke', 'paymnt']", "tag paymnt"),
+        ("search = 'priority:hihg'", "priority:hihg"),
+    ] {
+        project.write(
+            "testdeck.toml",
+            &format!("[gate]\nscope = 'plan'\n[selections.plan]\ncases = ['TC-1']\n{condition}"),
+        );
+        assert_eq!(project.faults("1"), [format!("untested_cases: {unknown} (no case has it)")]);
+    }
+}
+
+#[test]
+fn a_pass_does_not_outlast_its_preconditions() {
+    let project = Project::with_cases(1);
+    project.run("1", &[(1, Passed)]);
+    project
+        .write("test-cases/shop/1.md", &(case(1, "") + "## Preconditions\nA cart of 500 items\n"));
+    assert!(!project.passes("1"));
+}
+
+#[test]
+fn a_run_without_configurations_answers_no_failure_in_one() {
+    let project = Project::with_cases(1);
+    let first = project.start_in("1.0-a", &[1], &["safari"]);
+    project.record(first, &ann(), "TC-1", Failed);
+    project.run("1.0-b", &[(1, Passed)]);
+    assert!(!project.passes("1.0-b"));
+    assert_eq!(results(&project, &[]), ["TC-1 failed 1.0-a"]);
+}
+
+#[test]
+fn a_release_keeps_the_failure_of_a_deleted_case() {
+    let project = Project::with_cases(2);
+    project.run("1", &[(1, Passed), (2, Failed)]);
+    project.rename("test-cases/shop/2.md", "gone.md");
+    assert_eq!(results(&project, &[]), ["TC-1 passed 1", "TC-2 failed 1"]);
+}

@@ -8,6 +8,7 @@ use crate::base::project::Project;
 use crate::base::project::files::{self, MIB};
 use crate::base::store::batch::Batch;
 use crate::base::workspace::Workspace;
+use crate::manual::cases::cases_dir;
 
 /// `None` stands for a file that is not there.
 #[derive(Debug, Clone, PartialEq)]
@@ -55,6 +56,14 @@ impl FileChanges {
                 None => batch.remove(path)?,
             }
         }
-        batch.commit()
+        batch.commit()?;
+        let removed = self.0.iter().filter(|(_, versions)| versions.after.is_none());
+        let dir = cases_dir(ws.project())?;
+        for (path, _) in removed {
+            // Only an empty folder can be removed this way.
+            let inside = path.ancestors().skip(1).take_while(|folder| *folder != dir);
+            inside.take_while(|folder| std::fs::remove_dir(folder).is_ok()).for_each(drop);
+        }
+        Ok(())
     }
 }

@@ -285,7 +285,7 @@ impl Reader<'_> {
             || has_own_steps
             || part.tables.iter().any(|table| case::step_layout(table, self.options).is_some())
             || (inner.is_empty() && (is_form || (self.takes_any && has_text)));
-        (has_steps && !part.is_about_the_plan()).then_some(1)
+        (has_own_steps || (has_steps && !part.is_about_the_plan())).then_some(1)
     }
 
     /// Reads the checkboxes and tables under a heading that is no case itself.

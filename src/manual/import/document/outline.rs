@@ -157,6 +157,13 @@ fn with_ids_in_titles(lines: &[Line<'_>], habits: &Habits<'_>) -> Vec<Rewritten>
     joined
 }
 
+/// The title in a line such as `Ca 2: Log out`, whose word for a case is not known.
+fn numbered_title<'a>(line: &Line<'a>, habits: &Habits<'_>) -> Option<&'a str> {
+    let label = habits.label(line).filter(|label| habits.field_of(label.name).is_none())?;
+    (label.name.ends_with(|letter: char| letter.is_ascii_digit()) && !label.rest.is_empty())
+        .then_some(label.rest)
+}
+
 /// The line before this one, if it stands out like a title.
 fn caption_before(lines: &[Line<'_>], index: usize, habits: &Habits<'_>) -> Option<usize> {
     let at = lines[..index].iter().rposition(|line| !line.is_blank())?;
@@ -171,7 +178,7 @@ fn caption_before(lines: &[Line<'_>], index: usize, habits: &Habits<'_>) -> Opti
         });
     let is_plain_title = line.text.starts_with(char::is_alphabetic)
         && !line.text.ends_with('.')
-        && habits.label(line).is_none()
+        && (habits.label(line).is_none() || numbered_title(line, habits).is_some())
         && !follows_bare_label;
     let is_title = (bold_text(line.text).is_some() || (is_apart && is_plain_title))
         && !is_item(line)
@@ -214,7 +221,10 @@ fn with_heading_for_each_round(lines: &[Line<'_>], habits: &Habits<'_>) -> Vec<R
     for (start, caption) in starts.into_iter().rev() {
         match caption.filter(|_| has_captions) {
             Some(at) => {
-                rewritten[at].text = format!("{IMPLIED} {}", lines[at].text.replace("**", ""))
+                rewritten[at].text = format!(
+                    "{IMPLIED} {}",
+                    numbered_title(&lines[at], habits).unwrap_or(lines[at].text).replace("**", "")
+                )
             }
             None => {
                 let heading =

@@ -14,6 +14,8 @@ use crate::manual::import::vocabulary::{Meaning, TitleKind};
 const SENTENCE_WORDS: f64 = 2.5;
 /// A later column of lists must have so many more items to be the steps in place of an earlier one.
 const MORE_ITEMS: f64 = 0.25;
+/// In so many rows, the name of a module would come twice.
+const MANY_ROWS: usize = 6;
 
 /// Finds ids, the numbers of rows and steps, and priorities.
 pub fn find_codes(columns: &mut Candidates) {
@@ -34,7 +36,9 @@ pub fn find_codes(columns: &mut Candidates) {
             // A label's one value may as well be a version.
             _ if columns.setting.is_labels() && cells.distinct() < 2 => continue,
             Some(_) if columns.setting == Setting::Steps => Field::StepNumber,
-            Some(Counting::Restarting) if !is_leading => Field::StepNumber,
+            Some(Counting::Restarting) if !is_leading || follows_a_cases_id(columns, at) => {
+                Field::StepNumber
+            }
             Some(Counting::Rising) if is_leading && is_number => Field::Number,
             Some(Counting::Rising) if !is_leading && is_one_case(columns) && values[0] == "1" => {
                 Field::StepNumber
@@ -46,6 +50,29 @@ pub fn find_codes(columns: &mut Candidates) {
             columns.all[at].assign(field, Basis::Cells);
         }
     }
+}
+
+/// Whether an earlier column of ids is filled just where this one begins to count.
+fn follows_a_cases_id(columns: &Candidates, at: usize) -> bool {
+    let numbers = columns.all[at].profile.cells();
+    let begins_with_one = |column: &Candidate| {
+        let mut rows = column.profile.cells().iter().zip(numbers);
+        rows.all(|(id, number)| id.is_empty() != (numbering::step_number(number) == Some(1)))
+    };
+    columns.all[..at]
+        .iter()
+        .filter(|column| matches!(column.field(), Field::Id | Field::Number))
+        .any(begins_with_one)
+}
+
+/// A sheet in Arabic or Hebrew may be saved as it looks, with the rows' numbers in its last column.
+pub fn is_mirrored(columns: &Candidates) -> bool {
+    let is_right_to_left =
+        |value: &str| value.contains(|letter| ('\u{590}'..='\u{6ff}').contains(&letter));
+    let [first, .., last] = &columns.all[..] else { return false };
+    first.profile.is_prose()
+        && first.profile.mostly(is_right_to_left)
+        && (last.profile.has_ids() || last.profile.counting().is_some())
 }
 
 /// Whether the first text of the table is one title for all of its rows.
@@ -187,7 +214,15 @@ pub fn find_expectation(columns: &mut Candidates) {
         let one = &columns.all[first].profile;
         let other = &columns.all[second].profile;
         let is_much_shorter = one.mean_words() < other.mean_words() * 0.6;
-        if is_much_shorter && other.filled() >= one.filled() && !other.resembles(one) {
+        let has_numbers = |cells: &Profile| {
+            cells.values().all(|value| value.contains(|c: char| c.is_ascii_digit()))
+        };
+        let is_like_data = is_much_shorter
+            || (has_numbers(one)
+                && !other.mostly(|value| value.contains(|c: char| c.is_ascii_digit())));
+        let is_rival = other.filled() >= one.filled() && !other.resembles(one);
+        // Actual results are missing where a case was not run, and expected ones never are.
+        if is_rival && (is_like_data || other.filled() > one.filled()) {
             let [one, other] = [first, second].map(|at| columns.column(at));
             columns.ask(format!(
                 "both `{}` and `{}` could be the expected result; name one, as in {}",
@@ -195,6 +230,8 @@ pub fn find_expectation(columns: &mut Candidates) {
                 other.reference,
                 other.option_for(Field::Expected)
             ));
+        } else if is_rival && columns.setting == Setting::Cases {
+            columns.all[second].could_be = Some(Field::Expected);
         }
     }
     columns.all[first].assign(Field::Expected, Basis::Place);
@@ -223,9 +260,18 @@ pub fn find_title(columns: &mut Candidates) {
     let fullest = titles.iter().filter(|(at, _)| *at < body).map(|(_, cells)| cells.filled()).max();
     let unfitness = |(at, cells): &&(usize, Profile)| {
         let has_gaps = cells.filled() * 10 < fullest.unwrap_or(0) * 9;
-        (*at > body, has_gaps, !cells.has_clear_titles(), cells.mean_words() < 1.5)
+        let is_like_modules = cells.mean_words() < 1.5
+            && (cells.filled() < MANY_ROWS || cells.distinct() < cells.filled());
+        (*at > body, has_gaps, !cells.has_clear_titles(), is_like_modules)
     };
     if let Some((at, _)) = titles.iter().min_by_key(unfitness) {
+        let never_repeats =
+            |cells: &Profile| cells.filled() > 1 && cells.distinct() == cells.filled();
+        if let Some((rival, _)) =
+            titles.iter().find(|(other, cells)| other < at && never_repeats(cells))
+        {
+            columns.all[*rival].could_be = Some(Field::Title);
+        }
         // In a document, a heading is still the better title.
         columns.all[*at].meaning = Meaning::title(TitleKind::Summary);
         columns.all[*at].basis = Basis::Cells;

@@ -37,6 +37,8 @@ pub struct Candidate {
     pub basis: Basis,
     /// This is its number among columns such as `Step 1` and `Step 2`.
     pub series: Option<usize>,
+    /// It might as well hold this field, which another column got by its place.
+    pub could_be: Option<Field>,
 }
 
 impl Candidate {
@@ -47,6 +49,7 @@ impl Candidate {
             meaning: Meaning::of(Field::Custom),
             basis: Basis::Unknown,
             series: None,
+            could_be: None,
         }
     }
 
@@ -122,7 +125,7 @@ impl Candidates {
     }
 
     pub fn column(&self, position: usize) -> Column {
-        let Candidate { name, profile, meaning, basis, .. } = &self.all[position];
+        let Candidate { name, profile, meaning, basis, could_be, .. } = &self.all[position];
         let has_namesake = self.all[..position].iter().any(|earlier| earlier.name == *name);
         let reference = if has_namesake || fold(name).is_empty() {
             reading::letter_of(position)
@@ -139,6 +142,7 @@ impl Candidates {
             sample,
             position,
             is_front_matter: false,
+            could_be: could_be.filter(|_| *basis != Basis::Chosen),
         }
     }
 

@@ -39,6 +39,10 @@ pub fn infer(all: Vec<Candidate>, setting: Setting, options: &Options) -> Roles 
         by_header::find_series(&mut columns);
     }
     by_header::follow_hints(&mut columns);
+    let is_mirrored = is_table && by_content::is_mirrored(&columns);
+    if is_mirrored {
+        columns.all.reverse();
+    }
     by_content::find_codes(&mut columns);
     if is_table {
         by_header::doubt_loose_title(&mut columns);
@@ -55,6 +59,9 @@ pub fn infer(all: Vec<Candidate>, setting: Setting, options: &Options) -> Roles 
     }
     if !matches!(setting, Setting::Export | Setting::Steps) {
         by_content::find_surroundings(&mut columns);
+    }
+    if is_mirrored {
+        columns.all.reverse();
     }
     if is_table {
         by_header::settle_rivals(&mut columns);

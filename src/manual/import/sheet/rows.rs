@@ -12,6 +12,7 @@ use crate::manual::import::field::Field;
 use crate::manual::import::numbering;
 use crate::manual::import::options::Options;
 use crate::manual::import::reading::Reading;
+use crate::manual::import::roles::profile;
 use crate::manual::import::steps::{self, StepText};
 use crate::manual::import::vocabulary::{self, Word, fold};
 
@@ -383,6 +384,12 @@ impl Walk<'_> {
         let layout = &self.layout;
         let is_suite = |at: usize| layout.field_at(at) == Field::Suite;
         let mut cells = row.cells.clone();
+        // A ditto mark means the value above, as a blank cell does.
+        for (_, cell) in cells.iter_mut().enumerate().filter(|(at, _)| is_suite(*at)) {
+            if !cell.contains(char::is_alphanumeric) {
+                cell.clear();
+            }
+        }
         let first_suite = filled(&cells).map(|(at, _)| at).find(|&at| is_suite(at));
         let inherited = self.context.suites_above.iter().filter(|(at, _)| {
             !layout.has(Field::SuiteId) && first_suite.is_none_or(|first| *at < first)
@@ -431,9 +438,34 @@ impl Walk<'_> {
         self.done.extend(self.open.take());
     }
 
+    /// Totals and signatures below a table have neither the id that its cases have, nor any steps
+    /// to speak of.
+    fn leave_out_footer(&mut self) {
+        let numbered = self.done.iter().take_while(|open| !open.id.is_empty()).count();
+        let is_footer = |open: &Open| {
+            open.id.is_empty()
+                && !open.steps.is_empty()
+                && !open.steps.iter().any(|step| {
+                    profile::is_prose(&step.action)
+                        || profile::is_prose(&step.expected)
+                        || numbering::marker(&step.action).is_some()
+                })
+        };
+        if numbered > 1 && !self.layout.is_native && self.done[numbered..].iter().all(is_footer) {
+            for Open { draft, title, .. } in self.done.split_off(numbered) {
+                self.reading.leave_out(
+                    draft.origin,
+                    "it stands below the cases, and has no id",
+                    &title,
+                );
+            }
+        }
+    }
+
     /// Shared steps and preconditions may be defined after the cases that use them.
     fn finish(mut self) {
         self.close();
+        self.leave_out_footer();
         let (shared, cases): (Vec<_>, Vec<_>) =
             self.done.into_iter().partition(|open| open.is_shared);
         let shared_steps: HashMap<_, _> =

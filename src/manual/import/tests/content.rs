@@ -93,3 +93,63 @@ fn a_folder_keeps_its_tree_its_front_matter_and_its_images() {
     assert_eq!(import.files[0].left_out.len(), 2);
     assert_eq!(read().cases[0].fate, Fate::Unchanged);
 }
+
+#[test]
+fn yaml_values_stay_as_they_are_written() {
+    let yaml =
+        "---\n- id: 010\n  title: Unlock\n  steps: [0042, 1.10, 0x1F, 7]\n  expected: Open\n";
+    let cases = imported("a.yaml", yaml);
+    assert_eq!(
+        (&*cases[0].key.id, &*outline(&cases)[0]),
+        ("010", "a: Unlock [0042; 1.10; 0x1F; 7] = Open")
+    );
+}
+
+#[test]
+fn a_column_that_could_be_the_expectation_is_asked_about_or_named() {
+    let sheet = |first: [&str; 2]| {
+        format!(
+            "Nr,Mambo,Hatua,Kwanza,Pili\n1,Tuma pesa,1. Fungua 2. Tuma,{},Pesa zinatumwa kwa mteja\n\
+             2,Angalia salio,1. Fungua 2. Chagua,{},Salio linaonekana kwenye skrini\n",
+            first[0], first[1]
+        )
+    };
+    for first in
+        [["Programu ilikwama bila ujumbe", ""], ["kadi 4111 na kiasi 20", "agizo 55 na kiasi 10"]]
+    {
+        assert!(refusal("a.csv", sheet(first)).contains("--map expected=Pili"));
+    }
+    let import = Bench::new().import(
+        "a.csv",
+        sheet(["Programu ilikwama bila ujumbe", "Ilifanya kazi vizuri kabisa"]),
+        &[],
+    );
+    assert!(import.warnings[0].contains("`Pili` could also be the expected result"));
+}
+
+#[test]
+fn a_corrected_title_updates_the_cases() {
+    let sheet = "Nro,Aihe,Alku,Toimet,Tulos\n1,Sisään,Käyttäjä on luotu,1. Avaa 2. Paina,Etusivu avautuu heti\n\
+                 2,Ulos,Käyttäjä on sisällä,1. Valitse 2. Poistu,Lomake tulee näkyviin\n";
+    let bench = Bench::new();
+    assert!(bench.import("a.csv", sheet, &[]).warnings[0].contains("--map title=Aihe"));
+    assert_eq!(bench.import("a.csv", sheet, &["title=Aihe"]).tally(), "2 updated");
+}
+
+#[test]
+fn numbered_captions_in_an_unknown_word_begin_cases() {
+    let case = |number, title| {
+        format!(
+            "Ca {number}: {title}\nChuẩn bị: đã có tài khoản\nLàm:\n1. Mở trang\n2. Bấm nút\nPhải thấy: Trang {title} hiện ra\n\n"
+        )
+    };
+    let cases = imported("a.txt", case(1, "Một") + &case(2, "Hai"));
+    assert_eq!(outline(&cases)[1], "a: Hai [Mở trang; Bấm nút] = Trang Hai hiện ra");
+}
+
+#[test]
+fn totals_below_a_table_are_no_cases() {
+    let sheet =
+        "ID,Title,Steps,Expected\n1,Add,1. Press Add,Added\n2,Print,1. Print,Printed\n,Total,2,\n";
+    assert_eq!(imported("a.csv", sheet).len(), 2);
+}

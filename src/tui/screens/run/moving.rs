@@ -96,7 +96,10 @@ impl RunScreen {
             (_, 1..) => {
                 format!("Nothing is left to test; {reviews} to review · {review} goes there")
             }
-            _ => format!("Nothing is left for you; {pending} open with others"),
+            _ => format!(
+                "Nothing is left for you; {pending} open with others · {} goes to the next",
+                cx.key(Action::NextOpen)
+            ),
         });
     }
 
