@@ -72,8 +72,9 @@ pub fn is_rewritten(db: &Connection, entry: &Entry) -> Result<bool> {
     let then = snapshots::case(db, entry)?;
     let was = demands(&then);
     // A run that was taken from another tool's report may know only the title.
-    let has_other_demands = !was.is_empty()
-        && !(is_masked_form(&was, &demands(&now)) && is_masked_form(&setup(&then), &setup(&now)));
+    let asks_the_same =
+        is_masked_form(&was, &demands(&now)) && is_masked_form(&setup(&then), &setup(&now));
+    let has_other_demands = !was.is_empty() && !asks_the_same;
     let title_likeness =
         strsim::sorensen_dice(&then.title.to_lowercase(), &now.title.to_lowercase());
     Ok(has_other_demands || (then.title != now.title && title_likeness < SAME_TITLE))

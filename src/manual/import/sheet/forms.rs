@@ -81,6 +81,15 @@ struct StepTable<'a> {
     place: usize,
 }
 
+impl StepTable<'_> {
+    /// Rows that leave the first two columns to the row above are the steps of several cases.
+    fn groups_its_rows(&self) -> bool {
+        let second_column = filled(&self.header.cells).nth(1).map(|(column, _)| column);
+        let first_filled = |row: &Row| filled(&row.cells).next().map(|(column, _)| column);
+        self.rows.iter().any(|row| row.width() > 1 && first_filled(row) > second_column)
+    }
+}
+
 #[derive(Default)]
 struct Form<'a> {
     origin: String,
@@ -258,7 +267,12 @@ impl<'a> Forms<'a> {
         let has_title = mostly(&|form| has(form, |field| field == Field::Title));
         let is_table_clear = table.question.is_none() && mostly(&|form| form.table.is_some());
         if !has_title {
-            return !is_table_clear && mostly(&|form| form.caption.is_some());
+            let is_table_under_banner = |form: &Form<'_>| {
+                form.passages.len() == 1
+                    && form.table.as_ref().is_some_and(StepTable::groups_its_rows)
+            };
+            return !is_table_clear
+                && mostly(&|form| form.caption.is_some() && !is_table_under_banner(form));
         }
 
         let is_whole_form =

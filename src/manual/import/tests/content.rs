@@ -133,7 +133,7 @@ fn a_corrected_title_updates_the_cases() {
                  2,Ulos,Käyttäjä on sisällä,1. Valitse 2. Poistu,Lomake tulee näkyviin\n";
     let bench = Bench::new();
     assert!(bench.import("a.csv", sheet, &[]).warnings[0].contains("--map title=Aihe"));
-    assert_eq!(bench.import("a.csv", sheet, &["title=Aihe"]).tally(), "2 updated");
+    assert_eq!(bench.import("a.csv", sheet, &["--map", "title=Aihe"]).tally(), "2 updated");
 }
 
 #[test]
@@ -152,4 +152,15 @@ fn totals_below_a_table_are_no_cases() {
     let sheet =
         "ID,Title,Steps,Expected\n1,Add,1. Press Add,Added\n2,Print,1. Print,Printed\n,Total,2,\n";
     assert_eq!(imported("a.csv", sheet).len(), 2);
+}
+
+#[test]
+fn cases_of_several_rows_under_a_banner_are_not_one_form() {
+    let sheet =
+        "Bank,,,\nZz,Qq,Ww,Rr\n1,Login,Open,Form\n,,Type,Home\n2,Logout,Menu,Shown\n,,Leave,Form\n";
+    assert!(refusal("a.csv", sheet).contains("--map"));
+
+    let bench = Bench::new();
+    let roles = ["--map", "title=Qq", "--map", "steps=Ww", "--map", "expected=Rr"];
+    assert_eq!(bench.import("a.csv", sheet, &roles).tally(), "2 new");
 }

@@ -44,10 +44,7 @@ fn no_name_leads_out_of_the_case_folder_and_no_text_breaks_a_case() {
     let paths = Vec::from_iter(
         cases.iter().take(5).map(|case| case.path.strip_prefix("test-cases/").unwrap()),
     );
-    assert_eq!(
-        paths,
-        ["imported/x.md", "shared/etc-y.md", "git/case.md", "c/z/A.md", "c/z/a-2.md"]
-    );
+    assert_eq!(paths, ["s/x.md", "shared/etc-y.md", "git/case.md", "c/z/A.md", "c/z/a-2.md"]);
     assert_eq!(cases[0].custom["source_id"], "../../x");
 }
 
