@@ -197,11 +197,8 @@ fn an_exported_test_passes_fails_with_the_application_and_is_linked_only_when_it
     assert!(!project.read("test-cases/shop/H.md").contains("automated_by"));
     shop.deploy(&[]);
     project.ok("automate A-frame B-shadow C-upload D-list E-form F-route G-popup H");
-    assert!(
-        project
-            .read("test-cases/shop/H.md")
-            .contains("automated_by: [\"e2e/recorded/shop-H.spec.ts\"]")
-    );
+    let case = project.read("test-cases/shop/H.md");
+    assert!(case.contains("automated_by: [e2e/recorded/shop-H.spec.ts]"), "{case}");
     let spec = project.read("e2e/recorded/shop-H.spec.ts");
     assert!(spec.contains("test.step('2. Remove the teapot'") && !spec.contains(PASSWORD));
 
