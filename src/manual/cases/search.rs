@@ -2,15 +2,17 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 
 use lazy_regex::regex;
 use serde_json::Value;
 
 use super::model::{Case, Priority};
-use super::{suites, word_match};
+use super::suites;
+use super::word_match::WordList;
 
 /// A hit in the title, address or tags outranks any in the text below them.
-const HEADLINE_BONUS: u32 = 8;
+const HEADLINE_BONUS: u8 = 8;
 /// A longer value is prose. It is found by its words.
 const LONGEST_VALUE: usize = 200;
 const BUILT_IN_FIELDS: [&str; 5] = ["tag", "priority", "component", "suite", "requirement"];
@@ -25,26 +27,29 @@ pub struct Hits {
     pub unknown_values: Vec<String>,
 }
 
-/// The positions of the cases that have a word.
-#[derive(Default)]
-struct Uses {
-    in_headline: Vec<u32>,
-    in_text: Vec<u32>,
+/// A case that has a word.
+#[derive(Clone, Copy)]
+struct Use {
+    case: u32,
+    is_in_headline: bool,
 }
 
 /// A typed word is compared with each distinct word once, however many cases have it.
 #[derive(Default)]
 pub struct SearchIndex {
     case_count: usize,
-    words: Vec<Box<str>>,
-    uses: Vec<Uses>,
+    words: WordList,
+    /// The uses of all words, in the words' order.
+    uses: Vec<Use>,
+    /// For each word, this is its part of `uses`.
+    uses_of_word: Vec<Range<usize>>,
     /// For each field and each of its values, the cases that have it.
     fields: HashMap<String, BTreeMap<String, Vec<u32>>>,
 }
 
 #[derive(Default)]
 pub(super) struct IndexBuilder {
-    words: HashMap<Box<str>, Uses>,
+    words: HashMap<Box<str>, Vec<Use>>,
     fields: HashMap<String, BTreeMap<String, Vec<u32>>>,
 }
 
@@ -65,14 +70,16 @@ fn values_of(value: &Value) -> Vec<String> {
 
 impl IndexBuilder {
     pub fn add(&mut self, position: u32, case: &Case) {
+        let in_headline = Use { case: position, is_in_headline: true };
+        let in_text = Use { case: position, is_in_headline: false };
         let address = case.key.to_string();
         for text in [&case.title, &address].into_iter().chain(&case.tags) {
-            self.add_words(position, text, |uses| &mut uses.in_headline);
+            self.add_words(text, in_headline);
         }
         let cells = case.data.iter().flat_map(|table| table.rows.iter().flatten());
         let references = case.requirements.iter().chain(&case.bugs).chain(&case.component);
         for text in case.texts().chain(cells.chain(references).map(String::as_str)) {
-            self.add_words(position, text, |uses| &mut uses.in_text);
+            self.add_words(text, in_text);
         }
 
         self.add_value(position, "priority", case.priority.name());
@@ -82,7 +89,7 @@ impl IndexBuilder {
         case.requirements.iter().for_each(|id| self.add_value(position, "requirement", id));
         for (name, value) in &case.custom {
             for value in values_of(value) {
-                self.add_words(position, &value, |uses| &mut uses.in_text);
+                self.add_words(&value, in_text);
                 // An import keeps the source's own word for a priority under that name.
                 if !BUILT_IN_FIELDS.contains(&as_typed(name).as_str()) {
                     self.add_value(position, name, &value);
@@ -91,14 +98,13 @@ impl IndexBuilder {
         }
     }
 
-    fn add_words(&mut self, position: u32, text: &str, list: fn(&mut Uses) -> &mut Vec<u32>) {
+    /// Only a case's first use of a word is kept, so its headline must be added first.
+    fn add_words(&mut self, text: &str, used: Use) {
         for word in text.to_lowercase().split_whitespace() {
-            let cases = match self.words.get_mut(word) {
-                Some(uses) => list(uses),
-                None => list(self.words.entry(word.into()).or_default()),
-            };
-            if cases.last() != Some(&position) {
-                cases.push(position);
+            match self.words.get_mut(word) {
+                Some(uses) if uses.last().is_some_and(|last| last.case == used.case) => {}
+                Some(uses) => uses.push(used),
+                None => drop(self.words.insert(word.into(), vec![used])),
             }
         }
     }
@@ -114,9 +120,15 @@ impl IndexBuilder {
         for field in BUILT_IN_FIELDS {
             self.fields.entry(field.into()).or_default();
         }
-        let (words, mut uses): (Vec<_>, Vec<_>) = self.words.into_iter().unzip();
-        uses.iter_mut().for_each(|uses| uses.in_text.shrink_to_fit());
-        SearchIndex { case_count, words, uses, fields: self.fields }
+        let mut index = SearchIndex { case_count, fields: self.fields, ..SearchIndex::default() };
+        index.uses.reserve_exact(self.words.values().map(Vec::len).sum());
+        for (word, uses) in self.words {
+            let first = index.uses.len();
+            index.words.push(&word);
+            index.uses.extend(uses);
+            index.uses_of_word.push(first..index.uses.len());
+        }
+        index
     }
 }
 
@@ -138,17 +150,17 @@ impl SearchIndex {
         }
 
         let mut totals = vec![Some(0); self.case_count];
-        let mut add = |scores: Vec<Option<u32>>| {
+        let mut add = |scores: Vec<Option<u8>>| {
             for (total, score) in totals.iter_mut().zip(scores) {
-                *total = total.zip(score).map(|(total, score)| total + score);
+                *total = total.zip(score).map(|(total, score)| total + u32::from(score));
             }
         };
         wanted.iter().for_each(|(field, values)| add(self.with_any_value(field, values)));
         let mut guessed = Vec::new();
         for word in words.into_iter().filter(|word| !word.is_empty()) {
-            let scores = word_match::scores(word, &self.words);
+            let scores = self.words.scores(word);
             guessed.extend(scores.is_guess.then(|| word.to_owned()));
-            add(self.best_for_each_case(&scores.of_texts));
+            add(self.best_for_each_case(&scores.of_words));
         }
 
         let mut positions = Vec::from_iter((0..self.case_count).filter(|at| totals[*at].is_some()));
@@ -176,7 +188,7 @@ impl SearchIndex {
     }
 
     /// A complete value means only itself: `suite:pay` leaves out `payments` if `pay` exists.
-    fn with_any_value(&self, field: &str, wanted: &[String]) -> Vec<Option<u32>> {
+    fn with_any_value(&self, field: &str, wanted: &[String]) -> Vec<Option<u8>> {
         let mut scores = vec![None; self.case_count];
         let Some(values) = self.fields.get(field) else { return scores };
         for typed in wanted {
@@ -190,15 +202,13 @@ impl SearchIndex {
         scores
     }
 
-    fn best_for_each_case(&self, of_words: &[Option<u8>]) -> Vec<Option<u32>> {
+    fn best_for_each_case(&self, of_words: &[(usize, u8)]) -> Vec<Option<u8>> {
         let mut best = vec![None; self.case_count];
-        for (uses, score) in self.uses.iter().zip(of_words) {
-            let Some(score) = score.map(u32::from) else { continue };
-            for (cases, bonus) in [(&uses.in_headline, HEADLINE_BONUS), (&uses.in_text, 0)] {
-                for position in cases {
-                    let best = &mut best[*position as usize];
-                    *best = (*best).max(Some(score + bonus));
-                }
+        for (word, score) in of_words {
+            for used in &self.uses[self.uses_of_word[*word].clone()] {
+                let bonus = if used.is_in_headline { HEADLINE_BONUS } else { 0 };
+                let best = &mut best[used.case as usize];
+                *best = (*best).max(Some(score + bonus));
             }
         }
         best

@@ -1,6 +1,8 @@
-//! How well one typed word matches each of many texts. Both are in lower case.
+//! How well one typed word matches each of many words. All are in lower case, without spaces.
 
 use std::str::Chars;
+
+use memchr::memmem;
 
 const MAX_WORD_CHARS: usize = 64;
 const MIN_CHARS_FOR_A_TYPO: usize = 5;
@@ -8,40 +10,68 @@ const MIN_CHARS_FOR_A_TYPO: usize = 5;
 const MAX_LEFT_OUT: u8 = 2;
 
 pub struct Scores {
-    /// The higher the better, and `None` for a text that does not match.
-    pub of_texts: Vec<Option<u8>>,
+    /// Each word that matches, by its position in the list. The higher its score, the better.
+    pub of_words: Vec<(usize, u8)>,
     pub is_guess: bool,
 }
 
-/// A word that occurs anywhere as typed is taken at its word; only otherwise is it a guess.
-pub fn scores(word: &str, texts: &[impl AsRef<str>]) -> Scores {
-    let word: String = word.chars().take(MAX_WORD_CHARS).collect();
-    let exact: Vec<_> = texts.iter().map(|text| exact_score(&word, text.as_ref())).collect();
-    if exact.iter().any(Option::is_some) {
-        return Scores { of_texts: exact, is_guess: false };
-    }
-
-    // One wrong digit is another case, not a slip.
-    let has_digit = word.contains(|c: char| c.is_ascii_digit());
-    let may_slip = word.chars().count() >= MIN_CHARS_FOR_A_TYPO && !has_digit;
-    let allowed = Mistakes { wrong: may_slip.into(), left_out: MAX_LEFT_OUT };
-    let guesses: Vec<_> = texts.iter().map(|text| guess(&word, text.as_ref(), allowed)).collect();
-    let best = guesses.iter().copied().max().flatten();
-    let of_texts = guesses.into_iter().map(|score| score.filter(|_| score == best)).collect();
-    Scores { of_texts, is_guess: true }
+/// The words lie in one text, each on a line, so that one quick pass searches them all.
+#[derive(Default)]
+pub struct WordList {
+    lines: String,
+    starts: Vec<usize>,
 }
 
-/// A point each for beginning the text, beginning a word and ending one.
-fn exact_score(word: &str, text: &str) -> Option<u8> {
-    if !text.contains(word) {
-        return None;
+impl WordList {
+    pub fn push(&mut self, word: &str) {
+        self.starts.push(self.lines.len());
+        self.lines.push_str(word);
+        self.lines.push('\n');
     }
-    let score = |(at, _)| {
-        let begins_word = !text[..at].ends_with(char::is_alphanumeric);
-        let ends_word = !text[at + word.len()..].starts_with(char::is_alphanumeric);
-        u8::from(at == 0) + u8::from(begins_word) + u8::from(ends_word)
-    };
-    text.match_indices(word).map(score).max()
+
+    /// A word that occurs anywhere as typed is meant so; only otherwise is it a guess.
+    pub fn scores(&self, typed: &str) -> Scores {
+        let typed: String = typed.chars().take(MAX_WORD_CHARS).collect();
+        let exact = self.exact_scores(&typed);
+        if exact.is_empty() {
+            Scores { of_words: self.best_guesses(&typed), is_guess: true }
+        } else {
+            Scores { of_words: exact, is_guess: false }
+        }
+    }
+
+    /// A point each for beginning the word, beginning a part of it, and ending one.
+    fn exact_scores(&self, typed: &str) -> Vec<(usize, u8)> {
+        let mut scores = Vec::new();
+        let mut position = 0;
+        for at in memmem::find_iter(self.lines.as_bytes(), typed) {
+            while self.starts.get(position + 1).is_some_and(|next| *next <= at) {
+                position += 1;
+            }
+            let begins_word = at == self.starts[position];
+            let begins_part = !self.lines[..at].ends_with(char::is_alphanumeric);
+            let ends_part = !self.lines[at + typed.len()..].starts_with(char::is_alphanumeric);
+            let score = u8::from(begins_word) + u8::from(begins_part) + u8::from(ends_part);
+            match scores.last_mut() {
+                Some((last, best)) if *last == position => *best = score.max(*best),
+                _ => scores.push((position, score)),
+            }
+        }
+        scores
+    }
+
+    fn best_guesses(&self, typed: &str) -> Vec<(usize, u8)> {
+        // One wrong digit is another case, not a slip.
+        let has_digit = typed.contains(|letter: char| letter.is_ascii_digit());
+        let may_slip = typed.chars().count() >= MIN_CHARS_FOR_A_TYPO && !has_digit;
+        let allowed = Mistakes { wrong: may_slip.into(), left_out: MAX_LEFT_OUT };
+
+        let scored = |(position, word)| Some((position, guess(typed, word, allowed)?));
+        let mut guesses = Vec::from_iter(self.lines.lines().enumerate().filter_map(scored));
+        let best = guesses.iter().map(|(_, score)| *score).max();
+        guesses.retain(|(_, score)| Some(*score) == best);
+        guesses
+    }
 }
 
 /// How many mistakes of each kind are still allowed.
@@ -98,15 +128,17 @@ fn spare(word: Chars<'_>, text: Chars<'_>, allowed: Mistakes) -> Option<u8> {
 mod tests {
     #[test]
     fn a_whole_word_comes_first_and_only_the_nearest_guesses_count() {
-        let texts =
-            ["discard it", "pay by card", "cards", "checkout", "проверка"].map(String::from);
-        let scores = |word| super::scores(word, &texts).of_texts;
-        assert_eq!(scores("card"), [Some(1), Some(2), Some(2), None, None]);
-        for (word, meant) in [("chkout", 3), ("xheckout", 3), ("chekcout", 3), ("провекра", 4)]
-        {
-            let found = scores(word).into_iter().enumerate().filter(|(_, score)| score.is_some());
-            assert_eq!(Vec::from_iter(found.map(|(index, _)| index)), [meant], "{word}");
+        let mut list = super::WordList::default();
+        for word in ["discard", "discard/card", "cards", "checkout", "проверка", "card"] {
+            list.push(word);
         }
-        assert_eq!(scores("cart"), [None; 5]);
+        let scores = |typed| list.scores(typed).of_words;
+        assert_eq!(scores("card"), [(0, 1), (1, 2), (2, 2), (5, 3)]);
+        for (typed, meant) in [("chkout", 3), ("xheckout", 3), ("chekcout", 3), ("провекра", 4)]
+        {
+            let found = Vec::from_iter(scores(typed).into_iter().map(|(position, _)| position));
+            assert_eq!(found, [meant], "{typed}");
+        }
+        assert_eq!(scores("cart"), []);
     }
 }

@@ -6,7 +6,9 @@ use super::{Attempt, Run, Verdict, access, load};
 use crate::base::error::Result;
 use crate::base::workspace::Workspace;
 
-pub const RUNS_COUNTED: u32 = 20;
+const MOST_RUNS: u32 = 20;
+/// Counting reads whole runs, so it stops before the one that would take it past so many cases.
+const MOST_CASES: usize = 20_000;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Record {
@@ -16,13 +18,31 @@ pub struct Record {
     pub overruled: usize,
 }
 
-/// By each agent's name, over the newest runs.
-pub fn of_recent_runs(ws: &Workspace) -> Result<BTreeMap<String, Record>> {
-    let mut records = BTreeMap::new();
-    for summary in access::newest(ws, RUNS_COUNTED)? {
-        count(&load(ws, summary.id)?, &mut records);
+#[derive(Debug, Default, PartialEq)]
+pub struct Records {
+    /// So many of the newest runs were counted.
+    pub runs: usize,
+    pub by_agent: BTreeMap<String, Record>,
+}
+
+pub fn of_recent_runs(ws: &Workspace) -> Result<Records> {
+    let newest = access::newest(ws, MOST_RUNS)?;
+    let runs = runs_to_count(newest.iter().map(|summary| summary.totals.total));
+    let mut by_agent = BTreeMap::new();
+    for summary in &newest[..runs] {
+        count(&load(ws, summary.id)?, &mut by_agent);
     }
-    Ok(records)
+    Ok(Records { runs, by_agent })
+}
+
+/// The newest run is counted whatever its size.
+fn runs_to_count(sizes: impl Iterator<Item = usize>) -> usize {
+    let mut cases = 0;
+    let fits = |(position, size): &(usize, usize)| {
+        cases += size;
+        *position == 0 || cases <= MOST_CASES
+    };
+    sizes.enumerate().take_while(fits).count()
 }
 
 /// A person who replaces a verdict by the same one has agreed with it.
@@ -40,5 +60,18 @@ fn count(run: &Run, records: &mut BTreeMap<String, Record>) {
                 usize::from(verdict.confirmed_by.is_some() || verdict.overruled_by.is_some());
             record.overruled += usize::from(is_overruled(attempt, verdict));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::runs_to_count;
+
+    #[test]
+    fn large_runs_shorten_the_count() {
+        assert_eq!(runs_to_count([10, 10, 10].into_iter()), 3);
+        assert_eq!(runs_to_count([1_000, 100_000, 10].into_iter()), 1);
+        assert_eq!(runs_to_count([100_000, 10].into_iter()), 1);
+        assert_eq!(runs_to_count([].into_iter()), 0);
     }
 }

@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use super::Rig;
+use super::{Rig, events};
+use crate::tui::worker::{Lane, Message};
 
 fn case(id: &str, front: &str, title: &str) -> String {
     format!(
@@ -158,4 +159,23 @@ fn a_columns_role_is_changed_beside_the_sample_and_remembered() {
     rig.shows("Imported: 1 new");
     rig.press("Icases.csv⏎");
     rig.shows("Import: 1 unchanged");
+}
+
+#[test]
+fn visits_to_history_do_not_pile_up_slow_reads() {
+    let mut rig = Rig::in_checkout();
+    let mut slow_reads = 0;
+    for event in events(&"15".repeat(30)) {
+        rig.app.handle(Message::Input(event));
+        rig.app.settle();
+        while rig.app.cx.workers.has_ordered_work() {
+            match rig.messages.blocking_recv().unwrap() {
+                Message::Done(Lane::Browsing, _) => slow_reads += 1,
+                message => rig.app.handle(message),
+            }
+            rig.app.settle();
+        }
+    }
+    // One read is for the gate, and one for the agents' record.
+    assert!(slow_reads <= 2, "{slow_reads}");
 }

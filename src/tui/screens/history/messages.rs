@@ -5,6 +5,7 @@ use crate::analysis::quality::overview::Overview;
 use crate::base::error::Result;
 use crate::base::metric::Metric;
 use crate::manual::runs::Run;
+use crate::manual::runs::agents_record::Records;
 use crate::manual::runs::history::RunSummary;
 
 pub struct Judgement {
@@ -16,7 +17,7 @@ pub struct Judgement {
 pub enum Message {
     Runs(Result<Vec<RunSummary>>),
     Preview(Run),
-    Agents(std::collections::BTreeMap<String, crate::manual::runs::agents_record::Record>),
+    Agents(Result<Records>),
     Judged(Result<Judgement>),
     Summed(Result<super::release::Summed>),
     /// A waiver has been given or withdrawn.

@@ -133,7 +133,7 @@ impl Screen for History {
         match message {
             Message::Runs(loaded) => self.list.take_loaded(cx, loaded),
             Message::Preview(run) => self.list.preview = Some(run),
-            Message::Agents(records) => self.list.agents = records,
+            Message::Agents(counted) => self.list.take_agents(cx, counted),
             Message::Judged(judged) => self.quality.take_judged(cx, judged),
             Message::Summed(summed) => self.release.take_summed(cx, summed),
             Message::GateChanged(gate) => self.quality.take_changed_gate(cx, gate),
@@ -181,6 +181,7 @@ impl Screen for History {
         if cx.screen == ScreenId::History {
             self.list.load(cx);
             self.list.load_preview(cx);
+            self.list.load_agents(cx);
             self.quality.load(cx, &self.list, self.shown == Some(PaneId::Quality));
             if matches!(self.shown, Some(PaneId::Release(_))) {
                 self.release.load(cx);

@@ -1,7 +1,5 @@
 //! The list of every run, newest first.
 
-use std::collections::BTreeMap;
-
 use super::messages::Message;
 use crate::base::error::Result;
 use crate::manual::runs::history::RunSummary;
@@ -24,8 +22,9 @@ pub struct RunList {
     /// The run to compare with.
     pub selected: Option<RunId>,
     pub preview: Option<Run>,
-    /// How each agent's recent verdicts have fared, by its name.
-    pub agents: BTreeMap<String, agents_record::Record>,
+    /// How each agent's recent verdicts have fared.
+    pub agents: agents_record::Records,
+    agents_reload: Reload,
     /// The preview's first line.
     pub top: usize,
     previewed: Option<RunSummary>,
@@ -91,7 +90,7 @@ impl RunList {
         self.reload.end();
         // Counting reads whole runs, so it is done once for each visit.
         if !self.is_loaded {
-            cx.spawn(Lane::Browsing, |ws| agents_record::of_recent_runs(ws).map(Message::Agents));
+            self.agents_reload.want();
         }
         match loaded {
             Ok(runs) => cx.needs_draw |= self.set_runs(runs),
@@ -99,6 +98,23 @@ impl RunList {
                 self.is_loaded = true;
                 cx.refuse(&error);
             }
+        }
+    }
+
+    pub fn load_agents(&mut self, cx: &mut Context) {
+        if self.agents_reload.begin() {
+            cx.spawn_quietly(Lane::Browsing, agents_record::of_recent_runs, Message::Agents);
+        }
+    }
+
+    pub fn take_agents(&mut self, cx: &mut Context, counted: Result<agents_record::Records>) {
+        self.agents_reload.end();
+        match counted {
+            Ok(records) => {
+                cx.needs_draw |= records != self.agents;
+                self.agents = records;
+            }
+            Err(error) => cx.refuse(&error),
         }
     }
 

@@ -6,7 +6,7 @@ use ratatui::layout::{Layout, Rect};
 
 use super::runs::RunList;
 use crate::base::text;
-use crate::manual::runs::agents_record::{RUNS_COUNTED, Record};
+use crate::manual::runs::agents_record::Record;
 use crate::manual::runs::{Run, RunStatus, Status};
 use crate::tui::action::Action;
 use crate::tui::context::{Context, Hit, ListId};
@@ -129,10 +129,14 @@ fn write_run(cx: &Context, lines: &mut Lines<'_>, run: &Run) {
 
 fn write_agents(lines: &mut Lines<'_>, history: &RunList) {
     lines.gap();
-    if !history.agents.is_empty() {
-        lines.paragraph(&format!("Agents, over the last {RUNS_COUNTED} runs"), Role::Muted);
+    if !history.agents.by_agent.is_empty() {
+        let runs = match history.agents.runs {
+            1 => "run".to_owned(),
+            count => format!("{count} runs"),
+        };
+        lines.paragraph(&format!("Agents, over the last {runs}"), Role::Muted);
     }
-    for (name, record) in &history.agents {
+    for (name, record) in &history.agents.by_agent {
         let Record { verdicts, reviewed, overruled } = record;
         let told = format!(
             "{name}: {}, {reviewed} reviewed, {overruled} overruled",
