@@ -195,8 +195,11 @@ impl<'a> Search<'a> {
             self.by_other_repair(),
             self.only_file_input(),
         ];
-        let mut judged =
-            Vec::from_iter(picks.into_iter().flatten().map(|pick| (self.difference(&pick), pick)));
+        let judge = |pick: Pick| (self.difference(&pick), pick);
+        let mut judged = Vec::from_iter(picks.into_iter().flatten().map(judge));
+        if judged.is_empty() {
+            judged.extend(self.by_surroundings().map(judge));
+        }
         judged.sort_by_key(|(difference, _)| difference.is_some());
         let (difference, pick) = judged.into_iter().next().unzip();
         let difference = difference.flatten();
@@ -267,6 +270,23 @@ impl<'a> Search<'a> {
             .filter(|&node| page.node(node).tag == old.tag)
             .find_map(|node| self.repairs.iter().find(|repair| repair.found.contains(&node)))?;
         Some(self.pick(repair.found.clone()))
+    }
+
+    /// Without its text, a value in a card looks like every other. The words around it tell.
+    fn by_surroundings(&self) -> Option<Pick> {
+        let Problem { page, purpose, .. } = *self.problem;
+        let old = &self.fingerprint.filter(|_| purpose.tests_text() && !self.is_list())?.element;
+        // Where no word introduces it, only its place tells it from a value right beside it.
+        let is_in_place = |new: &Element| {
+            !self.old.terms.is_empty()
+                || new.xpath.rsplit('/').next() == old.xpath.rsplit('/').next()
+        };
+        let all = self.candidates.nodes.iter().zip(&self.candidates.elements);
+        let mut fitting = all.filter(|(node, new)| {
+            new.tag == old.tag && is_in_place(new) && page.stands_among(**node, &self.old)
+        });
+        let (only, _) = fitting.next().filter(|_| fitting.next().is_none())?;
+        Some(self.pick(vec![*only]))
     }
 
     /// File inputs are hidden and restyled so often that the ranking may not know one again.

@@ -16,6 +16,7 @@ use super::purpose::Purpose;
 use super::rank::Verdict;
 use super::source::{Origin, Sources, typed_locator};
 use super::store::StoredPage;
+use super::wording::is_worded;
 use crate::base::error::{Code, Error, Result, refuse};
 use crate::base::project::Project;
 use crate::base::project::files::{self, MIB};
@@ -196,9 +197,16 @@ fn judge(case: &Case, advice: Advice) -> Found {
 
 /// A test may go on with whatever its locator finds. A replay acts only on the recorded element.
 fn compare(page: &Page, case: &Case, found: NodeId) -> Found {
-    let Some(old) = case.fingerprint.as_ref().filter(|_| !case.purpose.asserts()) else {
-        return Found::Same(found);
-    };
+    let Some(old) = &case.fingerprint else { return Found::Same(found) };
+    if case.purpose.asserts() {
+        return match lost_row(page, old, found).filter(|_| case.locator.names_position()) {
+            Some(name) => Found::Unsure(
+                format!("It was in the row of “{name}”, and another row is in that place now."),
+                None,
+            ),
+            None => Found::Same(found),
+        };
+    }
     let new = page.element(found);
     let is_as_recorded = old.element.xpath == new.xpath
         && old.element.caption() == new.caption()
@@ -216,6 +224,15 @@ fn compare(page: &Page, case: &Case, found: NodeId) -> Found {
         }
         _ => Found::Same(found),
     }
+}
+
+/// Returns the recorded row's name, if the element's row has none of the words that were its own.
+fn lost_row<'a>(page: &Page, old: &'a Fingerprint, found: NodeId) -> Option<&'a str> {
+    let was = old.setting.as_ref()?.row.as_ref()?;
+    let is = page.setting(found).row?;
+    let mut names = was.unique_texts.iter().filter(|text| is_worded(text));
+    let is_same_row = names.clone().any(|name| is.texts.contains(name));
+    names.next().filter(|_| !is_same_row).map(String::as_str)
 }
 
 /// Puts the advice on the board.
@@ -290,6 +307,7 @@ mod tests {
     use super::*;
     use crate::base::workspace::testing;
     use crate::healing::Snapshot;
+    use crate::healing::purpose::Usage;
 
     fn booking(guest: &str) -> Page {
         let html = format!(
@@ -315,5 +333,43 @@ mod tests {
 
         assert!(matches!(find(&page), Some(Found::Same(found)) if found == node));
         assert!(matches!(find(&booking("Bob")), Some(Found::Unsure(..) | Found::Lost(..))));
+    }
+
+    /// A new build may change the classes and the wrapper.
+    fn cards(class: &str, wrapper: &str, cards: &[[&str; 3]]) -> Page {
+        let card = |[title, kind, rating]: &[&str; 3]| {
+            format!(
+                r#"<div class="{class}1"><h3>{title}</h3><span class="{class}2">{kind}</span>
+                <span class="{class}3">{rating}</span></div>"#
+            )
+        };
+        let html = format!("<{wrapper}>{}</{wrapper}>", String::from_iter(cards.iter().map(card)));
+        Page::new(Snapshot::of_html(&html)).unwrap()
+    }
+
+    #[test]
+    fn a_checked_value_in_a_card_is_found_by_the_words_around_it_and_never_by_its_own() {
+        let (_dir, ws) = testing::workspace(&[]);
+        let others = [["Chess", "Game", "4.8"], ["Tango", "Dance", "4.8"]];
+        let page_with = |class, wrapper, card| cards(class, wrapper, &[others[0], card, others[1]]);
+        let page = page_with("card-part", "div", ["Yoga", "Sport", "4.8"]);
+        let ratings = page.find(&typed_locator("locator('.card-part3')").unwrap(), &[]).unwrap();
+        let recorded = Recorded::of(&page, ratings[1], Some("4.8")).unwrap();
+        let purpose = Purpose { usage: Usage::Compare, ..Purpose::default() };
+        let search = Search { file: "A.toml", name: "rating", address: "/", build: None, purpose };
+        let found_text = |wrapper, card| {
+            let page = page_with("x9q", wrapper, card);
+            match recorded.find(&ws, &page, &search, true).unwrap() {
+                Some(Found::Same(node) | Found::Healed(node, _)) => Some(page.element(node).text),
+                _ => None,
+            }
+        };
+
+        for wrapper in ["div", "section"] {
+            assert_eq!(found_text(wrapper, ["Yoga", "Sport", "4.8"]).as_deref(), Some("4.8"));
+            assert_eq!(found_text(wrapper, ["Yoga", "Sport", "1.2"]).as_deref(), Some("1.2"));
+            assert_ne!(found_text(wrapper, ["Yoga", "4.8", "Sport"]).as_deref(), Some("4.8"));
+            assert_eq!(found_text(wrapper, ["Judo", "Fight", "4.8"]), None);
+        }
     }
 }

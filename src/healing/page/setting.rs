@@ -145,6 +145,17 @@ impl Page {
         }
     }
 
+    /// Says whether the element has the recorded words before it, under the same headings, and in
+    /// a row that says all the same. Its own text has no part in this.
+    pub fn stands_among(&self, id: NodeId, old: &Setting) -> bool {
+        let has_same_row = || match (&old.row, self.row(id)) {
+            (Some(was), Some(is)) => !was.unique_texts.is_empty() && was.texts == is.texts,
+            (None, None) => !old.terms.is_empty(),
+            _ => false,
+        };
+        self.terms(id) == old.terms && has_same_row() && self.titles(id) == old.titles
+    }
+
     /// Returns the element and its ancestors, the nearest first.
     pub fn lineage(&self, id: NodeId) -> Vec<NodeId> {
         std::iter::once(id).chain(self.ancestors(id)).take(MAX_ANCESTORS).collect()
