@@ -57,7 +57,8 @@ pub fn read(
     let tidied = tidying::tidied(&originals);
     let tidied = outline::lines_of(&tidied);
     let habits = Habits::of(&tidied, options);
-    let plain = outline::plain(&tidied, &habits);
+    let titled = outline::with_heading_for_each_item(&tidied, &habits).filter(|_| front.is_none());
+    let plain = titled.unwrap_or_else(|| outline::plain(&tidied, &habits));
     let parts = Part::split(&outline::lines_of(&plain));
 
     let mut last_headings = HashMap::new();

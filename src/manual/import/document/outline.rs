@@ -2,8 +2,10 @@
 
 use std::collections::HashSet;
 
+use lazy_regex::regex_captures;
+
 use super::label::{Habits, bold_text};
-use super::parts::{case_heading, is_item};
+use super::parts::{case_heading, is_item, is_rule};
 use crate::manual::cases::steps;
 use crate::manual::import::field::Field;
 use crate::manual::import::numbering;
@@ -164,12 +166,61 @@ fn numbered_title<'a>(line: &Line<'a>, habits: &Habits<'_>) -> Option<&'a str> {
         .then_some(label.rest)
 }
 
+/// Finds lines such as `Ca 1: …` and `Ca 2: …` that each have labelled steps below them. They
+/// begin cases even where those do not all have the same labels.
+fn counted_captions<'a>(lines: &[Line<'a>], habits: &Habits<'_>) -> Vec<(usize, &'a str)> {
+    let caption = |(at, line): (usize, &Line<'a>)| Some((at, numbered_title(line, habits)?));
+    let captions = Vec::from_iter(lines.iter().enumerate().filter_map(caption));
+    let is_label_of_steps = |line: &Line<'_>| {
+        habits.label(line).is_some_and(|label| habits.field_of(label.name) == Some(Field::Steps))
+    };
+    let ends = captions.iter().skip(1).map(|(at, _)| *at).chain([lines.len()]);
+    let mut bodies = captions.iter().zip(ends).map(|((at, _), end)| &lines[*at..end]);
+    let is_named = lines[0].heading().is_some_and(|(_, heading)| case_heading(heading).is_some());
+    let are_cases =
+        captions.len() > 1 && !is_named && bodies.all(|body| body.iter().any(is_label_of_steps));
+    if are_cases { captions } else { Vec::new() }
+}
+
+/// Gives headings to a text that has nothing but numbered titles, each with a list below it.
+pub fn with_heading_for_each_item(
+    lines: &[Line<'_>],
+    habits: &Habits<'_>,
+) -> Option<Vec<Rewritten>> {
+    let has_structure = |line: &Line<'_>| {
+        line.heading().is_some()
+            || (line.indent() == 0 && habits.label(line).is_some() && !is_item(line))
+    };
+    let lettered = |line: &Line<'_>| {
+        let (_, letter, text) = regex_captures!(r"^\s+([a-z])[.)] +(.*)", line.text)?;
+        Some(numbering::written(usize::from(letter.as_bytes()[0] - b'a') + 1, text))
+    };
+    let is_step = |line: &Line<'_>| {
+        let text = line.text.trim_start();
+        lettered(line).is_some() || steps::numbered(text).or(steps::bulleted(text)).is_some()
+    };
+    let blocks = lines.chunk_by(|_, next| next.is_blank() || next.indent() > 0);
+    let items = Vec::from_iter(blocks.filter(|block| is_item(&block[0])));
+    let has_steps = |item: &&[Line<'_>]| item[1..].iter().any(is_step);
+    if items.len() < 2 || lines.iter().any(has_structure) || !items.iter().all(has_steps) {
+        return None;
+    }
+
+    let rewritten = |line: &Line<'_>| {
+        let text = match numbering::marker(line.text).filter(|_| is_item(line)) {
+            Some((_, title)) => format!("{IMPLIED} {title}"),
+            None => lettered(line).unwrap_or_else(|| line.text.trim_start().into()),
+        };
+        Rewritten { number: line.number, text }
+    };
+    Some(lines.iter().map(rewritten).collect())
+}
+
 /// The line before this one, if it stands out like a title.
 fn caption_before(lines: &[Line<'_>], index: usize, habits: &Habits<'_>) -> Option<usize> {
     let at = lines[..index].iter().rposition(|line| !line.is_blank())?;
     let line = &lines[at];
-    let is_apart =
-        lines[..at].last().is_none_or(|before| before.is_blank() || before.text == "---");
+    let is_apart = lines[..at].last().is_none_or(|before| before.is_blank() || is_rule(before));
     let follows_bare_label =
         lines[..at].iter().rfind(|before| !before.is_blank()).is_some_and(|before| {
             habits
@@ -192,6 +243,14 @@ fn with_heading_for_each_round(lines: &[Line<'_>], habits: &Habits<'_>) -> Vec<R
     let mut rewritten = Vec::from_iter(
         lines.iter().map(|line| Rewritten { number: line.number, text: line.text.into() }),
     );
+    let captions = counted_captions(lines, habits);
+    if !captions.is_empty() {
+        for (at, title) in captions {
+            rewritten[at].text = format!("{IMPLIED} {}", title.replace("**", ""));
+        }
+        return rewritten;
+    }
+
     let labels = lines.iter().enumerate().filter_map(|(index, line)| {
         let label = habits.label(line).filter(|label| habits.is_repeated(label))?;
         let is_caption = label.name.ends_with(|letter: char| letter.is_ascii_digit());

@@ -160,7 +160,12 @@ pub fn is_item(line: &Line<'_>) -> bool {
     !line.is_code && line.indent() < 2 && item.is_some_and(|(_, text)| !text.contains("](#"))
 }
 
+/// Whether it is a line of dashes, which only divides the text.
+pub fn is_rule(line: &Line<'_>) -> bool {
+    !line.is_code && line.text.len() >= 3 && line.text.chars().all(|letter| letter == '-')
+}
+
 pub fn text_of(lines: &[Line<'_>]) -> String {
-    let texts = lines.iter().map(|line| line.text).filter(|text| *text != "---");
+    let texts = lines.iter().filter(|line| !is_rule(line)).map(|line| line.text);
     textwrap::dedent(&markdown::join(texts))
 }

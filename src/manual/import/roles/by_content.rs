@@ -169,13 +169,18 @@ pub fn find_steps_by_place(columns: &mut Candidates) {
     let named_result = columns.used_for(|field| field == Field::Result);
     if let Some(expectation) = columns.expectation().or(named_result) {
         texts.retain(|at| *at < expectation && columns.all[*at].profile.filled() >= least_filled);
-        if let Some(&steps) = texts.last() {
+        if let Some(steps) = texts.last().copied().or_else(|| terse_steps(columns, expectation)) {
             columns.all[steps].assign(Field::Steps, Basis::Place);
         }
         return;
     }
 
     drop_notes_and_results(columns, &mut texts);
+    if let [expectation] = texts[..]
+        && let Some(steps) = terse_steps(columns, expectation)
+    {
+        return columns.all[steps].assign(Field::Steps, Basis::Place);
+    }
     let has_preconditions = columns.used_for(|field| field == Field::Preconditions).is_some();
     let is_sentences = |at: &usize| columns.all[*at].profile.mean_words() >= SENTENCE_WORDS;
     let (steps, expectation) = match texts[..] {
@@ -185,9 +190,22 @@ pub fn find_steps_by_place(columns: &mut Candidates) {
         [_, steps, expectation] if !has_preconditions => (steps, Some(expectation)),
         _ => return,
     };
-    if is_sentences(&steps) && expectation.iter().all(is_sentences) {
+    let are_sentences = match expectation {
+        Some(expectation) if columns.setting == Setting::Steps => {
+            is_sentences(&steps) || is_sentences(&expectation)
+        }
+        _ => is_sentences(&steps) && expectation.iter().all(is_sentences),
+    };
+    if are_sentences {
         columns.all[steps].assign(Field::Steps, Basis::Place);
     }
+}
+
+/// One case has too few steps to show that they are prose. Brief ones stand before their outcome.
+fn terse_steps(columns: &Candidates, expectation: usize) -> Option<usize> {
+    let is_terse = |column: &Candidate| column.is_open() && column.profile.has_terse_phrases();
+    let found = columns.all[..expectation].iter().rposition(is_terse);
+    found.filter(|_| columns.setting == Setting::Steps)
 }
 
 /// Notes are written for few cases, and actual results repeat the expected ones.

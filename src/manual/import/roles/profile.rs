@@ -142,6 +142,14 @@ impl Profile {
         self.is_prose() && is_varied
     }
 
+    /// Whether it has words that never repeat, however few and however capitalized: `Press Save`.
+    pub fn has_terse_phrases(&self) -> bool {
+        self.mean_words() >= 2.0
+            && self.distinct() == self.filled()
+            && !self.is_data()
+            && !self.mostly(is_verdict)
+    }
+
     pub fn is_data(&self) -> bool {
         self.mostly(is_data) && !self.has_lists()
     }

@@ -38,9 +38,9 @@ impl Layout {
     ) -> Self {
         let is_native = names.iter().any(|name| name == NATIVE_ID);
         let mut sample = Vec::from_iter(body.into_iter().take(SAMPLED_ROWS));
-        // A row of one cell is mostly a heading, which says nothing of its column.
+        // Among cases, a row of one cell is mostly a heading, which says nothing of its column.
         let is_full = |row: &&Row| filled(&row.cells).count() > 1;
-        if sample.iter().any(is_full) {
+        if setting != Setting::Steps && sample.iter().any(is_full) {
             sample.retain(is_full);
         }
         let candidate = |(at, name): (usize, &String)| {

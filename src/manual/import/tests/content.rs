@@ -164,3 +164,41 @@ fn cases_of_several_rows_under_a_banner_are_not_one_form() {
     let roles = ["--map", "title=Qq", "--map", "steps=Ww", "--map", "expected=Rr"];
     assert_eq!(bench.import("a.csv", sheet, &roles).tally(), "2 new");
 }
+
+#[test]
+fn brief_steps_are_still_the_steps() {
+    let yaml = "- name: Protocol\n  steps:\n    - do: Choose WireGuard\n      see: The client reconnects\n";
+    assert_eq!(
+        outline(&imported("a.yaml", yaml)),
+        ["a: Protocol [Choose WireGuard > The client reconnects]"]
+    );
+
+    let yaml = "- name: Start\n  steps:\n    - do: Turn on the switch\n    - do: Reboot\n      see: The icon appears\n";
+    assert_eq!(
+        outline(&imported("a.yaml", yaml)),
+        ["a: Start [Turn on the switch; Reboot > The icon appears]"]
+    );
+
+    let table = "## CT01 Resa\n| # | Operazione | Esito atteso |\n|---|---|---|\n| 1 | Aprire Rese | Si apre |\n";
+    assert_eq!(outline(&imported("a.md", table)), ["a: Resa [Aprire Rese > Si apre]"]);
+}
+
+#[test]
+fn a_counted_caption_begins_a_case_that_lacks_the_first_label() {
+    let text = "Prueba 1: Venta\nPrevio: caja abierta\nPasos:\n1. Pulsar\nResultado esperado: se abre\n\n------\n\n\
+                Prueba 2: Cierre\nPasos:\n1. Cerrar\nResultado esperado: se imprime\n";
+    assert_eq!(
+        outline(&imported("a.txt", text)),
+        ["a: Venta [Pulsar] = se abre", "a: Cierre [Cerrar] = se imprime"]
+    );
+}
+
+#[test]
+fn numbered_titles_with_lists_below_them_are_cases() {
+    let text = "Notes (May, June)\n\n1. Print\n   a) Open\n   b) Click\n   Expect: one label, scanned\n\n\
+                2. Offline\n   - Unplug\n   Expect: an error\n";
+    assert_eq!(
+        outline(&imported("a.txt", text)),
+        ["a: Print [Open; Click] = one label, scanned", "a: Offline [Unplug] = an error"]
+    );
+}
