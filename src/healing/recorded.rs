@@ -199,7 +199,8 @@ fn judge(case: &Case, advice: Advice) -> Found {
 fn compare(page: &Page, case: &Case, found: NodeId) -> Found {
     let Some(old) = &case.fingerprint else { return Found::Same(found) };
     if case.purpose.asserts() {
-        return match lost_row(page, old, found).filter(|_| case.locator.names_position()) {
+        let lost = if case.locator.names_position() { lost_row(page, old, found) } else { None };
+        return match lost {
             Some(name) => Found::Unsure(
                 format!("It was in the row of “{name}”, and another row is in that place now."),
                 None,

@@ -176,9 +176,7 @@ fn counted_captions<'a>(lines: &[Line<'a>], habits: &Habits<'_>) -> Vec<(usize, 
     };
     let ends = captions.iter().skip(1).map(|(at, _)| *at).chain([lines.len()]);
     let mut bodies = captions.iter().zip(ends).map(|((at, _), end)| &lines[*at..end]);
-    let is_named = lines[0].heading().is_some_and(|(_, heading)| case_heading(heading).is_some());
-    let are_cases =
-        captions.len() > 1 && !is_named && bodies.all(|body| body.iter().any(is_label_of_steps));
+    let are_cases = captions.len() > 1 && bodies.all(|body| body.iter().any(is_label_of_steps));
     if are_cases { captions } else { Vec::new() }
 }
 
@@ -243,6 +241,11 @@ fn with_heading_for_each_round(lines: &[Line<'_>], habits: &Habits<'_>) -> Vec<R
     let mut rewritten = Vec::from_iter(
         lines.iter().map(|line| Rewritten { number: line.number, text: line.text.into() }),
     );
+    let is_named = lines[0].heading().is_some_and(|(_, heading)| case_heading(heading).is_some());
+    if is_named {
+        return rewritten;
+    }
+
     let captions = counted_captions(lines, habits);
     if !captions.is_empty() {
         for (at, title) in captions {
@@ -272,8 +275,7 @@ fn with_heading_for_each_round(lines: &[Line<'_>], habits: &Habits<'_>) -> Vec<R
     };
     let has_captions = starts.iter().all(|(_, caption)| caption.is_some())
         && (kinds >= 2 || first_field == Some(Field::Steps));
-    let is_named = lines[0].heading().is_some_and(|(_, heading)| case_heading(heading).is_some());
-    if starts.len() < 2 || is_named || !(has_captions || (opens_a_case && kinds >= 2)) {
+    if starts.len() < 2 || !(has_captions || (opens_a_case && kinds >= 2)) {
         return rewritten;
     }
 
