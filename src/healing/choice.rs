@@ -281,12 +281,16 @@ impl<'a> Search<'a> {
             !self.old.terms.is_empty()
                 || new.xpath.rsplit('/').next() == old.xpath.rsplit('/').next()
         };
-        let all = self.candidates.nodes.iter().zip(&self.candidates.elements);
-        let mut fitting = all.filter(|(node, new)| {
-            new.tag == old.tag && is_in_place(new) && page.stands_among(**node, &self.old)
-        });
-        let (only, _) = fitting.next().filter(|_| fitting.next().is_none())?;
-        Some(self.pick(vec![*only]))
+        let only = |fits: &dyn Fn(NodeId, &Element) -> bool| {
+            let all = self.candidates.nodes.iter().copied().zip(&self.candidates.elements);
+            let mut fitting = all.filter(|(node, new)| new.tag == old.tag && fits(*node, new));
+            fitting.next().filter(|_| fitting.next().is_none()).map(|(node, _)| node)
+        };
+        let node = only(&|node, new| is_in_place(new) && page.stands_among(node, &self.old))
+            .or_else(|| {
+                only(&|node, new| !new.text.is_empty() && page.stands_between(node, &self.old))
+            })?;
+        Some(self.pick(vec![node]))
     }
 
     /// File inputs are hidden and restyled so often that the ranking may not know one again.

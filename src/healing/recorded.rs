@@ -373,4 +373,32 @@ mod tests {
             assert_eq!(found_text(wrapper, ["Judo", "Fight", "4.8"]), None);
         }
     }
+
+    #[test]
+    fn a_checked_text_in_new_wrappers_is_found_between_the_texts_beside_it() {
+        let (_dir, ws) = testing::workspace(&[]);
+        let page_of = |class: &str, wrappers: usize, texts: &[&str]| {
+            let (open, close) = ("<div>".repeat(wrappers), "</div>".repeat(wrappers));
+            let line = |text: &&str| format!("{open}<p class={class}>{text}</p>{close}");
+            let html = format!("<main>{}</main>", String::from_iter(texts.iter().map(line)));
+            Page::new(Snapshot::of_html(&html)).unwrap()
+        };
+        let page = page_of("line", 0, &["Ready", "Paid", "Packed", "Sent", "Closed"]);
+        let lines = page.find(&typed_locator("locator('p')").unwrap(), &[]).unwrap();
+        let recorded = Recorded::of(&page, lines[2], Some("Packed")).unwrap();
+        let purpose = Purpose { usage: Usage::Compare, ..Purpose::default() };
+        let search = Search { file: "A.toml", name: "state", address: "/", build: None, purpose };
+        let found_text = |texts: &[&str]| {
+            let page = page_of("x9q", 4, texts);
+            match recorded.find(&ws, &page, &search, true).unwrap() {
+                Some(Found::Same(node) | Found::Healed(node, _)) => Some(page.element(node).text),
+                _ => None,
+            }
+        };
+
+        assert_eq!(found_text(&["Ready", "Paid", "Packed", "Sent", "Closed"]).unwrap(), "Packed");
+        assert_eq!(found_text(&["Ready", "Paid", "Lost", "Sent", "Closed"]).unwrap(), "Lost");
+        let moved = found_text(&["Ready", "Paid", "Sent", "Packed", "Closed"]);
+        assert_ne!(moved.as_deref(), Some("Packed"));
+    }
 }

@@ -9,6 +9,7 @@ use crate::healing::wording::{self, is_worded};
 const MAX_ANCESTORS: usize = 24;
 const MAX_TEXTS: usize = 12;
 const MAX_TEXT_BYTES: usize = 120;
+const ADJACENT_TEXTS: usize = 2;
 const MAX_OTHER_NAMES: usize = 60;
 /// A row is looked for this many levels above an element, and among this many of its siblings.
 const ROW_LEVELS: usize = 7;
@@ -28,6 +29,10 @@ pub struct Setting {
     /// These are the words that stand before it, the nearest first, as "Total" does before a sum.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub terms: Vec<String>,
+    /// These are the texts that are read just before it and just after it, the nearest first.
+    /// No change of wrappers alters them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub between: Option<[Vec<String>; 2]>,
     /// These are the headings that it stands under, the nearest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub titles: Vec<String>,
@@ -132,6 +137,7 @@ impl Page {
             row: self.row(id),
             contents: if is_container { self.texts(self.text_nodes(id)) } else { Vec::new() },
             terms: self.terms(id),
+            between: (!is_container).then(|| self.between(id)),
             titles: self.titles(id),
             column: self.column(id),
             is_only_file_input: self.node(id).input_type() == "file" && self.is_only_of_type(id),
@@ -154,6 +160,21 @@ impl Page {
             _ => false,
         };
         self.terms(id) == old.terms && has_same_row() && self.titles(id) == old.titles
+    }
+
+    /// Says whether the element is read between the recorded texts, under the same headings.
+    pub fn stands_between(&self, id: NodeId, old: &Setting) -> bool {
+        let is_telling =
+            |sides: &&[Vec<String>; 2]| sides.iter().flatten().any(|text| is_worded(text));
+        old.between.as_ref().filter(is_telling).is_some_and(|sides| *sides == self.between(id))
+            && self.titles(id).first() == old.titles.first()
+    }
+
+    fn between(&self, id: NodeId) -> [Vec<String>; 2] {
+        let is_shown = |&at: &NodeId| !self.links[at].is_hidden;
+        let before = self.texts((0..id).rev().filter(is_shown));
+        let after = self.texts((self.links[id].end..self.links.len()).filter(is_shown));
+        [before, after].map(|texts| texts.into_iter().take(ADJACENT_TEXTS).collect())
     }
 
     /// Returns the element and its ancestors, the nearest first.
