@@ -23,5 +23,9 @@ use self::services::jobs::supervisor;
 
 /// Runs the command line of the current process.
 pub fn main() -> std::process::ExitCode {
-    if supervisor::is_this_process() { supervisor::main() } else { cli::main() }
+    base::platform::processes::run_main(if supervisor::is_this_process() {
+        supervisor::main
+    } else {
+        cli::main
+    })
 }

@@ -1,6 +1,6 @@
 // Loaded by every Node.js process of the project's own command. Where the process is a test runner,
 // that runner's module adds its reporter and narrows its files. The script itself is never rewritten.
-const { basename, delimiter, join } = require("node:path");
+const { basename, delimiter, join, sep } = require("node:path");
 const { isMainThread } = require("node:worker_threads");
 
 /** The main file of each runner, and its module. @type {[RegExp, string][]} */
@@ -34,16 +34,18 @@ function mainFile() {
 
 function enter() {
   const main = mainFile();
-  const runner = process.execArgv.includes("--test") ? "./node.cjs" : RUNNERS.find(([file]) => file.test(main))?.[1];
+  const path = main.replaceAll(sep, "/");
+  const runner = process.execArgv.includes("--test") ? "./node.cjs" : RUNNERS.find(([file]) => file.test(path))?.[1];
   if (runner) {
     leaveEnvironment();
     require(runner).start(main);
-  } else if (COVERAGE_TOOLS.test(main)) {
+  } else if (COVERAGE_TOOLS.test(path)) {
     require("./thresholds.cjs").start();
-  } else if (OTHER_RUNNERS.test(main) || process.env.NODE_TEST_CONTEXT) {
+  } else if (OTHER_RUNNERS.test(path) || process.env.NODE_TEST_CONTEXT) {
     leaveEnvironment();
-  } else if (YARN.test(basename(main))) {
+  } else if (YARN.test(basename(main)) && process.platform !== "win32") {
     // Yarn puts a `node` of its own first on the PATH, which starts whatever this names.
+    // On Windows ours is a script, which Node.js cannot start in its own place.
     process.execPath = join(__dirname, "bin", "node");
   }
 }

@@ -62,7 +62,7 @@ class Plugin:
         """The id from the folder that testdeck chose, wherever pytest puts its root."""
         file, separator, name = nodeid.partition("::")
         file = os.path.relpath(self.config.rootpath / file, self.config.invocation_params.dir)
-        return file + separator + name
+        return file.replace(os.sep, "/") + separator + name
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:

@@ -91,14 +91,14 @@ fn level_in_environment() -> Result<Level> {
 }
 
 fn open(path: &Path) -> Result<File> {
-    if platform::is_standard_stream(path) {
+    if platform::disks::is_standard_stream(path) {
         refuse!(InvalidParams, "{} takes testdeck's output; log to another file", path.display());
     }
     if path.exists() {
         // This refuses a terminal, a pipe and the database.
         files::open(path, u64::MAX)?;
     }
-    platform::append_to_private_file(path).while_trying("write", path)
+    platform::private::append_to_file(path).while_trying("write", path)
 }
 
 /// The log's file, if the log is on.

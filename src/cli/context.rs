@@ -6,6 +6,7 @@ use super::output::Output;
 use crate::base::actor::Actor;
 use crate::base::error::{IoContext, Result};
 use crate::base::log;
+use crate::base::platform::paths::canonical;
 use crate::base::project::{Project, files};
 use crate::base::workspace::Workspace;
 use crate::setup::second_copy::Pace;
@@ -37,7 +38,7 @@ impl Context {
             return std::path::absolute(&path).while_trying("write", &path);
         }
         files::open(&path, u64::MAX)?;
-        path.canonicalize().while_trying("write", &path)
+        canonical(&path).while_trying("write", &path)
     }
 
     /// Opens the folder, which becomes a project if it is none.

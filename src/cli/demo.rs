@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::Context;
 use crate::base::error::{IoContext, Result};
+use crate::base::platform::programs;
 use crate::base::project::Project;
 use crate::setup::demo;
 use crate::tui;
@@ -31,7 +32,7 @@ pub fn run(cx: &Context, args: Args) -> Result<()> {
         tui::run(Project::discover(&path)?)?;
     }
     cx.out.path(&path)?;
-    let quoted = shell_words::quote(&path.to_string_lossy()).into_owned();
+    let quoted = programs::quote(&path.to_string_lossy()).into_owned();
     cx.out.remark(format!("A sample shop with made-up runs. `testdeck -C {quoted}` opens it."));
     Ok(())
 }

@@ -1,11 +1,11 @@
 //! `testdeck mcp` serves agents on stdio.
 
 use std::ffi::OsString;
-use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use super::Context;
 use crate::base::error::{Error, Result};
+use crate::base::platform::programs;
 use crate::base::project::tool_groups::{Group, Groups};
 use crate::mcp;
 use crate::setup::agents;
@@ -33,5 +33,5 @@ fn start_again_without(variables: &[OsString]) -> Result<()> {
     for name in variables {
         command.env_remove(name);
     }
-    Err(Error::internal(command.exec()))
+    Err(Error::internal(programs::become_command(&mut command)))
 }

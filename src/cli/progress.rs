@@ -7,12 +7,13 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use tokio::signal::unix::{SignalKind, signal};
 use unicode_width::UnicodeWidthChar;
 
 use crate::automated::fleet::JobObserver;
 use crate::automated::results::TestResult;
 use crate::base::error::{Error, Result};
+use crate::base::platform::console;
+use crate::base::platform::signals::Signals;
 use crate::base::text;
 use crate::base::workspace::Workspace;
 use crate::services::jobs::{self, JobId, Kind, Record, State};
@@ -52,9 +53,7 @@ impl Display {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(Error::internal)?;
         let _inside = runtime.enter();
-        let mut interrupt = signal(SignalKind::interrupt()).map_err(Error::internal)?;
-        let mut terminate = signal(SignalKind::terminate()).map_err(Error::internal)?;
-        let mut hang_up = signal(SignalKind::hangup()).map_err(Error::internal)?;
+        let mut signals = Signals::catch().map_err(Error::internal)?;
 
         let (sender, mut done) = tokio::sync::oneshot::channel();
         let result = std::thread::scope(|scope| {
@@ -63,9 +62,7 @@ impl Display {
                 loop {
                     tokio::select! {
                         result = &mut done => return result.map_err(Error::internal)?,
-                        _ = interrupt.recv() => jobs::cancel(ws, job)?,
-                        _ = terminate.recv() => jobs::cancel(ws, job)?,
-                        _ = hang_up.recv() => jobs::cancel(ws, job)?,
+                        _ = signals.next() => jobs::cancel(ws, job)?,
                         () = tokio::time::sleep(REDRAW_INTERVAL), if self.has_bar => self.draw(ws, job),
                     }
                 }
@@ -122,7 +119,7 @@ fn bar(share: f64) -> String {
 }
 
 fn can_redraw() -> bool {
-    io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+    io::stderr().is_terminal() && console::takes_escapes()
 }
 
 /// A bar for work in the command's own thread. Quick work shows none, and dropping it clears it.

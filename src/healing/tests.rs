@@ -83,13 +83,13 @@ fn test() -> Test {
 
 #[test]
 fn approvals_in_any_order_are_undone_to_the_byte() {
-    use std::os::unix::fs::PermissionsExt;
-
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..8 {
         let site = Site::new();
         let path = site.dir.path().join("a.ts");
-        fs::set_permissions(&path, fs::Permissions::from_mode(0o750)).unwrap();
+        #[cfg(unix)]
+        fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o750)).unwrap();
+        let permissions = path.metadata().unwrap().permissions();
         let mut all = site.check();
         random.shuffle(&mut all);
         let batches: Vec<_> = all.chunks(random.usize(1..=4)).collect();
@@ -101,7 +101,7 @@ fn approvals_in_any_order_are_undone_to_the_byte() {
              page.getByRole('button', { name: 'Undo' }).click();\r\n\
              page.getByRole('button', { name: 'Save' }).click();\r\n"
         );
-        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o750);
+        assert_eq!(path.metadata().unwrap().permissions(), permissions);
         for _ in &batches {
             review::undo(&site.ws, &site.ann, None).unwrap();
         }

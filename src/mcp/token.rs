@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::base::error::{Error, IoContext, Result, refuse};
+use crate::base::platform::private;
 use crate::base::project::{Project, files};
 
 const TOKEN_FILE: &str = "mcp-token";
@@ -17,8 +18,8 @@ pub fn token_path(project: &Project) -> PathBuf {
 pub fn token(project: &Project) -> Result<String> {
     let path = token_path(project);
     // One that others can read, or that came with a clone, is no secret.
-    if path.symlink_metadata().is_ok_and(|metadata| !is_private(&metadata)) {
-        std::fs::remove_file(&path).while_trying("replace", &path)?;
+    if path.symlink_metadata().is_ok() && !private::is_private_file(&path) {
+        files::remove(&path).while_trying("replace", &path)?;
     }
     if !path.exists() {
         let mut secret = [0; 32];
@@ -40,15 +41,7 @@ fn create(folder: &Path, path: &Path, token: &str) -> io::Result<()> {
         std::fs::write(folder.join(".gitignore"), "*\n")?;
     }
 
-    // A temporary file has mode 0600 from the start.
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(token.as_bytes())?;
-    match file.persist_noclobber(path) {
-        Err(cause) if cause.error.kind() != io::ErrorKind::AlreadyExists => Err(cause.error),
-        _ => Ok(()),
-    }
-}
-
-fn is_private(metadata: &std::fs::Metadata) -> bool {
-    metadata.is_file() && std::os::unix::fs::MetadataExt::mode(metadata) & 0o077 == 0
+    let unfinished = files::Unfinished::private(path)?;
+    unfinished.file().write_all(token.as_bytes())?;
+    unfinished.keep_unless_taken(path)
 }

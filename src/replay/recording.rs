@@ -312,9 +312,9 @@ impl Elements {
 
 impl Recording {
     pub fn path(project: &Project, case: &Case) -> Result<PathBuf> {
-        let name = cases::recording_name(&case.key.id);
         // A merged run's copy of a case may name any path.
-        let path = project.confine(&Path::new(&case.path).with_file_name(name))?;
+        let folder = project.confine(&Path::new(&case.path).with_file_name(""))?;
+        let path = project.confine(&folder.join(cases::recording_name(&folder, &case.key.id)))?;
         if !path.starts_with(cases::cases_dir(project)?) {
             refuse!(NotAllowed, "{} is not among this project's cases", case.key);
         }

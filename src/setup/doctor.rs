@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::automated::runners;
 use crate::base::error::{IoContext, Result};
 use crate::base::project::Project;
-use crate::base::project::files::MIB;
+use crate::base::project::files::{self, MIB};
 use crate::base::workspace::Workspace;
 use crate::base::{platform, store, text};
 use crate::manual::cases;
@@ -65,10 +65,10 @@ pub fn examine(project: Project) -> Vec<Finding> {
 fn disk(project: &Project) -> Seen {
     let folder = Some(project.state_dir()).filter(|state| state.exists());
     let folder = folder.unwrap_or(project.root().into());
-    if let Some(free) = platform::free_bytes(&folder).filter(|free| *free < MIN_FREE_BYTES) {
+    if let Some(free) = platform::disks::free_bytes(&folder).filter(|free| *free < MIN_FREE_BYTES) {
         return Ok((Status::Problem, format!("full, with {} KiB left; make room", free / 1024)));
     }
-    Ok(match platform::is_on_network(&folder) {
+    Ok(match platform::disks::is_on_network(&folder) {
         Some(false) => (Status::Ok, "local".into()),
         Some(true) => {
             let remedy = "work in a copy on a local disk, and share runs as bundles";
@@ -188,7 +188,6 @@ pub fn prune_logs(ws: &Workspace, days: u32) -> Result<usize> {
             .and_then(|metadata| metadata.modified())
             .is_ok_and(|at| at.elapsed().is_ok_and(|elapsed| elapsed >= age))
     };
-    let removed =
-        logs.filter(is_old).map(|log| std::fs::remove_file(&log).while_trying("remove", &log));
+    let removed = logs.filter(is_old).map(|log| files::remove(&log).while_trying("remove", &log));
     Ok(removed.collect::<Result<Vec<_>>>()?.len())
 }

@@ -16,7 +16,7 @@ use crate::services::jobs::{self, Command};
 const TOOLS: [(&str, &str); 6] = [
     ("git", "--version"),
     ("node", "--version"),
-    ("python3", "--version"),
+    (platform::programs::PYTHON, "--version"),
     ("go", "version"),
     ("cargo", "--version"),
     ("java", "-version"),

@@ -2,6 +2,7 @@
 
 use super::second_copy::Copies;
 use crate::base::error::{Result, refuse};
+use crate::base::platform::paths::canonical;
 use crate::base::project::{self, Project};
 use crate::manual::cases;
 
@@ -26,6 +27,6 @@ pub fn existing(project: Project) -> Result<Project> {
 /// Any folder may become a project except the home folder. A `.testdeck/` there would claim every
 /// folder below it, and a client that knows no project starts its servers there.
 pub fn existing_or_new(project: Project) -> Result<Project> {
-    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+    let home = std::env::home_dir().and_then(|home| canonical(&home).ok());
     if home.as_deref() == Some(project.root()) { existing(project) } else { Ok(project) }
 }

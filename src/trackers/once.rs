@@ -12,6 +12,7 @@ use serde::Serialize;
 use super::Link;
 use crate::base::error::{Code, IoContext, Result, refuse};
 use crate::base::hash::ContentHash;
+use crate::base::project::files;
 use crate::base::store::{Durability, Json, journal};
 use crate::base::text;
 use crate::base::workspace::Workspace;
@@ -42,7 +43,7 @@ pub fn take_turn(ws: &Workspace) -> Result<fs::File> {
 }
 
 pub fn lock(path: &std::path::Path) -> Result<fs::File> {
-    let file = fs::File::create(path).while_trying("create", path)?;
+    let file = files::open_lock(path).while_trying("create", path)?;
     file.lock().while_trying("lock", path)?;
     Ok(file)
 }

@@ -4,7 +4,6 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
 
 use super::app::App;
@@ -13,6 +12,8 @@ use super::outside;
 use super::terminal::Terminal;
 use super::worker::Message;
 use crate::base::error::{Error, Result, refuse};
+use crate::base::platform::signals::Signals;
+use crate::base::platform::{Signal, console};
 
 /// A flood of messages still lets a frame through.
 const MESSAGES_PER_FRAME: usize = 512;
@@ -26,28 +27,10 @@ pub fn run(
 ) -> io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     runtime.block_on(async {
-        let signals = Signals::catch()?;
+        let signals = Signals::catch_all()?;
         let terminal = Terminal::open(sender)?;
         EventLoop { app, terminal, messages, changes, signals }.run().await
     })
-}
-
-struct Signals {
-    terminate: Signal,
-    hang_up: Signal,
-    interrupt: Signal,
-    suspend: Signal,
-}
-
-impl Signals {
-    fn catch() -> io::Result<Self> {
-        Ok(Self {
-            terminate: signal(SignalKind::terminate())?,
-            hang_up: signal(SignalKind::hangup())?,
-            interrupt: signal(SignalKind::interrupt())?,
-            suspend: signal(SignalKind::from_raw(rustix::process::Signal::TSTP.as_raw()))?,
-        })
-    }
 }
 
 struct EventLoop<'a> {
@@ -99,10 +82,10 @@ impl EventLoop<'_> {
         tokio::select! {
             Some(message) = self.messages.recv() => app.handle(message),
             Ok(()) = self.changes.changed() => app.handle(Message::StoreChanged),
-            _ = signals.terminate.recv() => app.shut_down(),
-            _ = signals.hang_up.recv() => app.shut_down(),
-            _ = signals.interrupt.recv() => app.shut_down(),
-            _ = signals.suspend.recv() => app.request(Effect::Suspend),
+            signal = signals.next() => match signal {
+                Signal::Interrupt | Signal::Terminate => app.shut_down(),
+                Signal::Suspend => app.request(Effect::Suspend),
+            },
             () = tokio::time::sleep(tick.unwrap_or(Duration::ZERO)), if tick.is_some() => app.tick(),
         }
         for message in std::iter::from_fn(|| self.messages.try_recv().ok()).take(MESSAGES_PER_FRAME)
@@ -118,7 +101,7 @@ impl EventLoop<'_> {
             Effect::Copy(text) => self.terminal.copy(&text)?,
             Effect::Suspend => {
                 self.terminal.lend();
-                self.app.cx.ws.at_rest(outside::stop);
+                self.app.cx.ws.at_rest(console::suspend);
                 self.terminal.reclaim()?;
             }
             Effect::Edit(file) => self.lend_to_editor(&file, None).await?,
@@ -145,9 +128,12 @@ impl EventLoop<'_> {
         let status = loop {
             tokio::select! {
                 status = &mut editor => break status.map_err(Error::internal)?,
-                // Both are meant for the editor, which shares the console's process group.
-                _ = self.signals.interrupt.recv() => {}
-                _ = self.signals.suspend.recv() => self.app.cx.ws.at_rest(outside::stop),
+                signal = self.signals.next() => match signal {
+                    // These two are meant for the editor, which shares the terminal.
+                    Signal::Interrupt => {}
+                    Signal::Suspend => self.app.cx.ws.at_rest(console::suspend),
+                    Signal::Terminate => self.app.shut_down(),
+                },
             }
         };
         match status {

@@ -1,43 +1,30 @@
-//! Other programs: the user's editor, and the shell to suspend to.
+//! The user's editor.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
 use std::process::Command;
 
-use rustix::process::{self, Signal};
-
 use crate::base::error::{Result, refuse};
+use crate::base::platform::{desktop, programs};
 use crate::base::text;
 
-/// The editor is `$VISUAL`, else `$EDITOR`, else vi.
+/// The editor is `$VISUAL`, else `$EDITOR`, else the system's own.
 pub fn editor(file: &OsStr, at_line: Option<u32>) -> Result<Command> {
     let variable = |name| std::env::var(name).ok().and_then(text::non_blank);
-    let line = variable("VISUAL").or_else(|| variable("EDITOR")).unwrap_or("vi".into());
-    let words = shell_words::split(&line).unwrap_or_default();
+    let line = variable("VISUAL").or_else(|| variable("EDITOR")).unwrap_or(desktop::EDITOR.into());
+    let words = programs::split(&line).unwrap_or_default();
     let Some((program, arguments)) = words.split_first() else {
         refuse!(InvalidConfig, "cannot read `{line}` as a command; check the quotes in $EDITOR");
     };
-    let mut command = Command::new(program);
-    command.args(arguments);
+    let name = Path::new(program).file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
     let with_line = |number| [file, format!(":{number}").as_ref()].join(OsStr::new(""));
-    match (at_line, program.rsplit('/').next().unwrap_or_default()) {
-        (None, _) => command.arg(file),
-        (Some(number), "code" | "codium" | "cursor") => {
-            command.arg("--goto").arg(with_line(number))
-        }
-        (Some(number), "hx" | "helix" | "subl" | "zed") => command.arg(with_line(number)),
-        (Some(number), _) => command.arg(format!("+{number}")).arg(file),
+    let place: Vec<OsString> = match (at_line, name.as_str()) {
+        (None, _) | (_, "notepad") => vec![file.into()],
+        (Some(number), "code" | "codium" | "cursor") => vec!["--goto".into(), with_line(number)],
+        (Some(number), "hx" | "helix" | "subl" | "zed") => vec![with_line(number)],
+        (Some(number), "notepad++") => vec![format!("-n{number}").into(), file.into()],
+        (Some(number), _) => vec![format!("+{number}").into(), file.into()],
     };
-    Ok(command)
-}
-
-/// Returns when the process is continued. Under a shell with job control the whole job stops,
-/// as it would from Ctrl-Z, so that a wrapper such as `cargo run` stops too.
-pub fn stop() {
-    let is_a_job = process::getsid(None).is_ok_and(|session| session != process::getpgrp());
-    // A process may always signal itself.
-    let _ = if is_a_job {
-        process::kill_current_process_group(Signal::STOP)
-    } else {
-        process::kill_process(process::getpid(), Signal::STOP)
-    };
+    let arguments = Vec::from_iter(arguments.iter().map(OsString::from).chain(place));
+    Ok(programs::command(program.as_ref(), &arguments, Path::new("."), &[]))
 }

@@ -4,46 +4,37 @@ use std::io::{self, BufWriter, Stdout};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, Thread};
-use std::time::Duration;
 
 use crossterm::clipboard::CopyToClipboard;
 use crossterm::{cursor, event, execute, queue, style, terminal};
 use image::RgbImage;
 use ratatui::backend::CrosstermBackend;
 use ratatui::layout::Rect;
-use rustix::process::Signal;
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::graphics::Graphics;
 use super::worker::Message;
 use crate::base::hash::ContentHash;
 use crate::base::log;
-
-/// The wait is long, because each poll ends in a millisecond of spinning.
-const POLL: Duration = Duration::from_secs(5);
+use crate::base::platform::console;
 
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 
 fn take() -> io::Result<()> {
     terminal::enable_raw_mode()?;
     IS_TAKEN.store(true, Ordering::SeqCst);
-    execute!(
-        io::stdout(),
-        terminal::EnterAlternateScreen,
-        event::EnableBracketedPaste,
-        event::EnableMouseCapture,
-        cursor::Hide,
-    )
+    console::mark_pastes(true)?;
+    execute!(io::stdout(), terminal::EnterAlternateScreen, event::EnableMouseCapture, cursor::Hide,)
 }
 
 /// A terminal that has hung up takes no commands, and needs none.
 fn give_back() {
     if IS_TAKEN.swap(false, Ordering::SeqCst) {
+        let _ = console::mark_pastes(false);
         let _ = execute!(
             io::stdout(),
             terminal::EndSynchronizedUpdate,
             event::DisableMouseCapture,
-            event::DisableBracketedPaste,
             terminal::LeaveAlternateScreen,
             cursor::Show,
         );
@@ -107,8 +98,7 @@ impl Terminal {
     /// Leaves screen and keyboard to another program, until [`Self::reclaim`].
     pub fn lend(&mut self) {
         give_back();
-        // A resize is the one thing besides a key that wakes the reader.
-        let _ = rustix::process::kill_process(rustix::process::getpid(), Signal::WINCH);
+        console::wake_reader();
         drop(self.listening.lock());
     }
 
@@ -151,6 +141,7 @@ impl Drop for Terminal {
 }
 
 fn read_input(listening: &Mutex<()>, messages: &UnboundedSender<Message>) {
+    let mut input = console::Input::default();
     while !messages.is_closed() {
         let turn = listening.lock().unwrap_or_else(PoisonError::into_inner);
         if !IS_TAKEN.load(Ordering::SeqCst) {
@@ -158,23 +149,19 @@ fn read_input(listening: &Mutex<()>, messages: &UnboundedSender<Message>) {
             thread::park();
             continue;
         }
-        match event::poll(POLL).and_then(|is_ready| is_ready.then(event::read).transpose()) {
-            Ok(None) => {}
-            Ok(Some(event)) => {
-                if messages.send(Message::Input(event)).is_err() {
-                    return;
-                }
-            }
-            Err(_) => {
-                // Nobody listens once the console has closed.
-                let _ = messages.send(Message::InputClosed);
-                return;
-            }
+        // Sending fails only once the console has closed.
+        let Ok(events) = input.read() else {
+            let _ = messages.send(Message::InputClosed);
+            return;
+        };
+        for event in events {
+            let _ = messages.send(Message::Input(event));
         }
     }
 }
 
-#[cfg(test)]
+// Windows' pseudo-terminal draws anew what a program prints, so the sequences cannot be seen there.
+#[cfg(all(test, unix))]
 mod tests {
     use std::io::Read;
 

@@ -1,4 +1,7 @@
 //! The real binary, used as a person or an agent would use it.
+//!
+//! These tests drive it with Unix tools. `windows` drives the Windows binary so, under Wine.
+#![cfg(unix)]
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod cli;
@@ -26,3 +29,4 @@ mod reports;
 mod secrets;
 mod support;
 mod trackers;
+mod windows;

@@ -1,6 +1,6 @@
 // What is learnt from a page that works: fingerprints and response times.
 "use strict";
-const { relative } = require("node:path");
+const { relative, sep } = require("node:path");
 const { pathToFileURL } = require("node:url");
 const { capture } = require("./capture.cjs");
 const chains = require("./chains.cjs");
@@ -65,7 +65,8 @@ function placeOf(frame, link) {
   const call = chains.callOf(link);
   if (!call) return undefined;
   const page = pathOf(frame.page().url());
-  const key = session.hash([link.selector, relative(session.plan.root, call.file), page].join("\n"));
+  const file = relative(session.plan.root, call.file).replaceAll(sep, "/");
+  const key = session.hash([link.selector, file, page].join("\n"));
   return { selector: link.selector, call, page, key };
 }
 

@@ -46,7 +46,7 @@ function clockOf(info) {
 function beginPlaywrightTest(info) {
   const { configFile } = info.config;
   const options = [
-    ...(configFile ? [`--config=${path.relative(process.cwd(), configFile)}`] : []),
+    ...(configFile ? [`--config=${path.relative(process.cwd(), configFile).replaceAll(path.sep, "/")}`] : []),
     ...(info.project.name ? [`--project=${info.project.name}`] : []),
   ];
   const title = info.titlePath.slice(1).join(" › ");

@@ -9,6 +9,7 @@ use super::{
 use crate::automated::results::{Build, Record};
 use crate::base::error::Result;
 use crate::base::metric::Metric::{self, *};
+use crate::base::platform::programs;
 use crate::base::workspace::Workspace;
 use crate::healing::{self, State};
 
@@ -88,7 +89,7 @@ impl<'a> Gauge<'a> {
     fn absence(&self, metric: Metric) -> String {
         let of = self.build.as_ref().map(|build| format!(" for {build}")).unwrap_or_default();
         let name = self.build.as_ref().and_then(|build| build.name.as_ref());
-        let flag = name.map(|name| format!(" --build {}", shell_words::quote(name)));
+        let flag = name.map(|name| format!(" --build {}", programs::quote(name)));
         let flag = flag.unwrap_or_default();
         match Family::of(metric) {
             Family::Manual => format!("no manual run{of}; name the build when a run is started"),

@@ -1,10 +1,11 @@
 //! Copies a project's files, links its installed packages, and leaves its caches out.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use crate::base::error::{IoContext, Result, refuse};
+use crate::base::platform::disks::link;
+use crate::base::platform::paths;
 use crate::base::project::files::MIB;
 
 const MAX_FILES: usize = 100_000;
@@ -34,8 +35,9 @@ pub fn project(from: &Path, to: &Path) -> Result<()> {
 
             let copied = if about.is_symlink() {
                 // A link into the project, as a workspace's package is, leads into the copy.
-                let Ok(end) = source.canonicalize() else { continue };
-                symlink(end.strip_prefix(from).map_or(end.clone(), |inner| to.join(inner)), target)
+                let Ok(end) = paths::canonical(&source) else { continue };
+                let in_copy = end.strip_prefix(from).map_or(end.clone(), |inner| to.join(inner));
+                link(&in_copy, &target, &end)
             } else if about.is_file() {
                 files += 1;
                 bytes += about.len();
@@ -48,7 +50,7 @@ pub fn project(from: &Path, to: &Path) -> Result<()> {
                 }
                 fs::copy(&source, target).map(drop)
             } else if is_package || source.join("pyvenv.cfg").is_file() {
-                symlink(&source, target)
+                link(&source, &target, &source)
             } else if about.is_dir() && !is_built(&source) && !to.starts_with(&source) {
                 pending.push(inner);
                 fs::create_dir(target)
@@ -71,7 +73,7 @@ pub fn packages<'a>(folders: impl Iterator<Item = &'a Path> + Clone, to: &Path) 
     for name in [MODULES, ".venv", "venv"] {
         let mut places = folders.clone().map(|folder| folder.join(name));
         if let Some(found) = places.find(|place| place.is_dir()) {
-            symlink(&found, to.join(name)).while_trying("link", &found)?;
+            link(&found, &to.join(name), &found).while_trying("link", &found)?;
         }
     }
     Ok(())
@@ -83,16 +85,17 @@ mod tests {
     use crate::base::workspace::testing::workspace;
 
     #[test]
+    #[cfg_attr(windows, ignore = "needs junctions, which Wine cannot make")]
     fn a_workspaces_package_leads_into_the_copy_and_an_installed_one_does_not() {
         let files = ["lib/a.js", "node_modules/@x/dep/b.js", "lib/__pycache__/a.pyc", ".env"];
         let (_dir, ws) = workspace(&files.map(|file| (file, "")));
         let from = ws.project().root();
         let scratch = tempfile::tempdir().unwrap();
-        symlink(from.join("lib"), from.join("node_modules/@x/lib")).unwrap();
-        let to = scratch.path().canonicalize().unwrap().join("copy");
+        link(&from.join("lib"), &from.join("node_modules/@x/lib"), &from.join("lib")).unwrap();
+        let to = paths::canonical(scratch.path()).unwrap().join("copy");
         fs::create_dir(&to).unwrap();
         project(from, &to).unwrap();
-        let end = |file: &str| to.join(file).canonicalize().ok();
+        let end = |file: &str| paths::canonical(&to.join(file)).ok();
         assert_eq!(end("node_modules/@x/lib/a.js"), Some(to.join("lib/a.js")));
         assert_eq!(end(files[1]), Some(from.join(files[1])));
         assert_eq!([files[2], ".testdeck", ".env"].map(end), [None, None, Some(to.join(".env"))]);

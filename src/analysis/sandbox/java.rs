@@ -9,6 +9,7 @@ use super::{Engine, Sandbox};
 use crate::automated::results::{self, Outcome};
 use crate::automated::runners::{Findings, Listener};
 use crate::base::error::Result;
+use crate::base::platform::paths::LIST_SEPARATOR;
 use crate::services::jobs::{Command, Ending, Flow};
 use crate::services::syntax::{self, Language, Parsed, children};
 
@@ -168,5 +169,5 @@ fn libraries(project: &Path) -> String {
         let is_junit = |path: &String| JUNIT_JARS.iter().any(|name| path.contains(name));
         all.extend(jars(Path::new(SYSTEM_JARS)).filter(is_junit));
     }
-    all.join(":")
+    all.join(LIST_SEPARATOR)
 }

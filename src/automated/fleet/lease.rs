@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::workers::{Activity, Need, Workforce};
 use super::{Fleet, Worker};
 use crate::base::error::{IoContext, Result};
+use crate::base::project::files;
 use crate::base::store::{Durability, Json};
 use crate::base::workspace::Workspace;
 use crate::services::jobs::{self, Job, JobId, Usage};
@@ -95,7 +96,7 @@ impl Claim<'_> {
 
     fn take_if_free(&self, db: &Connection, worker: &Worker) -> Result<Option<Lease>> {
         let path = self.ws.project().state_dir().join("locks").join(&worker.id);
-        let lock = File::create(&path).while_trying("create", &path)?;
+        let lock = files::open_lock(&path).while_trying("create", &path)?;
         if lock.try_lock().is_err() {
             return Ok(None);
         }

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::{Request, rerun_failed};
 use crate::automated::runners::{self, Runner};
 use crate::base::error::Result;
+use crate::base::platform::paths::canonical;
 use crate::base::project::Project;
 use crate::base::workspace::Workspace;
 use crate::services::jobs::{self, Kind};
@@ -13,7 +14,7 @@ impl Request {
     /// In a folder with a runner of its own, that folder's tests are meant. A word that names a
     /// file there is that file, and a single word may also be a pattern for the names of tests.
     pub fn typed_in(project: &Project, folder: &Path, words: Vec<String>) -> Self {
-        let subfolder = folder.canonicalize().ok().filter(|folder| folder != project.root());
+        let subfolder = canonical(folder).ok().filter(|folder| folder != project.root());
         let resolve = |word: String| match subfolder.as_ref().map(|folder| folder.join(&word)) {
             Some(path) if path.exists() => path.to_string_lossy().into_owned(),
             _ => word,

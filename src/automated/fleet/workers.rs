@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Fleet;
 use crate::base::error::{Result, refuse};
 use crate::base::names::named;
+use crate::base::platform::processes::CAN_LIMIT_CORES;
 use crate::base::store::{Durability, Json};
 use crate::base::text;
 use crate::base::workspace::Workspace;
@@ -50,10 +51,8 @@ impl Resources {
 
     /// The limits that were asked for and will not hold, with the reason.
     pub fn unenforced(&self) -> Vec<&'static str> {
-        let is_linux = crate::base::platform::processes::ARE_VISIBLE;
         let reasons = [
-            (self.memory_mb.is_some() && !is_linux, "memory: enforced only on Linux"),
-            (self.cores.is_some() && !is_linux, "cpu: enforced only on Linux"),
+            (self.cores.is_some() && !CAN_LIMIT_CORES, "cpu: not enforced on macOS"),
             (self.cores.is_some_and(|cores| cores.fract() > 0.0), "cpu: rounded up to whole cores"),
             (self.storage_mb.is_some(), "storage: not enforced, since tests may write anywhere"),
         ];

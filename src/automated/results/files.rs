@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::read::{self, Content, Parsed, allure, copies};
 use crate::base::error::{Code, Error, Result, refuse};
+use crate::base::platform::paths::canonical;
 use crate::base::project::files::{self, MIB};
 use crate::services::formats::xml;
 
@@ -89,7 +90,7 @@ pub fn read_reports(paths: &[PathBuf]) -> Result<Vec<(PathBuf, Parsed)>> {
         }
     }
     let mut seen = BTreeSet::new();
-    contents.retain(|(path, _)| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
+    contents.retain(|(path, _)| seen.insert(canonical(path).unwrap_or_else(|_| path.clone())));
 
     let mut reports = Vec::new();
     let mut allure_folders = BTreeMap::<PathBuf, Vec<allure::Part>>::new();

@@ -3,9 +3,10 @@
 use std::fmt;
 use std::sync::LazyLock;
 
-use percent_encoding::percent_decode_str;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
+
+use crate::base::platform;
 
 /// Lines whose form shows where the path begins, so that it may hold spaces.
 const FRAMES: [&str; 7] = [
@@ -71,10 +72,8 @@ impl Location {
         // `//host.com:80` is the rest of an address, and `///a.js:1` of a file's URL.
         let place =
             places.find(|place| !place[1].starts_with("//") || place[1].starts_with("///"))?;
-        let file = match place[1].trim_start_matches("file:").strip_prefix("//") {
-            Some(in_url) => percent_decode_str(in_url).decode_utf8_lossy().into_owned(),
-            None => place[1].trim_start_matches("./").to_owned(),
-        };
+        let url = format!("file:{}", place[1].trim_start_matches("file:"));
+        let file = platform::path_of_url(&url).unwrap_or(place[1].trim_start_matches("./").into());
         Some(Self { file, line: place[2].parse().ok() })
     }
 }

@@ -6,6 +6,7 @@ use globset::GlobBuilder;
 
 use super::Framework;
 use crate::base::error::{Code, Result, refuse};
+use crate::base::platform::with_slashes;
 use crate::base::project::{Project, files};
 
 /// Left out also where no `.gitignore` says so.
@@ -21,7 +22,7 @@ pub fn walk(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 }
 
 pub fn relative(dir: &Path, path: &Path) -> String {
-    path.strip_prefix(dir).unwrap_or(path).to_string_lossy().into_owned()
+    with_slashes(path.strip_prefix(dir).unwrap_or(path))
 }
 
 pub(super) fn text_of(path: &Path) -> String {
@@ -131,5 +132,5 @@ pub fn distinct(mut paths: Vec<String>) -> Vec<String> {
 
 /// A relative path that no program takes for an option.
 pub(super) fn as_operand(path: &str) -> String {
-    Path::new(".").join(path).to_string_lossy().into_owned()
+    with_slashes(&Path::new(".").join(path))
 }

@@ -9,6 +9,7 @@ use super::plan::{Dialect, Plan, Planning, Step};
 use super::{Framework, Options, Runner, Subject};
 use crate::automated::results::{TestResult, coverage};
 use crate::base::error::Result;
+use crate::base::platform::with_slashes;
 use crate::base::project::Project;
 
 /// One argument may be at most 128 KB long.
@@ -128,10 +129,7 @@ fn packages_in(runner: &Runner, folder: &str) -> Vec<String> {
     if folders.is_empty() || runner.members.iter().any(is_inside) {
         folders.push(folder.into());
     }
-    folders
-        .iter()
-        .map(|folder| Path::new(".").join(folder).join("...").display().to_string())
-        .collect()
+    folders.iter().map(|folder| with_slashes(&Path::new(".").join(folder).join("..."))).collect()
 }
 
 /// Go runs packages, so a file becomes its package and the names of its tests.

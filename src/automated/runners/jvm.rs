@@ -6,6 +6,7 @@ use super::detect::in_folders_above;
 use super::plan::{Dialect, Planning, Step};
 use super::{Framework, Runner};
 use crate::base::error::{Result, refuse};
+use crate::base::platform::programs;
 use crate::base::project::Project;
 use crate::services::jobs::Command;
 
@@ -20,14 +21,8 @@ pub fn runner(
     args: &[&str],
 ) -> Runner {
     let wrapper = in_folders_above(dir, &[wrapper]).filter(|path| path.starts_with(project.root()));
-    let mut runner = match wrapper {
-        Some(path) if crate::base::platform::is_executable(&path) => {
-            Runner::new(framework, dir, &[path.to_string_lossy()])
-        }
-        // A wrapper that was committed on Windows has lost the right to be run.
-        Some(path) => Runner::new(framework, dir, &["sh", &path.to_string_lossy()]),
-        None => Runner::new(framework, dir, &[tool]),
-    };
+    let words = wrapper.map_or(vec![tool.into()], |path| programs::script(&path));
+    let mut runner = Runner::new(framework, dir, &words);
     runner.launcher.args(args.iter().copied());
     // Two builds at once would write into the same folder.
     runner.undivided = Some("the build tool needs its folder to itself");

@@ -14,6 +14,7 @@ use super::{Findings, Options, Runner, Slice};
 use crate::automated::results::coverage::Coverage;
 use crate::automated::results::{self, Outcome, TestResult};
 use crate::base::error::Result;
+use crate::base::platform::paths::canonical;
 use crate::base::project::Project;
 use crate::base::text;
 use crate::services::jobs::{Ending, Flow, Job, Limits, Observer, Usage};
@@ -198,7 +199,7 @@ impl Pass<'_> {
     fn paths_with_tests(&self, paths: &[String], tests: &[TestResult]) -> BTreeSet<String> {
         let file_of = |test: &TestResult| {
             test.unit.as_ref()?;
-            self.project.root().join(test.file.as_ref()?).canonicalize().ok()
+            canonical(&self.project.root().join(test.file.as_ref()?)).ok()
         };
         let files: Option<HashSet<_>> = tests.iter().map(file_of).collect();
         let Some(files) = files.filter(|files| !files.is_empty()) else {
@@ -207,7 +208,7 @@ impl Pass<'_> {
         let places: HashSet<_> = files.iter().flat_map(|file| file.ancestors()).collect();
         let has_tests = |path: &&String| {
             let file = self.runner.dir().join(path.split("::").next().unwrap_or(path));
-            file.canonicalize().is_ok_and(|file| places.contains(&*file))
+            canonical(&file).is_ok_and(|file| places.contains(&*file))
         };
         paths.iter().filter(has_tests).cloned().collect()
     }

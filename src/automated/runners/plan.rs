@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::detect::Work;
 use super::{Options, Runner, Slice, Subject};
 use crate::base::error::{Error, IoContext, Result};
+use crate::base::platform::paths::LIST_SEPARATOR;
 use crate::services::jobs::Command;
 
 /// How a command's output is to be read.
@@ -114,7 +115,7 @@ impl Planning<'_> {
     /// The variable `PATH`, with these folders first.
     pub fn path_with(&self, folders: impl IntoIterator<Item = PathBuf>) -> (String, String) {
         let ours = folders.into_iter().map(|folder| folder.to_string_lossy().into_owned());
-        ("PATH".into(), Vec::from_iter(ours.chain(self.variable("PATH"))).join(":"))
+        ("PATH".into(), Vec::from_iter(ours.chain(self.variable("PATH"))).join(LIST_SEPARATOR))
     }
 
     pub fn scratch_file(&self, name: &str) -> String {

@@ -9,6 +9,8 @@ use super::files::{self, text_of};
 use super::plan::{Dialect, Plan, Planning};
 use super::{Framework, Runner, Subject, judge};
 use crate::base::error::Result;
+use crate::base::platform::paths::LIST_SEPARATOR;
+use crate::base::platform::programs::{OWN_PYTEST, PYTHON};
 use crate::base::project::Project;
 use crate::services::jobs::{Command, is_installed};
 
@@ -44,7 +46,7 @@ impl Adapter for Pytest {
     /// An environment that the user has activated comes before the project's own.
     fn runner(&self, project: &Project, dir: &Path) -> Result<Runner> {
         let is_active = std::env::var_os("VIRTUAL_ENV").is_some_and(|path| !path.is_empty());
-        let own = in_folders_above(dir, &[".venv/bin/pytest", "venv/bin/pytest"]);
+        let own = in_folders_above(dir, &OWN_PYTEST);
         let manager = MANAGERS.iter().find(|(manager, lock)| {
             in_folders_above(dir, &[lock]).is_some_and(|lock| lock.starts_with(project.root()))
                 && is_installed(manager)
@@ -100,7 +102,7 @@ impl Adapter for Pytest {
 
 fn on_the_path(dir: &Path) -> Runner {
     let words: &[&str] =
-        if is_installed("pytest") { &["pytest"] } else { &["python3", "-m", "pytest"] };
+        if is_installed("pytest") { &["pytest"] } else { &[PYTHON, "-m", "pytest"] };
     Runner::new(Framework::Pytest, dir, words)
 }
 
@@ -121,7 +123,7 @@ fn launcher(planning: &Planning<'_>) -> Command {
 
     let scratch = planning.scratch.to_string_lossy().into_owned();
     let folders = planning.variable("PYTHONPATH").into_iter().chain([scratch.clone()]);
-    command.env.push(("PYTHONPATH".into(), Vec::from_iter(folders).join(":")));
+    command.env.push(("PYTHONPATH".into(), Vec::from_iter(folders).join(LIST_SEPARATOR)));
     command.env.push(("TESTDECK_SCRATCH".into(), scratch));
     // Workers must not share the file in which coverage.py gathers its data.
     if planning.wants_coverage() || planning.is_part() || planning.slice.claims.is_some() {

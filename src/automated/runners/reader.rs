@@ -12,6 +12,7 @@ use super::plan::Dialect;
 use super::{files, go};
 use crate::automated::results::read;
 use crate::automated::results::{Attempt, Counts, TestResult};
+use crate::base::platform;
 use crate::base::text;
 
 const KEPT_BYTES: usize = 16 * 1024;
@@ -178,7 +179,7 @@ impl<'a> Reader<'a> {
     }
 
     fn relative(&self, file: &str) -> String {
-        files::relative(self.dir, Path::new(file.strip_prefix("file://").unwrap_or(file)))
+        files::relative(self.dir, Path::new(platform::path_of_url(file).as_deref().unwrap_or(file)))
     }
 
     fn event(&mut self, event: Event) {

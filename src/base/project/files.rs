@@ -1,11 +1,14 @@
 //! Reading and writing users' files.
 
 use std::fs;
-use std::io::{Read, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
 
 use crate::base::encoding;
 use crate::base::error::{IoContext, Result, refuse};
+use crate::base::platform::{disks, paths, private};
 
 pub const MIB: u64 = 1 << 20;
 pub const DATABASE_FILE: &str = "testdeck.db";
@@ -23,12 +26,12 @@ pub fn open(path: &Path, limit: u64) -> Result<fs::File> {
     if metadata.len() > limit {
         refuse!(LimitExceeded, "{} is larger than {} MiB, the limit", path.display(), limit / MIB);
     }
-    fs::File::open(path).while_trying("read", path)
+    disks::patiently(|| fs::File::open(path)).while_trying("read", path)
 }
 
 fn is_database(path: &Path) -> Result<bool> {
     let target = if path.is_symlink() {
-        fs::canonicalize(path).while_trying("read", path)?
+        paths::canonical(path).while_trying("read", path)?
     } else {
         path.to_owned()
     };
@@ -51,26 +54,94 @@ pub fn read_text(path: &Path, limit: u64) -> Result<String> {
     Ok(text.into_owned())
 }
 
-/// Replaces or creates a file and its folders. Readers see the old content or all of the new.
-pub fn write_atomically(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    let write = || {
+/// A file under a temporary name, beside the one that it is to replace. Dropping it removes it.
+pub struct Unfinished(NamedTempFile);
+
+impl Unfinished {
+    /// Creates the folders too.
+    fn beside(path: &Path, create: impl FnMut(&Path) -> io::Result<fs::File>) -> io::Result<Self> {
         let folder =
             path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         fs::create_dir_all(folder)?;
-        // The default mode of a temporary file, 0600, would hide the result from other users.
-        let mut file =
-            tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+        tempfile::Builder::new().make_in(folder, create).map(Self)
+    }
+
+    /// It has the rights that any new file would have there.
+    pub fn shared(path: &Path) -> io::Result<Self> {
+        Self::beside(path, |path| fs::File::create_new(path))
+    }
+
+    /// Only its user may read it.
+    pub fn private(path: &Path) -> io::Result<Self> {
+        Self::beside(path, private::create_file)
+    }
+
+    pub fn file(&self) -> &fs::File {
+        self.0.as_file()
+    }
+
+    /// Readers see the old content or all of the new, also after a power cut.
+    pub fn replace(self, path: &Path) -> io::Result<()> {
+        self.file().sync_all()?;
+        let mut temporary = self.0.into_temp_path();
+        rename(&temporary, path)?;
+        temporary.disable_cleanup(true);
+        disks::sync_name(path)
+    }
+
+    /// A file that is there already stays, and this one goes.
+    pub fn keep_unless_taken(self, path: &Path) -> io::Result<()> {
+        let mut temporary = Some(self.0.into_temp_path());
+        let kept = disks::patiently(|| {
+            let failure = temporary.take().and_then(|file| file.persist_noclobber(path).err());
+            failure.map_or(Ok(()), |failure| {
+                temporary = Some(failure.path);
+                Err(failure.error)
+            })
+        });
+        kept.or_else(
+            |cause| if cause.kind() == ErrorKind::AlreadyExists { Ok(()) } else { Err(cause) },
+        )
+    }
+}
+
+/// Replaces or creates a file and its folders. Readers see the old content or all of the new.
+pub fn write_atomically(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    let write = || {
+        let unfinished = Unfinished::shared(path)?;
         if let Ok(existing) = fs::metadata(path) {
-            file.as_file().set_permissions(existing.permissions())?;
+            unfinished.file().set_permissions(existing.permissions())?;
         }
-        file.write_all(content.as_ref())?;
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        // The new name is durable only once its folder is.
-        fs::File::open(folder)?.sync_all()?;
-        std::io::Result::Ok(())
+        unfinished.file().write_all(content.as_ref())?;
+        unfinished.replace(path)
     };
     write().while_trying("write", path)
+}
+
+/// As [`write_atomically`], for a file that only its user may read.
+pub fn write_privately(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    let write = || {
+        let unfinished = Unfinished::private(path)?;
+        unfinished.file().write_all(content.as_ref())?;
+        unfinished.replace(path)
+    };
+    write().while_trying("write", path)
+}
+
+/// Waits for a program that briefly has either file open, where the system demands that.
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    disks::patiently(|| fs::rename(from, to))
+}
+
+/// Waits as [`rename`] does.
+pub fn remove(path: &Path) -> io::Result<()> {
+    disks::patiently(|| fs::remove_file(path))
+}
+
+/// Opens or creates a file that is there to be locked. On Windows, others can neither read nor
+/// write a locked file, and it must not be locked twice.
+pub fn open_lock(path: &Path) -> io::Result<fs::File> {
+    disks::patiently(|| fs::File::options().write(true).create(true).truncate(false).open(path))
 }
 
 /// Resolves a leading `~`.
@@ -87,13 +158,14 @@ mod tests {
     use crate::base::error::Code;
 
     #[test]
+    #[cfg_attr(windows, ignore = "needs symbolic links, which Wine cannot make")]
     fn the_database_is_refused_under_any_name() {
         let dir = tempfile::tempdir().unwrap();
         let wal = dir.path().join("testdeck.db-wal");
         fs::write(&wal, "x").unwrap();
         assert_eq!(read(&wal, MIB).unwrap_err().code, Code::NotAllowed);
         let link = dir.path().join("shot.png");
-        std::os::unix::fs::symlink(&wal, &link).unwrap();
+        crate::base::platform::testing::symlink(&wal, &link).unwrap();
         assert_eq!(read(&link, MIB).unwrap_err().code, Code::NotAllowed);
     }
 

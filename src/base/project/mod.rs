@@ -16,6 +16,8 @@ use std::time::SystemTime;
 
 use self::settings::{Settings, UserSettings};
 use crate::base::error::{Error, IoContext, Result, refuse};
+use crate::base::platform::desktop::USER_SETTINGS;
+use crate::base::platform::{self, paths};
 use crate::base::text;
 
 pub const SETTINGS_FILE: &str = "testdeck.toml";
@@ -48,7 +50,7 @@ impl Clone for Project {
 impl Project {
     /// The nearest project at or above `start`, else `start` itself.
     pub fn discover(start: &Path) -> Result<Self> {
-        let start = start.canonicalize().while_trying("open", start)?;
+        let start = paths::canonical(start).while_trying("open", start)?;
         let user_settings = match settings::user_config_dir() {
             Some(dir) => settings::read_toml(&dir.join("config.toml"))?,
             None => UserSettings::default(),
@@ -57,7 +59,7 @@ impl Project {
     }
 
     pub fn at(root: &Path, user_settings: UserSettings) -> Result<Self> {
-        let root = root.canonicalize().while_trying("open", root)?;
+        let root = paths::canonical(root).while_trying("open", root)?;
         if !root.is_dir() {
             refuse!(InvalidParams, "{} is a file; name the project's folder", root.display());
         }
@@ -116,28 +118,31 @@ impl Project {
 
     /// The path as it is shown and stored: from the root, with `/`.
     pub fn relative(&self, path: &Path) -> String {
-        let shown = path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy();
-        shown.replace(std::path::MAIN_SEPARATOR, "/")
+        platform::with_slashes(path.strip_prefix(&self.root).unwrap_or(path))
     }
 
     /// Resolves a path that came from an agent or from the project's own files. After
     /// following links it must be in the project, or in a folder that the user allows.
     /// It need not exist yet.
     pub fn confine(&self, path: &Path) -> Result<PathBuf> {
-        let resolved = resolve(&self.root.join(path));
-        let allowed = self.user_settings.allowed_folders.iter();
-        let mut folders = allowed.map(|folder| resolve(&files::expand_home(folder)));
-        let is_plain = !resolved.components().any(|part| part == Component::ParentDir);
-        if is_plain
-            && (resolved.starts_with(&self.root)
-                || folders.any(|folder| resolved.starts_with(folder)))
-        {
-            return Ok(resolved);
+        let is_allowed = |path: &Path| {
+            let allowed = self.user_settings.allowed_folders.iter();
+            let mut folders = allowed.map(|folder| resolve(&files::expand_home(folder)));
+            path.starts_with(&self.root) || folders.any(|folder| path.starts_with(folder))
+        };
+        let named = self.root.join(path);
+        // Resolving a stranger's share would hand it the user's sign-in.
+        if !paths::names_a_server(&named) || is_allowed(&named) {
+            let resolved = resolve(&named);
+            let is_plain = !resolved.components().any(|part| part == Component::ParentDir);
+            if is_plain && is_allowed(&resolved) {
+                return Ok(resolved);
+            }
         }
         refuse!(
             NotAllowed,
             "{} is outside the project; move it inside, or add its folder to allowed_folders in \
-             ~/.config/testdeck/config.toml",
+             {USER_SETTINGS}",
             path.display()
         )
     }
@@ -156,7 +161,7 @@ fn modified(path: &Path) -> Option<SystemTime> {
 /// Follows links in the part of the path that exists.
 pub fn resolve(path: &Path) -> PathBuf {
     let resolved = path.ancestors().find_map(|existing| {
-        let mut resolved = existing.canonicalize().ok()?;
+        let mut resolved = paths::canonical(existing).ok()?;
         resolved.extend(path.strip_prefix(existing).ok()?);
         Some(resolved)
     });
@@ -168,6 +173,7 @@ mod tests {
     use super::*;
 
     #[test]
+    #[cfg_attr(windows, ignore = "needs symbolic links, which Wine cannot make")]
     fn paths_stay_in_the_project_or_an_allowed_folder() {
         let dir = tempfile::tempdir().unwrap();
         for folder in ["project", "shots", "private"] {
@@ -176,7 +182,7 @@ mod tests {
         let user =
             UserSettings { allowed_folders: vec![dir.path().join("shots")], ..Default::default() };
         let project = Project::at(&dir.path().join("project"), user).unwrap();
-        std::os::unix::fs::symlink("../private", project.root().join("link")).unwrap();
+        crate::base::platform::testing::symlink("../private", project.root().join("link")).unwrap();
         assert!(project.confine(Path::new("link/key")).is_err());
         for inside in ["new/file.md", "../shots/a.png"] {
             assert!(project.confine(Path::new(inside)).is_ok(), "{inside}");

@@ -11,6 +11,7 @@ use super::files;
 use super::gate_settings::GateSettings;
 use super::tool_groups::Groups;
 use crate::base::error::{Code, Result};
+use crate::base::platform::desktop;
 use crate::base::text;
 
 /// The commented defaults, which `init` writes out.
@@ -206,17 +207,17 @@ fn only_the_users<'de, D: serde::Deserializer<'de>>(_: D) -> Result<(), D::Error
 
 /// Where the user's `config.toml`, `keys.toml` and themes are.
 pub fn user_config_dir() -> Option<PathBuf> {
-    user_dir("XDG_CONFIG_HOME", ".config")
+    user_dir("XDG_CONFIG_HOME", desktop::settings_folder)
 }
 
 /// Where the second copies of the user's projects are.
 pub fn user_data_dir() -> Option<PathBuf> {
-    user_dir("XDG_DATA_HOME", ".local/share").filter(|dir| dir.is_absolute())
+    user_dir("XDG_DATA_HOME", desktop::data_folder).filter(|dir| dir.is_absolute())
 }
 
-fn user_dir(variable: &str, in_home: &str) -> Option<PathBuf> {
+fn user_dir(variable: &str, usual: fn() -> Option<PathBuf>) -> Option<PathBuf> {
     let configured = std::env::var_os(variable).filter(|dir| !dir.is_empty());
-    let base = configured.map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(in_home)));
+    let base = configured.map(PathBuf::from).or_else(usual);
     Some(base?.join("testdeck"))
 }
 

@@ -2,17 +2,16 @@
 
 use std::fs::Metadata;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::os::unix::fs::MetadataExt;
+
+use crate::base::platform::disks;
 
 /// Rises when files that have not changed are to be read differently.
 const READERS_REVISION: u32 = 2;
 
 /// Differs after an edit, and after an upgrade, which may read the same file differently.
 pub fn of_file(metadata: &Metadata) -> i64 {
-    // Mending a file's permissions, or moving an older file over it, shows only in these.
-    let status = (metadata.ino(), metadata.ctime(), metadata.ctime_nsec());
     let reader = (env!("CARGO_PKG_VERSION"), READERS_REVISION);
-    of((reader, metadata.modified().ok(), metadata.len(), status))
+    of((reader, metadata.modified().ok(), metadata.len(), disks::status(metadata)))
 }
 
 pub fn of(value: impl Hash) -> i64 {

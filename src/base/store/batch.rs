@@ -15,12 +15,13 @@ use super::Store;
 use super::journal::{EventId, RunId};
 use crate::base::error::{Error, IoContext, Result, refuse};
 use crate::base::hash::ContentHash;
-use crate::base::platform::{FileId, interrupts};
-use crate::base::project::Project;
+use crate::base::platform::{FileId, disks, interrupts};
+use crate::base::project::{Project, files};
 use crate::base::workspace::Workspace;
 
 const FOLDER_PREFIX: &str = ".testdeck-unfinished-";
 const PLAN_FILE: &str = "plan.json";
+const LOCK_FILE: &str = "lock";
 
 /// What decides the fate of a batch whose process was killed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,7 +58,7 @@ pub struct Batch {
     plan: Plan,
     is_applied: bool,
     /// Tells other processes that the batch is not abandoned.
-    _lock: File,
+    lock: Option<File>,
     _deferral: interrupts::Deferral,
 }
 
@@ -84,7 +85,7 @@ impl Batch {
             folder,
             plan,
             is_applied: false,
-            _lock: lock,
+            lock: Some(lock),
             _deferral: deferral,
         })
     }
@@ -97,10 +98,10 @@ impl Batch {
         };
         let take_over = |entry: fs::DirEntry| {
             let folder = entry.path();
-            let lock = File::open(&folder).ok().filter(|lock| lock.try_lock().is_ok())?;
+            let lock = open_lock(&folder).ok().filter(|lock| lock.try_lock().is_ok())?;
             let Some(plan) = read_plan(&folder) else {
                 // No file has changed yet, or all have for good.
-                let _ = fs::remove_dir_all(&folder);
+                remove_folder(&folder, Some(lock));
                 return None;
             };
             is_wanted(plan.sequel).then(|| Self {
@@ -108,7 +109,7 @@ impl Batch {
                 folder,
                 plan,
                 is_applied: true,
-                _lock: lock,
+                lock: Some(lock),
                 _deferral: interrupts::defer(),
             })
         };
@@ -151,7 +152,8 @@ impl Batch {
     fn add(&mut self, path: &Path, content: Option<ContentHash>) -> Result<()> {
         let existed = path.symlink_metadata().is_ok();
         if existed {
-            fs::copy(path, self.previous(self.plan.changes.len())).while_trying("replace", path)?;
+            let previous = self.previous(self.plan.changes.len());
+            disks::patiently(|| fs::copy(path, &previous)).while_trying("replace", path)?;
         }
         let path = path.strip_prefix(&self.root).unwrap_or(path).to_owned();
         self.plan.changes.push(Change { path, existed, content });
@@ -176,7 +178,7 @@ impl Batch {
             let changed = match change.content {
                 Some(_) => fs::create_dir_all(path.parent().unwrap_or(&self.root))
                     .and_then(|()| move_file(&self.waiting(index), &path)),
-                None => fs::remove_file(&path),
+                None => files::remove(&path),
             };
             changed.while_trying("write", &path)?;
         }
@@ -201,18 +203,19 @@ impl Batch {
             self.plan.new_folders.extend(missing_folders(path.parent().unwrap_or(&self.root)));
         }
         let json = serde_json::to_vec(&self.plan).map_err(Error::internal)?;
-        crate::base::project::files::write_atomically(&self.folder.join(PLAN_FILE), json)
+        files::write_atomically(&self.folder.join(PLAN_FILE), json)
     }
 
     /// A file that somebody has edited since is left as it is.
     fn take_back(&self, index: usize, change: &Change) -> io::Result<()> {
         let path = self.root.join(&change.path);
-        let is_as_written = fs::read(&path).ok().map(ContentHash::of) == change.content;
+        let content = disks::patiently(|| fs::read(&path));
+        let is_as_written = content.ok().map(ContentHash::of) == change.content;
         if !is_as_written || self.waiting(index).exists() {
             return Ok(());
         }
         match (change.existed, self.previous(index)) {
-            (false, _) => fs::remove_file(&path),
+            (false, _) => files::remove(&path),
             (true, previous) if previous.exists() => move_file(&previous, &path),
             (true, _) => Ok(()),
         }
@@ -238,8 +241,8 @@ impl Drop for Batch {
                 return;
             }
         }
-        let _ = fs::remove_file(self.folder.join(PLAN_FILE));
-        let _ = fs::remove_dir_all(&self.folder);
+        let _ = files::remove(&self.folder.join(PLAN_FILE));
+        remove_folder(&self.folder, self.lock.take());
         for folder in self.plan.new_folders.iter().rev() {
             // One that holds anything else stays.
             let _ = fs::remove_dir(folder);
@@ -264,12 +267,28 @@ fn create_locked_folder(home: &Path) -> io::Result<(PathBuf, File)> {
     fs::create_dir_all(home)?;
     loop {
         let folder = tempfile::Builder::new().prefix(FOLDER_PREFIX).tempdir_in(home)?.keep();
-        let lock = File::open(&folder).and_then(|lock| lock.lock().map(|()| lock));
+        let lock = open_lock(&folder).and_then(|lock| lock.lock().map(|()| lock));
         // Before it was locked, another process may have taken it for abandoned.
         if folder.exists() {
             return Ok((folder, lock?));
         }
     }
+}
+
+/// The file may be a link that came with a clone, so nothing is created or written through it.
+fn open_lock(folder: &Path) -> io::Result<File> {
+    let path = folder.join(LOCK_FILE);
+    match File::create_new(&path) {
+        Err(_) if path.is_file() => disks::patiently(|| File::open(&path)),
+        created => created,
+    }
+}
+
+/// On some file systems the lock's file, and so its folder, goes only once it is closed.
+fn remove_folder(folder: &Path, lock: Option<File>) {
+    let _ = fs::remove_dir_all(folder);
+    drop(lock);
+    let _ = fs::remove_dir(folder);
 }
 
 fn read_plan(folder: &Path) -> Option<Plan> {
@@ -284,12 +303,13 @@ fn missing_folders(folder: &Path) -> BTreeSet<PathBuf> {
 }
 
 fn move_file(from: &Path, to: &Path) -> io::Result<()> {
-    match fs::rename(from, to) {
+    match files::rename(from, to) {
         Err(cause) if cause.kind() == io::ErrorKind::CrossesDevices => {
-            let copy = tempfile::NamedTempFile::new_in(to.parent().unwrap_or(to))?;
-            fs::copy(from, copy.path())?;
-            copy.persist(to)?;
-            fs::remove_file(from)
+            let copy = files::Unfinished::shared(to)?;
+            copy.file().set_permissions(from.metadata()?.permissions())?;
+            io::copy(&mut File::open(from)?, &mut copy.file())?;
+            copy.replace(to)?;
+            files::remove(from)
         }
         moved => moved,
     }
@@ -298,8 +318,9 @@ fn move_file(from: &Path, to: &Path) -> io::Result<()> {
 #[cfg(test)]
 impl Batch {
     /// Leaves the batch as a killed process would.
-    pub fn abandon(self) {
-        self._lock.unlock().unwrap();
+    pub fn abandon(mut self) {
+        // Under Wine, this reports a failure and works.
+        let _ = self.lock.take().unwrap().unlock();
         std::mem::forget(self);
     }
 }

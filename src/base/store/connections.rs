@@ -14,7 +14,7 @@ use super::migrations;
 use super::turnstile::Turnstile;
 use crate::base::error::{IoContext, RESTORE, Result, refuse};
 use crate::base::platform::FileId;
-use crate::base::project::files::DATABASE_FILE;
+use crate::base::project::files::{self, DATABASE_FILE};
 
 /// How long a replaced database waits for this process's threads to let go of the old one.
 const RELEASE_DEADLINE: Duration = Duration::from_secs(2);
@@ -39,9 +39,8 @@ struct Files {
 
 impl Files {
     fn at(path: &Path) -> Self {
-        let metadata = fs::metadata(path).ok().filter(|metadata| metadata.len() > 0);
         Self {
-            database: metadata.as_ref().map(FileId::of),
+            database: FileId::with_size(path).filter(|(_, size)| *size > 0).map(|(id, _)| id),
             log: FileId::at(&log_path(path)),
             index: FileId::at(&index_path(path)),
         }
@@ -55,10 +54,10 @@ fn remove_leftovers(path: &Path, last_opened: &Files) -> Result<()> {
     let is_replaced = now.database != last_opened.database;
     let is_same = |now: Option<FileId>, then| now.is_some_and(|id| id.is_same_for_sure(then));
     if is_replaced && is_same(now.log, last_opened.log) {
-        fs::remove_file(log_path(path)).while_trying("remove", &log_path(path))?;
+        files::remove(&log_path(path)).while_trying("remove", &log_path(path))?;
     }
     if (is_replaced || now.log != last_opened.log) && is_same(now.index, last_opened.index) {
-        fs::remove_file(index_path(path)).while_trying("remove", &index_path(path))?;
+        files::remove(&index_path(path)).while_trying("remove", &index_path(path))?;
     }
     Ok(())
 }
@@ -69,6 +68,8 @@ pub fn connect(path: &Path) -> Result<Connection> {
     connection.busy_timeout(Duration::from_secs(5))?;
     // The system caches the file once for all connections.
     connection.pragma_update(None, "cache_size", -256)?;
+    // Without this, a commit on macOS ends in the drive's cache. Other systems ignore it.
+    connection.pragma_update(None, "fullfsync", true)?;
     connection.set_prepared_statement_cache_capacity(48);
     Ok(connection)
 }

@@ -198,6 +198,8 @@ mod tests {
         Store::open(state_dir).unwrap().read(count).unwrap()
     }
 
+    // Windows lets nobody move or remove an open database.
+    #[cfg(unix)]
     #[test]
     fn a_backup_put_in_place_of_an_open_database_is_not_mixed_with_its_log() {
         let dir = tempfile::tempdir().unwrap();
@@ -213,6 +215,7 @@ mod tests {
         assert!(store.read(migrations::is_in_wal_mode).unwrap());
     }
 
+    #[cfg(unix)]
     #[test]
     fn a_database_that_is_gone_is_refused_until_it_is_back() {
         let dir = tempfile::tempdir().unwrap();
@@ -228,6 +231,7 @@ mod tests {
         assert_eq!(rows(&state), 2);
     }
 
+    #[cfg(unix)]
     #[test]
     fn a_change_during_which_the_database_goes_is_not_acknowledged() {
         let dir = tempfile::tempdir().unwrap();

@@ -5,20 +5,24 @@
 //! must queue behind the one already waiting.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::Duration;
 
 use crate::base::error::{IoContext, Result, refuse};
+use crate::base::project::files;
 
 const DEADLINE: Duration = Duration::from_secs(10);
+/// Names who has the turn. On Windows, nobody else could read that in the locked file.
+const HOLDER_FILE: &str = "holder";
 
 pub struct Turnstile {
     folder: PathBuf,
     deadline: Duration,
     /// Of fixed width, so that it overwrites the previous holder's without a truncation.
     signature: String,
+    holder: Option<File>,
 }
 
 /// A lock that is held until this is dropped, or its process dies.
@@ -35,12 +39,13 @@ impl Turnstile {
     pub fn new(folder: PathBuf) -> Result<Self> {
         fs::create_dir_all(&folder).while_trying("create", &folder)?;
         let signature = format!("{:32}", format!("process {}", std::process::id()));
-        Ok(Self { folder, deadline: DEADLINE, signature })
+        let holder = files::open_lock(&folder.join(HOLDER_FILE)).ok();
+        Ok(Self { folder, deadline: DEADLINE, signature, holder })
     }
 
     pub fn enter(&self) -> Result<Turn> {
-        let Some(mut turn) = self.queue().while_trying("lock", &self.folder)? else {
-            let holder = fs::read_to_string(self.folder.join("write")).unwrap_or_default();
+        let Some(turn) = self.queue().while_trying("lock", &self.folder)? else {
+            let holder = fs::read_to_string(self.folder.join(HOLDER_FILE)).unwrap_or_default();
             refuse!(
                 DatabaseBusy,
                 "{} has held the database for {} s; resume or end it, then try again",
@@ -49,20 +54,24 @@ impl Turnstile {
             );
         };
         // Only a message depends on it.
-        let _ = turn.0.write_all(self.signature.as_bytes());
+        if let Some(mut holder) = self.holder.as_ref() {
+            let _ = holder.rewind().and_then(|()| holder.write_all(self.signature.as_bytes()));
+        }
         Ok(turn)
     }
 
     fn queue(&self) -> io::Result<Option<Turn>> {
         let gate = open(&self.folder.join("gate"))?;
         let write = open(&self.folder.join("write"))?;
-        if gate.0.try_lock().is_ok() && write.0.try_lock().is_ok() {
+        let has_gate = gate.0.try_lock().is_ok();
+        if has_gate && write.0.try_lock().is_ok() {
             return Ok(Some(write));
         }
         // File locks have no timeout, so a thread waits. If we give up, it drops what it gets.
         let (sender, receiver) = mpsc::channel();
         std::thread::Builder::new().name("turnstile".into()).spawn(move || {
-            let locked = gate.0.lock().and_then(|()| write.0.lock());
+            let entered = if has_gate { Ok(()) } else { gate.0.lock() };
+            let locked = entered.and_then(|()| write.0.lock());
             drop(gate);
             let _ = sender.send(locked.map(|()| write));
         })?;
@@ -71,7 +80,7 @@ impl Turnstile {
 }
 
 fn open(path: &Path) -> io::Result<Turn> {
-    File::options().create(true).truncate(false).write(true).open(path).map(Turn)
+    files::open_lock(path).map(Turn)
 }
 
 #[cfg(test)]

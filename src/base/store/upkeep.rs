@@ -8,7 +8,8 @@ use rusqlite::Connection;
 use super::Store;
 use super::connections::{connect, index_path, log_path};
 use crate::base::error::{Code, IoContext, Result, refuse};
-use crate::base::project::files::DATABASE_FILE;
+use crate::base::platform::disks;
+use crate::base::project::files::{self, DATABASE_FILE};
 
 impl Store {
     /// The number of the stored format.
@@ -75,8 +76,9 @@ pub(super) fn copy_to(db: &Connection, to: &Path) -> Result<()> {
         let advice = "if the disk is full, make room or name another place";
         Code::IoError.error(format!("cannot write {}: {cause}; {advice}", to.display()))
     })?;
-    let synced = fs::File::open(&copy).and_then(|file| file.sync_all());
-    synced.and_then(|()| fs::rename(&copy, to)).while_trying("write", to)
+    let synced = disks::patiently(|| fs::File::options().write(true).open(&copy))
+        .and_then(|file| file.sync_all());
+    synced.and_then(|()| files::rename(&copy, to)).while_trying("write", to)
 }
 
 /// Renames a damaged database with its log, so that a new one can begin. Returns its new path.
@@ -89,7 +91,7 @@ pub fn set_aside(state_dir: &Path) -> Result<PathBuf> {
         (index_path(&database), index_path(&aside)),
         (database, aside.clone()),
     ] {
-        match fs::rename(&from, to) {
+        match files::rename(&from, &to) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
             renamed => renamed.while_trying("move", &from)?,
         }

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::list;
 use crate::base::error::{IoContext, Result};
+use crate::base::platform::paths::canonical;
 use crate::cli::{Context, Exit};
 use crate::healing::Summary;
 use crate::healing::check::{self, Checked};
@@ -31,7 +32,7 @@ struct Shown<'a> {
 }
 
 pub fn run(cx: &Context, args: Args) -> Result<Exit> {
-    let absolute = |path: &PathBuf| cx.dir.join(path).canonicalize().while_trying("read", path);
+    let absolute = |path: &PathBuf| canonical(&cx.dir.join(path)).while_trying("read", path);
     let sources = args.sources.iter().map(absolute).collect::<Result<Vec<_>>>()?;
     let old = absolute(&args.old)?;
     let new = absolute(&args.new)?;

@@ -2,12 +2,12 @@
 
 use std::ffi::OsString;
 use std::io::{self, Read};
-use std::process::Command;
 
 use serde::Serialize;
 
 use super::list;
 use crate::base::error::{Code, Error, Result, refuse};
+use crate::base::platform::programs;
 use crate::base::project::files::MIB;
 use crate::base::text;
 use crate::cli::{Context, Exit, output};
@@ -47,8 +47,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Exit> {
         );
     };
     let ws = cx.open(cx.project()?)?;
-    let mut command = Command::new(program);
-    command.args(words).current_dir(&cx.dir);
+    let mut command = programs::command(program.as_ref(), words, &cx.dir, &[]);
     if cx.out.json {
         command.stdout(io::stderr());
     }

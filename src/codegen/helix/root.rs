@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::base::encoding;
 use crate::base::error::{Result, refuse};
+use crate::base::platform::with_slashes;
 use crate::base::project::files::{self, MIB};
 use crate::base::project::{Project, resolve};
 
@@ -96,7 +97,7 @@ impl Helix {
         let entries = walk.build().flatten();
         let entries = entries.filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
         let relative = |entry: ignore::DirEntry| {
-            Some(entry.path().strip_prefix(&self.root).ok()?.to_string_lossy().into_owned())
+            Some(with_slashes(entry.path().strip_prefix(&self.root).ok()?))
         };
         let mut paths = Vec::from_iter(entries.filter_map(relative).take(MAX_FILES + 1));
         if paths.len() > MAX_FILES {

@@ -42,14 +42,12 @@ use self::spec_folders::SpecFolders;
 use self::survey::Survey;
 use self::writing::Ask;
 use crate::base::error::{IoContext, Result, refuse};
+use crate::base::platform::paths::canonical;
+use crate::base::platform::with_slashes;
 use crate::codegen::helix::Helix;
 
-fn slashed(path: &Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
-}
-
 pub fn migrate(options: &Options, ask: Ask<'_>) -> Result<Report> {
-    let source = options.source.canonicalize().while_trying("read", &options.source)?;
+    let source = canonical(&options.source).while_trying("read", &options.source)?;
     let helix =
         Helix::at(&std::path::absolute(&options.helix).while_trying("write", &options.helix)?)?;
     if helix.root().starts_with(&source) {
@@ -69,8 +67,8 @@ fn migrate_into(helix: &Helix, source: &Path, options: &Options, ask: Ask<'_>) -
     let modules = &Modules::of(survey);
     let specs = &SpecFolders::of(survey);
 
-    let old_root = slashed(source);
-    let new_root = slashed(helix.root());
+    let old_root = with_slashes(source);
+    let new_root = with_slashes(helix.root());
     let way_back = paths::relative(&paths::join("", &new_root), &paths::join("", &old_root));
     let layout = Layout { specs, preserves_tree: options.preserves_tree, way_back };
     let roles = roles::classify(survey, modules, &specs.folders);

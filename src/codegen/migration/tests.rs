@@ -327,10 +327,11 @@ fn conflicts_follow_the_option_and_only_untouched_leftovers_are_removed() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs symbolic links, which Wine cannot make")]
 fn nothing_is_written_in_the_source_or_through_a_link() {
     let mut trial = Trial::of(&[("a.spec.ts", SPEC)]);
     trial.write("new/keep", "");
-    std::os::unix::fs::symlink("../old", trial.options.helix.join("src")).unwrap();
+    crate::base::platform::testing::symlink("../old", trial.options.helix.join("src")).unwrap();
     assert!(migrate(&trial.options, None).is_err());
     trial.options.helix = trial.options.source.join("inside");
     assert_eq!(migrate(&trial.options, None).unwrap_err().code, Code::InvalidParams);

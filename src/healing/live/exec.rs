@@ -3,12 +3,11 @@
 use std::io;
 use std::process::{Command, ExitStatus};
 
-use rustix::process::{Pid, Signal, kill_process};
-use tokio::signal::unix::{SignalKind, signal};
-
 use super::ingest::{Findings, ingest};
 use super::runtime::{Mode, Runtime};
 use crate::base::error::{IoContext, Result};
+use crate::base::platform::signals::Signals;
+use crate::base::platform::{Signal, processes};
 use crate::base::workspace::Workspace;
 
 pub const SWITCH: &str = "ENABLE_SELF_HEALING";
@@ -61,17 +60,17 @@ pub fn exec(ws: &Workspace, mut command: Command, mode: Mode) -> Result<Executio
 /// Outlives an interruption, so that what the tests found until then is kept.
 fn wait_for(command: &mut Command) -> io::Result<ExitStatus> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        // The terminal sends an interrupt to the command itself.
-        let _interrupts = signal(SignalKind::interrupt())?;
-        let mut terminations = signal(SignalKind::terminate())?;
+        let mut signals = Signals::catch()?;
         let mut child = command.spawn()?;
-        let pid = Pid::from_child(&child);
+        let id = child.id();
         let mut ending = tokio::task::spawn_blocking(move || child.wait());
         loop {
             tokio::select! {
                 status = &mut ending => return status?,
-                // It may have ended by itself just now.
-                _ = terminations.recv() => { kill_process(pid, Signal::TERM).ok(); }
+                // The terminal sends an interrupt to the command itself.
+                signal = signals.next() => if signal == Signal::Terminate {
+                    processes::pass_on_termination(id);
+                },
             }
         }
     })

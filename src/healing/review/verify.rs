@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use crate::base::actor::Actor;
 use crate::base::error::{Code, Result, refuse};
+use crate::base::platform::{programs, with_slashes};
 use crate::base::project::Project;
 use crate::base::store::Durability;
 use crate::base::text;
@@ -74,7 +75,7 @@ fn runner_command(
         Runner::Cucumber => "npx --no -- cucumber-js",
         Runner::Playwright | Runner::Script => "npx --no -- playwright test",
     };
-    let words = shell_words::split(configured.unwrap_or(default))
+    let words = programs::split(configured.unwrap_or(default))
         .map_err(|cause| Code::InvalidConfig.error(format!("healing.rerun: {cause}")))?;
     let Some((program, arguments)) = words.split_first() else {
         refuse!(InvalidConfig, "healing.rerun in testdeck.toml is empty");
@@ -91,9 +92,9 @@ fn runner_command(
 /// Cucumber takes a path and Playwright a pattern. Neither may mistake it for an option.
 fn file_argument(runner: Runner, file: &Path) -> String {
     if runner == Runner::Cucumber {
-        return Path::new(".").join(file).to_string_lossy().into_owned();
+        return with_slashes(&Path::new(".").join(file));
     }
-    let pattern = literal_pattern(&file.to_string_lossy()).replace("\\/", "/");
+    let pattern = literal_pattern(&with_slashes(file)).replace("\\/", "/");
     if pattern.starts_with('-') { format!("\\{pattern}") } else { pattern }
 }
 
@@ -109,9 +110,10 @@ fn name_filter(runner: Runner, tests: &BTreeSet<&Test>) -> String {
 
 /// Returns what approving it would run, for a person to read first.
 pub fn rerun_commands(project: &Project, suggestion: &Suggestion) -> Result<Vec<String>> {
-    let line =
-        |command: &Command| shell_words::join([&command.program].into_iter().chain(&command.args));
-    Ok(commands(project, std::slice::from_ref(suggestion))?.iter().map(line).collect())
+    Ok(commands(project, std::slice::from_ref(suggestion))?
+        .iter()
+        .map(Command::to_string)
+        .collect())
 }
 
 /// Makes one rerun for all of them, and for earlier approvals that failed in the same tests.

@@ -1,7 +1,7 @@
 //! Writing a bundle. Secrets, undone notes and removed evidence stay behind.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use crate::base::blobs;
 use crate::base::error::{Error, IoContext, Result, refuse};
 use crate::base::hash::ContentHash;
 use crate::base::project::Project;
-use crate::base::project::files::MIB;
+use crate::base::project::files::{self, MIB};
 use crate::base::project::secrets::Secrets;
 use crate::base::workspace::Workspace;
 use crate::manual::runs::file_names::{file_stem, name_part};
@@ -33,12 +33,8 @@ pub fn default_path(project: &Project, run: &Run) -> PathBuf {
 
 /// The file appears whole or not at all.
 pub fn export(ws: &Workspace, run: &Run, path: &Path) -> Result<()> {
-    let folder =
-        path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let file = fs::create_dir_all(folder)
-        .and_then(|()| tempfile::Builder::new().make_in(folder, |path| File::create_new(path)))
-        .while_trying("write", path)?;
-    let zip = ZipWriter::new(BufWriter::new(file.as_file()));
+    let unfinished = files::Unfinished::shared(path).while_trying("write", path)?;
+    let zip = ZipWriter::new(BufWriter::new(unfinished.file()));
     let mut members = Members { zip, path, names: HashSet::new() };
 
     let secrets = Secrets::of(ws.project());
@@ -47,11 +43,9 @@ pub fn export(ws: &Workspace, run: &Run, path: &Path) -> Result<()> {
     let run = members.add_evidence(ws.project(), &run)?;
     members.add_journal(&run)?;
 
-    let finished = members.finish();
-    let written =
-        finished.and_then(|()| file.as_file().sync_all()).and_then(|()| file.as_file().metadata());
+    let written = members.finish().and_then(|()| unfinished.file().metadata());
     check_size("a bundle", written.while_trying("write", path)?.len(), MAX_BUNDLE_BYTES)?;
-    file.persist(path).map(drop).map_err(io::Error::from).while_trying("write", path)
+    unfinished.replace(path).while_trying("write", path)
 }
 
 /// Masking a member changes its hash, so each step returns the run that names the new hashes.

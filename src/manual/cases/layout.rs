@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use lazy_regex::regex_is_match;
+use lazy_regex::{regex_is_match, regex_replace};
 
 use super::finding::{Finding, FindingCode};
 use super::{spectra_config, suites};
@@ -143,9 +143,19 @@ pub fn is_plain_name(name: &str) -> bool {
     (1..=200).contains(&name.len()) && !is_hidden(name) && !name.contains(is_forbidden)
 }
 
-/// A case's recording lies beside it, under this name.
-pub fn recording_name(id: &str) -> String {
-    format!("{}{RECORDING_ENDING}", name_part(id))
+/// The name under which a new file or folder can also be checked out on Windows. That takes `con`
+/// or `nul.md` for a device, and drops a dot or a space at the end.
+pub fn portable_name(name: &str) -> String {
+    let name = name.trim_end_matches(['.', ' ']);
+    regex_replace!(r"(?i)^(con|prn|aux|nul|(?:com|lpt)[0-9¹²³]) *(\.|$)", name, "${1}_$2")
+        .into_owned()
+}
+
+/// A case's recording lies beside it in `folder`, under this name.
+pub fn recording_name(folder: &Path, id: &str) -> String {
+    let name = format!("{}{RECORDING_ENDING}", name_part(id));
+    let portable = portable_name(&name);
+    if portable != name && folder.join(&name).is_file() { name } else { portable }
 }
 
 pub fn is_feature(name: &str) -> bool {

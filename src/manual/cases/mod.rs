@@ -42,7 +42,9 @@ pub use self::filter::{Filter, parse_priorities};
 pub use self::finding::{Finding, FindingCode};
 pub use self::gaps::{CoverageGaps, coverage_gaps};
 pub use self::index::refresh;
-pub use self::layout::{RECORDING_ENDING, cases_dir, is_feature, is_plain_name, recording_name};
+pub use self::layout::{
+    RECORDING_ENDING, cases_dir, is_feature, is_plain_name, portable_name, recording_name,
+};
 pub use self::library::{Library, Members};
 pub use self::model::{Case, CaseKey, DataTable, Priority, Section, Step, stable_id};
 pub use self::parse::{FRONT_MATTER_KEYS, SharedSteps, parse, steps, table};

@@ -131,10 +131,14 @@ pub(super) fn spelled(ws: &Workspace, typed: &str) -> Result<String> {
     let typed = tidy(typed);
     check_name(typed)?;
     let known = all(ws)?;
+    let portable =
+        |path: &str| Vec::from_iter(path.split('/').map(layout::portable_name)).join("/");
     let respelled = |outer: &str| {
-        find(&known, outer).ok().map(|suite| format!("{}{}", suite.name, &typed[outer.len()..]))
+        find(&known, outer)
+            .ok()
+            .map(|suite| format!("{}{}", suite.name, portable(&typed[outer.len()..])))
     };
-    Ok(lineage(typed).rev().find_map(respelled).unwrap_or_else(|| typed.into()))
+    Ok(lineage(typed).rev().find_map(respelled).unwrap_or_else(|| portable(typed)))
 }
 
 /// Lists one suite and those below it or, without a name, all of them.

@@ -23,9 +23,10 @@ fn an_anchor_finds_its_section_however_it_is_spelled() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs symbolic links, which Wine cannot make")]
 fn only_the_projects_documents_can_be_read() {
     let (dir, ws) = workspace(&[(".env", "KEY=1"), (".private/a.md", "KEY"), ("docs/a.rs", "KEY")]);
-    std::os::unix::fs::symlink("../.env", dir.path().join("docs/link.md")).unwrap();
+    crate::base::platform::testing::symlink("../.env", dir.path().join("docs/link.md")).unwrap();
     assert_eq!(passage(&ws, "docs/link.md").unwrap_err().code, Code::NotAllowed);
     for reference in [".env", ".private/a.md", "docs/a.rs", "../a.md"] {
         assert_eq!(passage(&ws, reference).unwrap_err().code, Code::NotAllowed, "{reference}");

@@ -5,6 +5,7 @@ use std::time::Duration;
 use crate::base::actor::Actor;
 use crate::base::blobs::{self, Evidence};
 use crate::base::error::{Result, refuse};
+use crate::base::platform::programs;
 use crate::base::project::files::MIB;
 use crate::base::text;
 use crate::base::workspace::Workspace;
@@ -19,9 +20,9 @@ pub fn from_command(ws: &Workspace, line: &str) -> Result<Evidence> {
     let Some(line) = text::non_blank(line) else {
         refuse!(InvalidParams, "type a command whose output to attach");
     };
-    let shell = std::env::var("SHELL").ok().and_then(text::non_blank);
-    let mut command = Command::new(shell.as_deref().unwrap_or("/bin/sh"), ws.project().root());
-    command.args(["-c", &line]).timeout = Some(TIMEOUT);
+    let (shell, args) = programs::in_shell(&line);
+    let mut command = Command::new(shell, ws.project().root());
+    command.args(args).timeout = Some(TIMEOUT);
     let mut output = String::new();
     let mut keep = |text: &str| {
         if output.len() > MAX_OUTPUT {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::blobs::{self, Evidence};
 use crate::base::error::{Result, refuse};
+use crate::base::platform;
 use crate::base::project::{Project, files};
 use crate::base::workspace::Workspace;
 
@@ -11,29 +12,16 @@ use crate::base::workspace::Workspace;
 pub fn typed_path(project: &Project, typed: &str) -> PathBuf {
     let typed = typed.trim();
     let resolve = |text: &str| {
-        let path = file_url(text).unwrap_or_else(|| text.to_owned());
+        let path = platform::path_of_url(text).unwrap_or_else(|| text.to_owned());
         project.root().join(files::expand_home(Path::new(&path)))
     };
     // A name may itself hold quotes or backslashes.
     let literal = resolve(typed);
-    match shell_words::split(typed).as_deref() {
+    // An editor's terminal drops a path as PowerShell would run it, after `&`.
+    match platform::programs::split(typed.trim_start_matches("& ")).as_deref() {
         Ok([word]) if !literal.exists() => resolve(word),
         _ => literal,
     }
-}
-
-fn file_url(text: &str) -> Option<String> {
-    let host_and_path = text.strip_prefix("file://")?;
-    let path = &host_and_path[host_and_path.find('/')?..];
-    let mut pieces = path.split('%');
-    let mut bytes = pieces.next()?.as_bytes().to_vec();
-    for piece in pieces {
-        match piece.split_at_checked(2).map(|(digits, rest)| (hex::decode(digits), rest)) {
-            Some((Ok(byte), rest)) => bytes.extend(byte.into_iter().chain(rest.bytes())),
-            _ => bytes.extend(format!("%{piece}").bytes()),
-        }
-    }
-    String::from_utf8(bytes).ok()
 }
 
 /// A person may attach any file.

@@ -1,17 +1,17 @@
 //! The screenshot that the tester has just taken.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::base::blobs::media::{self, Kind};
 use crate::base::error::{Result, refuse};
-use crate::base::platform::SCREENSHOT_FOLDERS;
+use crate::base::platform::desktop::{self, USER_SETTINGS};
 use crate::base::project::{Project, files};
 
 pub fn newest_screenshot(project: &Project) -> Result<PathBuf> {
-    let folders: Vec<&Path> = match &project.user_settings().screenshots_folder {
-        Some(folder) => vec![folder],
-        None => SCREENSHOT_FOLDERS.iter().map(Path::new).collect(),
+    let folders = match &project.user_settings().screenshots_folder {
+        Some(folder) => vec![folder.clone()],
+        None => desktop::screenshot_folders(),
     };
     let listings = folders.iter().flat_map(|folder| fs::read_dir(files::expand_home(folder)));
     let images = listings.flatten().flatten().filter_map(|entry| {
@@ -27,7 +27,7 @@ pub fn newest_screenshot(project: &Project) -> Result<PathBuf> {
         let folders: Vec<_> = folders.iter().map(|folder| folder.to_string_lossy()).collect();
         refuse!(
             FileNotFound,
-            "no screenshot in {}; set screenshots_folder in ~/.config/testdeck/config.toml",
+            "no screenshot in {}; set screenshots_folder in {USER_SETTINGS}",
             folders.join(" or ")
         );
     };

@@ -77,26 +77,32 @@ fn a_path_is_understood_as_terminals_give_it() {
     let (_dir, ws) = workspace(&[("it's é 5%.png", "x")]);
     let root = ws.project().root();
     let shown = root.display();
-    for typed in [
+    let in_url = format!("/{}", crate::base::platform::with_slashes(root).trim_start_matches('/'));
+    let of_this_system = if cfg!(windows) {
+        [format!("{shown}\\it's é 5%.png"), format!("& \"{shown}\\it's é 5%.png\"")]
+    } else {
+        [format!("{shown}/it\\'s\\ é\\ 5%.png "), format!("'{shown}/it'\\''s é 5%.png' ")]
+    };
+    let of_all = [
         "it's é 5%.png".to_owned(),
-        format!("{shown}/it\\'s\\ é\\ 5%.png "),
-        format!("'{shown}/it'\\''s é 5%.png' "),
         format!("\"{shown}/it's é 5%.png\""),
-        format!("file://{shown}/it%27s%20%C3%A9%205%25.png\r\n"),
-        format!("file://localhost{shown}/it's%20é%205%.png"),
-    ] {
+        format!("file://{in_url}/it%27s%20%C3%A9%205%25.png\r\n"),
+        format!("file://localhost{in_url}/it's%20é%205%.png"),
+    ];
+    for typed in of_all.into_iter().chain(of_this_system) {
         assert_eq!(typed_path(ws.project(), &typed), root.join("it's é 5%.png"), "{typed}");
     }
     assert_eq!(typed_path(ws.project(), "~/a.png"), std::env::home_dir().unwrap().join("a.png"));
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs symbolic links, which Wine cannot make")]
 fn an_agent_attaches_nothing_secret_or_outside() {
     let secrets = [".env", "app/.env.local", "prod.env", ".testdeck/mcp-token", ".git/config"];
     let (dir, ws) = workspace(&secrets.map(|name| (name, "secret")));
     let outside = tempfile::NamedTempFile::new().unwrap();
     fs::write(&outside, "private").unwrap();
-    std::os::unix::fs::symlink(".env", dir.path().join("shot.png")).unwrap();
+    crate::base::platform::testing::symlink(".env", dir.path().join("shot.png")).unwrap();
     let others = ["shot.png", ".testdeck/testdeck.db", outside.path().to_str().unwrap()];
     for path in secrets.into_iter().chain(others) {
         assert_eq!(from_agent_path(&ws, path).unwrap_err().code, Code::NotAllowed, "{path}");
@@ -148,7 +154,11 @@ fn the_newest_screenshot_is_a_visible_image() {
 #[test]
 fn a_failing_command_is_kept_with_its_output_and_status() {
     let (_dir, ws) = workspace(&[("here.txt", "in the project\n")]);
-    let line = "cat here.txt -; echo oops >&2; exit 3";
+    let line = if cfg!(windows) {
+        r#"type "here.txt"& echo oops>&2& exit 3"#
+    } else {
+        "cat here.txt -; echo oops >&2; exit 3"
+    };
     let evidence = from_command(&ws, line).unwrap();
     let transcript = String::from_utf8(read(ws.project(), &evidence).unwrap()).unwrap();
     assert!(transcript.starts_with(&format!("$ {line}\n")), "{transcript}");
@@ -157,9 +167,11 @@ fn a_failing_command_is_kept_with_its_output_and_status() {
 
 #[test]
 fn a_command_that_floods_is_cut() {
-    let (_dir, ws) = workspace(&[]);
-    let evidence = from_command(&ws, "yes").unwrap();
-    assert_eq!(evidence.caption.as_deref(), Some("$ yes [cut at 1 MiB]"));
+    let (dir, ws) = workspace(&[]);
+    fs::write(dir.path().join("flood"), "y\n".repeat(2 << 20)).unwrap();
+    let line = if cfg!(windows) { "type flood" } else { "yes" };
+    let evidence = from_command(&ws, line).unwrap();
+    assert_eq!(evidence.caption, Some(format!("$ {line} [cut at 1 MiB]")));
     assert!(read(ws.project(), &evidence).unwrap().len() < (1 << 20) + 100);
 }
 

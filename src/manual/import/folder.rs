@@ -9,6 +9,7 @@ use super::options::Options;
 use super::reading::{Mapping, Reading};
 use super::{Progress, outcome};
 use crate::base::error::{Code, Result, refuse};
+use crate::base::platform::programs;
 use crate::base::project::{self, Project};
 use crate::base::text;
 use crate::manual::cases;
@@ -100,7 +101,7 @@ pub fn read(
             continue;
         }
         let allowed = if options.is_confined { project.confine(path).map(drop) } else { Ok(()) };
-        let skipping = format!("or leave it out with --skip {}", shell_words::quote(name));
+        let skipping = format!("or leave it out with --skip {}", programs::quote(name));
         match allowed.and_then(|()| file::read(project, path, name, options)) {
             Ok(Content::Cases(reading)) if !reading.questions.is_empty() && is_sidecar(path) => {
                 whole.leave_out(name.clone(), "it holds no cases", "");

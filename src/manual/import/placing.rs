@@ -144,7 +144,10 @@ impl<'a> Places<'a> {
             return joined.clone();
         }
         names.into_iter().fold(String::new(), |outer, name| {
-            let path = if outer.is_empty() { name } else { format!("{outer}/{name}") };
+            let inside =
+                |name: &str| if outer.is_empty() { name.into() } else { format!("{outer}/{name}") };
+            let is_known = self.suites.contains_key(&inside(&name).to_lowercase());
+            let path = inside(&if is_known { name } else { cases::portable_name(&name) });
             self.suites.entry(path.to_lowercase()).or_insert(path).clone()
         })
     }
@@ -344,7 +347,7 @@ impl<'a> Places<'a> {
     fn free_path(&mut self, key: &CaseKey) -> String {
         let stem = text::non_blank(slug(&key.id, &['_', '.', '-']))
             .filter(|stem| !stem.eq_ignore_ascii_case("readme"));
-        let stem = stem.unwrap_or("case".into());
+        let stem = cases::portable_name(stem.as_deref().unwrap_or("case"));
         let folder = self.dir.join(&key.suite);
         let mut location = folder.join(format!("{stem}.md"));
         for number in 2.. {

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::draft::Draft;
 use super::field::Field;
 use super::vocabulary::fold;
+use crate::base::platform::programs;
 use crate::base::text;
 
 const QUOTED_CHARS: usize = 200;
@@ -74,7 +75,7 @@ impl Column {
 
     /// The option that gives this column a field, as it is typed in a shell.
     pub(super) fn option_for(&self, field: Field) -> String {
-        format!("--map {}={}", field.name(), shell_words::quote(&self.reference))
+        format!("--map {}={}", field.name(), programs::quote(&self.reference))
     }
 }
 

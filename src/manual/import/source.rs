@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::error::Result;
 use crate::base::hash::ContentHash;
+use crate::base::platform::with_slashes;
 use crate::base::project::{self, Project, files};
 use crate::base::text;
 use crate::manual::cases::{self, Case};
@@ -26,7 +27,7 @@ impl Source {
             (None, Some(in_home)) => Path::new("~").join(in_home),
             (None, None) => path.clone(),
         };
-        Self(text::one_line(&shown.to_string_lossy()))
+        Self(text::one_line(&with_slashes(&shown)))
     }
 
     fn folder_and_name(&self) -> (Option<&str>, &str) {

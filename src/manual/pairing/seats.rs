@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::actor::{Actor, SeatId};
 use crate::base::error::{IoContext, Result, refuse};
+use crate::base::project::files;
 use crate::base::store::{Durability, Json, journal};
 use crate::base::workspace::Workspace;
 use crate::manual::cases::CaseKey;
@@ -61,7 +62,7 @@ fn is_held(ws: &Workspace, id: SeatId) -> bool {
 /// Locks the seat's file, and gives it a row unless it has one.
 fn occupy(ws: &Workspace, db: &Connection, id: SeatId, actor: &Actor) -> Result<(u64, File)> {
     let path = lock_path(ws, id);
-    let lock = File::create(&path).while_trying("create", &path)?;
+    let lock = files::open_lock(&path).while_trying("create", &path)?;
     if lock.try_lock().is_err() {
         refuse!(InvalidParams, "agent {id} is connected elsewhere; use your own id");
     }

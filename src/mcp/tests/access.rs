@@ -39,19 +39,20 @@ fn a_malformed_request_leaves_the_server_serving() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs real Windows, since Wine always adds the folder's rights")]
 fn the_token_is_private_and_lasts_unless_others_could_read_it() {
-    use std::os::unix::fs::PermissionsExt;
-
     let (_dir, ws) = workspace(&[]);
     let path = token_path(ws.project());
     let token = || {
         http_url(ws.project()).unwrap();
-        assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o600);
+        assert!(crate::base::platform::private::is_private_file(&path));
         fs::read_to_string(&path).unwrap()
     };
     let first = token();
     assert_eq!(token(), first);
-    fs::set_permissions(&path, fs::Permissions::from_mode(0o644)).unwrap();
+    // A clone would bring it like this.
+    fs::remove_file(&path).unwrap();
+    fs::write(&path, &first).unwrap();
     assert_ne!(token(), first);
     fs::write(&path, "").unwrap();
     assert_eq!(http_url(ws.project()).unwrap_err().code, Code::InvalidConfig);

@@ -14,6 +14,7 @@ use crate::analysis::generation::{self, Brief, Goal, Kept, Survey, Target, TestT
 use crate::analysis::sandbox::Snippet;
 use crate::automated::results::Origin;
 use crate::base::error::{Result, refuse};
+use crate::base::platform;
 use crate::base::project::Project;
 use crate::base::text;
 use crate::mcp::reply::Page;
@@ -149,12 +150,12 @@ impl fmt::Display for Generated {
 
 /// A remote address stands for the open project.
 fn folder(project: &Project, address: &str, notes: &mut Vec<String>) -> Result<PathBuf> {
-    let path = address.trim_start_matches("file://");
+    let path = platform::path_of_url(address).unwrap_or(address.into());
     if path.contains("://") || path.starts_with("git@") {
         notes.push("Nothing was cloned: the open project was read.".into());
         return Ok(project.root().into());
     }
-    match project.confine(Path::new(path)) {
+    match project.confine(Path::new(&path)) {
         Ok(dir) if dir.is_dir() => Ok(dir),
         _ => refuse!(
             InvalidRepository,

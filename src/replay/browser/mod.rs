@@ -85,7 +85,7 @@ impl Browser {
     /// Its profile belongs to the project, so that a sign-in lasts.
     pub fn with_window(project: &Project, origins: &[String]) -> Result<Self> {
         let folder = project.state_dir().join("browser");
-        platform::create_private_folder(&folder).while_trying("create", &folder)?;
+        platform::private::create_folder(&folder).while_trying("create", &folder)?;
         let mut command = chromium::with_window(&folder)?;
         command.args(["--window-size=1280,860", "--hide-crash-restore-bubble", "about:blank"]);
         let mut tracker = Tracker::default();

@@ -2,21 +2,17 @@
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Write};
-use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::{Value, json};
 
 use crate::base::error::{Code, Error, IoContext, Result};
+use crate::base::platform::processes;
 use crate::services::jobs::Command;
 
-/// Chromium reads commands from descriptor 3 and answers on 4. It ends when they close, and so
-/// does not outlive a testdeck that is killed.
-const WITH_PIPES: &str = r#"exec "$0" "$@" 3<&0 4>&1 </dev/null >/dev/null"#;
 const ANSWER_TIME: Duration = Duration::from_secs(30);
 const CLOSING_TIME: Duration = Duration::from_secs(3);
 
@@ -124,7 +120,8 @@ fn write_all(mut input: ChildStdin, outbox: mpsc::Receiver<String>) {
     }
 }
 
-/// Dropping it ends the browser and all its processes.
+/// Dropping it ends the browser and all its processes. The browser also ends when its pipes close,
+/// and so does not outlive a testdeck that is killed.
 pub struct Connection {
     pub pipe: Arc<Pipe>,
     process: Child,
@@ -136,9 +133,8 @@ impl Connection {
         browser: &Command,
         on_event: impl FnMut(&Pipe, Event) + Send + 'static,
     ) -> Result<Self> {
-        let mut command = std::process::Command::new("sh");
-        command.args(["-c", WITH_PIPES, &browser.program, "--remote-debugging-pipe"]);
-        command.args(&browser.args).current_dir(&browser.dir).process_group(0);
+        let command = processes::browser(&browser.program, &browser.args, &browser.dir);
+        let mut command = command.while_trying("run", browser.program.as_ref())?;
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut process = command.spawn().while_trying("run", browser.program.as_ref())?;
         let pipes = process.stdin.take().zip(process.stdout.take());
@@ -169,7 +165,7 @@ impl Connection {
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        let _ = kill_process_group(Pid::from_child(&self.process), Signal::KILL);
+        processes::kill_browser(&mut self.process);
         let _ = self.process.wait();
     }
 }

@@ -1,4 +1,4 @@
-//! Finding and starting the Chromium or Chrome that is installed.
+//! Finding and starting the Chromium, Chrome or Edge that is installed.
 
 mod connection;
 pub mod devtools;
@@ -9,16 +9,9 @@ use serde_json::{Value, json};
 
 pub use self::connection::{Connection, Event, Pipe};
 use crate::base::error::{Result, refuse};
+use crate::base::platform::{desktop, programs};
 use crate::services::jobs::{Command, is_installed};
 
-const BROWSERS: [&str; 6] = [
-    "chromium",
-    "chromium-browser",
-    "google-chrome",
-    "google-chrome-stable",
-    "microsoft-edge",
-    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-];
 /// Playwright runs tests in a window of this width and height.
 pub const TEST_WINDOW: [u32; 2] = [1280, 720];
 const QUIET: [&str; 6] = [
@@ -35,8 +28,8 @@ const NO_PREPARING: &str =
 
 pub fn find() -> Result<String> {
     let named = std::env::var("CHROME_BIN").ok();
-    match named.as_deref().into_iter().chain(BROWSERS).find(|name| is_installed(name)) {
-        Some(browser) => Ok(browser.into()),
+    match named.into_iter().chain(desktop::browsers()).find(|name| is_installed(name)) {
+        Some(browser) => Ok(browser),
         None => refuse!(BrowserNotFound, "install Chromium or Chrome, or name one in CHROME_BIN"),
     }
 }
@@ -54,7 +47,7 @@ pub fn headless(scratch: &Path) -> Result<Command> {
 pub fn with_window(folder: &Path) -> Result<Command> {
     let mut command = Command::new(find()?, folder);
     // Chromium does not start as root otherwise.
-    command.args(QUIET).args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
+    command.args(QUIET).args(programs::is_root().then_some("--no-sandbox"));
     command.args([format!("--user-data-dir={}", folder.join("profile").display())]);
     Ok(command)
 }

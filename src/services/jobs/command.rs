@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::platform::programs;
 use crate::base::text;
 
 /// A program and its arguments. No shell sees them.
@@ -20,7 +21,7 @@ pub struct Command {
     pub limits: Limits,
 }
 
-/// For a command and all that it starts. Only Linux enforces them.
+/// For a command and all that it starts. macOS does not limit cores.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Limits {
     pub memory_mb: Option<u64>,
@@ -36,12 +37,18 @@ impl Command {
         self.args.extend(args.into_iter().map(Into::into));
         self
     }
+
+    /// The same without its timeout and limits, for a process that is no job.
+    pub fn process(&self) -> std::process::Command {
+        programs::command(self.program.as_ref(), &self.args, &self.dir, &self.env)
+    }
 }
 
 /// As it would be typed in a shell.
 impl fmt::Display for Command {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&shell_words::join([&self.program].into_iter().chain(&self.args)))
+        let words = [&self.program].into_iter().chain(&self.args);
+        f.write_str(&Vec::from_iter(words.map(|word| programs::quote(word))).join(" "))
     }
 }
 
@@ -92,10 +99,4 @@ pub struct Finished {
     pub ending: Ending,
     pub usage: Usage,
     pub duration: Duration,
-}
-
-/// Whether a program of this name, or at this absolute path, can be started.
-pub fn is_installed(program: &str) -> bool {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    std::env::split_paths(&path).any(|folder| folder.join(program).is_file())
 }

@@ -17,6 +17,8 @@ use super::process::{self, Flow, Observer};
 use super::record::{self, Kind, Progress, State};
 use crate::base::actor::Actor;
 use crate::base::error::{IoContext, Result};
+use crate::base::platform::private;
+use crate::base::project::files;
 use crate::base::project::secrets::Secrets;
 use crate::base::store::{Durability, Json, journal, text_column};
 use crate::base::text;
@@ -74,7 +76,7 @@ impl Job {
         let secrets = Secrets::of(ws.project());
         let lock_path = record::lock_path(ws, id);
         let log_path = log_path(ws.project(), id);
-        let lock = File::create(&lock_path).while_trying("create", &lock_path)?;
+        let lock = files::open_lock(&lock_path).while_trying("create", &lock_path)?;
         lock.lock().while_trying("lock", &lock_path)?;
         let log = Log::create(&log_path).while_trying("create", &log_path)?;
 
@@ -133,7 +135,7 @@ impl Job {
     pub fn scratch(&self) -> Result<tempfile::TempDir> {
         let parent = record::scratch_path(self.id);
         let create = || tempfile::Builder::new().prefix("pass").tempdir_in(&parent);
-        let created = crate::base::platform::create_private_folder(&parent);
+        let created = private::create_folder(&parent);
         created.and_then(|()| create()).while_trying("create", &parent)
     }
 

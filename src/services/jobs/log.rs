@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use super::JobId;
@@ -32,7 +31,7 @@ pub struct Log {
 impl Log {
     pub fn create(path: &Path) -> io::Result<Self> {
         path.parent().map(fs::create_dir_all).transpose()?;
-        let file = File::options().read(true).append(true).create_new(true).open(path)?;
+        let file = File::options().read(true).write(true).create_new(true).open(path)?;
         Ok(Self { file, size: 0, written: 0, open_line: String::new() })
     }
 
@@ -46,7 +45,7 @@ impl Log {
             None => {
                 self.size -= begun.len() as u64;
                 self.written -= begun.len() as u64;
-                self.file.set_len(self.size)?;
+                self.cut_at(self.size)?;
                 self.write(&hidden)?;
             }
         }
@@ -64,11 +63,17 @@ impl Log {
         if self.size > CAP { self.cut_middle() } else { Ok(()) }
     }
 
+    fn cut_at(&mut self, size: u64) -> io::Result<()> {
+        self.file.set_len(size)?;
+        self.file.seek(SeekFrom::Start(size)).map(drop)
+    }
+
     fn cut_middle(&mut self) -> io::Result<()> {
         let mut tail = vec![0; KEPT as usize];
-        self.file.read_exact_at(&mut tail, self.size - KEPT)?;
+        self.file.seek(SeekFrom::Start(self.size - KEPT))?;
+        self.file.read_exact(&mut tail)?;
         let gap = format!("\n[testdeck left out {} bytes here]\n", self.written - 2 * KEPT);
-        self.file.set_len(KEPT)?;
+        self.cut_at(KEPT)?;
         self.file.write_all(gap.as_bytes())?;
         self.file.write_all(&tail)?;
         self.size = 2 * KEPT + gap.len() as u64;

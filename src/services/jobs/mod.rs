@@ -14,7 +14,7 @@ pub mod supervisor;
 mod tests;
 
 pub use self::analysis::{analyse, answer, conclude};
-pub use self::command::{Command, Ending, Finished, Limits, Usage, is_installed};
+pub use self::command::{Command, Ending, Finished, Limits, Usage};
 pub use self::job::{Job, JobId, end_own, owns_any};
 pub use self::log::{log_path, read_tail};
 pub use self::process::{Flow, Observer};
@@ -24,6 +24,7 @@ pub use self::record::{
 };
 use crate::base::actor::Actor;
 use crate::base::error::Result;
+pub use crate::base::platform::programs::is_installed;
 use crate::base::workspace::Workspace;
 
 /// Returns what a short command prints, if it succeeds. It leaves no job and no log.

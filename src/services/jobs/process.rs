@@ -1,23 +1,24 @@
 //! The owner's side of a supervised command: starts it, and passes on what it prints.
 
-use std::io::{self, ErrorKind, PipeReader, Read, Write};
-use std::net::Shutdown;
-use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixStream;
-use std::process::Stdio;
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
+use std::process::ChildStdin;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
+use std::thread;
 use std::time::{Duration, Instant};
-
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::command::{Command, Ending, Finished, Usage};
 use super::supervisor::{self, Report};
+use crate::base::platform::processes;
 
 const TICK: Duration = Duration::from_millis(50);
 /// A longer line is passed on in pieces.
 const MAX_LINE: usize = 1 << 20;
-/// For the last output, where a process that could not be ended still writes to the pipe.
+/// For the last output, where a process that could not be ended still holds the pipe.
 const DRAIN: Duration = Duration::from_millis(500);
+/// A command that prints more pieces than this ahead of its observer has to wait.
+const MAX_WAITING: usize = 2;
+/// SIGKILL, which is what ends a supervisor without a report.
+const KILLED: i32 = 9;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Flow {
@@ -41,122 +42,119 @@ impl<F: FnMut(&str) -> Flow> Observer for F {
     }
 }
 
-/// Cuts a stream into whole lines.
-#[derive(Default)]
-struct Lines {
-    pending: Vec<u8>,
-    is_closed: bool,
+enum News {
+    Output(String),
+    OutputClosed,
+    Report(Report),
+    SupervisorGone,
 }
 
-impl Lines {
-    /// Reads once, and returns the lines that this completes.
-    fn read(&mut self, mut source: impl Read) -> io::Result<String> {
-        let mut buffer = [0; 64 * 1024];
+/// Passes a stream on in whole lines.
+fn read_output(mut source: impl Read, news: &SyncSender<News>) -> Option<()> {
+    let mut buffer = vec![0; 64 * 1024];
+    let mut pending = Vec::new();
+    loop {
         let count = match source.read(&mut buffer) {
-            Err(cause) if cause.kind() == ErrorKind::Interrupted => return Ok(String::new()),
-            Err(cause) if cause.kind() == ErrorKind::ConnectionReset => 0,
-            read => read?,
+            Err(cause) if cause.kind() == ErrorKind::Interrupted => continue,
+            read => read.unwrap_or(0),
         };
-        self.is_closed = count == 0;
-        let before = self.pending.len();
-        self.pending.extend_from_slice(&buffer[..count]);
-        let end = match buffer[..count].iter().rposition(|&byte| byte == b'\n') {
+        let before = pending.len();
+        pending.extend_from_slice(&buffer[..count]);
+        let end = match memchr::memrchr(b'\n', &buffer[..count]) {
             Some(last) => before + last + 1,
-            None if self.is_closed || self.pending.len() > MAX_LINE => self.pending.len(),
+            None if count == 0 || pending.len() > MAX_LINE => pending.len(),
             None => 0,
         };
-        let text = String::from_utf8_lossy(&self.pending[..end]).into_owned();
-        self.pending.drain(..end);
-        Ok(text)
+        if end > 0 {
+            news.send(News::Output(String::from_utf8_lossy(&pending[..end]).into_owned())).ok()?;
+            pending.drain(..end);
+        }
+        if count == 0 {
+            return news.send(News::OutputClosed).ok();
+        }
     }
 }
 
-fn readable<const N: usize>(mut sources: [PollFd<'_>; N], wait: Duration) -> io::Result<[bool; N]> {
-    match poll(&mut sources, Timespec::try_from(wait).ok().as_ref()) {
-        Ok(_) => Ok(sources.map(|source| !source.revents().is_empty())),
-        Err(rustix::io::Errno::INTR) => Ok([false; N]),
-        Err(cause) => Err(cause.into()),
+fn read_reports(source: impl Read, news: &SyncSender<News>) -> Option<()> {
+    let lines = BufReader::new(source).lines().map_while(Result::ok);
+    // Where the supervisor is a test binary, its harness prints here too.
+    for report in lines.flat_map(|line| serde_json::from_str(&line)) {
+        news.send(News::Report(report)).ok()?;
     }
+    news.send(News::SupervisorGone).ok()
 }
 
 pub fn run(command: &Command, observer: &mut dyn Observer) -> io::Result<Finished> {
     let began = Instant::now();
-    let (control, theirs) = UnixStream::pair()?;
+    let request = format!("{}\n", serde_json::to_string(command)?);
     let (output, writer) = io::pipe()?;
-    let mut supervisor = supervisor::command()?
-        .stdin(OwnedFd::from(theirs))
-        .stdout(Stdio::null())
-        .stderr(writer)
-        .spawn()?;
-    let followed = follow(command, control, &output, observer);
+    let mut supervisor = supervisor::command()?.stderr(writer).spawn()?;
+    let pipes = supervisor.stdin.take().zip(supervisor.stdout.take());
+    let (mut control, reports) = pipes.ok_or(ErrorKind::BrokenPipe)?;
+
+    let (sender, news) = mpsc::sync_channel(MAX_WAITING);
+    let for_output = sender.clone();
+    thread::spawn(move || read_output(output, &for_output));
+    thread::spawn(move || read_reports(reports, &sender));
+    let followed = control.write_all(request.as_bytes()).map(|()| follow(control, news, observer));
     supervisor.wait()?;
     let (ending, usage) = followed?;
     Ok(Finished { ending, usage, duration: began.elapsed() })
 }
 
+/// Closing `control` stops the command.
 fn follow(
-    command: &Command,
-    control: UnixStream,
-    output: &PipeReader,
+    control: ChildStdin,
+    news: Receiver<News>,
     observer: &mut dyn Observer,
-) -> io::Result<(Ending, Usage)> {
-    (&control).write_all(format!("{}\n", serde_json::to_string(command)?).as_bytes())?;
-    let mut printed = Lines::default();
-    let mut reports = Lines::default();
+) -> (Ending, Usage) {
+    let mut control = Some(control);
     let mut leader = None;
     let mut usage = Usage::default();
-    let mut ending = None;
+    let mut has_output = true;
     let mut ticked = Instant::now();
 
-    while ending.is_none() && !reports.is_closed {
-        let sources = [PollFd::new(&control, PollFlags::IN), PollFd::new(output, PollFlags::IN)];
-        let [has_report, has_output] = readable(sources, TICK)?;
+    let ending = loop {
         let mut must_stop = false;
-        if has_output {
-            let text = printed.read(output)?;
-            must_stop |= !text.is_empty() && observer.output(&text) == Flow::Stop;
-        }
-        if has_report {
-            for line in reports.read(&control)?.lines() {
-                match serde_json::from_str(line)? {
-                    Report::Started(pid) => leader = Pid::from_raw(pid),
-                    Report::Measured(measured) => usage = measured,
-                    Report::Ended(how, measured) => {
-                        ending = Some(how);
-                        usage = measured;
-                    }
-                }
+        match news.recv_timeout(TICK) {
+            Ok(News::Output(text)) => must_stop = observer.output(&text) == Flow::Stop,
+            Ok(News::OutputClosed) => has_output = false,
+            Ok(News::Report(Report::Started(id))) => leader = Some(id),
+            Ok(News::Report(Report::Measured(measured))) => usage = measured,
+            Ok(News::Report(Report::Ended(ending, measured))) => {
+                usage = measured;
+                break ending;
             }
+            Ok(News::SupervisorGone) | Err(RecvTimeoutError::Disconnected) => {
+                leader.into_iter().for_each(processes::kill_abandoned);
+                break Ending::Signalled(KILLED);
+            }
+            Err(RecvTimeoutError::Timeout) => {}
         }
         if ticked.elapsed() >= TICK {
             ticked = Instant::now();
             must_stop |= observer.tick(&usage) == Flow::Stop;
         }
         if must_stop {
-            // The supervisor may have gone already.
-            let _ = control.shutdown(Shutdown::Write);
+            drop(control.take());
         }
-    }
+    };
 
-    if let (None, Some(leader)) = (&ending, leader) {
-        // Somebody killed the supervisor.
-        let _ = kill_process_group(leader, Signal::KILL);
+    if has_output {
+        drain(&news, observer);
     }
-    drain(output, printed, observer)?;
-    Ok((ending.unwrap_or(Ending::Signalled(Signal::KILL.as_raw())), usage))
+    (ending, usage)
 }
 
-fn drain(output: &PipeReader, mut printed: Lines, observer: &mut dyn Observer) -> io::Result<()> {
-    let deadline = Instant::now() + DRAIN;
-    let mut pass_on = |text: String| (!text.is_empty()).then(|| observer.output(&text));
-    while !printed.is_closed
-        && readable([PollFd::new(output, PollFlags::IN)], Duration::ZERO)? == [true]
-    {
-        pass_on(printed.read(output)?);
-        if Instant::now() > deadline {
-            break;
+/// The time that the observer takes does not count, so a slow one still gets all that is there.
+fn drain(news: &Receiver<News>, observer: &mut dyn Observer) {
+    let began = Instant::now();
+    for pieces in 0.. {
+        let is_endless = pieces > 4 * MAX_WAITING && began.elapsed() > DRAIN;
+        match news.recv_timeout(DRAIN) {
+            Ok(News::Output(text)) if !is_endless => _ = observer.output(&text),
+            Ok(News::SupervisorGone) => {}
+            _ => return,
         }
     }
-    pass_on(printed.read(io::empty())?);
-    Ok(())
 }

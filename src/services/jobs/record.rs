@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{JobId, log_path};
 use crate::base::actor::Actor;
 use crate::base::error::{Result, refuse};
+use crate::base::platform::paths::canonical;
 use crate::base::store::{Durability, Json, journal};
 use crate::base::workspace::Workspace;
 
@@ -141,7 +142,7 @@ pub(super) fn scratch_name(id: JobId) -> String {
 pub(super) fn scratch_path(id: JobId) -> PathBuf {
     // Node.js knows a script by its real path.
     let temporary = std::env::temp_dir();
-    temporary.canonicalize().unwrap_or(temporary).join(scratch_name(id))
+    canonical(&temporary).unwrap_or(temporary).join(scratch_name(id))
 }
 
 pub fn is_alive(ws: &Workspace, id: JobId) -> bool {

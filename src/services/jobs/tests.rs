@@ -1,5 +1,4 @@
 use std::fs;
-use std::time::Duration;
 
 use super::*;
 use crate::base::workspace::testing::{reopen, workspace};
@@ -7,9 +6,13 @@ use crate::base::workspace::testing::{reopen, workspace};
 /// The test binary is its own supervisor, through this test.
 pub const SUPERVISING_TEST: &str = "services::jobs::tests::a_job_keeps_its_output_and_how_it_ended";
 
-fn shell(ws: &Workspace, line: &str) -> Command {
+/// Runs the first line on Unix, and the second on Windows.
+fn shell(ws: &Workspace, [unix, windows]: [&str; 2]) -> Command {
     let mut command = Command::new("sh", ws.project().root());
-    command.args(["-c", line]);
+    command.args(["-c", unix]);
+    if cfg!(windows) {
+        (command.program, command.args) = crate::base::platform::programs::in_shell(windows);
+    }
     command
 }
 
@@ -25,26 +28,32 @@ fn a_job_keeps_its_output_and_how_it_ended() {
         return;
     }
     let (_dir, ws) = workspace(&[(".env", "export SHOP_TOKEN='hunter2hunter2'\r\n")]);
-    let (finished, job) = finish(&ws, &shell(&ws, "echo hunter2hunter2; printf two >&2; exit 3"));
+    let lines =
+        ["echo hunter2hunter2; printf two >&2; exit 3", "echo hunter2hunter2& echo two>&2& exit 3"];
+    let (finished, job) = finish(&ws, &shell(&ws, lines));
     assert_eq!((finished.ending, job.state), (Ending::Exited(3), State::Failed));
-    assert_eq!(read_tail(ws.project(), job.id, 100).unwrap(), "[secret]\ntwo");
+    let printed = if cfg!(windows) { "[secret]\r\ntwo\r\n" } else { "[secret]\ntwo" };
+    assert_eq!(read_tail(ws.project(), job.id, 100).unwrap(), printed);
     assert_eq!(find(&ws, &job.id.short()).unwrap(), job);
 
     let missing = finish(&ws, &Command::new("no-such-program", ws.project().root())).0;
     assert!(matches!(missing.ending, Ending::NotStarted(_)), "{missing:?}");
 }
 
+#[cfg(unix)]
 #[test]
 fn nothing_outlives_a_job_that_ends_or_times_out() {
     let (_dir, ws) = workspace(&[]);
-    finish(&ws, &shell(&ws, "mkfifo held"));
+    finish(&ws, &shell(&ws, ["mkfifo held", ""]));
     let stray = if cfg!(target_os = "linux") { "setsid sleep 600" } else { "sleep 600" };
-    for (rest, timeout) in [("exit 0", None), ("sleep 600", Some(Duration::from_secs(1)))] {
+    for (rest, timeout) in
+        [("exit 0", None), ("sleep 600", Some(std::time::Duration::from_secs(1)))]
+    {
         // The pipe reaches its end only once every process that holds it is gone.
         let held = ws.project().root().join("held");
         let reader = std::thread::spawn(|| fs::read(held).unwrap());
         let line = format!("trap '' TERM; exec 3>held; echo open >&3; ({stray} &); {rest}");
-        let ending = finish(&ws, &Command { timeout, ..shell(&ws, &line) }).0.ending;
+        let ending = finish(&ws, &Command { timeout, ..shell(&ws, [&line, ""]) }).0.ending;
         assert_eq!(ending, timeout.map_or(Ending::Exited(0), Ending::TimedOut));
         assert_eq!(reader.join().unwrap(), b"open\n");
     }
@@ -61,7 +70,7 @@ fn another_process_can_cancel_a_job_and_sees_one_that_was_dropped() {
         Flow::Continue
     };
     let ann = Actor::cli("ann");
-    let command = shell(&ws, "echo up; sleep 600");
+    let command = shell(&ws, ["echo up; sleep 600", "echo up& ping -n 600 127.0.0.1 >nul"]);
     assert_eq!(run(&ws, &ann, "long", &command, cancel_it).unwrap().ending, Ending::Stopped);
     drop(Job::create(&ws, &ann, Kind::Command, "dropped").unwrap());
     let states: Vec<_> = recent(&other, 9).unwrap().iter().map(|job| job.state).collect();
@@ -71,7 +80,9 @@ fn another_process_can_cancel_a_job_and_sees_one_that_was_dropped() {
 #[test]
 fn a_flood_keeps_its_beginning_and_its_end() {
     let (_dir, ws) = workspace(&[]);
-    let job = finish(&ws, &shell(&ws, "echo first; yes | head -c 40000000; echo last")).1;
+    let flood = format!("first\n{}last\n", "y\n".repeat(20_000_000));
+    fs::write(ws.project().root().join("flood"), flood).unwrap();
+    let job = finish(&ws, &shell(&ws, ["cat flood", "type flood"])).1;
     let log = fs::read_to_string(log_path(ws.project(), job.id)).unwrap();
     assert!(log.len() <= 16 << 20 && log.starts_with("first\n") && log.ends_with("last\n"));
     let (head, rest) = log.split_once("\n[testdeck left out ").unwrap();
@@ -83,13 +94,13 @@ fn a_flood_keeps_its_beginning_and_its_end() {
 #[test]
 fn limits_hold_for_all_that_a_command_starts() {
     let (_dir, ws) = workspace(&[]);
-    let mut hog = shell(&ws, "(head -c 200000000 /dev/zero; sleep 600) | tail -c 200000000");
+    let mut hog = shell(&ws, ["(head -c 200000000 /dev/zero; sleep 600) | tail -c 200000000", ""]);
     hog.limits.memory_mb = Some(50);
     let finished = finish(&ws, &hog).0;
     assert_eq!(finished.ending, Ending::OverMemory(50));
     assert!(finished.usage.peak_memory > Some(50 << 20), "{finished:?}");
 
-    let mut counter = shell(&ws, "nproc");
+    let mut counter = shell(&ws, ["nproc", ""]);
     counter.limits.cores = Some(1);
     assert_eq!(read_tail(ws.project(), finish(&ws, &counter).1.id, 9).unwrap(), "1\n");
 }

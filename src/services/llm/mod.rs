@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use crate::base::encoding;
 use crate::base::error::{Code, Result, refuse};
+use crate::base::platform::desktop::USER_SETTINGS;
 use crate::base::project::secrets::Secrets;
 use crate::base::project::settings::ModelSettings;
 use crate::base::project::{Project, variables};
@@ -45,10 +46,9 @@ impl Model {
 
     pub fn required(project: &Project) -> Result<Self> {
         Self::configured(project).ok_or_else(|| {
-            Code::InvalidConfig.error(
-                "no model is configured; set `api` and `name` under [model] in \
-                 ~/.config/testdeck/config.toml",
-            )
+            Code::InvalidConfig.error(format!(
+                "no model is configured; set `api` and `name` under [model] in {USER_SETTINGS}"
+            ))
         })
     }
 

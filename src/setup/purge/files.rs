@@ -33,7 +33,7 @@ pub fn named(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
 }
 
 pub fn delete(path: &Path) -> Result<()> {
-    match fs::remove_file(path) {
+    match files::remove(path) {
         Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(()),
         removed => removed.while_trying("remove", path),
     }

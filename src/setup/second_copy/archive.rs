@@ -8,11 +8,11 @@ use std::time::Duration;
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
 
 use super::Missing;
-use super::checkout::{CopyFolder, private_file};
+use super::checkout::CopyFolder;
 use super::records::{self, Kind};
 use crate::base::blobs;
 use crate::base::error::{Code, Error, IoContext, Result};
-use crate::base::platform::FileId;
+use crate::base::platform::{FileId, private};
 use crate::base::project::secrets::Secrets;
 use crate::base::project::{Project, files};
 use crate::base::store::journal::Seq;
@@ -96,7 +96,7 @@ impl Archive {
         let path = folder.database();
         // SQLite gives its other files the permissions of this one.
         if !path.exists() {
-            private_file().open(&path).while_trying("create", &path)?;
+            private::append_to_file(&path).while_trying("create", &path)?;
         }
         let connect = || {
             let copy = Connection::open(&path)?;
@@ -242,7 +242,7 @@ impl Archive {
         let names = files.iter().filter_map(|file| file.file_name());
         for name in names.chain([PARTIAL_FILE.as_ref()]) {
             let path = self.folder.evidence().join(name);
-            match fs::remove_file(&path) {
+            match files::remove(&path) {
                 Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
                 removed => removed.while_trying("remove", &path)?,
             }
@@ -331,8 +331,9 @@ impl Step<'_> {
 
     fn put(&self, mut content: fs::File, target: &Path) -> io::Result<()> {
         let partial = self.folder.evidence().join(PARTIAL_FILE);
-        let mut file = private_file().truncate(true).open(&partial)?;
-        io::copy(&mut content, &mut file)?;
-        fs::rename(partial, target)
+        // A kill may have left one.
+        let _ = files::remove(&partial);
+        io::copy(&mut content, &mut private::create_file(&partial)?)?;
+        files::rename(&partial, target)
     }
 }

@@ -1,8 +1,6 @@
 //! Which copy belongs to which checkout.
 
-use std::fs::{self, DirBuilder, File};
-use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -10,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::Copies;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::hash::ContentHash;
-use crate::base::platform::FileId;
-use crate::base::project::files::DATABASE_FILE;
+use crate::base::platform::{FileId, private};
+use crate::base::project::files::{self, DATABASE_FILE};
 use crate::base::project::{Project, STATE_DIR};
 
 /// Where a copy's history was last recorded.
@@ -34,23 +32,6 @@ fn name_for(root: &Path) -> String {
     let lasting = FileId::at(root).and_then(FileId::lasting_name);
     let ContentHash(hash) = ContentHash::of(lasting.unwrap_or_else(|| root.display().to_string()));
     hex::encode(&hash[..8])
-}
-
-/// Only its user may read it.
-pub fn private_file() -> fs::OpenOptions {
-    let mut options = File::options();
-    options.write(true).create(true).mode(0o600);
-    options
-}
-
-/// Others see the old content or all of the new.
-pub fn write_private(path: &Path, content: &[u8]) -> Result<()> {
-    let write = || {
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        file.write_all(content)?;
-        file.persist(path).map(drop).map_err(io::Error::from)
-    };
-    write().while_trying("write", path)
 }
 
 /// The folder of one copy.
@@ -84,7 +65,8 @@ impl CopyFolder {
 
     /// Creates the folder if need be, and notes where its project is now.
     pub fn claim(&self, project: &Project) -> Result<()> {
-        let created = DirBuilder::new().recursive(true).mode(0o700).create(self.evidence());
+        let created =
+            private::create_folder(&self.0).and_then(|()| private::create_folder(&self.evidence()));
         created.while_trying("create", &self.0)?;
 
         let known = self.checkout();
@@ -97,7 +79,7 @@ impl CopyFolder {
             return Ok(());
         }
         let json = serde_json::to_vec(&checkout).map_err(Error::internal)?;
-        write_private(&self.checkout_file(), &json)
+        files::write_privately(&self.checkout_file(), &json)
     }
 
     /// Whether the database that it is a copy of has gone.

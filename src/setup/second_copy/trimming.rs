@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::Copies;
-use super::checkout::{CopyFolder, write_private};
-use crate::base::project::Project;
+use super::checkout::CopyFolder;
+use crate::base::project::{Project, files};
 
 const INTERVAL: Duration = Duration::from_secs(3600);
 /// How long a copy outlives its database.
@@ -46,7 +46,7 @@ fn has_expired(copy: &CopyFolder) -> bool {
     if !copy.is_orphan() {
         let _ = fs::remove_file(&mark);
     } else if !mark.exists() {
-        let _ = write_private(&mark, b"");
+        let _ = files::write_privately(&mark, b"");
     }
     age(&mark).is_some_and(|age| age > ORPHAN_LIFETIME)
 }
@@ -77,7 +77,7 @@ impl Copies {
         if !has_grown && age(&stamp).is_some_and(|age| age < INTERVAL) {
             return;
         }
-        let _ = write_private(&stamp, b"");
+        let _ = files::write_privately(&stamp, b"");
 
         let own = self.own(project);
         let mut parts = Vec::new();

@@ -1,12 +1,13 @@
 //! Signing in to Azure, with a personal access token, a service principal or the Azure CLI.
 
 use std::io::Read;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::Duration;
 
 use serde::Deserialize;
 
 use crate::base::error::{Result, refuse};
+use crate::base::platform::programs;
 use crate::base::project::Project;
 use crate::base::project::variables::{self, Source};
 use crate::services::http::{Method, Patience, Request};
@@ -72,10 +73,10 @@ fn cli_token() -> Result<String> {
         access_token: String,
     }
 
-    let mut command = Command::new("az");
-    command.args(["account", "get-access-token", "--resource", RESOURCE, "--output", "json"]);
+    let args = ["account", "get-access-token", "--resource", RESOURCE, "--output", "json"];
     // The CLI is Python, which would import modules from a cloned project's folder.
-    command.current_dir("/").stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut command = programs::command("az".as_ref(), &args, "/".as_ref(), &[]);
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
     let Ok(mut cli) = command.spawn() else {
         refuse!(
             InvalidConfig,

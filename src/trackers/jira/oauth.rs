@@ -1,7 +1,5 @@
 //! Atlassian's OAuth 2.0 (3LO): the sign-in in a browser, and the tokens that it leaves.
 
-use std::fs;
-use std::io::Write;
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::PathBuf;
 use std::sync::mpsc;
@@ -143,17 +141,7 @@ impl App {
     }
 
     fn save(&self, session: &Session) -> Result<()> {
-        let write = || {
-            let folder = self.file.parent().unwrap_or(&self.file);
-            fs::create_dir_all(folder)?;
-            // A temporary file has mode 0600 from the start.
-            let mut file = tempfile::NamedTempFile::new_in(folder)?;
-            file.write_all(&serde_json::to_vec(session)?)?;
-            file.as_file().sync_all()?;
-            file.persist(&self.file)?;
-            fs::File::open(folder)?.sync_all()
-        };
-        write().while_trying("write", &self.file)
+        files::write_privately(&self.file, serde_json::to_vec(session).map_err(Error::internal)?)
     }
 }
 
@@ -163,7 +151,7 @@ pub fn log_out(project: &Project) -> Result<bool> {
     if !file.exists() {
         return Ok(false);
     }
-    fs::remove_file(&file).while_trying("delete", &file)?;
+    files::remove(&file).while_trying("delete", &file)?;
     Ok(true)
 }
 

@@ -1,6 +1,7 @@
 //! Who gets an action: first the overlay, then the screen, and last the shell.
 
 use super::{App, Overlay};
+use crate::base::platform::console;
 use crate::tui::action::Action;
 use crate::tui::context::Effect;
 use crate::tui::routing::TABS;
@@ -52,6 +53,9 @@ impl App {
             Action::Palette => self.ask_command(),
             Action::Help => self.read_help(),
             Action::Redraw => self.request(Effect::Redraw),
+            Action::Suspend if !console::CAN_SUSPEND => {
+                self.cx.inform("This system suspends no program; open another tab instead");
+            }
             Action::Suspend => self.request(Effect::Suspend),
             Action::Quit => self.quit(),
             Action::Links => self.ask_link(),

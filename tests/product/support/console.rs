@@ -8,7 +8,7 @@ use std::time::Duration;
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 
-use super::project::{BINARY, Project};
+use super::project::Project;
 
 /// Only reached by a test that fails.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -58,7 +58,8 @@ fn spawn(
     variables: &[(&str, &str)],
 ) -> (Box<dyn MasterPty + Send>, Box<dyn Child + Send + Sync>) {
     let pty = native_pty_system().openpty(size(100, 30)).unwrap();
-    let mut command = CommandBuilder::new(BINARY);
+    let mut command =
+        CommandBuilder::from_argv(project.program().into_iter().map(Into::into).collect());
     command.args(arguments);
     command.cwd(project.root());
     for name in ["DISPLAY", "WAYLAND_DISPLAY", "BROWSER", "VISUAL", "NO_COLOR"] {

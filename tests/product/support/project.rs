@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -14,9 +15,12 @@ const TRACKER_VARIABLES: &str = "ADO_ORGANIZATION_URL ADO_PROJECT_NAME ADO_PAT A
     JIRA_API_TOKEN JIRA_CLOUD_ID JIRA_CLIENT_ID JIRA_CLIENT_SECRET JIRA_PROJECT_KEY \
     GITHUB_API_URL GITHUB_REPOSITORY GITHUB_TOKEN TESTDECK_WEBHOOK_SECRET";
 
+#[derive(Clone)]
 pub struct Project {
-    home: tempfile::TempDir,
+    home: Arc<tempfile::TempDir>,
     root: PathBuf,
+    /// The folders of the Windows binary's PATH. Without them, the binary is this system's.
+    windows_path: Option<String>,
 }
 
 #[derive(Debug)]
@@ -29,9 +33,25 @@ pub struct Finished {
 impl Project {
     pub fn empty() -> Self {
         let home = tempfile::tempdir().unwrap();
+        #[expect(clippy::disallowed_methods, reason = "these tests run on Unix")]
         let root = home.path().canonicalize().unwrap().join("project");
         fs::create_dir(&root).unwrap();
-        Self { home, root }
+        Self { home: Arc::new(home), root, windows_path: None }
+    }
+
+    /// The same project, as testdeck.exe has it under Wine with these folders on its PATH.
+    pub fn on_windows(&self, path: &[PathBuf]) -> Self {
+        let path = Vec::from_iter(path.iter().map(|folder| in_wine(folder))).join(";");
+        Self { windows_path: Some(path), ..self.clone() }
+    }
+
+    /// The words that start testdeck.
+    pub fn program(&self) -> Vec<String> {
+        if self.windows_path.is_none() {
+            return vec![BINARY.into()];
+        }
+        let binary = std::env::var("TESTDECK_TEST_WINDOWS_BINARY");
+        vec!["wine".into(), binary.expect("TESTDECK_TEST_WINDOWS_BINARY, as .ci/run sets it")]
     }
 
     /// The demo's cases and documents, with no runs.
@@ -73,9 +93,12 @@ impl Project {
     /// What every process in this project is started with.
     pub fn environment(&self) -> Vec<(&'static str, String)> {
         let home = self.home.path().display().to_string();
+        let seen =
+            if self.windows_path.is_some() { in_wine(self.home.path()) } else { home.clone() };
         let own = [
-            ("XDG_CONFIG_HOME", format!("{home}/config")),
-            ("XDG_DATA_HOME", format!("{home}/data")),
+            ("XDG_CONFIG_HOME", format!("{seen}/config")),
+            ("XDG_DATA_HOME", format!("{seen}/data")),
+            ("WINEPATH", self.windows_path.clone().unwrap_or_default()),
             ("HOME", home),
             ("TESTDECK_USER", USER.into()),
             ("TESTDECK_LOG", String::new()),
@@ -86,8 +109,9 @@ impl Project {
 
     /// `line` is split into arguments as a shell would split it.
     pub fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(BINARY);
-        command.args(shell_words::split(line).unwrap()).current_dir(&self.root);
+        let program = self.program();
+        let mut command = Command::new(&program[0]);
+        command.args(&program[1..]).args(shell_words::split(line).unwrap()).current_dir(&self.root);
         command.envs(self.environment()).stdin(Stdio::null());
         command
     }
@@ -111,6 +135,11 @@ impl Project {
     pub fn json(&self, line: &str) -> Value {
         serde_json::from_str(&self.ok(&format!("{line} --json"))).unwrap()
     }
+}
+
+/// Wine has the root of the file system as drive Z.
+pub fn in_wine(path: &Path) -> String {
+    format!("Z:{}", path.display()).replace('/', "\\")
 }
 
 fn copy(from: &Path, to: &Path) {

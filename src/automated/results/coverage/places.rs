@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::base::platform::paths::canonical;
 use crate::base::project::{Project, files};
 
 /// A folder with one of these is a package, whose tools write paths from there.
@@ -34,7 +35,7 @@ pub struct Places<'a> {
 impl<'a> Places<'a> {
     /// `base` is where the tests ran, and `sources` are the folders that the report itself names.
     pub fn of(project: &'a Project, report: &Path, base: &Path, sources: &[String]) -> Self {
-        let report = report.canonicalize().unwrap_or(report.into());
+        let report = canonical(report).unwrap_or(report.into());
         let report_folder = report.parent().unwrap_or(base).to_owned();
         let is_own = |folder: &&Path| {
             folder.starts_with(base) && *folder != base && !folder.starts_with(project.state_dir())

@@ -272,7 +272,10 @@ fn environment(planning: &Planning<'_>) -> Result<Vec<(String, String)>> {
     let option = format!("--require {}", serde_json::Value::from(planning.scratch_file(PRELOAD)));
     let theirs = planning.variable("NODE_OPTIONS").unwrap_or_default();
     let ours = planning.scratch.join("bin");
-    write_node_wrapper(planning, &ours, &option)?;
+    // A script that sets `NODE_OPTIONS` drops our option, so a `node` first on the PATH puts it back.
+    let path = planning.variable("PATH").unwrap_or_default();
+    platform::programs::write_node_wrapper(&ours, &path, &option)
+        .while_trying("write in", &ours)?;
 
     // A package manager would add these too, but a runner may be started without one.
     let installed = planning.runner.dir().ancestors().map(|dir| dir.join("node_modules/.bin"));
@@ -290,21 +293,4 @@ fn environment(planning: &Planning<'_>) -> Result<Vec<(String, String)>> {
         variables.push(("pnpm_config_verify_deps_before_run".into(), "false".into()));
     }
     Ok(variables)
-}
-
-/// A script that sets `NODE_OPTIONS` drops our option, so a `node` first on the PATH puts it back.
-fn write_node_wrapper(planning: &Planning<'_>, folder: &Path, option: &str) -> Result<()> {
-    let path = planning.variable("PATH").unwrap_or_default();
-    let mut places = std::env::split_paths(&path).map(|folder| folder.join("node"));
-    let Some(node) = places.find(|node| platform::is_executable(node)) else { return Ok(()) };
-    let option = shell_words::quote(option);
-    let wrapper = format!(
-        "#!/bin/sh\n\
-         case $NODE_OPTIONS in *{option}*) ;; *) export NODE_OPTIONS=\"$NODE_OPTIONS \"{option} ;; esac\n\
-         exec {} \"$@\"\n",
-        shell_words::quote(&node.to_string_lossy())
-    );
-    let file = folder.join("node");
-    std::fs::create_dir(folder).while_trying("create", folder)?;
-    platform::write_executable(&file, &wrapper).while_trying("write", &file)
 }

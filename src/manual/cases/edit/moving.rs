@@ -72,7 +72,8 @@ fn move_files(editor: &mut Editor<'_>, case: &Case, folder: &str) -> Result<()> 
     });
     *editor.changes.content(project, &case.path)? = Some(source.into());
 
-    for name in [name, &layout::recording_name(&case.key.id)] {
+    let recording = layout::recording_name(&project.root().join(old_folder), &case.key.id);
+    for name in [name, &recording] {
         let Some(content) =
             editor.changes.content(project, &format!("{old_folder}/{name}"))?.take()
         else {

@@ -110,10 +110,13 @@ fn a_broken_file_is_reported_and_hides_no_other() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs symbolic links, which Wine cannot make")]
 fn links_that_leave_the_project_are_not_followed() {
     let (outside, _) = workspace(&[("a.md", &file("TC-009", "", "Private"))]);
     let (dir, ws) = workspace(&[("test-cases/s/_keep", "")]);
-    let link = |to: &str, from| std::os::unix::fs::symlink(outside.path().join(to), from).unwrap();
+    let link = |to: &str, from| {
+        crate::base::platform::testing::symlink(outside.path().join(to), from).unwrap()
+    };
     link("a.md", dir.path().join("test-cases/s/a.md"));
     link("", dir.path().join("test-cases/t"));
     refresh(&ws).unwrap();

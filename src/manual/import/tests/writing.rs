@@ -49,13 +49,18 @@ fn no_name_leads_out_of_the_case_folder_and_no_text_breaks_a_case() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs symbolic links, which Wine cannot make")]
 fn a_failed_import_writes_nothing() {
     let bench = Bench::new();
     bench.import("s.csv", "ID,Module,Title\n1,old,Changed here\n", &[]);
     let folder = bench.dir.path().join("test-cases");
     let before = fs::read(folder.join("old/1.md")).unwrap();
     fs::write(folder.join("taken"), "a file where a folder is needed").unwrap();
-    std::os::unix::fs::symlink(bench.dir.path().join(".testdeck"), folder.join("link")).unwrap();
+    crate::base::platform::testing::symlink(
+        bench.dir.path().join(".testdeck"),
+        folder.join("link"),
+    )
+    .unwrap();
     for last in ["taken,c".to_owned(), "link,c".into(), format!("new,{}", "x".repeat(2 << 20))] {
         let import = bench.prepare(
             "s.csv",

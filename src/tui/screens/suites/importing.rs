@@ -5,6 +5,7 @@ use clap::Parser;
 use super::import_preview::ImportPreview;
 use super::messages::{Message, Prompt};
 use crate::base::error::{Code, Result};
+use crate::base::platform::programs;
 use crate::base::workspace::Workspace;
 use crate::manual::import::{self, Import, Options};
 use crate::manual::{cases, evidence};
@@ -30,7 +31,7 @@ fn parse(typed: &str) -> Result<Asked> {
     let (path, options) = typed.split_at(typed.find(" --").unwrap_or(typed.len()));
     let refusal =
         |cause: String| Code::InvalidParams.error(cause.lines().next().unwrap_or_default());
-    let words = shell_words::split(options).map_err(|cause| refusal(cause.to_string()))?;
+    let words = programs::split(options).map_err(|cause| refusal(cause.to_string()))?;
     let flags = ImportFlags::try_parse_from(words).map_err(|cause| refusal(cause.to_string()))?;
     Ok(Asked { path: path.into(), options: flags.into() })
 }
