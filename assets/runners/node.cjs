@@ -2,6 +2,7 @@
 const { spawnSync } = require("node:child_process");
 const { mkdirSync, readFileSync, statSync } = require("node:fs");
 const { join, resolve } = require("node:path");
+const { pathToFileURL } = require("node:url");
 const { emit } = require("./events.cjs");
 const { plan, chosen, isChosen, without, hasOption, coverageFolder } = require("./plan.cjs");
 
@@ -77,7 +78,7 @@ function reporters(theirs) {
     mkdirSync(folder);
     options.push("--experimental-test-coverage", ...pair("lcov", join(folder, "lcov.info")));
   }
-  return [...options, ...pair(__filename, "stdout")];
+  return [...options, ...pair(pathToFileURL(__filename).href, "stdout")];
 }
 
 /** Node has read its options by now, and told them from its files, so it is started again with ours. */

@@ -1,5 +1,6 @@
 // Playwright Test: its options, and a reporter.
 const { createRequire } = require("node:module");
+const { sep } = require("node:path");
 const { emit } = require("./events.cjs");
 const { plan, chosen, addOptions } = require("./plan.cjs");
 
@@ -21,7 +22,8 @@ function unitOf(test) {
  * @param {string[]} filters
  */
 function narrowed(filters) {
-  const paths = chosen.map((path) => path.replace(/[^\w/]/g, "\\$&"));
+  // On Windows, Playwright tries a filter on the path with slashes too.
+  const paths = chosen.map((path) => path.replaceAll(sep, "/").replace(/[^\w/]/g, "\\$&"));
   const ours = `^(?=(?:${paths.join("|")})(?:/|$))`;
   if (filters.length === 0) return [`/${ours}/`];
   return filters.map((filter) => {

@@ -22,7 +22,9 @@ function scrambleNames() {
       } else if (rule instanceof CSSGroupingRule) rename(rule.cssRules);
     }
   };
-  addEventListener("load", () => [...document.styleSheets].forEach((sheet) => rename(sheet.cssRules)));
+  // The rules of another origin's sheet, such as a font's, cannot be read.
+  const isOwn = (/** @type {CSSStyleSheet} */ sheet) => !sheet.href || sheet.href.startsWith(location.origin);
+  addEventListener("load", () => [...document.styleSheets].filter(isOwn).forEach((sheet) => rename(sheet.cssRules)));
 }
 
 /** Wraps elements behind the back of the framework, which goes on finding its own children. */

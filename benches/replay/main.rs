@@ -28,6 +28,7 @@ use support::project::Project;
 const STEPS: usize = 3;
 const REPEATS: usize = 5;
 const TRIES_FOR_A_CHECK: usize = 3;
+const PASSWORD: &str = "camomile-42";
 const CONFIG: &str = "export default { fullyParallel: true, workers: '100%', timeout: 15000, \
                       use: { launchOptions: { executablePath: '/usr/bin/chromium' } } };";
 
@@ -56,7 +57,11 @@ fn items(outline: &Value) -> Vec<(&str, &str, &str)> {
 
 fn any_action(agent: &mut McpClient, random: &mut Rng) -> Vec<Value> {
     let page = agent.ok("look_at_page", json!({}));
-    let action = |(target, role, _)| match role {
+    let action = |(target, role, name): (&str, &str, &str)| match role {
+        // A secret is replayed only from a variable.
+        "textbox" if name.to_lowercase().contains("password") || name.contains('•') => {
+            Some(json!({"do": "fill", "target": target, "value": PASSWORD}))
+        }
         "textbox" | "searchbox" => Some(json!({"do": "fill", "target": target, "value": "tea"})),
         "spinbutton" => Some(json!({"do": "fill", "target": target, "value": "3"})),
         "button" | "link" | "tab" | "checkbox" | "radio" | "switch" | "combobox" | "option"
@@ -141,7 +146,7 @@ fn replay(project: &Project, ids: &str, what: &str, wanted: &[&str]) -> Vec<bool
 
 fn project_for(site: &Site, flows: usize) -> Project {
     let project = Project::empty();
-    project.write(".env", format!("APP_BASE_URL={}\n", site.url));
+    project.write(".env", format!("APP_BASE_URL={}\nWALKER_PASSWORD={PASSWORD}\n", site.url));
     project.write("testdeck.toml", "[replay]\nwait_ms = 3000\n");
     project.write("playwright.config.ts", CONFIG);
     for number in 10..10 + flows {
@@ -157,7 +162,9 @@ fn project_for(site: &Site, flows: usize) -> Project {
 /// Returns how many of the exported tests pass, and how long Playwright Test takes for all.
 fn under_playwright(project: &Project, site: &Site, ids: &str) -> (usize, Duration) {
     // Without Playwright in the project, the tests are written and not run.
-    project.run(&format!("automate {}", ids.replace(',', " ")));
+    for id in ids.split(',') {
+        project.run(&format!("automate {id}"));
+    }
     let modules = std::env::var("TESTDECK_TEST_NODE_MODULES")
         .expect("TESTDECK_TEST_NODE_MODULES, as .ci/run sets it");
     std::os::unix::fs::symlink(modules, project.root().join("node_modules")).unwrap();
@@ -166,7 +173,7 @@ fn under_playwright(project: &Project, site: &Site, ids: &str) -> (usize, Durati
     command
         .args(["test", "--reporter=json"])
         .current_dir(project.root())
-        .env("APP_BASE_URL", &site.url);
+        .envs([("APP_BASE_URL", site.url.as_str()), ("WALKER_PASSWORD", PASSWORD)]);
     let began = Instant::now();
     let report: Value = serde_json::from_slice(&command.output().unwrap().stdout).unwrap();
     (report["stats"]["expected"].as_u64().unwrap() as usize, began.elapsed())
@@ -189,6 +196,19 @@ fn measure(folder: &Path, flows: usize, random: &mut Rng, tally: &mut Tally) {
     let steady =
         (0..recorded.len()).filter(|&flow| repeats.iter().all(|results| results[flow])).count();
     tally.steady += steady;
+    for (flow, (id, _)) in recorded.iter().enumerate() {
+        if repeats.iter().any(|results| !results[flow]) {
+            let recording = project.read(&format!("test-cases/flows/{id}.recording.toml"));
+            println!(
+                "{}",
+                recording
+                    .lines()
+                    .filter(|line| !line.starts_with("fingerprint"))
+                    .collect::<Vec<_>>()
+                    .join("\n")
+            );
+        }
+    }
 
     let (passed, playwright_time) = under_playwright(&project, &site, &ids);
     tally.exported_pass += passed;
@@ -219,7 +239,12 @@ fn main() {
         keys::measure(application, &display);
     }
     let mut tally = Tally::default();
-    for (folder, seed) in folders.iter().zip(1..) {
+    for folder in &folders {
+        // An application has the same flows, whichever others are beside it.
+        let name = folder.file_name().unwrap().as_encoded_bytes();
+        let seed = name
+            .iter()
+            .fold(0, |seed: u64, byte| seed.wrapping_mul(31).wrapping_add(u64::from(*byte)));
         measure(folder, flows, &mut Rng::with_seed(seed), &mut tally);
         println!("after {}: {tally:?}", folder.file_name().unwrap().display());
     }

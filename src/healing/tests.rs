@@ -243,7 +243,7 @@ fn an_imported_suggestion_brings_no_code_to_run() {
     let imported = find(&desk.ws, &suggestion.id.to_string()[..8]).unwrap();
     let commands = review::rerun_commands(desk.ws.project(), &imported).unwrap();
     assert_eq!(
-        shell_words::split(&commands[0]).unwrap()[3..],
+        crate::base::platform::programs::split(&commands[0]).unwrap()[3..],
         ["playwright", "test", "--project=web", r"a\.ts", r"--grep=a \(b\); c"]
     );
 }

@@ -1,6 +1,6 @@
 //! Taking the terminal, reading its keys, and always giving it back.
 
-use std::io::{self, BufWriter, Stdout};
+use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, Thread};
@@ -24,7 +24,12 @@ fn take() -> io::Result<()> {
     terminal::enable_raw_mode()?;
     IS_TAKEN.store(true, Ordering::SeqCst);
     console::mark_pastes(true)?;
-    execute!(io::stdout(), terminal::EnterAlternateScreen, event::EnableMouseCapture, cursor::Hide,)
+    execute!(
+        console::screen(),
+        terminal::EnterAlternateScreen,
+        event::EnableMouseCapture,
+        cursor::Hide,
+    )
 }
 
 /// A terminal that has hung up takes no commands, and needs none.
@@ -32,7 +37,7 @@ fn give_back() {
     if IS_TAKEN.swap(false, Ordering::SeqCst) {
         let _ = console::mark_pastes(false);
         let _ = execute!(
-            io::stdout(),
+            console::screen(),
             terminal::EndSynchronizedUpdate,
             event::DisableMouseCapture,
             terminal::LeaveAlternateScreen,
@@ -60,7 +65,7 @@ fn restore_before_a_panic_prints() {
 
 pub struct Terminal {
     /// It is never dropped: its destructor panics on a terminal that has hung up.
-    screen: std::mem::ManuallyDrop<ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
+    screen: std::mem::ManuallyDrop<ratatui::Terminal<CrosstermBackend<Box<dyn Write>>>>,
     reader: Thread,
     /// The picture that is on screen in the terminal's own graphics.
     pub picture: Option<(Rect, ContentHash)>,
@@ -71,7 +76,7 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn open(messages: UnboundedSender<Message>) -> io::Result<Self> {
-        let output = BufWriter::with_capacity(1 << 16, io::stdout());
+        let output: Box<dyn Write> = Box::new(console::screen());
         let screen = ratatui::Terminal::new(CrosstermBackend::new(output))?;
         restore_before_a_panic_prints();
         let listening = Arc::new(Mutex::new(()));

@@ -67,11 +67,11 @@ pub fn write_anew(ws: &Workspace, run: &Run) -> Result<Vec<String>> {
 
     let mut left = Vec::new();
     for path in named(&bundle::directory(ws.project()), |name| name.starts_with(&stem)) {
-        let why = match Bundle::open(ws, &path) {
-            Ok(bundle) if bundle.adds_to(run) => Some("it has changes that are not merged".into()),
-            opened => {
-                opened.and_then(|_| bundle::export(ws, run, &path)).err().map(|error| error.message)
-            }
+        // The bundle is closed before it is replaced, as Windows demands.
+        let why = match Bundle::open(ws, &path).map(|bundle| bundle.adds_to(run)) {
+            Ok(true) => Some("it has changes that are not merged".into()),
+            Ok(false) => bundle::export(ws, run, &path).err().map(|error| error.message),
+            Err(error) => Some(error.message),
         };
         left.extend(why.map(|why| format!("{}: {why}", ws.project().relative(&path))));
     }

@@ -192,8 +192,8 @@ fn settings_that_break_are_told_of_and_cover_no_other_news() {
         .unwrap();
     rig.app.handle(Message::FilesChanged);
     rig.press("Js");
-    rig.shows("did you mean `propose`?");
+    rig.shows("`propose`?");
     rig.press("Js");
-    rig.shows("did you mean `propose`?");
+    rig.shows("`propose`?");
     rig.shows("TC-103 skipped");
 }

@@ -49,10 +49,9 @@ fn a_tester_and_an_agent_share_a_run() {
 #[ignore = "needs Wine"]
 fn a_paste_is_no_verdict_and_a_dropped_path_is_attached() {
     let (project, mut console) = running(3);
-    type_each(&mut console, &[("pp pass\r", "pp pass")]);
     project.write("My Shots/Bild ä.txt", "proof");
     let dropped = in_wine(&project.root().join("my shots/BILD ä.txt"));
-    type_each(&mut console, &[(&format!("\"{dropped}\""), "ä.txt")]);
+    type_each(&mut console, &[(&format!("\"{dropped}\""), "ä.txt"), ("pp pass\r", "pp pass")]);
     console.quit();
     assert!(statuses(&project).iter().all(|status| !status.ends_with("passed")));
     assert!(project.ok("report --format json").contains("ä.txt"));

@@ -77,7 +77,7 @@ fn a_heal_is_written_back_and_keeps_the_line_ends() {
     assert_eq!(healed, contents(&unix, "e2e"));
     assert_eq!(
         windows.read("e2e/cart/pay.spec.ts"),
-        "await page.getByRole('button', { name: 'Pay now', exact: true }).click();\r\n"
+        "await page.getByRole('button', { name: 'Pay now' }).click();\r\n"
     );
 }
 

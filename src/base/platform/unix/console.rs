@@ -1,6 +1,6 @@
 //! The terminal's keys, and giving the terminal to the shell.
 
-use std::io;
+use std::io::{self, BufWriter, Write};
 use std::time::Duration;
 
 use crossterm::event::{self, Event};
@@ -9,6 +9,11 @@ use rustix::process::{self, Signal};
 pub const CAN_SUSPEND: bool = true;
 /// The wait is long, because each poll ends in a millisecond of spinning.
 const POLL: Duration = Duration::from_secs(5);
+
+/// Nothing shows until it is flushed, or has filled a large buffer.
+pub fn screen() -> impl Write {
+    BufWriter::with_capacity(1 << 16, io::stdout())
+}
 
 #[derive(Default)]
 pub struct Input {}

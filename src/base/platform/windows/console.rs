@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use crossterm::event::{self, Event};
 
 use super::keys::{self, Keyboard};
+pub use super::screen::screen;
 
 pub const CAN_SUSPEND: bool = false;
 /// Nothing can wake the reader, so it looks up this often.

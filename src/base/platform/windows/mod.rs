@@ -8,4 +8,5 @@ pub mod paths;
 pub mod private;
 pub mod processes;
 pub mod programs;
+mod screen;
 pub mod signals;
