@@ -173,7 +173,8 @@ const testdeck = {
         await nextFrame();
         const whole = surface.getBoundingClientRect();
         if (JSON.stringify(whole) !== before) throw new Error("it is still moving");
-        const box = surface.getClientRects()[0] ?? whole;
+        // A link around a block begins with an empty box, at its very corner.
+        const box = [...surface.getClientRects()].find(({ width, height }) => width > 1 && height > 1) ?? whole;
         const x = (Math.max(box.left, 0) + Math.min(box.right, innerWidth)) / 2;
         const y = (Math.max(box.top, 0) + Math.min(box.bottom, innerHeight)) / 2;
         const top = elementAt(x, y);

@@ -226,6 +226,12 @@ pub trait IoContext<T> {
 impl<T> IoContext<T> for std::io::Result<T> {
     fn while_trying(self, action: &str, path: &Path) -> Result<T> {
         self.map_err(|cause| {
+            // Windows' shells leave a pattern as it was typed, and no name may hold one there.
+            let is_pattern = path.to_string_lossy().contains('*');
+            if cause.kind() == std::io::ErrorKind::InvalidFilename && is_pattern {
+                let advice = "`*` is not expanded here; name the files, or their folder";
+                return Code::InvalidParams.error(format!("{}: {advice}", path.display()));
+            }
             let code = match cause.kind() {
                 std::io::ErrorKind::NotFound => Code::FileNotFound,
                 _ => Code::IoError,

@@ -11,12 +11,12 @@ use super::fingerprints::Fingerprint;
 use super::locator::{Locator, Step, Style, Text};
 use super::meaning::has_same_name;
 use super::objection::Objection;
-use super::page::{self, NodeId, Page};
+use super::page::{self, NodeId, Page, Setting};
 use super::purpose::Purpose;
 use super::rank::Verdict;
 use super::source::{Origin, Sources, typed_locator};
 use super::store::StoredPage;
-use super::wording::is_worded;
+use super::wording::{has_same_form, is_worded};
 use crate::base::error::{Code, Error, Result, refuse};
 use crate::base::project::Project;
 use crate::base::project::files::{self, MIB};
@@ -168,14 +168,14 @@ impl Recorded {
         let mut sources = Sources::without_code(ws.project());
         let advice = ws.store().read(|db| advice::advise(db, &mut sources, page, &case))?;
         Ok(match (advice, &case.found[..]) {
-            (Some(advice), _) => Some(judge(&case, advice)),
+            (Some(advice), _) => Some(judge(page, &case, advice)),
             (None, &[only]) => Some(compare(page, &case, only)),
             (None, _) => None,
         })
     }
 }
 
-fn judge(case: &Case, advice: Advice) -> Found {
+fn judge(page: &Page, case: &Case, advice: Advice) -> Found {
     let broken = &advice.broken;
     let is_displaced =
         broken.verdict == Verdict::Drifted || broken.objection == Some(Objection::FindsSeveral);
@@ -189,10 +189,30 @@ fn judge(case: &Case, advice: Advice) -> Found {
     let goes_on = advice.heals() || (is_displaced && !advice.is_rejected && broken.fix.is_some());
     let why = broken.finding().unwrap_or_else(|| "A person rejected its repair.".into());
     match (&advice.nodes[..], broken.verdict) {
-        (&[node], _) if goes_on => Found::Healed(node, Box::new(advice)),
+        (&[node], _) if goes_on => match lost_neighbour(page, case, node) {
+            Some(text) => Found::Unsure(
+                format!("The likely element does not stand by “{text}” as the recorded one did."),
+                Some(Box::new(advice)),
+            ),
+            None => Found::Healed(node, Box::new(advice)),
+        },
         (_, Verdict::Changed | Verdict::Gone) => Found::Lost(why, Box::new(advice)),
         _ => Found::Unsure(why, Some(Box::new(advice))),
     }
+}
+
+/// A checked value that is found again among other words may be another's, as when two columns have
+/// changed places. Returns the first of the recorded words that is not in its place.
+fn lost_neighbour<'a>(page: &Page, case: &'a Case, found: NodeId) -> Option<&'a str> {
+    let old = case.fingerprint.as_ref().filter(|_| case.purpose.tests_text())?;
+    let was = old.setting.as_ref()?.between.as_ref()?;
+    let is = page.setting(found).between.unwrap_or_default();
+    was.iter().zip(&is).find_map(|(was, is)| {
+        let is_lost = |&(place, text): &(usize, &String)| {
+            is.get(place).is_none_or(|now| !has_same_form(text, now))
+        };
+        was.iter().enumerate().find(is_lost).map(|(_, text)| text.as_str())
+    })
 }
 
 /// A test may go on with whatever its locator finds. A replay acts only on the recorded element.
@@ -211,7 +231,9 @@ fn compare(page: &Page, case: &Case, found: NodeId) -> Found {
     let new = page.element(found);
     let is_as_recorded = old.element.xpath == new.xpath
         && old.element.caption() == new.caption()
-        && old.setting.as_ref() == Some(&page.setting(found));
+        && old.setting.as_ref().is_some_and(|was| {
+            *was == Setting { between: was.between.clone(), ..page.setting(found) }
+        });
     if is_as_recorded {
         return Found::Same(found);
     }
@@ -371,6 +393,50 @@ mod tests {
             assert_eq!(found_text(wrapper, ["Yoga", "Sport", "1.2"]).as_deref(), Some("1.2"));
             assert_ne!(found_text(wrapper, ["Yoga", "4.8", "Sport"]).as_deref(), Some("4.8"));
             assert_eq!(found_text(wrapper, ["Judo", "Fight", "4.8"]), None);
+        }
+    }
+
+    #[test]
+    fn a_checked_value_is_not_followed_to_a_place_where_it_means_something_else() {
+        let (_dir, ws) = testing::workspace(&[]);
+        let header = "<div><span>Item</span><span>Ordered</span><span>Shipped</span></div>";
+        let pictured = "<div><img alt=Visa><span ID>Accepted</span></div>\
+                        <div><img alt=Amex><span>Declined</span></div>";
+        for (value, old, new) in [
+            (
+                "5",
+                format!("{header}<div><span>Tea</span><span ID>5</span><span>2</span></div>"),
+                format!("{header}<div><span>Tea</span><span>2</span><span>5</span></div>"),
+            ),
+            (
+                "€25",
+                "<h2>Cart</h2><div><h3>Teapot</h3><b ID>€25</b></div><h2>Saved</h2>".into(),
+                "<h2>Cart</h2><h2>Saved</h2><div><h3>Teapot</h3><b>€25</b></div>".into(),
+            ),
+            ("Accepted", pictured.into(), pictured.replace("Visa", "JCB").replace("Amex", "Visa")),
+            (
+                "12",
+                "<div>3</div><div>Users</div><div ID>12</div><div>Open</div>".into(),
+                "<div>3</div><div>Users</div><div>12</div><div>Closed</div>".into(),
+            ),
+        ] {
+            let page_of = |html: String| Page::new(Snapshot::of_html(&html)).unwrap();
+            let page = page_of(format!("<main>{}</main>", old.replace("ID", "id=value")));
+            let node = page.find(&typed_locator("locator('#value')").unwrap(), &[]).unwrap()[0];
+            let recorded = Recorded::of(&page, node, Some(value)).unwrap();
+            let purpose = Purpose { usage: Usage::Compare, ..Purpose::default() };
+            let search =
+                Search { file: "A.toml", name: "value", address: "/", build: None, purpose };
+            let holds_in = |html: &str| {
+                let page = page_of(format!("<main><div>{}</div></main>", html.replace("ID", "")));
+                match recorded.find(&ws, &page, &search, true).unwrap() {
+                    Some(Found::Same(node) | Found::Healed(node, _)) => {
+                        page.element(node).text == value
+                    }
+                    _ => false,
+                }
+            };
+            assert_eq!([holds_in(&old), holds_in(&new)], [true, false], "{new}");
         }
     }
 

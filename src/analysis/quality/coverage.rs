@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::GlobMatcher;
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -13,6 +13,7 @@ use crate::automated::results::coverage::{self, FileCoverage, Recorded};
 use crate::automated::results::{Build, percent};
 use crate::base::error::{Result, refuse};
 use crate::base::metric::Metric;
+use crate::base::platform;
 use crate::base::project::Project;
 use crate::base::workspace::Workspace;
 use crate::services::syntax::{self, Parsed};
@@ -135,11 +136,13 @@ pub struct Query<'a> {
 
 fn matcher(project: &Project, path: &str) -> impl Fn(&str) -> bool + use<> {
     let path = project.relative(Path::new(path.trim().trim_start_matches("./")));
-    let glob = GlobBuilder::new(&path).literal_separator(true).build();
+    let glob = platform::glob(&path).literal_separator(true).build();
     let glob: Option<GlobMatcher> = glob.ok().map(|glob| glob.compile_matcher());
+    let spelt =
+        |path: &str| if platform::paths::IGNORES_CASE { path.to_lowercase() } else { path.into() };
     move |file| {
         path == "."
-            || Path::new(file).starts_with(&path)
+            || Path::new(&spelt(file)).starts_with(spelt(&path))
             || glob.as_ref().is_some_and(|glob| glob.is_match(file))
     }
 }

@@ -2,11 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use globset::GlobBuilder;
-
 use super::Framework;
 use crate::base::error::{Code, Result, refuse};
-use crate::base::platform::with_slashes;
+use crate::base::platform::{self, with_slashes};
 use crate::base::project::{Project, files};
 
 /// Left out also where no `.gitignore` says so.
@@ -83,7 +81,7 @@ fn matching_in<Paths: Iterator<Item = PathBuf>>(
     walk: impl Fn(&Path) -> Paths,
 ) -> Result<Vec<String>> {
     let glob = glob.trim_start_matches("./");
-    let matcher = GlobBuilder::new(glob).literal_separator(true).build();
+    let matcher = platform::glob(glob).literal_separator(true).build();
     let matcher =
         matcher.map_err(|cause| Code::InvalidParams.error(cause.to_string()))?.compile_matcher();
     let fixed: PathBuf = glob.split('/').take_while(|part| !is_glob(part)).collect();

@@ -14,6 +14,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 use std::time::Duration;
 
+use globset::GlobBuilder;
 use percent_encoding::percent_decode_str;
 
 pub use self::file_id::FileId;
@@ -50,6 +51,13 @@ pub struct Sample {
 /// The path with `/` between its parts, which is how paths are stored and compared.
 pub fn with_slashes(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// A pattern for the user's files, in which letter case counts only where it does for their names.
+pub fn glob(pattern: &str) -> GlobBuilder<'_> {
+    let mut glob = GlobBuilder::new(pattern);
+    glob.case_insensitive(paths::IGNORES_CASE);
+    glob
 }
 
 /// Reads a `file:` URL. Anything else gives `None`.

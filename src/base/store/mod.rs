@@ -192,6 +192,7 @@ mod tests {
         assert_eq!(fs::read_to_string(&path).unwrap(), garbage);
     }
 
+    #[cfg(unix)]
     fn rows(state_dir: &Path) -> i64 {
         let count =
             |db: &Connection| Ok(db.query_row("SELECT count(*) FROM t", [], |row| row.get(0))?);

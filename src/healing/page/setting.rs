@@ -9,7 +9,7 @@ use crate::healing::wording::{self, is_worded};
 const MAX_ANCESTORS: usize = 24;
 const MAX_TEXTS: usize = 12;
 const MAX_TEXT_BYTES: usize = 120;
-const ADJACENT_TEXTS: usize = 2;
+const ADJACENT_TEXTS: usize = 3;
 const MAX_OTHER_NAMES: usize = 60;
 /// A row is looked for this many levels above an element, and among this many of its siblings.
 const ROW_LEVELS: usize = 7;
@@ -29,8 +29,8 @@ pub struct Setting {
     /// These are the words that stand before it, the nearest first, as "Total" does before a sum.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub terms: Vec<String>,
-    /// These are the texts that are read just before it and just after it, the nearest first.
-    /// No change of wrappers alters them.
+    /// These are the texts that are read just before it and just after it, the nearest first,
+    /// with those of pictures. No change of wrappers alters them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub between: Option<[Vec<String>; 2]>,
     /// These are the headings that it stands under, the nearest first.
@@ -120,6 +120,14 @@ impl Setting {
     }
 }
 
+fn shortened(text: &str) -> String {
+    folded(&text[..text.floor_char_boundary(MAX_TEXT_BYTES)])
+}
+
+fn is_telling(text: &str) -> bool {
+    is_worded(text) || wording::has_number(text)
+}
+
 impl Page {
     pub fn setting(&self, id: NodeId) -> Setting {
         let lineage = self.lineage(id);
@@ -164,17 +172,21 @@ impl Page {
 
     /// Says whether the element is read between the recorded texts, under the same headings.
     pub fn stands_between(&self, id: NodeId, old: &Setting) -> bool {
-        let is_telling =
+        let has_words =
             |sides: &&[Vec<String>; 2]| sides.iter().flatten().any(|text| is_worded(text));
-        old.between.as_ref().filter(is_telling).is_some_and(|sides| *sides == self.between(id))
+        old.between.as_ref().filter(has_words).is_some_and(|sides| *sides == self.between(id))
             && self.titles(id).first() == old.titles.first()
     }
 
     fn between(&self, id: NodeId) -> [Vec<String>; 2] {
-        let is_shown = |&at: &NodeId| !self.links[at].is_hidden;
-        let before = self.texts((0..id).rev().filter(is_shown));
-        let after = self.texts((self.links[id].end..self.links.len()).filter(is_shown));
-        [before, after].map(|texts| texts.into_iter().take(ADJACENT_TEXTS).collect())
+        let read = |at: NodeId| {
+            let node = self.node(at);
+            let text = node.attribute("alt").unwrap_or(&node.text);
+            Some(shortened(text)).filter(|text| !self.links[at].is_hidden && is_telling(text))
+        };
+        let before = (0..id).rev().filter_map(read).take(ADJACENT_TEXTS);
+        let after = (self.links[id].end..self.links.len()).filter_map(read).take(ADJACENT_TEXTS);
+        [before.collect(), after.collect()]
     }
 
     /// Returns the element and its ancestors, the nearest first.
@@ -203,12 +215,8 @@ impl Page {
     }
 
     fn texts(&self, nodes: impl Iterator<Item = NodeId>) -> Vec<String> {
-        let text = |at: NodeId| {
-            let text = &self.node(at).text;
-            folded(&text[..text.floor_char_boundary(MAX_TEXT_BYTES)])
-        };
-        let is_telling = |text: &String| is_worded(text) || wording::has_number(text);
-        nodes.map(text).filter(is_telling).take(MAX_TEXTS).collect()
+        let texts = nodes.map(|at| shortened(&self.node(at).text));
+        texts.filter(|text| is_telling(text)).take(MAX_TEXTS).collect()
     }
 
     /// Returns the shown siblings with the same tag, itself among them.

@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use globset::{Glob, GlobSet, GlobSetBuilder};
+use globset::{GlobSet, GlobSetBuilder};
 
 use super::file::{self, Content, Kind};
 use super::options::Options;
 use super::reading::{Mapping, Reading};
 use super::{Progress, outcome};
 use crate::base::error::{Code, Result, refuse};
-use crate::base::platform::programs;
+use crate::base::platform::{self, programs};
 use crate::base::project::{self, Project};
 use crate::base::text;
 use crate::manual::cases;
@@ -21,8 +21,8 @@ fn patterns(skip: &[String]) -> Result<GlobSet> {
     let invalid = |cause: globset::Error| Code::InvalidParams.error(format!("--skip: {cause}"));
     let mut set = GlobSetBuilder::new();
     for pattern in skip.iter().map(|pattern| pattern.trim_matches('/')) {
-        set.add(Glob::new(&format!("**/{pattern}")).map_err(invalid)?);
-        set.add(Glob::new(&format!("**/{pattern}/**")).map_err(invalid)?);
+        set.add(platform::glob(&format!("**/{pattern}")).build().map_err(invalid)?);
+        set.add(platform::glob(&format!("**/{pattern}/**")).build().map_err(invalid)?);
     }
     set.build().map_err(invalid)
 }

@@ -36,13 +36,13 @@ fn a_tester_and_an_agent_share_a_run() {
     agent.ok("advance_test_case", json!({"status": "PASSED"}));
     console.wait_for(&format!("pilot passed {}", case["test_id"].as_str().unwrap()));
 
-    type_each(&mut console, &[("f", "What happened"), ("Größe @ 5 €", "Größe @ 5 €")]);
+    type_each(&mut console, &[("f", "What happened"), ("Größe @ 5 € 😀", "Größe @ 5 €")]);
     type_each(&mut console, &[("\r", "failed TC-0002"), ("y", "confirmed")]);
     assert!(agent.close().success());
     console.quit();
     let passed = statuses(&project).iter().filter(|status| status.ends_with("passed")).count();
     assert_eq!((passed, &*statuses(&project)[1]), (2, "TC-0002 failed"));
-    assert!(project.ok("report --format json").contains("Größe @ 5 €"));
+    assert!(project.ok("report --format json").contains("Größe @ 5 € 😀"));
 }
 
 #[test]

@@ -133,3 +133,20 @@ fn pytest_is_found_in_the_projects_environment() {
 
     assert_same_results(&unix, &windows, "test --workers 2");
 }
+
+#[test]
+#[ignore = "needs Wine"]
+fn a_failing_report_counts_whatever_the_case_of_its_name() {
+    let project = with_command("[\"node\", \"report.js\"]\nresults = [\"out/*.xml\"]");
+    project.write(
+        "report.js",
+        "const write = (file, inside) => require('fs').writeFileSync(`out/${file}`,
+           `<testsuite><testcase name='${file}'>${inside}</testcase></testsuite>`);
+         write('a.xml', ''); write('B.XML', '<failure/>');",
+    );
+    project.write("out/.keep", "");
+    let (code, summary) = summary(&project, "test");
+    assert_eq!((code, &summary["total"]), (1, &2.into()));
+    let unexpanded = project.run("results import out/*.xml");
+    assert!(unexpanded.code == 2 && unexpanded.stderr.contains("their folder"), "{unexpanded:?}");
+}

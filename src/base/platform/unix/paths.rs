@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 /// Stands between the folders of `PATH` and its like.
 pub const LIST_SEPARATOR: &str = ":";
+/// This holds for the file system that macOS comes with.
+pub const IGNORES_CASE: bool = cfg!(target_os = "macos");
 
 /// The absolute path, with every link followed.
 #[expect(clippy::disallowed_methods, reason = "this is what others call instead")]

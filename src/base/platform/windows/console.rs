@@ -3,18 +3,21 @@
 use std::io;
 use std::time::{Duration, Instant};
 
-use crossterm::event::{self, Event};
+use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use crossterm_winapi::{Console, EventFlags, Handle, InputRecord, KeyEventRecord};
 
-use super::keys::{self, Keyboard};
+use super::keys::{self, Keyboard, Stroke};
 pub use super::screen::screen;
 
 pub const CAN_SUSPEND: bool = false;
-/// Nothing can wake the reader, so it looks up this often.
+/// A read that waits could not be called off when an editor is to have the keys, so this one looks.
+const LOOK_AGAIN: Duration = Duration::from_millis(4);
 const POLL: Duration = Duration::from_millis(100);
-/// Keys that follow each other within this time have come in one piece.
-const AT_ONCE: Duration = Duration::from_millis(2);
 /// A long paste comes in several pieces, with pauses between them.
 const WITHIN_PASTE: Duration = Duration::from_millis(80);
+/// The bits of a record's state, for the right key and the left one.
+const MODIFIERS: [(u32, KeyModifiers); 3] =
+    [(0x03, KeyModifiers::ALT), (0x0c, KeyModifiers::CONTROL), (0x10, KeyModifiers::SHIFT)];
 
 #[derive(Default)]
 pub struct Input {
@@ -24,30 +27,64 @@ pub struct Input {
 impl Input {
     /// Returns nothing if nothing has come for a while.
     pub fn read(&mut self) -> io::Result<Vec<Event>> {
+        let console = Console::from(Handle::current_in_handle()?);
         let mut burst = Vec::new();
-        let mut has_more = event::poll(POLL)?;
-        while has_more {
-            burst.extend(self.keyboard.translate(event::read()?));
-            let is_text = burst.last().and_then(keys::letter_of).is_some();
-            has_more = is_text
-                && if keys::is_paste(&burst) { event::poll(WITHIN_PASTE)? } else { has_next()? };
+        let mut records = records_within(&console, POLL)?;
+        while !records.is_empty() {
+            burst.extend(records.into_iter().filter_map(|record| self.event(record)));
+            let patience = if keys::is_paste(&burst) { WITHIN_PASTE } else { Duration::ZERO };
+            records = records_within(&console, patience)?;
         }
         Ok(keys::with_paste_joined(burst))
     }
+
+    fn event(&mut self, record: InputRecord) -> Option<Event> {
+        match record {
+            InputRecord::KeyEvent(key) => self.keyboard.translate(stroke(&key)),
+            InputRecord::MouseEvent(mouse) => mouse_event(&mouse).map(Event::Mouse),
+            InputRecord::WindowBufferSizeEvent(_) => {
+                crossterm::terminal::size().ok().map(|(columns, rows)| Event::Resize(columns, rows))
+            }
+            InputRecord::FocusEvent(_) | InputRecord::MenuEvent(_) => None,
+        }
+    }
 }
 
-/// This spins, since the shortest wait that Windows offers would hold each key for 16 ms.
-fn has_next() -> io::Result<bool> {
+fn records_within(console: &Console, time: Duration) -> io::Result<Vec<InputRecord>> {
     let began = Instant::now();
-    // A poll also comes back empty for a record that is no event, such as that of Shift.
-    let mut tries = 0;
-    while began.elapsed() < AT_ONCE || tries < keys::MOST_SILENT_RECORDS {
-        if event::poll(Duration::ZERO)? {
-            return Ok(true);
+    loop {
+        let records = console.read_console_input()?;
+        if !records.is_empty() || began.elapsed() >= time {
+            return Ok(records);
         }
-        tries += 1;
+        std::thread::sleep(LOOK_AGAIN);
     }
-    Ok(false)
+}
+
+fn stroke(record: &KeyEventRecord) -> Stroke {
+    let held = MODIFIERS.into_iter().filter(|(bits, _)| record.control_key_state.has_state(*bits));
+    Stroke {
+        is_down: record.key_down,
+        key: record.virtual_key_code,
+        unit: record.u_char,
+        modifiers: held.map(|(_, modifier)| modifier).collect(),
+    }
+}
+
+/// Only clicks and the wheel mean anything to the console.
+fn mouse_event(record: &crossterm_winapi::MouseEvent) -> Option<MouseEvent> {
+    let buttons = record.button_state;
+    let kind = match record.event_flags {
+        EventFlags::PressOrRelease | EventFlags::DoubleClick if buttons.left_button() => {
+            MouseEventKind::Down(MouseButton::Left)
+        }
+        EventFlags::MouseWheeled if buttons.scroll_down() => MouseEventKind::ScrollDown,
+        EventFlags::MouseWheeled => MouseEventKind::ScrollUp,
+        _ => return None,
+    };
+    let place = record.mouse_position;
+    let (column, row) = u16::try_from(place.x).ok().zip(u16::try_from(place.y).ok())?;
+    Some(MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE })
 }
 
 pub fn wake_reader() {}

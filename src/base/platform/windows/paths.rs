@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf, Prefix};
 
 /// Stands between the folders of `PATH` and its like.
 pub const LIST_SEPARATOR: &str = ";";
+pub const IGNORES_CASE: bool = true;
 
 /// The absolute path, with every link followed, in the letter case that it has on disk.
 ///

@@ -19,6 +19,7 @@ use crate::base::platform::{Exit, Sample, some_cores};
 pub const CAN_LIMIT_CORES: bool = true;
 /// A process cannot be given another name here, so this variable tells a helper its role.
 const ROLE: &str = "TESTDECK_HELPER";
+const PYTHON_ENCODING: &str = "PYTHONIOENCODING";
 const BROWSER_HELPER: &str = "testdeck-browser";
 /// `CREATE_NO_WINDOW`: the process gets a console of its own, which is not shown.
 const OWN_CONSOLE: u32 = 0x0800_0000;
@@ -91,6 +92,10 @@ impl Tree {
         let job = enclose(cores)?;
         let inner_job =
             Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())?;
+        // Python would print to a pipe in the system's old code page, and output is read as UTF-8.
+        if std::env::var_os(PYTHON_ENCODING).is_none() {
+            command.env(PYTHON_ENCODING, "utf-8");
+        }
         let mut child = command.env_remove(ROLE).spawn()?;
         // It may have ended already. What it has started before this is still in the outer job.
         let _ = inner_job.assign_process(child.as_raw_handle().addr().cast_signed());
