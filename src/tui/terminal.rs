@@ -24,20 +24,17 @@ fn take() -> io::Result<()> {
     terminal::enable_raw_mode()?;
     IS_TAKEN.store(true, Ordering::SeqCst);
     console::mark_pastes(true)?;
-    execute!(
-        console::screen(),
-        terminal::EnterAlternateScreen,
-        event::EnableMouseCapture,
-        cursor::Hide,
-    )
+    let mut screen = console::screen();
+    execute!(screen, terminal::EnterAlternateScreen, event::EnableMouseCapture, cursor::Hide,)
 }
 
 /// A terminal that has hung up takes no commands, and needs none.
 fn give_back() {
     if IS_TAKEN.swap(false, Ordering::SeqCst) {
         let _ = console::mark_pastes(false);
+        let mut screen = console::screen();
         let _ = execute!(
-            console::screen(),
+            screen,
             terminal::EndSynchronizedUpdate,
             event::DisableMouseCapture,
             terminal::LeaveAlternateScreen,

@@ -3,7 +3,7 @@
 use std::io;
 use std::time::{Duration, Instant};
 
-use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use crossterm::event::{self, Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use crossterm_winapi::{Console, EventFlags, Handle, InputRecord, KeyEventRecord};
 
 use super::keys::{self, Keyboard, Stroke};
@@ -22,6 +22,7 @@ const MODIFIERS: [(u32, KeyModifiers); 3] =
 #[derive(Default)]
 pub struct Input {
     keyboard: Keyboard,
+    has_begun: bool,
 }
 
 impl Input {
@@ -29,6 +30,10 @@ impl Input {
     pub fn read(&mut self) -> io::Result<Vec<Event>> {
         let console = Console::from(Handle::current_in_handle()?);
         let mut burst = Vec::new();
+        // Wine's console reads its terminal only once a program has waited for it, as this does.
+        if !std::mem::replace(&mut self.has_begun, true) && event::poll(Duration::ZERO)? {
+            burst.push(event::read()?);
+        }
         let mut records = records_within(&console, POLL)?;
         while !records.is_empty() {
             burst.extend(records.into_iter().filter_map(|record| self.event(record)));
