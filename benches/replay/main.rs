@@ -159,6 +159,16 @@ fn project_for(site: &Site, flows: usize) -> Project {
     project
 }
 
+/// Prints the error of each test in Playwright's report.
+fn print_errors(part: &Value) {
+    if let Some(message) = part["error"]["message"].as_str() {
+        println!("  exported: {message}");
+    }
+    for list in ["suites", "specs", "tests", "results"] {
+        part[list].as_array().into_iter().flatten().for_each(print_errors);
+    }
+}
+
 /// Returns how many of the exported tests pass, and how long Playwright Test takes for all.
 fn under_playwright(project: &Project, site: &Site, ids: &str) -> (usize, Duration) {
     // Without Playwright in the project, the tests are written and not run.
@@ -176,7 +186,9 @@ fn under_playwright(project: &Project, site: &Site, ids: &str) -> (usize, Durati
         .envs([("APP_BASE_URL", site.url.as_str()), ("WALKER_PASSWORD", PASSWORD)]);
     let began = Instant::now();
     let report: Value = serde_json::from_slice(&command.output().unwrap().stdout).unwrap();
-    (report["stats"]["expected"].as_u64().unwrap() as usize, began.elapsed())
+    let time = began.elapsed();
+    print_errors(&report);
+    (report["stats"]["expected"].as_u64().unwrap() as usize, time)
 }
 
 fn measure(folder: &Path, flows: usize, random: &mut Rng, tally: &mut Tally) {
@@ -193,21 +205,13 @@ fn measure(folder: &Path, flows: usize, random: &mut Rng, tally: &mut Tally) {
     let began = Instant::now();
     let repeats = [(); REPEATS].map(|()| replay(&project, &ids, "same build", &["passed"]));
     let replay_time = began.elapsed() / REPEATS as u32;
-    let steady =
-        (0..recorded.len()).filter(|&flow| repeats.iter().all(|results| results[flow])).count();
+    let is_steady = |flow: usize| repeats.iter().all(|results| results[flow]);
+    let steady = (0..recorded.len()).filter(|&flow| is_steady(flow)).count();
     tally.steady += steady;
-    for (flow, (id, _)) in recorded.iter().enumerate() {
-        if repeats.iter().any(|results| !results[flow]) {
-            let recording = project.read(&format!("test-cases/flows/{id}.recording.toml"));
-            println!(
-                "{}",
-                recording
-                    .lines()
-                    .filter(|line| !line.starts_with("fingerprint"))
-                    .collect::<Vec<_>>()
-                    .join("\n")
-            );
-        }
+    for (_, (id, _)) in recorded.iter().enumerate().filter(|(flow, _)| !is_steady(*flow)) {
+        let recording = project.read(&format!("test-cases/flows/{id}.recording.toml"));
+        let lines = recording.lines().filter(|line| !line.starts_with("fingerprint"));
+        lines.for_each(|line| println!("    {line}"));
     }
 
     let (passed, playwright_time) = under_playwright(&project, &site, &ids);
