@@ -75,7 +75,8 @@ function capture(marked, { isWhole, known }) {
     const style = getComputedStyle(element);
     const isShown = element.checkVisibility({ visibilityProperty: true }) || style.display === "contents";
     const is_struck_out = style.textDecorationLine.includes("line-through") || undefined;
-    return { depth, tag: element.localName, attributes, bounds, is_hidden: !isShown, is_struck_out };
+    const is_block = style.display !== "inline" || undefined;
+    return { depth, tag: element.localName, attributes, bounds, is_hidden: !isShown, is_struck_out, is_block };
   };
 
   const isMarked = new Set(isWhole ? marked : [first]);

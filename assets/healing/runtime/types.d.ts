@@ -25,6 +25,7 @@ export interface PageNode {
   bounds?: number[];
   is_hidden?: boolean;
   is_struck_out?: boolean;
+  is_block?: boolean;
 }
 
 export interface Snapshot {

@@ -163,7 +163,7 @@ impl Page {
                     at = self.links[at].end;
                     continue;
                 }
-                if !INLINE_TAGS.contains(&node.tag.as_str()) {
+                if node.is_block || !INLINE_TAGS.contains(&node.tag.as_str()) {
                     block_ends.push(self.links[at].end);
                     push_folded(&mut text, " ");
                     push_folded(&mut text, node.attribute("aria-label").unwrap_or(node.get("alt")));

@@ -31,6 +31,9 @@ pub struct Node {
     pub is_hidden: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_struck_out: bool,
+    /// A style has given it a box of its own, as in a flex row, so its words stand apart in a name.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_block: bool,
 }
 
 impl Node {

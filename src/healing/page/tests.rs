@@ -9,6 +9,18 @@ fn page(html: &str) -> Page {
 }
 
 #[test]
+fn a_part_that_a_style_sets_apart_is_a_word_of_its_own_in_a_name() {
+    let mut snapshot = Snapshot::of_html("<a href=/games>Games<span>(3)</span></a>");
+    let name = |snapshot: &Snapshot| {
+        let page = Page::new(snapshot.clone()).unwrap();
+        page.accessible_name(page.find(&Locator::parse("a"), &[]).unwrap()[0])
+    };
+    assert_eq!(name(&snapshot), "Games(3)");
+    snapshot.nodes.iter_mut().for_each(|node| node.is_block = node.tag == "span");
+    assert_eq!(name(&snapshot), "Games (3)");
+}
+
+#[test]
 fn locators_find_what_playwright_would() {
     let page = page(
         "<h2 n=1>Cart <b n=2>(2)</b></h2><ul><li n=3>Tea <a n=4 href=/t>Remove</a><li n=5>Pot</ul>
