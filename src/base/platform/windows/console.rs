@@ -32,7 +32,8 @@ impl Input {
         let mut burst = Vec::new();
         // Wine's console reads its terminal only once a program has waited for it, as this does.
         if !std::mem::replace(&mut self.has_begun, true) && event::poll(Duration::ZERO)? {
-            burst.push(event::read()?);
+            // The Enter that started testdeck may come up only now.
+            burst.extend(Some(event::read()?).filter(|first| !first.is_key_release()));
         }
         let mut records = records_within(&console, POLL)?;
         while !records.is_empty() {
