@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use crate::base::error::{IoContext, Result, refuse};
+use crate::base::error::{Result, refuse};
 use crate::base::project::files;
 use crate::base::workspace::Workspace;
 use crate::services::jobs::Job;
@@ -11,8 +11,7 @@ use crate::services::jobs::Job;
 /// filed. The turn lasts until the file is dropped.
 pub fn wait_for_turn(ws: &Workspace, job: &Job) -> Result<File> {
     let path = ws.project().state_dir().join("locks").join("tracker-writes");
-    let lock = files::open_lock(&path).while_trying("create", &path)?;
-    lock.lock().while_trying("lock", &path)?;
+    let lock = files::lock(&path)?;
     if job.is_cancelled() {
         refuse!(ExecutionInterrupted, "it was cancelled before anything was written");
     }

@@ -10,7 +10,7 @@ use rusqlite::{OptionalExtension, params};
 use serde::Serialize;
 
 use super::Link;
-use crate::base::error::{Code, IoContext, Result, refuse};
+use crate::base::error::{Code, Result, refuse};
 use crate::base::hash::ContentHash;
 use crate::base::project::files;
 use crate::base::store::{Durability, Json, journal};
@@ -39,13 +39,7 @@ pub struct Sent {
 
 /// Keeps other threads and processes from writing to trackers, until it is dropped.
 pub fn take_turn(ws: &Workspace) -> Result<fs::File> {
-    lock(&ws.project().state_dir().join("trackers.lock"))
-}
-
-pub fn lock(path: &std::path::Path) -> Result<fs::File> {
-    let file = files::open_lock(path).while_trying("create", path)?;
-    file.lock().while_trying("lock", path)?;
-    Ok(file)
+    files::lock(&ws.project().state_dir().join("trackers.lock"))
 }
 
 /// Stands for one thing, both here and in the tracker.

@@ -99,9 +99,10 @@ impl Unfinished {
                 Err(failure.error)
             })
         });
-        kept.or_else(
-            |cause| if cause.kind() == ErrorKind::AlreadyExists { Ok(()) } else { Err(cause) },
-        )
+        match kept {
+            Err(cause) if cause.kind() == ErrorKind::AlreadyExists => Ok(()),
+            kept => kept,
+        }
     }
 }
 
@@ -142,6 +143,13 @@ pub fn remove(path: &Path) -> io::Result<()> {
 /// write a locked file, and it must not be locked twice.
 pub fn open_lock(path: &Path) -> io::Result<fs::File> {
     disks::patiently(|| fs::File::options().write(true).create(true).truncate(false).open(path))
+}
+
+/// Waits for the file's lock, which lasts until the file is dropped.
+pub fn lock(path: &Path) -> Result<fs::File> {
+    let file = open_lock(path).while_trying("create", path)?;
+    file.lock().while_trying("lock", path)?;
+    Ok(file)
 }
 
 /// Resolves a leading `~`.

@@ -76,8 +76,7 @@ impl Job {
         let secrets = Secrets::of(ws.project());
         let lock_path = record::lock_path(ws, id);
         let log_path = log_path(ws.project(), id);
-        let lock = files::open_lock(&lock_path).while_trying("create", &lock_path)?;
-        lock.lock().while_trying("lock", &lock_path)?;
+        let lock = files::lock(&lock_path)?;
         let log = Log::create(&log_path).while_trying("create", &log_path)?;
 
         let title: String =

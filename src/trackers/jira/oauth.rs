@@ -16,7 +16,7 @@ use crate::base::project::{Project, files, settings};
 use crate::base::text;
 use crate::services::http::{Method, Patience, Request, StatusCode, Uri};
 use crate::trackers::rest_client::{self, Credential, Grant, RestClient, encoded};
-use crate::trackers::{Service, listener, once, required};
+use crate::trackers::{Service, listener, required};
 
 pub const CLIENT: &str = "JIRA_CLIENT_ID";
 pub const SIGN_IN: &str = "run `testdeck login jira`";
@@ -114,7 +114,7 @@ impl App {
 
     /// A refresh token works once, so processes take turns and each reads what the last one saved.
     pub fn access_token(&self, refused: Option<&str>, patience: &Patience) -> Result<String> {
-        let _turn = once::lock(&self.file.with_extension("lock"))?;
+        let _turn = files::lock(&self.file.with_extension("lock"))?;
         let old = self.load()?;
         if refused != Some(&old.access_token) && Timestamp::now() + MARGIN < old.expires_at {
             return Ok(old.access_token);

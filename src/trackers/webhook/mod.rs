@@ -11,8 +11,9 @@ use hyper::http::request::Parts;
 use rusqlite::{OptionalExtension, params};
 
 use super::listener::{self, Answer};
-use super::{ItemRef, Service, once, required};
+use super::{ItemRef, Service, required};
 use crate::base::error::{Code, Result, refuse};
+use crate::base::project::files;
 use crate::base::store::{Durability, journal};
 use crate::base::workspace::Workspace;
 use crate::services::http::{Method, StatusCode};
@@ -141,7 +142,7 @@ impl Webhook {
 
     fn handle_next(&self, handle: &mut impl FnMut(&ItemRef) -> Result<String>) -> Result<bool> {
         // Another process may serve the same project.
-        let _turn = once::lock(&self.ws.project().state_dir().join("webhook.lock"))?;
+        let _turn = files::lock(&self.ws.project().state_dir().join("webhook.lock"))?;
         let query = "SELECT seq, item, attempts FROM webhook_deliveries
             WHERE outcome IS NULL AND due_ms <= ? ORDER BY seq LIMIT 1";
         let next: Option<(i64, String, u8)> = self.ws.store().read(|db| {
