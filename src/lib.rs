@@ -16,6 +16,7 @@ mod replay;
 mod reports;
 mod services;
 mod setup;
+mod team;
 mod trackers;
 mod tui;
 

@@ -33,6 +33,7 @@ pub enum Metric {
     Findings,
     PendingHeals,
     LostHistory,
+    TeamServer,
     Complexity,
     MaxComplexity,
     Maintainability,
@@ -55,8 +56,8 @@ named!(
     Metric: ManualPassRate, UntestedCases, AgentVerdicts, PassRate, FailureRate, SkippedRate,
     UnfinishedRuns, MissingTests, SkippedRuns, UncommittedCode, FlakyTests, TestQuality, Coverage,
     BranchCoverage, FunctionCoverage, StatementCoverage, SecurityIssues, CriticalFindings,
-    HighFindings, MediumFindings, Findings, PendingHeals, LostHistory, Complexity, MaxComplexity,
-    Maintainability, Duplication, CodeSmells, LinesChanged, FilesChanged, ResponseTime,
+    HighFindings, MediumFindings, Findings, PendingHeals, LostHistory, TeamServer, Complexity,
+    MaxComplexity, Maintainability, Duplication, CodeSmells, LinesChanged, FilesChanged, ResponseTime,
     Throughput, ErrorRate, PerformanceScore, Regressions, TechnicalDebt, DeploymentSuccessRate,
     RollbackRate, Incidents;
     "testsuccess" => PassRate, "flakiness" => FlakyTests, "linecoverage" => Coverage,
@@ -146,6 +147,7 @@ impl Metric {
             | Self::CriticalFindings
             | Self::PendingHeals
             | Self::LostHistory
+            | Self::TeamServer
             | Self::CodeSmells
             | Self::Regressions
             | Self::TechnicalDebt

@@ -8,7 +8,8 @@ use crate::base::error::{Error, Result};
 use crate::base::platform::programs;
 use crate::base::project::tool_groups::{Group, Groups};
 use crate::mcp;
-use crate::setup::agents;
+use crate::setup::{agents, recognition};
+use crate::team::Reach;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,7 +24,10 @@ pub fn run(cx: &Context, args: Args) -> Result<()> {
         return start_again_without(&unfilled);
     }
     let groups = if args.tools.is_empty() { Groups::all() } else { args.tools.try_into()? };
-    mcp::serve_stdio(cx.workspace()?, groups)
+    let project = recognition::existing_or_new(cx.project()?)?;
+    let ws = cx.open_at_once(project)?;
+    cx.catch_up(Reach::Current);
+    mcp::serve_stdio(ws, groups)
 }
 
 /// A running program cannot safely change its own environment, so this process is replaced.

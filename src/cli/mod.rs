@@ -26,6 +26,7 @@ mod replay;
 mod report;
 mod results;
 mod run;
+mod team;
 mod test;
 mod validate;
 mod values;
@@ -89,6 +90,9 @@ enum Command {
     Replay(replay::Args),
     /// Write and run a Playwright test for each recorded case
     Automate(replay::AutomateArgs),
+    /// Exchange records with the team's server, and see who is there
+    #[command(subcommand)]
+    Team(team::Command),
     /// Erase undone notes, removed evidence and known secrets from the disk, for good
     Purge,
     /// Print or write a run's report
@@ -133,8 +137,9 @@ pub fn main() -> ExitCode {
     let matches = Cli::command().get_matches();
     let Cli { dir, json, log_file, command } =
         Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    let cx = Context { dir: dir.unwrap_or_else(|| ".".into()), out: Output::new(json) };
+    let cx = Context::new(dir.unwrap_or_else(|| ".".into()), Output::new(json));
 
+    let tells_of_team = matches!(command, Some(Command::Team(_)));
     let outcome = log::start(&cx.dir, log_file).and_then(|()| {
         let version = env!("CARGO_PKG_VERSION");
         tracing::info!(version, command = command_name(&matches), "started");
@@ -145,6 +150,9 @@ pub fn main() -> ExitCode {
         cx.out.error(&error);
         Exit::from(&error)
     });
+    if !tells_of_team {
+        cx.finish();
+    }
     tracing::info!(exit = exit as u8, "ended");
     ExitCode::from(exit as u8)
 }
@@ -171,6 +179,7 @@ fn dispatch(cx: &Context, command: Option<Command>) -> Result<Exit> {
         Some(Command::Run(command)) => return run::run(cx, command),
         Some(Command::Replay(args)) => return replay::run(cx, args),
         Some(Command::Automate(args)) => return replay::automate(cx, args),
+        Some(Command::Team(command)) => return team::run(cx, command),
         Some(Command::Purge) => return purge::run(cx),
         Some(Command::Report(args)) => report::run(cx, args),
         Some(Command::Test(args)) => return test::run(cx, args),

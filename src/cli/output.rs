@@ -63,6 +63,16 @@ impl Output {
         }
     }
 
+    /// For what the command's own data cannot say.
+    pub fn warn_even_in_json(&self, warning: &str) {
+        let warning = self.text(warning);
+        if self.json {
+            to_stderr(&serde_json::json!({ "warning": warning }).to_string());
+        } else {
+            to_stderr(&format!("warning: {warning}"));
+        }
+    }
+
     pub fn remarks(&self, remarks: impl IntoIterator<Item = impl AsRef<str>>) {
         for remark in remarks {
             self.remark(remark);

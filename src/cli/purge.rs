@@ -11,5 +11,9 @@ pub fn run(cx: &Context) -> Result<Exit> {
     for file in &purged.left {
         cx.out.remark(format!("not purged: {file}"));
     }
-    Ok(if purged.left.is_empty() { Exit::Done } else { Exit::Failed })
+    let sent = cx.team().map_or(Ok(()), |team| team.finish());
+    if let Err(error) = &sent {
+        cx.out.remark(format!("not purged on the team's server yet: {error}"));
+    }
+    Ok(if purged.left.is_empty() && sent.is_ok() { Exit::Done } else { Exit::Failed })
 }

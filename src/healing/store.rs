@@ -123,7 +123,7 @@ pub fn put(db: &Connection, suggestion: &Suggestion) -> Result<()> {
 /// A snapshot as it is stored.
 pub struct StoredPage {
     pub hash: ContentHash,
-    body: String,
+    pub(super) body: String,
 }
 
 impl StoredPage {

@@ -219,7 +219,8 @@ pub fn import(ws: &Workspace, path: &Path) -> Result<Carried> {
         }
         pages.iter().try_for_each(|page| page.put(db))?;
         for theirs in &file.suggestions {
-            match merge(db, &mut sources, without_unsafe_options(ws, theirs.clone()))? {
+            let theirs = Suggestion { verification: None, revision: None, ..theirs.clone() };
+            match merge(db, &mut sources, without_unsafe_options(ws, theirs))? {
                 Some(State::Pending) => carried.suggestions += 1,
                 Some(_) => carried.rejections += 1,
                 None => {}
@@ -230,7 +231,7 @@ pub fn import(ws: &Workspace, path: &Path) -> Result<Carried> {
     Ok(carried)
 }
 
-fn without_unsafe_options(ws: &Workspace, mut suggestion: Suggestion) -> Suggestion {
+pub(super) fn without_unsafe_options(ws: &Workspace, mut suggestion: Suggestion) -> Suggestion {
     for test in &mut suggestion.tests {
         let is_own = |path: &str| {
             ws.project().confine(&Path::new(&test.dir).join(path)).is_ok() && !path.contains(':')
@@ -240,7 +241,7 @@ fn without_unsafe_options(ws: &Workspace, mut suggestion: Suggestion) -> Suggest
             _ => SAFE_OPTIONS.iter().any(|safe| option.starts_with(safe)),
         });
     }
-    Suggestion { verification: None, revision: None, ..suggestion }
+    suggestion
 }
 
 /// A decision made here stands; a rejection from there settles what is pending here. Returns the

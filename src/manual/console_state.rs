@@ -69,7 +69,9 @@ pub fn run_to_resume(ws: &Workspace, user: &str) -> Result<Option<RunId>> {
         )?;
         match query.query_row([user], |row| row.get(0)).optional()? {
             Some(run) => Ok(Some(run)),
-            None => Ok(history::active(db)?.first().map(|run| run.id)),
+            None => {
+                Ok(history::active(db)?.iter().find(|run| run.is_open_to(user)).map(|run| run.id))
+            }
         }
     })
 }

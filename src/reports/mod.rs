@@ -28,6 +28,7 @@ pub use self::compare::{Compared, Comparison, compare};
 pub use self::contact_sheet::write_contact_sheet;
 pub use self::finalizing::finalize;
 pub use self::model::{CaseReport, Report};
+use crate::base::blobs;
 use crate::base::error::Result;
 use crate::base::project::Project;
 use crate::base::store::batch::{Batch, Sequel};
@@ -81,6 +82,7 @@ pub fn render(ws: &Workspace, run: &Run, format: Format) -> Result<String> {
 
 /// Writes every format, or none. A run has one set of files, which a later call replaces.
 pub fn write_all(ws: &Workspace, run: &Run) -> Result<ReportFiles> {
+    fetch_evidence(ws.project(), run);
     let report = Report::of(ws, run)?;
     let directory = directory(ws.project());
     let mut batch = Batch::in_project(ws)?;
@@ -130,4 +132,13 @@ pub fn directory(project: &Project) -> PathBuf {
 /// In this machine's zone, which it names, because reports travel.
 pub fn local_time(at: Timestamp) -> String {
     at.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M %Z").to_string()
+}
+
+/// Brings teammates' files to this disk, where a report links to them. One that cannot be had shows
+/// as missing.
+pub fn fetch_evidence(project: &Project, run: &Run) {
+    let attempts = run.ids().flat_map(|id| run.state(id).attempts());
+    for attached in attempts.flat_map(|attempt| &attempt.attachments) {
+        let _ = blobs::local_path(project, &attached.evidence);
+    }
 }

@@ -16,6 +16,7 @@ use crate::manual::cases;
 use crate::services::{chromium, jobs};
 use crate::setup::agents;
 use crate::setup::second_copy::{self, Copies, Restored};
+use crate::team;
 
 /// With less, one large run or one screenshot would be refused.
 const MIN_FREE_BYTES: u64 = 16 * MIB;
@@ -53,6 +54,7 @@ pub fn examine(project: Project) -> Vec<Finding> {
     all.push(("database", ws.clone().and_then(|ws| database(&ws))));
     if let Ok(ws) = &ws {
         all.extend([("copy", copy(ws)), ("cases", case_files(ws))]);
+        all.extend(team(ws).map(|seen| ("team", seen)));
     }
     all.extend([("runner", runner), ("browser", Ok(chromium())), ("agent", agent)]);
     let finding = |(check, seen): (_, Seen)| {
@@ -98,6 +100,24 @@ fn copy(ws: &Workspace) -> Seen {
         Some(missing) if missing.elsewhere.is_some() => (Status::Note, missing.describe()),
         Some(missing) => (Status::Problem, missing.describe()),
     })
+}
+
+/// A project that is not shared has no such check.
+fn team(ws: &Workspace) -> Option<Seen> {
+    const NOTABLE_CLOCK_OFFSET: Duration = Duration::from_secs(60);
+    let project = ws.project().settings().team.project.clone()?;
+    let seen = || {
+        let (mut words, clock_offset) = team::examine(ws, &project)?;
+        if let Some(row) = team::set_aside(ws)?.first() {
+            return Ok((Status::Problem, format!("{words}; cannot read {row}")));
+        }
+        if clock_offset > NOTABLE_CLOCK_OFFSET {
+            let offset = text::duration(clock_offset);
+            words += &format!("; this clock is {offset} off, so the server's is used");
+        }
+        Ok((Status::Ok, words))
+    };
+    Some(seen())
 }
 
 fn case_files(ws: &Workspace) -> Seen {

@@ -1,18 +1,22 @@
-//! Opening a project for a person or an agent: what a kill cut short is finished, and its history
-//! is kept twice.
+//! Opening a project for a person or an agent: what a kill cut short is finished, its history is
+//! kept twice, and its team is joined.
 
 use std::sync::mpsc::Receiver;
 
-use crate::analysis::quality::losses;
+use crate::analysis::quality::completeness;
 use crate::base::error::Result;
 use crate::base::project::Project;
 use crate::base::workspace::Workspace;
 use crate::manual::runs;
 use crate::reports;
+use crate::setup::purge;
 use crate::setup::second_copy::{Copier, Copies, Pace};
+use crate::team::Link;
 
 pub struct Opened {
     pub ws: Workspace,
+    /// There is one if the project is shared.
+    pub team: Option<Link>,
     copier: Option<Copier>,
 }
 
@@ -27,10 +31,11 @@ pub fn open(project: Project, pace: Pace) -> Result<Opened> {
             let missing = copies.missing(ws).unwrap_or_default().into_iter();
             missing.filter(|loss| loss.elsewhere.is_none()).map(|loss| loss.describe()).collect()
         };
-        losses::find_with(&ws, Box::new(describe));
+        completeness::find_losses_with(&ws, Box::new(describe));
     }
     let copier = copies.map(|copies| Copier::start(&ws, copies, pace));
-    Ok(Opened { ws, copier })
+    let team = Link::start(&ws, purge::follow_team)?;
+    Ok(Opened { ws, team, copier })
 }
 
 impl Opened {

@@ -201,6 +201,7 @@ actions! {
         Answer "agent" "Answer the agent's question, or write to it",
         Message "write" "Write to the agent, leaving its question open",
         Activity "activity" "Read the activity and messages in full",
+        Team "team" "Show the team: who has done what, what is left, and when the run should end",
         Docs "docs" "Read the docs behind the case",
         SearchDocs "search docs" "Search the project's docs",
         Explore "explore" "Start an exploratory session",

@@ -22,7 +22,8 @@ mod theme;
 mod widgets;
 mod worker;
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
+use std::time::Duration;
 
 use tokio::sync::mpsc;
 
@@ -36,6 +37,10 @@ use crate::manual::cases;
 use crate::mcp;
 use crate::setup::recovery;
 use crate::setup::second_copy::Pace;
+use crate::team;
+
+/// How long quitting waits for the team's server.
+const LAST_EXCHANGE: Duration = Duration::from_secs(3);
 
 /// Opens the console, and returns when the tester leaves it.
 pub fn run(project: Project) -> Result<()> {
@@ -68,6 +73,14 @@ pub fn run(project: Project) -> Result<()> {
     let outcome = event_loop::run(&mut app, sender, messages, changes);
     crate::services::jobs::end_own(&ws);
     crate::replay::close_browsers(&ws);
+    if let Some(team) = &opened.team {
+        team.finish_within(LAST_EXCHANGE);
+        if let Some(unsent) = team::standing(&ws)?.and_then(|standing| standing.unsent_words()) {
+            let advice =
+                "they go to the team when testdeck is next used, or with `testdeck team sync`";
+            let _ = writeln!(io::stderr(), "{unsent}; {advice}");
+        }
+    }
     // The second copy catches up before the process ends.
     opened.check()();
     outcome.map_err(|cause| Code::IoError.error(format!("the terminal failed: {cause}")))?;

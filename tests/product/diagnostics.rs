@@ -101,7 +101,7 @@ fn the_doctor_gives_what_a_bug_report_needs() {
         serde_json::from_str(&doctor("doctor --json --log-file a.log")).unwrap();
     let about = &reply["about"];
     assert_eq!(about["version"], env!("CARGO_PKG_VERSION"));
-    assert_eq!(about["store"]["format"], 2);
+    assert_eq!(about["store"]["format"], 3);
     assert!(about["store"]["bytes"].as_u64().unwrap() > 0);
     assert_eq!(about["settings_files"], json!([project.root().join(".env")]));
     assert_eq!(about["tools"][0], json!({"name": "node", "version": "v22.1.0 [secret]"}));

@@ -28,5 +28,6 @@ mod report_page;
 mod reports;
 mod secrets;
 mod support;
+mod team;
 mod trackers;
 mod windows;

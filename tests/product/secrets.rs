@@ -33,21 +33,13 @@ fn record_everywhere(project: &Project) {
     project.ok("run finalize --force");
 }
 
-fn stored_files_with(project: &Project, word: &str) -> Vec<PathBuf> {
-    let mut walk = ignore::WalkBuilder::new(project.root().parent().unwrap());
-    let paths = walk.standard_filters(false).build().map(|entry| entry.unwrap().into_path());
-    let stored = paths.filter(|path| path.is_file() && path.parent() != Some(project.root()));
-    let holds = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).contains(word);
-    stored.filter(|path| std::fs::read(path).is_ok_and(holds)).collect()
-}
-
 #[test]
 fn a_known_secret_is_not_stored() {
     let project = Project::with_cases(1);
     learn_secret(&project);
     record_everywhere(&project);
-    assert!(!stored_files_with(&project, "401 for [secret]").is_empty());
-    assert_eq!(stored_files_with(&project, "sesame"), [] as [PathBuf; 0]);
+    assert!(!project.stored_files_with("401 for [secret]").is_empty());
+    assert_eq!(project.stored_files_with("sesame"), [] as [PathBuf; 0]);
 }
 
 #[test]
@@ -72,9 +64,9 @@ fn a_secret_that_was_stored_before_it_was_known_does_not_leave_and_can_be_purged
         assert!(reply.contains("[secret]") && !reply.contains("sesame"), "{reply}");
     }
 
-    assert!(!stored_files_with(&project, "sesame").is_empty());
+    assert!(!project.stored_files_with("sesame").is_empty());
     project.ok("purge");
-    assert_eq!(stored_files_with(&project, "sesame"), [] as [PathBuf; 0]);
+    assert_eq!(project.stored_files_with("sesame"), [] as [PathBuf; 0]);
 }
 
 #[test]

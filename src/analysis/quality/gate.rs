@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::waiver_log::{self, Waiver};
-use super::{Check, Gauge, Given, Source, first_few, manual, mean};
+use super::{Check, Gauge, Given, Source, completeness, first_few, manual, mean};
 use crate::automated::results::{self, Build, Record, coverage};
 use crate::base::error::Result;
 use crate::base::metric::Limit;
@@ -139,7 +139,7 @@ fn usual_rules(ws: &Workspace, given: &Given) -> Result<BTreeMap<Metric, bool>> 
         (SecurityIssues, is_scanned),
         (PendingHeals, true),
     ]);
-    if !super::losses::of(ws).is_empty() {
+    if !completeness::losses(ws).is_empty() {
         rules.insert(LostHistory, true);
     }
     let may_be_brought =
@@ -152,14 +152,22 @@ fn usual_rules(ws: &Workspace, given: &Given) -> Result<BTreeMap<Metric, bool>> 
 
 pub fn evaluate(ws: &Workspace, build: Build, request: &Request) -> Result<Gate> {
     ws.project().check_settings()?;
+    let team = completeness::of_team(ws);
     let build = build.known_to(ws.project());
     let mut gate = judge(ws, build.clone(), request)?;
     if !request.limits.is_empty() || !request.given.is_empty() {
         gate.compare_with_own(judge(ws, build, &Request::default())?, request);
     }
+    if let Some(figure) = team {
+        // No setting, caller or waiver excuses a gate that cannot see what the team has recorded.
+        let waivers = waiver_log::of(ws, &gate.build)?;
+        let waivers = if figure.value.is_some() { &waivers[..] } else { &[] };
+        gate.checks.push(Judged::of(Check { metric: TeamServer, figure, limit: 0.0 }, waivers));
+    }
 
     let severity = |check: &Check| match check.metric {
         AgentVerdicts | PendingHeals => Decision::Escalate,
+        TeamServer => Decision::Fail,
         _ if request.is_advisory => Decision::Escalate,
         _ => Decision::Fail,
     };
@@ -175,6 +183,7 @@ fn judge(ws: &Workspace, build: Build, request: &Request) -> Result<Gate> {
     named.extend(request.limits.clone());
     let mut rules = usual_rules(ws, &request.given)?;
     rules.extend(named.iter().map(|(&rule, &limit)| (rule, limit != Limit::IsChecked(false))));
+    rules.remove(&TeamServer);
 
     let waivers = waiver_log::of(ws, &build)?;
     let mut gauge = Gauge::new(ws, Some(build.clone()), &request.given);

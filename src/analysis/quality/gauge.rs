@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use super::check::Figures;
 use super::{
-    Check, Figure, Given, Source, automated, changes, coverage, health, losses, manual, security,
+    Check, Figure, Given, Source, automated, changes, completeness, coverage, health, manual,
+    security,
 };
 use crate::automated::results::{Build, Record};
 use crate::base::error::Result;
@@ -80,7 +81,11 @@ impl<'a> Gauge<'a> {
                 Ok(vec![(PendingHeals, Figure::counting(pending, "suggestions to review"))])
             }
             Family::History => {
-                Ok(vec![(LostHistory, Figure::counting(losses::of(ws), "losses of history"))])
+                let losses = completeness::losses(ws);
+                Ok(vec![(LostHistory, Figure::counting(losses, "losses of history"))])
+            }
+            Family::Team => {
+                Ok(Vec::from_iter(completeness::of_team(ws).map(|figure| (TeamServer, figure))))
             }
             Family::Outside => Ok(Vec::new()),
         }
@@ -102,6 +107,7 @@ impl<'a> Gauge<'a> {
             }
             Family::Code => "the project has no source that testdeck can parse".into(),
             Family::Changes => "git knows no earlier build to compare with".into(),
+            Family::Team => "the project is not shared with a team".into(),
             Family::Healing | Family::History | Family::Outside => {
                 "only a caller can give this figure".into()
             }
@@ -117,6 +123,7 @@ enum Family {
     Security,
     Healing,
     History,
+    Team,
     Code,
     Changes,
     Outside,
@@ -135,6 +142,7 @@ impl Family {
             }
             PendingHeals => Self::Healing,
             LostHistory => Self::History,
+            TeamServer => Self::Team,
             Complexity | MaxComplexity | Maintainability | Duplication | CodeSmells => Self::Code,
             LinesChanged | FilesChanged => Self::Changes,
             ResponseTime

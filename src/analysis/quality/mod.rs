@@ -4,6 +4,7 @@ pub mod analysis;
 mod automated;
 pub mod changes;
 mod check;
+pub mod completeness;
 mod conclusions;
 pub mod coverage;
 mod duplication;
@@ -14,7 +15,6 @@ pub mod gate_step;
 mod gauge;
 mod given;
 mod health;
-pub mod losses;
 mod manual;
 pub mod overview;
 pub mod reduction;
@@ -32,6 +32,7 @@ pub use self::check::{Check, Figure, Source};
 pub use self::gauge::Gauge;
 pub use self::given::Given;
 pub use self::manual::{release, traceability};
+pub use self::waiver_log::is_waiver;
 
 /// Rounds to so many decimals, for people to read.
 pub fn rounded(value: f64, decimals: i32) -> f64 {

@@ -5,6 +5,9 @@ use crate::base::metric::Metric::*;
 
 impl Check {
     pub fn remedy(&self) -> String {
+        if self.figure.value.is_none() && self.metric == TeamServer {
+            return format!("Catch up with the team: {}", self.figure.detail);
+        }
         if self.figure.value.is_none() {
             return format!("Measure {}: {}", self.metric.label(), self.figure.detail);
         }
@@ -26,6 +29,7 @@ impl Check {
                 "Fix the scanner's findings, or suppress the false ones"
             }
             LostHistory => "Restore the history, or give it up",
+            TeamServer => "Mend or delete the rows that `testdeck team status` names",
             PendingHeals => "Review the suggestions on the Healing screen",
             Complexity | MaxComplexity | Maintainability | CodeSmells | TechnicalDebt => {
                 "Split the most complex functions"

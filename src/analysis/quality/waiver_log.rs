@@ -58,6 +58,11 @@ impl Waiver {
     }
 }
 
+/// Whether this is the body of a waiver or of its withdrawal.
+pub fn is_waiver(body: &serde_json::Value) -> bool {
+    Act::deserialize(body).is_ok()
+}
+
 /// The waivers that stand, oldest first.
 pub(super) fn all(ws: &Workspace) -> Result<Vec<Waiver>> {
     let tail = "WHERE run_id IS NULL AND kind IN ('gate_waived.v1', 'gate_waiver_withdrawn.v1')

@@ -23,6 +23,9 @@ pub fn waive(
     let Some(check) = gate.violations().find(|check| check.metric == rule) else {
         refuse!(InvalidParams, "there is no violation of {}: {}", rule.name(), gate.summary());
     };
+    if rule == Metric::TeamServer && check.figure.value.is_none() {
+        refuse!(NotAllowed, "this cannot be waived: {}", check.figure.detail);
+    }
     let Some(reason) = text::non_blank(Secrets::of(ws.project()).hide(reason)) else {
         refuse!(ReasonRequired, "say why the build may be released all the same");
     };

@@ -25,7 +25,7 @@ pub struct Build {
 }
 
 /// The tables whose rows have a build and a commit.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Record {
     Execution,
     Coverage,

@@ -5,7 +5,7 @@ use std::path::Path;
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use super::{Location, Origin};
+use super::{Location, Origin, Record};
 use crate::base::error::{Code, Result, refuse};
 use crate::base::project::files::{self, MIB};
 use crate::base::store::{Durability, Json, journal};
@@ -226,15 +226,17 @@ pub fn scans(path: &Path) -> Result<Vec<(String, Vec<Finding>)>> {
 
 pub fn save(ws: &Workspace, step: &str, origin: &Origin, findings: &[Finding]) -> Result<()> {
     ws.store().write(Durability::Record, |db| {
+        let now = journal::now().as_millisecond();
         let values = params![
+            Record::SecurityScan.next_rank(db, now)?,
             step,
-            journal::now().as_millisecond(),
+            now,
             origin.build,
             origin.commit,
             Json(findings),
             origin.changes
         ];
-        db.execute("INSERT INTO scans VALUES (NULL, ?, ?, ?, ?, ?, ?)", values)?;
+        db.execute("INSERT INTO scans VALUES (?, ?, ?, ?, ?, ?, ?)", values)?;
         Ok(())
     })
 }

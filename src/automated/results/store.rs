@@ -3,31 +3,62 @@
 use rusqlite::{Connection, Row, params};
 
 use super::history::{self, Track};
-use super::{About, Attempt, Execution, TestResult};
+use super::portable::Rank;
+use super::{About, Attempt, Execution, Record, TestResult};
 use crate::base::error::{Result, refuse};
 use crate::base::project::secrets::Secrets;
-use crate::base::store::{Durability, Json};
+use crate::base::store::{Durability, Json, journal};
 use crate::base::workspace::Workspace;
 
 pub fn save(ws: &Workspace, execution: &Execution) -> Result<()> {
     let execution = execution.clone().masked(&Secrets::of(ws.project()));
-    ws.store().write(Durability::Record, |db| insert(db, &execution))
+    ws.store().write(Durability::Record, |db| {
+        let rank = Record::Execution.next_rank(db, journal::now().as_millisecond())?;
+        insert_at(db, rank, &execution)
+    })
 }
 
-pub fn insert(db: &Connection, Execution { about, tests }: &Execution) -> Result<()> {
-    db.prepare_cached("INSERT INTO executions VALUES (NULL, ?, ?, ?, ?)")?.execute(params![
+pub(super) fn insert_at(db: &Connection, execution: Rank, new: &Execution) -> Result<()> {
+    let Execution { about, tests } = new;
+    db.prepare_cached("INSERT INTO executions VALUES (?, ?, ?, ?, ?)")?.execute(params![
+        execution,
         about.id,
         about.origin.build,
         about.origin.commit,
         Json(about)
     ])?;
-    let execution = db.last_insert_rowid();
     let mut insert = db.prepare_cached("INSERT INTO test_results VALUES (?, ?, ?, ?)")?;
     for (place, test) in (0_i64..).zip(tests) {
         let attempts: Vec<_> = test.attempts().collect();
         insert.execute(params![execution, place, learn(db, execution, test)?, Json(attempts)])?;
     }
     Ok(())
+}
+
+/// Takes the messages and names of `purged`, but no result. Returns whether any differed.
+pub(super) fn reword(db: &Connection, execution: Rank, purged: &Execution) -> Result<bool> {
+    let mut changed = db.execute(
+        "UPDATE executions SET about = json_set(about, '$.problems', json(?1), '$.advice', json(?2))
+         WHERE seq = ?3 AND (about -> 'problems', about -> 'advice') != (json(?1), json(?2))",
+        params![Json(&purged.about.problems), Json(&purged.about.advice), execution],
+    )?;
+    let mut reword = db
+        .prepare_cached("UPDATE test_results SET attempts = ? WHERE execution = ? AND place = ?")?;
+    let mut rename = db.prepare_cached(
+        "UPDATE OR IGNORE tests SET suite = ?, name = ?, unit = NULL WHERE suite = ? AND name = ?",
+    )?;
+    let statuses = |test: &TestResult| Vec::from_iter(test.attempts().map(|made| made.status));
+    for (place, (ours, theirs)) in (0_i64..).zip(tests_of(db, execution)?.iter().zip(&purged.tests))
+    {
+        if statuses(ours) == statuses(theirs) && ours.attempts().ne(theirs.attempts()) {
+            let attempts: Vec<_> = theirs.attempts().collect();
+            changed += reword.execute(params![Json(attempts), execution, place])?;
+        }
+        if ours.full_name() != theirs.full_name() {
+            changed += rename.execute([&theirs.suite, &theirs.name, &ours.suite, &ours.name])?;
+        }
+    }
+    Ok(changed > 0)
 }
 
 /// Returns the test's row.
@@ -37,7 +68,7 @@ fn learn(db: &Connection, execution: i64, test: &TestResult) -> Result<i64> {
     let mut upsert = db.prepare_cached(
         "INSERT INTO tests VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
          ON CONFLICT DO UPDATE SET file = coalesce(?3, file), unit = coalesce(?4, unit), runs = ?5,
-             failures = ?6, recent_rate = ?7, usual_ms = ?8, last_seen = ?9
+             failures = ?6, recent_rate = ?7, usual_ms = ?8, last_seen = max(last_seen, ?9)
          RETURNING id",
     )?;
     let values = params![suite, name, file, unit, runs, failures, recent_rate, usual_ms, execution];

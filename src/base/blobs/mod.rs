@@ -6,5 +6,6 @@ mod store;
 
 pub use self::evidence::Evidence;
 pub use self::store::{
-    MAX_BYTES, check_size, directory, from_bytes, keep, path, prepare, read, read_masked,
+    MAX_BYTES, Source, check_size, directory, fetch_with, from_bytes, is_remote, keep, local_path,
+    path, prepare, read, read_masked,
 };

@@ -1,7 +1,9 @@
 //! Keeping and finding files by their hash.
 
 use std::borrow::Cow;
+use std::fmt;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use super::evidence::Evidence;
 use super::media::{self, Kind, Media};
@@ -26,9 +28,38 @@ pub fn path(project: &Project, evidence: &Evidence) -> PathBuf {
     directory(project).join(name)
 }
 
+type Fetcher = Box<dyn Fn(&Evidence) -> Result<()> + Send + Sync>;
+
+/// Puts a teammate's file on this disk.
+#[derive(Default)]
+pub struct Source(OnceLock<Fetcher>);
+
+impl fmt::Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Source").field(&self.0.get().is_some()).finish()
+    }
+}
+
+pub fn fetch_with(project: &Project, fetcher: Fetcher) {
+    project.evidence_source.0.get_or_init(|| fetcher);
+}
+
+/// Whether reading it would wait for the team's server.
+pub fn is_remote(project: &Project, evidence: &Evidence) -> bool {
+    project.evidence_source.0.get().is_some() && !path(project, evidence).exists()
+}
+
+/// Like [`path`], but a teammate's file is fetched first.
+pub fn local_path(project: &Project, evidence: &Evidence) -> Result<PathBuf> {
+    if let Some(fetch) = project.evidence_source.0.get().filter(|_| is_remote(project, evidence)) {
+        fetch(evidence)?;
+    }
+    Ok(path(project, evidence))
+}
+
 /// Returns the content, if it is still what was attached.
 pub fn read(project: &Project, evidence: &Evidence) -> Result<Vec<u8>> {
-    let path = path(project, evidence);
+    let path = local_path(project, evidence)?;
     let bytes = files::read(&path, MAX_BYTES)?;
     if ContentHash::of(&bytes) != evidence.hash {
         let name = &evidence.name;

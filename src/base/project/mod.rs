@@ -18,7 +18,7 @@ use self::settings::{Settings, UserSettings};
 use crate::base::error::{Error, IoContext, Result, refuse};
 use crate::base::platform::desktop::USER_SETTINGS;
 use crate::base::platform::{self, paths};
-use crate::base::text;
+use crate::base::{blobs, text};
 
 pub const SETTINGS_FILE: &str = "testdeck.toml";
 pub const SPECTRA_CONFIG_FILE: &str = "spectra.config.json";
@@ -33,6 +33,8 @@ pub struct Project {
     settings: Mutex<(Option<SystemTime>, Arc<Settings>)>,
     user_settings: UserSettings,
     user_name: OnceLock<String>,
+    /// Where the evidence is that this disk lacks.
+    pub(super) evidence_source: Arc<blobs::Source>,
 }
 
 impl Clone for Project {
@@ -43,6 +45,7 @@ impl Clone for Project {
             settings: Mutex::new(settings.clone()),
             user_settings: self.user_settings.clone(),
             user_name: self.user_name.clone(),
+            evidence_source: self.evidence_source.clone(),
         }
     }
 }
@@ -65,7 +68,8 @@ impl Project {
         }
         let path = root.join(SETTINGS_FILE);
         let settings = Mutex::new((modified(&path), Arc::new(settings::read_toml(&path)?)));
-        Ok(Self { root, settings, user_settings, user_name: OnceLock::new() })
+        let evidence_source = Arc::default();
+        Ok(Self { root, settings, user_settings, user_name: OnceLock::new(), evidence_source })
     }
 
     pub fn root(&self) -> &Path {

@@ -32,6 +32,7 @@ pub struct Settings {
     pub tests: TestSettings,
     pub gate: GateSettings,
     pub fleet: FleetSettings,
+    pub team: TeamSettings,
     pub environments: BTreeMap<String, BTreeMap<String, String>>,
 }
 
@@ -134,6 +135,26 @@ impl Default for ReplaySettings {
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+pub struct TeamSettings {
+    /// The project's name on the team's server.
+    #[serde(deserialize_with = "project_name")]
+    pub project: Option<String>,
+    #[serde(deserialize_with = "only_the_users")]
+    url: (),
+}
+
+fn project_name<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<String>, D::Error> {
+    const MAX_CHARS: usize = 100;
+    let name = text::one_line(&String::deserialize(from)?).trim().to_lowercase();
+    if !(1..=MAX_CHARS).contains(&name.chars().count()) {
+        let advice = format!("give the project a name of 1 to {MAX_CHARS} characters");
+        return Err(serde::de::Error::custom(advice));
+    }
+    Ok(Some(name))
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct SelectionSettings {
     pub description: Option<String>,
     pub tags: Vec<String>,
@@ -182,6 +203,13 @@ pub struct UserSettings {
     /// The room for the second copies of all projects.
     pub second_copy_mib: Option<u64>,
     pub model: Option<ModelSettings>,
+    pub team: UserTeamSettings,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct UserTeamSettings {
+    pub url: Option<String>,
 }
 
 #[derive(Debug, Clone, Deserialize)]

@@ -56,6 +56,9 @@ pub fn all(project: &Project) -> Vec<Variable> {
     own.chain(theirs).filter(|variable| !variable.value.trim().is_empty()).collect()
 }
 
+/// Names the team's server.
+pub const TEAM_URL: &str = "TESTDECK_TEAM_URL";
+
 /// Every variable that a test may be given, whichever environment it runs in.
 pub fn of_every_environment(project: &Project) -> Vec<(String, String)> {
     let settings = project.settings();
@@ -71,7 +74,9 @@ pub fn of_every_environment(project: &Project) -> Vec<(String, String)> {
     let in_files = files.flat_map(|file| of_file(&file));
     let in_settings = settings.environments.values().flatten();
     let in_settings = in_settings.map(|(name, value)| (name.clone(), value.clone()));
-    of_process().chain(in_files).chain(in_settings).collect()
+    // The team's address is no variable, but its password is as secret as one in a variable.
+    let team = project.user_settings().team.url.clone().map(|url| (TEAM_URL.to_owned(), url));
+    of_process().chain(in_files).chain(in_settings).chain(team).collect()
 }
 
 /// The usual variable files of the project's parts, such as `backend/.env` and `apps/web/.env`.

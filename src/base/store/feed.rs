@@ -29,8 +29,12 @@ impl Feed {
         Self { folder, database, sender: watch::Sender::new(()), listener: OnceLock::new() }
     }
 
-    pub fn announce(&self) {
+    pub fn wake(&self) {
         self.sender.send_replace(());
+    }
+
+    pub fn announce(&self) {
+        self.wake();
         let mut options = File::options();
         let file =
             options.create(true).truncate(false).write(true).open(self.folder.join("commit"));

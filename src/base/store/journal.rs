@@ -1,16 +1,17 @@
 //! The append-only journal. Each feature defines the bodies of its own events.
 
 use std::fmt;
+use std::sync::atomic::{AtomicI64, Ordering};
 
-use jiff::Timestamp;
-use rusqlite::{Connection, Params, Row, params};
+use jiff::{SignedDuration, Timestamp};
+use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::Json;
 use crate::base::actor::Actor;
-use crate::base::error::{Code, Result};
+use crate::base::error::{Code, Error, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct EventId(pub Uuid);
@@ -70,10 +71,24 @@ impl<Body> Event<Body> {
     }
 }
 
-/// The time, as precisely as the journal keeps it.
+/// How far the team's server is ahead of this machine's clock.
+static CLOCK_OFFSET_MS: AtomicI64 = AtomicI64::new(0);
+
+/// The time, as precisely as the journal keeps it. In a team it is the server's, so use this for
+/// any time that is compared with a stored one.
 pub fn now() -> Timestamp {
-    let now = Timestamp::now();
+    let now = on_shared_clock(Timestamp::now());
     Timestamp::from_millisecond(now.as_millisecond()).unwrap_or(now)
+}
+
+pub fn set_clock_offset(milliseconds: i64) {
+    CLOCK_OFFSET_MS.store(milliseconds, Ordering::Relaxed);
+}
+
+/// A time from this machine's own clock, such as a file's, as [`now`] would have given it.
+pub fn on_shared_clock(local: Timestamp) -> Timestamp {
+    let offset = SignedDuration::from_millis(CLOCK_OFFSET_MS.load(Ordering::Relaxed));
+    local.checked_add(offset).unwrap_or(local)
 }
 
 pub fn append<Body: Serialize>(db: &Connection, event: &Event<Body>) -> Result<Seq> {
@@ -97,11 +112,23 @@ pub fn last_seq(db: &Connection) -> Result<Seq> {
     Ok(query.query_row([], |row| row.get(0))?)
 }
 
-/// When the event reached this machine, in the order of the journal.
-pub fn seq_of(db: &Connection, id: EventId) -> Result<Seq> {
-    Ok(db
-        .prepare_cached("SELECT seq FROM events WHERE id = ?")?
-        .query_row([id], |row| row.get(0))?)
+/// The event's position, if this machine has it.
+pub fn seq_of(db: &Connection, id: EventId) -> Result<Option<Seq>> {
+    let mut query = db.prepare_cached("SELECT seq FROM events WHERE id = ?")?;
+    Ok(query.query_row([id], |row| row.get(0)).optional()?)
+}
+
+/// The event at a position that is known to have one.
+pub fn at<Body: DeserializeOwned>(db: &Connection, seq: Seq) -> Result<Event<Body>> {
+    let found = select(db, "WHERE seq = ?", [seq])?.pop();
+    found.map(|(_, event)| event).ok_or_else(|| Error::internal(format!("no event {seq}")))
+}
+
+pub fn find<Body: DeserializeOwned>(
+    db: &Connection,
+    id: EventId,
+) -> Result<Option<(Seq, Event<Body>)>> {
+    Ok(select(db, "WHERE id = ?", [id])?.pop())
 }
 
 /// The events that a constant SQL tail, such as `WHERE seq > ? ORDER BY seq`, selects.

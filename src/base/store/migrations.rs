@@ -24,6 +24,7 @@ const MIGRATIONS: &[&str] = &[
         include_str!("schema/trackers.sql"),
     ),
     concat!(include_str!("schema/format-2/gate.sql"), include_str!("schema/format-2/library.sql")),
+    include_str!("schema/format-3.sql"),
 ];
 
 fn version(db: &Connection, known: usize) -> Result<usize> {

@@ -146,6 +146,11 @@ impl Store {
         action()
     }
 
+    /// Signals a change to what only this process knows, such as who is on other machines.
+    pub fn wake(&self) {
+        self.feed.wake();
+    }
+
     /// Signals after any process commits. Subscribe first, then read, and nothing is missed.
     pub fn changes(&self) -> watch::Receiver<()> {
         self.feed.subscribe()

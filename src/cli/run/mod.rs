@@ -12,7 +12,9 @@ mod tracker;
 
 use super::{Context, Exit, actor};
 use crate::base::error::Result;
+use crate::base::workspace::Workspace;
 use crate::manual::runs::{self, Change, lookup};
+use crate::team::{self, Reach};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -61,7 +63,7 @@ pub struct RunArg {
 }
 
 pub fn run(cx: &Context, command: Command) -> Result<Exit> {
-    let ws = &cx.existing_workspace()?;
+    let ws = &open(cx, &command)?;
     let change = |RunArg { run }, change| {
         let run = runs::record(ws, lookup::resolve(ws, run.as_deref())?.id, &actor(ws), change)?;
         cx.out.show(&status::Overview::of(&run), || status::headline(&run))
@@ -84,4 +86,22 @@ pub fn run(cx: &Context, command: Command) -> Result<Exit> {
         Command::Merge(args) => bundle::merge(cx, ws, args),
     }?;
     Ok(Exit::Done)
+}
+
+/// On a machine that is new to its team, work in a run under way does not wait for the history.
+fn open(cx: &Context, command: &Command) -> Result<Workspace> {
+    let named = match command {
+        Command::Status(status::Args { run, .. })
+        | Command::Record(record::Args { run, .. })
+        | Command::Assign(record::AssignArgs { run, .. })
+        | Command::Pause(RunArg { run })
+        | Command::Resume(RunArg { run }) => run.as_deref(),
+        _ => return cx.existing_workspace(),
+    };
+    let ws = cx.open_at_once(cx.existing_project()?)?;
+    let is_here = || lookup::resolve(&ws, named).and_then(|run| team::has_arrived(&ws, run.id));
+    if cx.catch_up(Reach::Current) && !is_here().unwrap_or(false) {
+        cx.catch_up(Reach::History);
+    }
+    Ok(ws)
 }

@@ -29,7 +29,7 @@ pub struct Args {
     edited: bool,
     /// A run's id or its first digits [default: the only active run]
     #[arg(long)]
-    run: Option<String>,
+    pub run: Option<String>,
 }
 
 pub fn run(cx: &Context, ws: &Workspace, args: Args) -> Result<()> {
@@ -65,7 +65,7 @@ pub struct AssignArgs {
     clear: bool,
     /// A run's id or its first digits [default: the only active run]
     #[arg(long)]
-    run: Option<String>,
+    pub run: Option<String>,
 }
 
 pub fn assign(cx: &Context, ws: &Workspace, args: AssignArgs) -> Result<()> {

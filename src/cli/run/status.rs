@@ -13,7 +13,7 @@ use crate::manual::runs::{Conclusion, EntryId, Outcome, Run, Status, Totals, loo
 #[derive(clap::Args)]
 pub struct Args {
     /// A run's id or its first digits [default: the only active run, else the newest]
-    run: Option<String>,
+    pub run: Option<String>,
     /// Only the cases assigned to you
     #[arg(long)]
     mine: bool,

@@ -288,6 +288,16 @@ impl Working {
     }
 }
 
+/// Tests that pass on a checkout without that commit say nothing of what broke in it.
+fn is_of_a_teammates_code(ws: &Workspace, commit: Option<&str>) -> bool {
+    let project = ws.project();
+    let is_here = |commit| {
+        let arguments = ["merge-base", "--is-ancestor", "--end-of-options", commit, "HEAD"];
+        project.git_output(&arguments).is_some()
+    };
+    project.settings().team.project.is_some() && commit.is_some_and(|commit| !is_here(commit))
+}
+
 /// A suggestion is obsolete once its locator works again, or has been changed by hand.
 fn retire(
     ws: &Workspace,
@@ -304,6 +314,9 @@ fn retire(
         let Some(broken) = suggestion.broken().filter(|_| !filed.contains(&suggestion.id)) else {
             return false;
         };
+        if is_of_a_teammates_code(ws, broken.build.as_deref()) {
+            return false;
+        }
         let (file, _) = broken.origin.place();
         let works = |seen: &Working| {
             seen.locator.0.ends_with(&broken.locator.0)

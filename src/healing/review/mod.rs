@@ -61,6 +61,19 @@ impl Before {
     }
 }
 
+/// Whether this is the body of an act on the board.
+pub fn is_act(body: &serde_json::Value) -> bool {
+    Act::deserialize(body).is_ok()
+}
+
+pub(super) fn is_undone(db: &Connection, act: Option<EventId>) -> Result<bool> {
+    let mut query = db.prepare_cached(
+        "SELECT 1 FROM events
+         WHERE run_id IS NULL AND kind = 'healing_undone.v1' AND supersedes ->> 0 = ?",
+    )?;
+    Ok(query.exists([act])?)
+}
+
 fn append(
     db: &Connection,
     actor: &Actor,

@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
@@ -72,26 +71,14 @@ impl Members<'_> {
     fn add_snapshots(&mut self, ws: &Workspace, run: &Run, secrets: &Secrets) -> Result<Run> {
         let mut new_hashes = HashMap::new();
         for hash in format::snapshots_of(run) {
-            let mut body = ws.store().read(|db| snapshots::body(db, hash))?;
-            let mut case = serde_json::from_str(&body).map_err(Error::internal)?;
-            if secrets.hide_in_json(&mut case) {
-                body = case.to_string();
-            }
+            let body = ws.store().read(|db| snapshots::masked_body(db, hash, secrets))?;
             let new_hash = ContentHash::of(&body);
             self.add(&format::snapshot_name(new_hash), body.as_bytes())?;
             new_hashes.insert(hash, new_hash);
         }
         run.edited(|_, change| {
-            let renew = |hash: &mut ContentHash| *hash = *new_hashes.get(hash).unwrap_or(hash);
-            match change {
-                Change::Start(plan) => {
-                    Arc::make_mut(plan)
-                        .entries
-                        .iter_mut()
-                        .for_each(|entry| renew(&mut entry.snapshot));
-                }
-                Change::Retest { revision: Some(revision), .. } => renew(&mut revision.snapshot),
-                _ => {}
+            for hash in change.snapshots_mut() {
+                *hash = *new_hashes.get(hash).unwrap_or(hash);
             }
             Ok(())
         })

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::blobs::Evidence;
 use crate::base::hash::ContentHash;
 use crate::base::project::files::MIB;
-use crate::manual::runs::{Attachment, Change, Run};
+use crate::manual::runs::{Attachment, Run};
 
 /// Rises with any new kind of event or field, which an older reader would drop.
 pub const VERSION: u32 = 2;
@@ -34,11 +34,7 @@ pub fn evidence_name(hash: ContentHash) -> String {
 }
 
 pub fn snapshots_of(run: &Run) -> BTreeSet<ContentHash> {
-    let revised = run.events().filter_map(|event| match &event.body {
-        Change::Retest { revision: Some(revision), .. } => Some(revision.snapshot),
-        _ => None,
-    });
-    run.plan.entries.iter().map(|entry| entry.snapshot).chain(revised).collect()
+    run.events().flat_map(|event| event.body.snapshots()).collect()
 }
 
 /// What is attached now. Evidence that was removed, perhaps for what it shows, does not travel.

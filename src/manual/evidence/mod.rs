@@ -21,4 +21,4 @@ pub use self::preview::{Preview, preview, preview_within};
 pub use self::screenshots::newest_screenshot;
 // What the doors need to attach and show a file.
 pub use crate::base::blobs::media::{Kind, kind};
-pub use crate::base::blobs::{path, read_masked};
+pub use crate::base::blobs::{local_path, path, read_masked};

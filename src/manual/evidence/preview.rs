@@ -31,7 +31,7 @@ pub fn preview(project: &Project, evidence: &Evidence) -> Result<Preview> {
 
 /// `side` limits a picture's width and height, in pixels.
 pub fn preview_within(project: &Project, evidence: &Evidence, side: u32) -> Result<Preview> {
-    let path = blobs::path(project, evidence);
+    let path = blobs::local_path(project, evidence)?;
     let file = files::open(&path, MAX_BYTES)?;
     match media::kind(evidence) {
         Kind::Image => {

@@ -7,6 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::activity::Feed;
 use super::claims::{self, Claims, Manner, awaits_verdict};
 use super::seats::{self, Focus, Seat};
+use super::teammates;
 use crate::base::actor::{Actor, SeatId};
 use crate::base::error::{Code, Result, refuse};
 use crate::base::store::Durability;
@@ -21,6 +22,7 @@ use crate::manual::runs::{
 /// Calls that change nothing renew the lease at most this often, to spare the store.
 const RENEWAL: SignedDuration = SignedDuration::from_secs(5);
 const MAX_ACTION_CHARS: usize = 200;
+const MAX_LOST_CLAIMS: usize = 20;
 
 pub struct Agent {
     pub(super) ws: Workspace,
@@ -77,7 +79,7 @@ impl Agent {
             id: id.unwrap_or_else(SeatId::random),
             actor: Actor::agent(name, id),
             seat: Mutex::default(),
-            memory: Mutex::new(Memory { cursor, renewed: Timestamp::now(), ..Memory::default() }),
+            memory: Mutex::new(Memory { cursor, renewed: journal::now(), ..Memory::default() }),
         })
     }
 
@@ -93,7 +95,7 @@ impl Agent {
     pub fn arrive(&self) -> Result<()> {
         let mut seat = self.seat.lock().unwrap_or_else(PoisonError::into_inner);
         seat.iter().try_for_each(|seat| seat.keep(&self.actor))?;
-        let silence = Timestamp::now().duration_since(self.memory().renewed);
+        let silence = journal::now().duration_since(self.memory().renewed);
         if seat.is_none() {
             *seat = Some(Seat::take(&self.ws, self.id, &self.actor)?);
         } else if silence >= RENEWAL {
@@ -103,7 +105,7 @@ impl Agent {
         } else {
             return Ok(());
         }
-        self.memory().renewed = Timestamp::now();
+        self.memory().renewed = journal::now();
         Ok(())
     }
 
@@ -186,14 +188,68 @@ impl Agent {
 
     /// Claims and begins the next case. The door must show it in full.
     pub fn serve_next(&self, run: RunId, manner: Manner) -> Result<Served> {
+        if teammates::are_possible(&self.ws) {
+            self.claim_among_teammates(run, manner)?;
+        }
         self.serve(run, |run, claims| match self.choose(run, claims, manner) {
             Some(id) => Ok(run.latest(id)),
             None => Err(Code::NoPendingTests.error(why_none_is_free(run))),
         })
     }
 
+    /// Holds a case that no other machine has asked for first, if one is free.
+    fn claim_among_teammates(&self, id: RunId, manner: Manner) -> Result<()> {
+        let ws = &self.ws;
+        let mut lost: Option<EntryId> = None;
+        for losses in 0..MAX_LOST_CLAIMS {
+            let (wanted, is_new) = ws.store().write(Durability::Cache, |db| {
+                let run = runs::load_in(ws, db, id)?;
+                let claims = Claims::read(ws, db, &run)?;
+                let wanted = match lost {
+                    None => self.choose(&run, &claims, manner),
+                    // Those who lost the same case must not all turn to the next one.
+                    Some(EntryId(lost)) => {
+                        let after = Some(EntryId(lost + fastrand::usize(..=losses * losses)));
+                        claims.next_for_agent(&run, self.id, &self.actor.name, manner, after)
+                    }
+                };
+                let is_new = wanted != claims.held_by(self.id);
+                wanted.map(|entry| claims::hold(db, self.id, &run, entry)).transpose()?;
+                Ok((wanted, is_new))
+            })?;
+            let Some(wanted) = wanted.filter(|_| is_new) else { return Ok(()) };
+
+            teammates::confirm_claims(ws);
+            let claims = ws.store().read(|db| Claims::read(ws, db, &runs::load_in(ws, db, id)?))?;
+            if claims.held_by(self.id) == Some(wanted) && !claims.elsewhere().contains(&wanted) {
+                return Ok(());
+            }
+            ws.store().write(Durability::Cache, |db| seats::release_claim(db, self.id))?;
+            lost = Some(wanted);
+        }
+        refuse!(NoPendingTests, "teammates took each free case first; try again")
+    }
+
     pub fn serve_handle(&self, handle: &str) -> Result<Served> {
+        if teammates::are_possible(&self.ws) {
+            self.claim_handle_among_teammates(handle)?;
+        }
         self.serve(self.run_of(handle)?, |run, _| run.resolve_handle(handle))
+    }
+
+    fn claim_handle_among_teammates(&self, handle: &str) -> Result<()> {
+        let ws = &self.ws;
+        let id = self.run_of(handle)?;
+        ws.store().write(Durability::Cache, |db| {
+            let run = runs::load_in(ws, db, id)?;
+            let entry = run.resolve_handle(handle)?.entry;
+            match Claims::read(ws, db, &run)?.other_agent_on(entry, self.id) {
+                None if awaits_verdict(&run, entry) => claims::hold(db, self.id, &run, entry),
+                _ => Ok(()),
+            }
+        })?;
+        teammates::confirm_claims(ws);
+        Ok(())
     }
 
     fn serve(

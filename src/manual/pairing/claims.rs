@@ -1,14 +1,16 @@
 //! Who has which case of a run, and which one an agent gets next.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, OptionalExtension, params};
+use serde::{Deserialize, Serialize};
 
 use super::seats::{self, Occupant};
+use super::teammates;
 use crate::base::actor::{Actor, SeatId};
 use crate::base::error::Result;
 use crate::base::workspace::Workspace;
-use crate::manual::runs::{AttemptRef, EntryId, Run};
+use crate::manual::runs::{AttemptRef, EntryId, Run, RunId};
 
 /// How an agent asks for a case.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,6 +19,12 @@ pub enum Manner {
     Alongside,
     /// It splits the run with the tester.
     Apart,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Claim {
+    pub run: RunId,
+    pub target: AttemptRef,
 }
 
 struct Holder {
@@ -31,6 +39,8 @@ pub(super) struct Claims {
     /// A working tester's cursor is their claim.
     cursors: Vec<(EntryId, Holder)>,
     reserved: HashMap<EntryId, Holder>,
+    /// What other machines have in any of those ways. Nobody here is given one of these.
+    elsewhere: HashSet<EntryId>,
 }
 
 /// Whether it has neither a verdict nor a proposal.
@@ -52,24 +62,31 @@ impl Claims {
 
         let is_open = |id: &EntryId| run.contains(*id) && awaits_verdict(run, *id);
         let holder = |seat: &Occupant| Holder { seat: seat.id, actor: seat.actor.clone() };
-        let mut query =
-            db.prepare_cached("SELECT seat, entry, attempt FROM claims WHERE run_id = ?")?;
-        let rows = query.query_map([run.id], |row| {
-            let number = |column| row.get::<_, u32>(column).map(|number| number as usize);
-            let target = AttemptRef { entry: EntryId(number(1)?), attempt: number(2)? };
-            Ok((row.get::<_, SeatId>(0)?, target))
-        })?;
+        let entry_of = |claim: Claim| {
+            let Claim { target, .. } = Some(claim).filter(|claim| claim.run == run.id)?;
+            Some(target.entry).filter(|id| is_open(id) && run.latest(*id) == target)
+        };
 
-        for row in rows {
-            let (id, target) = row?;
-            let Some(seat) = live.iter().find(|seat| seat.id == id) else { continue };
-            if !is_open(&target.entry) || run.latest(target.entry) != target {
-                continue;
+        for teammate in teammates::all(ws).iter() {
+            let holder = || Holder { seat: teammate.seat, actor: teammate.actor.clone() };
+            let claimed = teammate.claim.and_then(entry_of);
+            let cursor = teammate.at.filter(|(id, entry)| *id == run.id && is_open(entry));
+            let cursor = cursor.map(|(_, entry)| entry).filter(|_| !teammate.actor.is_agent());
+            if teammate.actor.is_agent() {
+                claims.agents.extend(claimed.map(|entry| (entry, holder())));
             }
+            claims.cursors.extend(cursor.map(|entry| (entry, holder())));
+            claims.elsewhere.extend(claimed.into_iter().chain(cursor));
+        }
+
+        for seat in live {
+            let Some(entry) = of_seat(db, seat.id)?.and_then(entry_of) else { continue };
             if !seat.actor.is_agent() {
-                claims.reserved.insert(target.entry, holder(seat));
+                if !claims.elsewhere.contains(&entry) {
+                    claims.reserved.insert(entry, holder(seat));
+                }
             } else if !seats::has_lapsed(ws, seat.last_seen) {
-                claims.agents.insert(target.entry, holder(seat));
+                claims.agents.entry(entry).or_insert(holder(seat));
             }
         }
 
@@ -102,6 +119,10 @@ impl Claims {
             .collect()
     }
 
+    pub fn elsewhere(&self) -> &HashSet<EntryId> {
+        &self.elsewhere
+    }
+
     pub fn is_under_a_cursor(&self, id: EntryId) -> bool {
         self.cursors.iter().any(|(entry, _)| *entry == id)
     }
@@ -118,6 +139,7 @@ impl Claims {
             run.is_ready(id)
                 && run.state(id).is_open_to(name)
                 && !self.agents.contains_key(&id)
+                && !self.elsewhere.contains(&id)
                 && !self.is_under_a_cursor(id)
                 && self.reserved.get(&id).is_none_or(|holder| holder.seat == me)
         };
@@ -140,6 +162,7 @@ impl Claims {
             run.is_ready(id)
                 && state.is_open_to(name)
                 && !self.agents.contains_key(&id)
+                && !self.elsewhere.contains(&id)
                 && !state.latest.steps.values().any(|step| step.actor.is_person())
                 && (manner == Manner::Alongside || !self.is_under_a_cursor(id))
         });
@@ -152,6 +175,17 @@ impl Claims {
         }
         Some(first)
     }
+}
+
+pub(super) fn of_seat(db: &Connection, seat: SeatId) -> Result<Option<Claim>> {
+    let mut query =
+        db.prepare_cached("SELECT run_id, entry, attempt FROM claims WHERE seat = ?")?;
+    let claim = query.query_row([seat], |row| {
+        let number = |column| row.get::<_, u32>(column).map(|number| number as usize);
+        let target = AttemptRef { entry: EntryId(number(1)?), attempt: number(2)? };
+        Ok(Claim { run: row.get(0)?, target })
+    });
+    Ok(claim.optional()?)
 }
 
 /// Replaces the seat's earlier claim, and any lapsed claim or reservation on the entry.

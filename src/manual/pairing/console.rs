@@ -1,6 +1,7 @@
 //! The tester's side: telling others where they are, and seeing where others are.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use rusqlite::Connection;
@@ -8,6 +9,7 @@ use rusqlite::Connection;
 use super::claims::{self, Claims};
 use super::messages::{self, Message, Question};
 use super::seats::{self, Focus, Occupant, Seat};
+use super::teammates::{self, Presence};
 use crate::base::actor::{Actor, SeatId};
 use crate::base::error::Result;
 use crate::base::store::Durability;
@@ -27,6 +29,8 @@ pub struct AgentPresence {
 pub struct Board {
     /// The most recently active agent comes first.
     pub agents: Vec<AgentPresence>,
+    /// The people and agents on the team's other machines.
+    pub teammates: Arc<Vec<Presence>>,
     /// The cases that others are working on.
     pub claims: HashMap<EntryId, Actor>,
     /// The case that is kept for this console's tester.
@@ -35,6 +39,20 @@ pub struct Board {
     pub messages: Vec<Message>,
     /// The open questions, oldest first, but those of connected agents before the others.
     pub questions: Vec<Question>,
+}
+
+impl Board {
+    /// Whether someone on another machine is on the case, or will go to it next.
+    pub fn is_a_teammates(&self, run: RunId, entry: EntryId) -> bool {
+        self.teammates.iter().any(|teammate| {
+            let claimed = teammate.claim.map(|claim| (claim.run, claim.target.entry));
+            [teammate.at, claimed].contains(&Some((run, entry)))
+        })
+    }
+
+    pub fn has_company(&self) -> bool {
+        !self.agents.is_empty() || !self.teammates.is_empty()
+    }
 }
 
 /// An open console. It leaves when it is dropped.
@@ -55,6 +73,24 @@ impl Console {
     pub fn focus(&self, focus: &Focus) -> Result<()> {
         self.ws.store().write(Durability::Cache, |db| self.set_focus(db, focus))?;
         Ok(())
+    }
+
+    /// Keeps another case for the tester if the one that was kept has gone to a teammate.
+    pub fn keep_next(&self, focus: &Focus) -> Result<()> {
+        let ws = &self.ws;
+        let me = self.seat.id;
+        let Some(run) = focus.run.filter(|_| focus.is_working && teammates::are_possible(ws))
+        else {
+            return Ok(());
+        };
+        let lacks_one = ws.store().read(|db| {
+            let run = runs::load_in(ws, db, run)?;
+            let claims = Claims::read(ws, db, &run)?;
+            Ok(run.status.is_active()
+                && claims.held_by(me).is_none()
+                && claims.next_for_tester(&run, me, &self.actor.name, focus.entry).is_some())
+        })?;
+        if lacks_one { self.focus(focus) } else { Ok(()) }
     }
 
     /// Puts the tester on their next case in one step, so that no agent can take it meanwhile.
@@ -103,6 +139,7 @@ impl Console {
             });
             Ok(Board {
                 agents,
+                teammates: teammates::all(ws),
                 claims: claims.of_others(me),
                 reserved: claims.held_by(me),
                 messages: messages::latest(db)?,

@@ -65,6 +65,11 @@ impl From<Event<Said>> for Message {
     }
 }
 
+/// Whether this is the body of a message, a question or an answer.
+pub fn is_said(body: &serde_json::Value) -> bool {
+    Said::deserialize(body).is_ok()
+}
+
 pub fn post_message(ws: &Workspace, actor: &Actor, text: &str) -> Result<EventId> {
     let text = tidy(ws, text, "a message", MAX_TEXT_CHARS)?;
     ws.store().write(Durability::Record, |db| say(db, actor, Said::Message { text }))

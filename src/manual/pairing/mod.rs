@@ -7,6 +7,7 @@ mod claims;
 mod console;
 mod messages;
 mod seats;
+pub mod teammates;
 #[cfg(test)]
 mod tests;
 
@@ -15,5 +16,7 @@ pub use self::agent::{Agent, Decided, Decision, Served, StepProof};
 pub use self::bulk::BulkScope;
 pub use self::claims::Manner;
 pub use self::console::{AgentPresence, Board, Console, tester};
-pub use self::messages::{Message, MessageKind, Question, answer, answer_to, ask, post_message};
+pub use self::messages::{
+    Message, MessageKind, Question, answer, answer_to, ask, is_said, post_message,
+};
 pub use self::seats::{Focus, Screen};

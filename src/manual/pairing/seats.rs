@@ -1,5 +1,6 @@
 //! Who is here. A seat lives while its file is locked, so a killed process leaves at once.
 
+use std::collections::HashSet;
 use std::fs::{self, File, TryLockError};
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
@@ -49,6 +50,14 @@ pub(super) struct Seat {
     lock: Mutex<(u64, File)>,
 }
 
+/// The seats that this process has taken.
+#[derive(Default)]
+struct Own(Mutex<HashSet<SeatId>>);
+
+fn with_own<T>(ws: &Workspace, action: impl FnOnce(&mut HashSet<SeatId>) -> T) -> T {
+    action(&mut ws.memory::<Own>().0.lock().unwrap_or_else(PoisonError::into_inner))
+}
+
 fn lock_path(ws: &Workspace, id: SeatId) -> PathBuf {
     ws.project().state_dir().join("locks").join(format!("seat-{id}"))
 }
@@ -66,6 +75,7 @@ fn occupy(ws: &Workspace, db: &Connection, id: SeatId, actor: &Actor) -> Result<
     if lock.try_lock().is_err() {
         refuse!(InvalidParams, "agent {id} is connected elsewhere; use your own id");
     }
+    with_own(ws, |own| own.insert(id));
     let values = params![id, Json(actor), journal::now().as_millisecond(), Json(Focus::default())];
     db.prepare_cached("INSERT OR IGNORE INTO seats VALUES (?, ?, ?, NULL, ?)")?.execute(values)?;
     Ok((ws.store().generation(), lock))
@@ -97,6 +107,7 @@ impl Seat {
 
 impl Drop for Seat {
     fn drop(&mut self) {
+        with_own(&self.ws, |own| own.remove(&self.id));
         // Without its lock the row counts for nothing, and the next to join removes it.
         let _ = self.lock.get_mut().unwrap_or_else(PoisonError::into_inner).1.unlock();
         let _ = self.ws.store().write(Durability::Cache, |db| vacate(&self.ws, db, self.id));
@@ -163,8 +174,13 @@ pub(super) fn occupants(ws: &Workspace, db: &Connection) -> Result<Vec<Occupant>
     Ok(rows(db)?.into_iter().filter(|seat| is_held(ws, seat.id)).collect())
 }
 
+pub(super) fn of_this_process(ws: &Workspace, db: &Connection) -> Result<Vec<Occupant>> {
+    let own = with_own(ws, |own| own.clone());
+    Ok(rows(db)?.into_iter().filter(|seat| own.contains(&seat.id)).collect())
+}
+
 /// Whether an agent that was last heard from then has lost its claim.
 pub(super) fn has_lapsed(ws: &Workspace, last_seen: Timestamp) -> bool {
     let lease = SignedDuration::from_mins(ws.project().settings().pairing.claim_minutes.into());
-    Timestamp::now().duration_since(last_seen) > lease
+    journal::now().duration_since(last_seen) > lease
 }

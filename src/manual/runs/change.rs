@@ -10,6 +10,7 @@ use super::observation::Observation;
 use super::plan::{Plan, Revision};
 use crate::base::blobs::Evidence;
 use crate::base::error::{Result, refuse};
+use crate::base::hash::ContentHash;
 use crate::base::store::journal::{Event, EventId};
 
 pub type RunEvent = Event<Change>;
@@ -90,8 +91,8 @@ pub struct Recording {
     pub note: Option<String>,
     /// If this is unset, the rules take the time since this actor began the attempt.
     pub duration_ms: Option<u64>,
-    /// The time of the newest verdict on these cases, in any run, that its writer had. It keeps
-    /// their order when a clock is set back. The ledger sets it.
+    /// The time of the newest verdict on these cases, in any run, that its writer had, or the
+    /// epoch if there was none. It keeps their order when a clock is set back. The ledger sets it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub follows: Option<Timestamp>,
 }
@@ -212,6 +213,33 @@ impl Change {
             | Self::Finalize { .. }
             | Self::Reopen
             | Self::Undo { .. } => Vec::new(),
+        }
+    }
+
+    /// The case texts that it brings into its run.
+    pub fn snapshots_mut(&mut self) -> Vec<&mut ContentHash> {
+        match self {
+            Self::Start(plan) => {
+                Arc::make_mut(plan).entries.iter_mut().map(|entry| &mut entry.snapshot).collect()
+            }
+            Self::Retest { revision: Some(revision), .. } => vec![&mut revision.snapshot],
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn snapshots(&self) -> Vec<ContentHash> {
+        match self {
+            Self::Start(plan) => plan.entries.iter().map(|entry| entry.snapshot).collect(),
+            Self::Retest { revision: Some(revision), .. } => vec![revision.snapshot],
+            _ => Vec::new(),
+        }
+    }
+
+    /// The file that it attaches, unless that was erased.
+    pub fn evidence(&self) -> Option<&Evidence> {
+        match self {
+            Self::Attach { evidence, .. } if evidence.erasure().is_none() => Some(evidence),
+            _ => None,
         }
     }
 

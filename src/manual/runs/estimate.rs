@@ -5,7 +5,7 @@ use std::time::Duration;
 use rusqlite::Connection;
 
 use super::attempt::Verdict;
-use super::change::Outcome;
+use super::change::{EntryId, Outcome};
 use super::history;
 use super::state::Run;
 use crate::base::error::Result;
@@ -46,9 +46,14 @@ impl Estimates {
         Ok(Self(medians))
     }
 
+    pub fn time_left(&self, run: &Run) -> Option<Duration> {
+        let times = self.of_open_entries(run)?.into_iter().map(|(_, time)| time);
+        Some(times.fold(Duration::ZERO, Duration::saturating_add))
+    }
+
     /// A case without history takes this run's median or, before there is one, its author's
     /// estimate, or else the median of the others. With nothing to go on there is no figure.
-    pub fn time_left(&self, run: &Run) -> Option<Duration> {
+    pub(super) fn of_open_entries(&self, run: &Run) -> Option<Vec<(EntryId, Duration)>> {
         let verdicts = run.ids().filter_map(|id| run.state(id).latest.verdict());
         let taken = |verdict: &Verdict| time_taken(verdict.outcome, verdict.duration_ms);
         let own = verdicts.clone().filter(|verdict| !verdict.actor.is_agent());
@@ -59,6 +64,7 @@ impl Estimates {
 
         let open = run.ids().filter(|&id| run.state(id).status().is_open());
         let expected: Vec<_> = open
+            .clone()
             .map(|id| {
                 let stated =
                     run.entry(id).estimated_seconds.map(|seconds| u64::from(seconds) * 1000);
@@ -67,8 +73,8 @@ impl Estimates {
             .collect();
 
         let usual = median(expected.iter().flatten().copied())?;
-        let total = expected.iter().fold(0, |sum: u64, ms| sum.saturating_add(ms.unwrap_or(usual)));
-        Some(Duration::from_millis(total))
+        let times = expected.into_iter().map(|ms| Duration::from_millis(ms.unwrap_or(usual)));
+        Some(open.zip(times).collect())
     }
 }
 
@@ -77,7 +83,7 @@ mod tests {
     use super::*;
     use crate::base::actor::Actor;
     use crate::base::workspace::testing;
-    use crate::manual::runs::{self, Change, EntryId, Recording, Source, StartOptions};
+    use crate::manual::runs::{self, Change, Recording, Source, StartOptions};
 
     #[test]
     fn history_comes_first_then_the_pace_and_without_either_there_is_no_figure() {

@@ -35,6 +35,11 @@ impl RunSummary {
         self.name.as_ref().unwrap_or(&self.label)
     }
 
+    /// An exploratory session is only its owner's.
+    pub fn is_open_to(&self, user: &str) -> bool {
+        !self.is_exploratory || self.owner == user
+    }
+
     /// Whether starting such a run would repeat this one. Another build is other work.
     pub(super) fn is_same_work(&self, owner: &str, label: &str, build: Option<&str>) -> bool {
         let is_other_build = build.is_some() && self.build.as_deref() != build;

@@ -3,6 +3,7 @@
 use std::collections::{HashSet, VecDeque};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use jiff::Timestamp;
 use rusqlite::{Connection, params};
 
 use super::change::{Change, RunEvent};
@@ -35,6 +36,10 @@ impl Cache {
         runs.push_front((seq, run.clone()));
         runs.truncate(CACHED_RUNS);
     }
+
+    fn remove(&self, id: RunId) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).retain(|(_, run)| run.id != id);
+    }
 }
 
 fn events_after(db: &Connection, id: RunId, seq: Seq) -> Result<(Seq, Vec<Arc<RunEvent>>)> {
@@ -43,9 +48,11 @@ fn events_after(db: &Connection, id: RunId, seq: Seq) -> Result<(Seq, Vec<Arc<Ru
     Ok((last, rows.into_iter().map(|(_, event)| Arc::new(event)).collect()))
 }
 
-/// Spares a run that was committed up to `seq` its first load.
-pub(super) fn remember(ws: &Workspace, seq: Seq, run: &Run) {
-    ws.cache::<Cache>().put(seq, run);
+/// Spares a run that was committed up to `seq` its next load. One that has ended is seldom loaded
+/// again, and would only take up memory.
+pub fn remember(ws: &Workspace, seq: Seq, run: &Run) {
+    let cache = ws.cache::<Cache>();
+    if run.status.is_active() { cache.put(seq, run) } else { cache.remove(run.id) }
 }
 
 pub fn load(ws: &Workspace, id: RunId) -> Result<Run> {
@@ -61,23 +68,9 @@ pub fn load_in(ws: &Workspace, db: &Connection, id: RunId) -> Result<Run> {
     let run = match cached {
         None if new_events.is_empty() => refuse!(RunNotFound, "there is no run {id}"),
         None => Run::from_events(new_events)?,
-        Some(run) => catch_up(run, new_events)?,
+        Some(run) => run.with(new_events)?.0,
     };
     cache.put(seq.max(rewritten), &run);
-    Ok(run)
-}
-
-fn catch_up(mut run: Run, new_events: Vec<Arc<RunEvent>>) -> Result<Run> {
-    let last_known = run.events().next_back();
-    let is_in_order =
-        last_known.into_iter().chain(&new_events).is_sorted_by_key(|event| event.order());
-    if !is_in_order {
-        // A merge brought events from the past.
-        return Run::from_events(run.events().cloned().chain(new_events).collect());
-    }
-    for event in new_events {
-        run.apply(event)?;
-    }
     Ok(run)
 }
 
@@ -106,7 +99,8 @@ impl Transaction<'_> {
         let targets = event.body.targets();
         if let Change::Verdict(recording) = &mut event.body {
             let cases = targets.iter().map(|target| &self.run.entry(target.entry).key);
-            recording.follows = history::newest_verdict_time(self.db, cases)?;
+            let newest = history::newest_verdict_time(self.db, cases)?;
+            recording.follows = Some(newest.unwrap_or(Timestamp::UNIX_EPOCH));
         }
         let event = Arc::new(event);
         journal::append(self.db, &event)?;
@@ -144,24 +138,44 @@ pub fn record(ws: &Workspace, id: RunId, actor: &Actor, change: Change) -> Resul
 
 /// Adds the events that this store lacks to a run, new or known. Returns how many were new.
 pub fn adopt(db: &Connection, id: RunId, incoming: Vec<RunEvent>) -> Result<(Run, usize)> {
-    let (_, mut events) = events_after(db, id, 0)?;
+    let (_, events) = events_after(db, id, 0)?;
     let mut known: HashSet<_> = events.iter().map(|event| event.id).collect();
     let mut new_events: Vec<_> =
-        incoming.into_iter().filter(|event| known.insert(event.id)).collect();
-    new_events.sort_by_key(RunEvent::order);
+        incoming.into_iter().filter(|event| known.insert(event.id)).map(Arc::new).collect();
+    if let Some(stray) = new_events.iter().find(|event| event.run != Some(id)) {
+        return Err(Code::InvalidBundle.error(format!("event {} is of another run", stray.id)));
+    }
     let added = new_events.len();
-    for event in new_events {
-        if event.run != Some(id) {
-            return Err(Code::InvalidBundle.error(format!("event {} is of another run", event.id)));
-        }
-        journal::append(db, &event)?;
-        events.push(Arc::new(event));
+    new_events.sort_by_key(|event| event.order());
+
+    let run = if events.is_empty() {
+        let start = Vec::from_iter(new_events.drain(..added.min(1)));
+        let run = Run::from_events(start)?;
+        adopt_start(db, &run)?;
+        run
+    } else {
+        Run::from_events(events)?
+    };
+    Ok((extend(db, run, new_events)?, added))
+}
+
+/// Stores a run that has only its start.
+pub fn adopt_start(db: &Connection, run: &Run) -> Result<()> {
+    run.events().try_for_each(|start| journal::append(db, start).map(drop))?;
+    history::derive(db, run, [])
+}
+
+/// Adds events from elsewhere that the run lacks. The cost does not grow with the run's history.
+pub fn extend(db: &Connection, run: Run, new_events: Vec<Arc<RunEvent>>) -> Result<Run> {
+    if new_events.is_empty() {
+        return Ok(run);
     }
-    let run = Run::from_events(events)?;
-    if added > 0 {
-        history::derive(db, &run, run.ids().filter(|&id| run.state(id).has_history()))?;
+    for event in &new_events {
+        journal::append(db, event)?;
     }
-    Ok((run, added))
+    let (run, changed) = run.with(new_events)?;
+    history::derive(db, &run, changed)?;
+    Ok(run)
 }
 
 /// Derives the totals and past results anew for the runs that a change of format has marked.

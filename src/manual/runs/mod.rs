@@ -11,11 +11,13 @@ mod estimate;
 pub mod file_names;
 mod handle;
 pub mod history;
+mod late;
 mod ledger;
 pub mod lookup;
 mod observation;
 mod plan;
 mod precedence;
+mod progress;
 mod queue;
 pub mod redaction;
 pub mod renames;
@@ -34,9 +36,13 @@ pub use self::attempt::{Attachment, Attempt, EntryState, Status, Verdict};
 pub use self::change::{AttemptRef, Change, Choice, EntryId, Outcome, Recording, RunEvent};
 pub use self::conclusion::Conclusion;
 pub use self::estimate::Estimates;
-pub use self::ledger::{Transaction, adopt, load, load_in, record, refold_outdated, transact};
+pub use self::ledger::{
+    Transaction, adopt, adopt_start, extend, load, load_in, record, refold_outdated, remember,
+    transact,
+};
 pub use self::observation::{CheckResult, Observation, Observed, PageError};
 pub use self::plan::{Charter, Entry, Plan, Revision};
+pub use self::progress::{Progress, Share};
 pub use self::revision::{asks_otherwise, revision};
 pub use self::rules::{Policy, Request};
 pub use self::start::{Source, StartOptions, Started, start};

@@ -83,7 +83,7 @@ impl Change {
         }
     }
 
-    fn erase(&mut self, erasure: Erasure) {
+    pub fn erase(&mut self, erasure: Erasure) {
         if let Self::Attach { evidence, .. } = self {
             evidence.caption = None;
             evidence.size = 0;
@@ -96,13 +96,9 @@ impl Change {
         let mut outline = self.clone();
         outline.erase(Erasure::LeftOut);
         let blank = ContentHash([0; 32]);
-        match &mut outline {
-            Self::Start(plan) => {
-                Arc::make_mut(plan).entries.iter_mut().for_each(|entry| entry.snapshot = blank);
-            }
-            Self::Retest { revision: Some(revision), .. } => revision.snapshot = blank,
-            Self::Attach { evidence, .. } => evidence.hash = blank,
-            _ => {}
+        outline.snapshots_mut().into_iter().for_each(|hash| *hash = blank);
+        if let Self::Attach { evidence, .. } = &mut outline {
+            evidence.hash = blank;
         }
         outline
     }
@@ -117,6 +113,40 @@ pub fn are_twins(ours: &RunEvent, theirs: &RunEvent) -> bool {
         pairs.all(|(ours, theirs)| ours == theirs || is_redacted(&ours) || is_redacted(&theirs))
     };
     ours == theirs || (outline(ours) == outline(theirs) && words_agree())
+}
+
+/// This machine's event after a teammate has purged their twin of it, or has sent the file that
+/// was left out. Each text takes whichever form says less.
+pub fn reconciled(ours: &Change, theirs: &Change, is_withdrawn: bool) -> Change {
+    let is_erased = |change: &Change| change.words().iter().any(|text| Erasure::of(text).is_some());
+    // Evidence whose removal was undone stays, or comes back.
+    if matches!(ours, Change::Attach { .. })
+        && !is_withdrawn
+        && is_erased(ours) != is_erased(theirs)
+    {
+        return if is_erased(ours) { theirs.clone() } else { ours.clone() };
+    }
+
+    let mut merged = ours.clone();
+    if theirs.words().iter().any(|words| Erasure::of(words) == Some(Erasure::Purged)) {
+        if is_withdrawn {
+            merged.erase(Erasure::Purged);
+        }
+        return merged;
+    }
+    for (ours, theirs) in merged.words_mut().into_iter().zip(theirs.words()) {
+        if Erasure::of(ours).is_none() && theirs.matches(MASK).count() > ours.matches(MASK).count()
+        {
+            *ours = theirs;
+        }
+    }
+    if let (Change::Attach { evidence: file, .. }, Some(masked)) = (&mut merged, theirs.evidence())
+        && file.erasure().is_none()
+    {
+        file.hash = masked.hash;
+        file.size = masked.size;
+    }
+    merged
 }
 
 impl Run {

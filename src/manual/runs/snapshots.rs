@@ -5,6 +5,7 @@ use rusqlite::{Connection, params};
 use super::plan::Entry;
 use crate::base::error::{Error, Result};
 use crate::base::hash::ContentHash;
+use crate::base::project::secrets::Secrets;
 use crate::base::store::{Durability, Json};
 use crate::base::workspace::Workspace;
 use crate::manual::cases::Case;
@@ -33,9 +34,15 @@ pub fn save(ws: &Workspace, bodies: &[String]) -> Result<Vec<ContentHash>> {
 
 const SELECT: &str = "SELECT body FROM snapshots WHERE hash = ?";
 
-/// The stored JSON, byte for byte.
-pub fn body(db: &Connection, hash: ContentHash) -> Result<String> {
-    Ok(db.prepare_cached(SELECT)?.query_row([hash], |row| row.get(0))?)
+pub fn exists(db: &Connection, hash: ContentHash) -> Result<bool> {
+    Ok(db.prepare_cached("SELECT 1 FROM snapshots WHERE hash = ?")?.exists([hash])?)
+}
+
+/// The stored JSON as it may leave this machine: byte for byte, unless it has a secret.
+pub fn masked_body(db: &Connection, hash: ContentHash, secrets: &Secrets) -> Result<String> {
+    let body: String = db.prepare_cached(SELECT)?.query_row([hash], |row| row.get(0))?;
+    let mut case = serde_json::from_str(&body).map_err(Error::internal)?;
+    Ok(if secrets.hide_in_json(&mut case) { case.to_string() } else { body })
 }
 
 /// The entry's text, with its data row filled in.

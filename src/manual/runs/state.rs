@@ -115,6 +115,7 @@ pub struct Run {
     pub(super) first_tester: Option<Actor>,
     /// An agent has stopped it short, knowing of no tester's work in it.
     is_halted_by_agent: bool,
+    was_halted_by_agent: bool,
     /// The times when it was not running. The last may still last.
     halts: Vec<Halt>,
     /// Most entries of a large run are untouched, and take no room.
@@ -164,6 +165,7 @@ impl Run {
             reopenings: 0,
             first_tester: None,
             is_halted_by_agent: false,
+            was_halted_by_agent: false,
             halts: Vec::new(),
             states: std::iter::repeat_n(None, total).collect(),
             revised: HashTrieMapSync::default(),
@@ -204,6 +206,20 @@ impl Run {
         self.log.push_back_mut(event);
         self.derive_blocking(changed.clone());
         Ok(changed.into_iter().collect())
+    }
+
+    /// Puts the end of the log in order, after [`Self::apply`] was given events that were late.
+    pub(super) fn sort_last_events(&mut self, count: usize) {
+        let mut last: Vec<_> = self.events().rev().take(count).cloned().collect();
+        last.sort_by_key(|event| event.order());
+        for (index, event) in (self.log.len() - last.len()..).zip(last) {
+            self.log.set_mut(index, event);
+        }
+    }
+
+    /// Whether an agent has ever paused or ended it.
+    pub(super) fn has_agents_halt(&self) -> bool {
+        self.was_halted_by_agent
     }
 
     fn follow_revision(&mut self, id: EntryId) {
@@ -256,6 +272,7 @@ impl Run {
         }
         self.status = status;
         self.is_halted_by_agent = is_agents_halt;
+        self.was_halted_by_agent |= is_agents_halt;
         self.ended_at = (!status.is_active()).then_some(event.at);
     }
 

@@ -16,6 +16,7 @@ use crate::automated::fleet::{
 };
 use crate::base::error::{Code, Result};
 use crate::base::names::Named;
+use crate::base::store::journal;
 use crate::base::text;
 use crate::mcp::tool::Effect::{Reads, Runs, Writes};
 use crate::mcp::tool::{Call, Tool, Wait};
@@ -327,7 +328,7 @@ fn status(Call { ws, .. }: &Call, args: StatusArgs) -> Result<Status> {
         },
         agents: workers.into_iter().map(|status| AgentStatus::of(status, has_details)).collect(),
         metrics: metrics.map(Metrics::from),
-        uptime: fleet.created_at.map(|at| Timestamp::now().duration_since(at).as_millis()),
+        uptime: fleet.created_at.map(|at| journal::now().duration_since(at).as_millis()),
     })
 }
 

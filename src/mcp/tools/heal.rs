@@ -184,7 +184,10 @@ fn get(Call { ws, .. }: &Call, args: GetArgs) -> Result<Detailed> {
         timing,
         changed_percent,
         tests: tests.map(|test| format!("{} › {}", test.file, test.title)).collect(),
-        screenshots: images.iter().map(|image| evidence::path(ws.project(), image)).collect(),
+        screenshots: images
+            .iter()
+            .flat_map(|image| evidence::local_path(ws.project(), image))
+            .collect(),
         image_jpeg: shown
             .map(|image| healing::small_jpeg(ws, image, SCREENSHOT_BYTES))
             .transpose()?,

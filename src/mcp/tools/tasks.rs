@@ -9,6 +9,7 @@ use super::job_shapes::{Failures, Handle, TestsReply};
 use crate::automated::fleet::board::{self, Inspection};
 use crate::automated::fleet::{Lane, Policy, Priority, StepRecord, Strategy, TaskFailure};
 use crate::base::error::{Code, Error, Result};
+use crate::base::store::journal;
 use crate::base::text;
 use crate::base::workspace::Workspace;
 use crate::mcp::tool::Effect::{Destroys, Reads};
@@ -210,8 +211,7 @@ impl Progress {
             total_steps: job.progress.total,
             failed: job.progress.failed,
             current: job.progress.current.clone(),
-            estimated_completion: time_left
-                .and_then(|left| Timestamp::now().checked_add(left).ok()),
+            estimated_completion: time_left.and_then(|left| journal::now().checked_add(left).ok()),
         }
     }
 }

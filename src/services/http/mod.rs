@@ -39,10 +39,13 @@ static AGENT: LazyLock<Agent> = LazyLock::new(|| {
 
 /// The system's store, or what SSL_CERT_FILE and SSL_CERT_DIR name in its place. Mozilla's roots
 /// are added, since a small container has no store.
-fn trusted_roots() -> RootCerts {
+pub fn trusted_certificates() -> Vec<rustls::pki_types::CertificateDer<'static>> {
     let system = rustls_native_certs::load_native_certs().certs;
-    let roots = system.iter().chain(webpki_root_certs::TLS_SERVER_ROOT_CERTS);
-    roots.map(|root| Certificate::from_der(root).to_owned()).into()
+    system.into_iter().chain(webpki_root_certs::TLS_SERVER_ROOT_CERTS.iter().cloned()).collect()
+}
+
+fn trusted_roots() -> RootCerts {
+    trusted_certificates().iter().map(|root| Certificate::from_der(root).to_owned()).into()
 }
 
 pub struct Request {

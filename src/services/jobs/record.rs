@@ -90,7 +90,7 @@ pub struct Record {
 impl Record {
     /// So far, while it runs. Nobody saw when an interrupted job ended.
     pub fn duration(&self) -> Option<Duration> {
-        let end = self.ended_at.or((self.state == State::Running).then(Timestamp::now))?;
+        let end = self.ended_at.or((self.state == State::Running).then(journal::now))?;
         end.duration_since(self.started_at?).try_into().ok()
     }
 

@@ -41,7 +41,12 @@ impl<'a> SampleRun<'a> {
         let now = journal::now() - ago;
         let planned = runs::start(&scratch, &actor, source, options)?.run;
         let bodies: Vec<_> = scratch.store().read(|db| {
-            planned.plan.entries.iter().map(|entry| snapshots::body(db, entry.snapshot)).collect()
+            planned
+                .plan
+                .entries
+                .iter()
+                .map(|entry| snapshots::masked_body(db, entry.snapshot, &Default::default()))
+                .collect()
         })?;
         snapshots::save(ws, &bodies)?;
 

@@ -98,10 +98,14 @@ pub fn unwanted_evidence(
     cleanings: &[Cleaning],
     secrets: &Secrets,
 ) -> Result<Vec<PathBuf>> {
-    let events = cleanings.iter().flat_map(|cleaning| cleaning.after.events());
-    let removed: HashSet<ContentHash> = events
-        .filter_map(|event| match &event.body {
-            Change::Attach { evidence, .. } => evidence.erasure().map(|_| evidence.hash),
+    let pairs =
+        cleanings.iter().flat_map(|cleaning| cleaning.before.events().zip(cleaning.after.events()));
+    let removed: HashSet<ContentHash> = pairs
+        .filter_map(|(before, after)| match &before.body {
+            Change::Attach { evidence, .. } => {
+                let stays = after.body.evidence().is_some_and(|file| file.hash == evidence.hash);
+                (!stays).then_some(evidence.hash)
+            }
             _ => None,
         })
         .collect();
@@ -125,10 +129,7 @@ pub fn unwanted_evidence(
 }
 
 fn is_in_use(ws: &Workspace, db: &Connection, hash: ContentHash) -> Result<bool> {
-    let names_it = |change: &Change| match change {
-        Change::Attach { evidence, .. } => evidence.hash == hash && evidence.erasure().is_none(),
-        _ => false,
-    };
+    let names_it = |change: &Change| change.evidence().is_some_and(|file| file.hash == hash);
     for id in redaction::runs_with_evidence(db, hash)? {
         if runs::load_in(ws, db, id)?.events().any(|event| names_it(&event.body)) {
             return Ok(true);

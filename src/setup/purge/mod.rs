@@ -9,7 +9,7 @@ mod files;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt;
 
 use serde::Serialize;
@@ -24,8 +24,9 @@ use crate::base::text;
 use crate::base::workspace::Workspace;
 use crate::manual::runs::history::{self, RunQuery};
 use crate::manual::runs::redaction::{self, Erasure};
-use crate::manual::runs::{self, Change, Run};
+use crate::manual::runs::{self, Change, EventId, Run, RunId};
 use crate::setup::second_copy;
+use crate::team;
 
 #[derive(Debug, Default, PartialEq, Serialize)]
 pub struct Purged {
@@ -49,6 +50,8 @@ impl fmt::Display for Purged {
 struct Cleaning {
     before: Run,
     after: Run,
+    /// The events that lose their words.
+    withdrawn: HashSet<EventId>,
     /// The withdrawn words, unless the run still says them elsewhere.
     words: BTreeSet<String>,
 }
@@ -58,8 +61,24 @@ impl Cleaning {
         let after =
             before.without_withdrawn(Erasure::Purged)?.masked(&Secrets::of(ws.project()))?;
         let after = after.edited(|_, change| mask_evidence(ws, change))?;
-
         let withdrawn = before.withdrawn();
+        Ok(Self::between(before, after, withdrawn))
+    }
+
+    /// Erases only what teammates have, since the rest may yet be brought back here.
+    fn following(before: Run, theirs: &HashMap<EventId, Change>) -> Result<Self> {
+        let mut withdrawn = before.withdrawn();
+        let after = before.edited(|id, ours| {
+            if let Some(theirs) = theirs.get(&id) {
+                *ours = redaction::reconciled(ours, theirs, withdrawn.contains(&id));
+            }
+            Ok(())
+        })?;
+        withdrawn.retain(|id| theirs.contains_key(id));
+        Ok(Self::between(before, after, withdrawn))
+    }
+
+    fn between(before: Run, after: Run, withdrawn: HashSet<EventId>) -> Self {
         let (gone, staying): (Vec<_>, Vec<_>) =
             before.events().partition(|event| withdrawn.contains(&event.id));
         let mut words = BTreeSet::from_iter(gone.iter().flat_map(|event| event.body.words()));
@@ -68,17 +87,16 @@ impl Cleaning {
             let still_said = Vec::from_iter(staying.iter().flat_map(|event| event.body.words()));
             words.retain(|words| !still_said.contains(words));
         }
-        Ok(Self { before, after, words })
+        Self { before, after, withdrawn, words }
     }
 
     fn is_needed(&self) -> bool {
-        !self.before.withdrawn().is_empty() || self.before.events().ne(self.after.events())
+        !self.withdrawn.is_empty() || self.before.events().ne(self.after.events())
     }
 
     /// The withdrawn changes that have not lost their words yet.
     fn unpurged(&self) -> impl Iterator<Item = &Change> {
-        let withdrawn = self.before.withdrawn();
-        let events = self.before.events().filter(move |event| withdrawn.contains(&event.id));
+        let events = self.before.events().filter(|event| self.withdrawn.contains(&event.id));
         let has_words =
             |change: &&Change| change.words().iter().any(|words| Erasure::of(words).is_none());
         events.map(|event| &event.body).filter(has_words)
@@ -116,9 +134,28 @@ pub fn purge(ws: &Workspace, actor: &Actor) -> Result<Purged> {
     if actor.is_agent() {
         refuse!(NotAllowed, "only a person can purge; ask the tester");
     }
+    let all = ws.store().read(|db| history::list(db, &RunQuery::default()))?;
+    clean(ws, actor, all.iter().map(|run| run.id), &|run| Cleaning::of(ws, run))
+}
+
+/// Takes off this disk what teammates have purged.
+pub fn follow_team(ws: &Workspace) -> Result<()> {
+    let Some((mark, events)) = ws.store().read(team::erasures)? else { return Ok(()) };
+    let runs = BTreeSet::from_iter(events.iter().filter_map(|event| event.run));
+    let theirs = HashMap::from_iter(events.into_iter().map(|event| (event.id, event.body)));
+    clean(ws, &Actor::runner("team"), runs, &|run| Cleaning::following(run, &theirs))?;
+    ws.store().write(Durability::Cache, |db| team::forget_erasures(db, mark))
+}
+
+fn clean(
+    ws: &Workspace,
+    actor: &Actor,
+    runs: impl IntoIterator<Item = RunId>,
+    plan: &dyn Fn(Run) -> Result<Cleaning>,
+) -> Result<Purged> {
     let mut cleanings = Vec::new();
-    for run in ws.store().read(|db| history::list(db, &RunQuery::default()))? {
-        let cleaning = Cleaning::of(ws, runs::load(ws, run.id)?)?;
+    for run in runs {
+        let cleaning = plan(runs::load(ws, run)?)?;
         cleanings.extend(Some(cleaning).filter(Cleaning::is_needed));
     }
     let (evidence, notes): (Vec<_>, Vec<_>) = cleanings
@@ -131,7 +168,7 @@ pub fn purge(ws: &Workspace, actor: &Actor) -> Result<Purged> {
     purged.left.extend(database::clean_backups(ws, &cleanings, &secrets));
     for cleaning in &cleanings {
         files::clean_bug_drafts(ws, cleaning)?;
-        rewrite(ws, actor, cleaning)?;
+        rewrite(ws, actor, cleaning, plan)?;
         purged.left.extend(files::write_anew(ws, &runs::load(ws, cleaning.after.id)?)?);
     }
     ws.store().write(Durability::Record, |db| database::hide_secrets(db, &secrets))?;
@@ -144,12 +181,17 @@ pub fn purge(ws: &Workspace, actor: &Actor) -> Result<Purged> {
     Ok(purged)
 }
 
-fn rewrite(ws: &Workspace, actor: &Actor, planned: &Cleaning) -> Result<()> {
+fn rewrite(
+    ws: &Workspace,
+    actor: &Actor,
+    planned: &Cleaning,
+    plan: &dyn Fn(Run) -> Result<Cleaning>,
+) -> Result<()> {
     ws.store().write(Durability::Record, |db| {
         // Meanwhile someone may have undone a removal.
         let run = runs::load_in(ws, db, planned.before.id)?;
         let has_changed = run.events().ne(planned.before.events());
-        let renewed = has_changed.then(|| Cleaning::of(ws, run)).transpose()?;
+        let renewed = has_changed.then(|| plan(run)).transpose()?;
         let cleaning = renewed.as_ref().unwrap_or(planned);
 
         for job in database::forget_quotations(db, cleaning)? {

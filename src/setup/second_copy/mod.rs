@@ -125,6 +125,7 @@ impl Copies {
     pub fn forget(&self, ws: &Workspace, files: &[PathBuf]) -> Result<()> {
         self.catch_up(ws, &mut None)?;
         let purged = ws.store().read(records::rewritten_events)?;
+        let revised = ws.store().read(records::revised_executions)?;
         let own = self.own(ws.project());
         let orphans = self.orphans_of(ws.project());
         let secrets = Secrets::of(ws.project());
@@ -135,6 +136,7 @@ impl Copies {
                 || folder == own
                 || orphans.iter().any(|(orphan, _)| *orphan == folder);
             if is_of_this_project {
+                archive.overwrite(Kind::Execution, &revised)?;
                 let masked = archive.masked_executions(&secrets)?;
                 archive.overwrite(Kind::Execution, &masked)?;
                 archive.remove_evidence(files)?;

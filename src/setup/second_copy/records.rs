@@ -1,16 +1,14 @@
 //! The database's history as self-contained JSON records, and back.
 
-use rusqlite::types::Value as Cell;
-use rusqlite::{Connection, OptionalExtension, Params, params_from_iter};
+use rusqlite::{Connection, OptionalExtension, Params, Row};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::automated::results::{self, About, Execution, TestResult};
+use crate::automated::results::Record;
 use crate::base::blobs::Evidence;
 use crate::base::error::{Code, Error, Result};
 use crate::base::project::secrets::Secrets;
-use crate::base::store::Json;
 use crate::base::store::journal::{self, Event, RunId, Seq};
 
 const REWRITE: &str = "run_rewritten.v1";
@@ -32,19 +30,10 @@ pub struct Head {
     pub at_ms: i64,
 }
 
-/// By the columns' names, so that it can go into a later format's table.
-type Columns = Map<String, Value>;
-
 #[derive(Serialize, Deserialize)]
-struct ExecutionRecord {
-    about: About,
-    tests: Vec<TestResult>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct CoverageRecord {
-    report: Columns,
-    files: Vec<Columns>,
+struct Snapshot {
+    hash: String,
+    body: String,
 }
 
 impl Kind {
@@ -52,13 +41,20 @@ impl Kind {
     pub const ALL: [Self; 5] =
         [Self::Snapshot, Self::Event, Self::Execution, Self::Coverage, Self::Scan];
 
-    pub fn table(self) -> &'static str {
+    fn result(self) -> Option<Record> {
         match self {
-            Self::Snapshot => "snapshots",
-            Self::Event => "events",
-            Self::Execution => "executions",
-            Self::Coverage => "coverage_reports",
-            Self::Scan => "scans",
+            Self::Snapshot | Self::Event => None,
+            Self::Execution => Some(Record::Execution),
+            Self::Coverage => Some(Record::Coverage),
+            Self::Scan => Some(Record::SecurityScan),
+        }
+    }
+
+    pub fn table(self) -> &'static str {
+        match self.result() {
+            Some(record) => record.table(),
+            None if self == Self::Event => "events",
+            None => "snapshots",
         }
     }
 
@@ -108,42 +104,33 @@ impl Kind {
     }
 
     pub fn read(self, db: &Connection, seq: Seq) -> Result<String> {
-        let own_row = || Ok::<_, Error>(rows(db, self.table(), "rowid", seq)?.pop());
-        match self {
-            Self::Snapshot | Self::Scan => encode(&own_row()?),
-            Self::Event => {
-                let found = journal::select::<Value>(db, "WHERE seq = ?", [seq])?.pop();
-                encode(&found.map(|(_, event)| event))
+        match self.result() {
+            Some(record) => encode(&record.read(db, seq)?),
+            None if self == Self::Event => encode(&journal::at::<Value>(db, seq)?),
+            None => {
+                let mut query =
+                    db.prepare_cached("SELECT hash, body FROM snapshots WHERE rowid = ?")?;
+                let read = |row: &Row<'_>| Ok(Snapshot { hash: row.get(0)?, body: row.get(1)? });
+                encode(&query.query_row([seq], read)?)
             }
-            Self::Execution => {
-                let mut query = db.prepare_cached("SELECT about FROM executions WHERE seq = ?")?;
-                let Json(about) = query.query_row([seq], |row| row.get(0))?;
-                encode(&ExecutionRecord { about, tests: results::tests_of(db, seq)? })
-            }
-            Self::Coverage => encode(&CoverageRecord {
-                report: own_row()?.unwrap_or_default(),
-                files: rows(db, "coverage_files", "report", seq)?,
-            }),
         }
     }
 
     /// Events of runs go through the runs' own ledger instead.
-    pub fn insert(self, db: &Connection, record: &str) -> Result<()> {
-        match self {
-            Self::Snapshot | Self::Scan => insert_row(db, self.table(), decode(record)?),
-            Self::Event => journal::append(db, &decode::<Event<Value>>(record)?).map(drop),
-            Self::Execution => {
-                let ExecutionRecord { about, tests } = decode(record)?;
-                results::insert(db, &Execution { about, tests })
+    pub fn insert(self, db: &Connection, json: &str) -> Result<()> {
+        match self.result() {
+            Some(record) => {
+                let result = record.parse(json).map_err(unreadable)?;
+                let rank = record.next_rank(db, result.at_ms())?;
+                result.insert(db, rank)
             }
-            Self::Coverage => {
-                let CoverageRecord { report, files } = decode(record)?;
-                insert_row(db, self.table(), report)?;
-                let report = db.last_insert_rowid();
-                files.into_iter().try_for_each(|mut file| {
-                    file.insert("report".into(), report.into());
-                    insert_row(db, "coverage_files", file)
-                })
+            None if self == Self::Event => {
+                journal::append(db, &decode::<Event<Value>>(json)?).map(drop)
+            }
+            None => {
+                let Snapshot { hash, body } = decode(json)?;
+                db.prepare_cached("INSERT INTO snapshots VALUES (?, ?)")?.execute([hash, body])?;
+                Ok(())
             }
         }
     }
@@ -205,12 +192,18 @@ pub fn rewritten_events(db: &Connection) -> Result<Vec<(String, String)>> {
     Ok(events)
 }
 
+/// The keys and records of the executions that a purge has changed, here or on another machine.
+pub fn revised_executions(db: &Connection) -> Result<Vec<(String, String)>> {
+    let mut query = db.prepare(
+        "SELECT id, seq FROM executions JOIN team_revised ON kind = 'execution' AND item = id",
+    )?;
+    let read = |row: &Row<'_>| Ok((row.get(0)?, Kind::Execution.read(db, row.get(1)?)?));
+    query.query_and_then([], read)?.collect()
+}
+
 /// The record of an execution, without the secrets that are known now.
-pub fn masked_execution(record: &str, secrets: &Secrets) -> Result<String> {
-    let ExecutionRecord { about, tests } = decode(record)?;
-    let Execution { about, mut tests } = Execution { about, tests }.masked(secrets);
-    tests.iter_mut().for_each(|test| test.hide_secrets_in_names(secrets));
-    encode(&ExecutionRecord { about, tests })
+pub fn masked_execution(json: &str, secrets: &Secrets) -> Result<String> {
+    encode(&Record::Execution.parse(json).map_err(unreadable)?.masked(secrets)?)
 }
 
 /// The files that an event of any kind names.
@@ -234,44 +227,10 @@ fn encode(record: &impl Serialize) -> Result<String> {
 }
 
 pub fn decode<T: DeserializeOwned>(record: &str) -> Result<T> {
-    serde_json::from_str(record).map_err(|cause| {
-        let message = format!("a record in the second copy is unreadable ({cause})");
-        Code::ReconstructionFailed.error(format!("{message}; upgrade testdeck"))
-    })
+    serde_json::from_str(record).map_err(unreadable)
 }
 
-/// Without `seq`, which means nothing in another database.
-fn rows(db: &Connection, table: &str, column: &str, value: Seq) -> Result<Vec<Columns>> {
-    let mut query = db.prepare_cached(&format!("SELECT * FROM {table} WHERE {column} = ?"))?;
-    let names: Vec<String> = query.column_names().map(String::from).collect();
-    let rows = query.query_map([value], |row| {
-        let mut columns = Columns::new();
-        for (index, name) in names.iter().enumerate().filter(|(_, name)| *name != "seq") {
-            let value = match row.get(index)? {
-                Cell::Integer(number) => number.into(),
-                Cell::Real(number) => number.into(),
-                Cell::Text(text) => text.into(),
-                // None of these tables has a column of bytes.
-                Cell::Null | Cell::Blob(_) => Value::Null,
-            };
-            columns.insert(name.clone(), value);
-        }
-        Ok(columns)
-    })?;
-    Ok(rows.collect::<rusqlite::Result<_>>()?)
-}
-
-fn insert_row(db: &Connection, table: &str, columns: Columns) -> Result<()> {
-    let names = columns.keys().map(|name| format!("\"{}\"", name.replace('"', "")));
-    let names = Vec::from_iter(names).join(", ");
-    let places = vec!["?"; columns.len()].join(", ");
-    let cells = columns.into_values().map(|value| match value {
-        Value::String(text) => Cell::Text(text),
-        other if let Some(number) = other.as_i64() => Cell::Integer(number),
-        other => other.as_f64().map_or(Cell::Null, Cell::Real),
-    });
-    let mut insert =
-        db.prepare_cached(&format!("INSERT INTO {table} ({names}) VALUES ({places})"))?;
-    insert.execute(params_from_iter(cells))?;
-    Ok(())
+fn unreadable(cause: serde_json::Error) -> Error {
+    let message = format!("a record in the second copy is unreadable ({cause})");
+    Code::ReconstructionFailed.error(format!("{message}; upgrade testdeck"))
 }

@@ -15,6 +15,7 @@ use crate::base::project::{Project, files};
 use crate::base::store::Durability;
 use crate::base::workspace::Workspace;
 use crate::manual::runs::{self, RunEvent, RunId};
+use crate::team;
 
 #[derive(Debug, Default, PartialEq, Serialize)]
 pub struct Restored {
@@ -56,6 +57,10 @@ pub(super) fn from_archive(ws: &Workspace, archive: &mut Archive) -> Result<Rest
         let mut restored = Restored { evidence_files, ..restore_events(db, archive)? };
         for kind in [Kind::Execution, Kind::Coverage, Kind::Scan] {
             restored.results += restore_results(db, archive, kind)?;
+        }
+        // Results have new rows now, and the copy may have lacked some of the teammates'.
+        if restored.results > 0 {
+            team::compare_again(db)?;
         }
         Ok(restored)
     })

@@ -47,7 +47,7 @@ impl App {
         let cx = &mut self.cx;
         cx.drafts.clear(question.map_or(Subject::Message, Subject::Answer));
         cx.board.questions.retain(|open| Some(open.id) != question);
-        if cx.board.agents.is_empty() {
+        if !cx.board.has_company() {
             cx.inform("Kept for the agent: none is connected now.");
         } else if cx.screen != ScreenId::Run {
             cx.inform("Sent.");

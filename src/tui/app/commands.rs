@@ -44,6 +44,7 @@ impl App {
             }
             Action::Answer => self.write_to_agent(self.cx.board.questions.first().cloned()),
             Action::Message => self.write_to_agent(None),
+            Action::Team => self.overlay = Some(Overlay::Team { top: 0 }),
             Action::Docs | Action::SearchDocs => self.ask_docs(),
             Action::Memory | Action::Forget => self.ask_memory(),
             Action::RunOptions => self.ask_run_options(),
@@ -77,6 +78,7 @@ impl App {
         let top = match &mut self.overlay {
             Some(Overlay::Pager(pager)) => &mut pager.top,
             Some(Overlay::Gallery(gallery)) => &mut gallery.top,
+            Some(Overlay::Team { top }) => top,
             None => return self.go(Move::Text(by)),
         };
         *top = self.cx.geometry.scrolled(*top, by);
@@ -100,7 +102,7 @@ impl App {
             Action::First => self.scroll(isize::MIN),
             Action::Last => self.scroll(isize::MAX),
             Action::Open => self.open_pagers_file(),
-            Action::Quit | Action::Help => self.overlay = None,
+            Action::Quit | Action::Help | Action::Team => self.overlay = None,
 
             _ if self.pager_awaits(action) => self.confirm_pager(action),
             Action::SearchDocs

@@ -26,6 +26,7 @@ impl App {
             Message::Synced(news) => self.end_sync(news),
             Message::LinkedTests(references, loaded) => self.take_linked_tests(references, loaded),
             Message::DraftsSaved(edits, saved) => self.end_saving_drafts(edits, saved),
+            Message::ReadyToPurge => self.begin_purge(),
             Message::Purged(purged, drafts) => self.tell_of_purge(&purged, drafts),
             Message::Sent(question) => self.tell_of_sending(question),
             Message::DocsFound { query, hits } => self.offer_passages(&query, hits),

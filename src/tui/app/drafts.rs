@@ -32,9 +32,14 @@ impl App {
         }
         // An undone note is also a draft, which must be in the store to be purged.
         self.save_drafts();
-        let me = self.cx.me.clone();
         self.cx.inform("Purging…");
-        self.cx.hold_for(move |ws| {
+        self.cx.hold_for(|_| Ok(Message::ReadyToPurge));
+    }
+
+    /// The writes before the key have been made by now.
+    pub(super) fn begin_purge(&mut self) {
+        let me = self.cx.me.clone();
+        self.cx.spawn(self.cx.unless_shared(Lane::Holding), move |ws| {
             let purged = purge::purge(ws, &me)?;
             Ok(Message::Purged(purged, console_state::drafts(ws, ws.project().user_name())?))
         });

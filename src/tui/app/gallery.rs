@@ -64,7 +64,7 @@ impl App {
             return;
         };
         let side = if self.cx.graphics.is_some() { SIDE_IN_GRAPHICS } else { SIDE_IN_BLOCKS };
-        self.cx.spawn(Lane::Reading, move |ws| {
+        self.cx.spawn(self.cx.unless_shared(Lane::Reading), move |ws| {
             Ok(Message::EvidencePreview(
                 evidence.hash,
                 evidence::preview_within(ws.project(), &evidence, side),
@@ -96,7 +96,7 @@ impl App {
 
     pub(super) fn open_shown_evidence(&mut self) {
         if let Some((_, shown)) = self.shown_evidence() {
-            self.cx.open_outside(evidence::path(self.cx.ws.project(), &shown.evidence));
+            self.cx.open_evidence(&shown.evidence);
         }
     }
 }

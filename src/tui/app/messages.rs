@@ -9,9 +9,10 @@ use crate::manual::docs;
 use crate::manual::evidence::Preview;
 use crate::manual::pairing::{Board, Console, Question};
 use crate::manual::runs::history::RunSummary;
-use crate::manual::runs::{EntryId, EventId, Run, RunId};
+use crate::manual::runs::{EntryId, EventId, Run};
 use crate::services::knowledge::inventory::Item;
 use crate::setup::purge::Purged;
+use crate::team;
 use crate::tui::action::Action;
 use crate::tui::screens::run::Opened;
 
@@ -22,6 +23,7 @@ pub enum Message {
     Synced(Result<News>),
     LinkedTests(Vec<String>, Result<Loaded>),
     DraftsSaved(Vec<DraftEdit>, Result<()>),
+    ReadyToPurge,
     Purged(Purged, console_state::Drafts),
     /// A message has gone to the agent, perhaps as the answer to this question.
     Sent(Option<EventId>),
@@ -43,7 +45,7 @@ pub enum Message {
 pub struct Joined {
     pub seat: Console,
     pub drafts: console_state::Drafts,
-    pub newest_run: Option<RunId>,
+    pub newest_run: Option<RunSummary>,
 }
 
 pub struct News {
@@ -51,6 +53,7 @@ pub struct News {
     /// The case that the tester was on when the board was read.
     pub entry: Option<EntryId>,
     pub board: Board,
+    pub team: Option<team::Overview>,
     pub newest_run: Option<RunSummary>,
 }
 

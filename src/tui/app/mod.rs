@@ -47,6 +47,7 @@ const PRESENCE_CHECK: Duration = Duration::from_secs(2);
 enum Overlay {
     Pager(Pager),
     Gallery(Gallery),
+    Team { top: usize },
 }
 
 pub struct App {

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
+
 use super::messages::{Joined, News};
 use super::{App, Message};
 use crate::base::error::Result;
@@ -9,7 +11,8 @@ use crate::manual::console_state::{self, Place};
 use crate::manual::pairing::{Console, Focus};
 
 use crate::base::workspace::Workspace;
-use crate::manual::runs::{self, EntryId, RunId, access};
+use crate::manual::runs::{self, RunId};
+use crate::team::{self, Connection};
 use crate::tui::context::{FieldKind, ScreenId};
 use crate::tui::screens::run::Opened;
 use crate::tui::worker::Lane;
@@ -22,7 +25,8 @@ pub struct Sync {
     focus: Focus,
     /// The place that the store has, without its time.
     place: Option<(RunId, Place)>,
-    newest_run: Option<RunId>,
+    /// When the newest run that the tester knows of was started.
+    newest_start: Option<Timestamp>,
 }
 
 impl Sync {
@@ -35,26 +39,31 @@ impl Sync {
 /// One exchange with the store.
 struct Exchange {
     seat: Option<Arc<Console>>,
-    run: Option<RunId>,
-    entry: Option<EntryId>,
-    focus: Option<Focus>,
+    focus: Focus,
+    has_new_focus: bool,
     place: Option<(RunId, Place)>,
 }
 
 impl Exchange {
     fn make(self, ws: &Workspace) -> Result<News> {
-        let Self { seat, run, entry, focus, place } = self;
+        let Self { seat, focus, has_new_focus, place } = self;
         if let Some((run, place)) = place {
             console_state::save_place(ws, ws.project().user_name(), run, place)?;
         }
-        if let Some((seat, focus)) = seat.as_ref().zip(focus) {
-            seat.focus(&focus)?;
+        match &seat {
+            Some(seat) if has_new_focus => seat.focus(&focus)?,
+            Some(seat) => seat.keep_next(&focus)?,
+            None => {}
         }
+        let Focus { run, entry, .. } = focus;
+        // It is read before the board, which is then no older than the state that it tells of.
+        let team = team::Overview::of(ws)?;
         Ok(News {
             run: run.map(|id| runs::load(ws, id)).transpose()?,
             entry,
             board: seat.map(|seat| seat.board(run)).transpose()?.unwrap_or_default(),
-            newest_run: access::newest(ws, 1)?.pop(),
+            team,
+            newest_run: team::newest_run(ws)?,
         })
     }
 }
@@ -63,7 +72,7 @@ impl App {
     pub(super) fn join_and_resume(&mut self) {
         let me = self.cx.me.clone();
         self.cx.hold_for(move |ws| {
-            let newest_run = access::newest(ws, 1)?.pop().map(|run| run.id);
+            let newest_run = team::newest_run(ws)?;
             let seat = Console::join(ws, &me)?;
             let drafts = console_state::drafts(ws, ws.project().user_name())?;
             Ok(Message::Joined(Joined { seat, drafts, newest_run }))
@@ -79,7 +88,7 @@ impl App {
     pub(super) fn take_seat(&mut self, joined: Joined) {
         self.cx.seat = Some(Arc::new(joined.seat));
         self.cx.drafts.texts = joined.drafts;
-        self.sync.newest_run = joined.newest_run;
+        self.sync.newest_start = joined.newest_run.map(|run| run.started_at);
     }
 
     pub(super) fn resume(&mut self, opened: Result<Option<Opened>>) {
@@ -109,9 +118,8 @@ impl App {
 
         Exchange {
             seat: self.cx.seat.clone(),
-            run: focus.run,
-            entry: focus.entry,
-            focus: has_new_focus.then_some(focus),
+            focus,
+            has_new_focus,
             place: place.filter(|_| has_moved),
         }
     }
@@ -122,7 +130,7 @@ impl App {
             return;
         }
         let exchange = self.exchange();
-        let has_writes = exchange.focus.is_some() || exchange.place.is_some();
+        let has_writes = exchange.has_new_focus || exchange.place.is_some();
         // Busy agents must not keep the console from closing.
         let wants_news = self.sync.is_wanted && self.cx.effect.is_none();
         if has_writes || wants_news {
@@ -136,7 +144,7 @@ impl App {
         self.sync.is_under_way = false;
         let cx = &mut self.cx;
         let screen = &mut self.screens.run;
-        let News { run, entry, board, newest_run } = match news {
+        let News { run, entry, board, team, newest_run } = match news {
             Ok(news) => news,
             Err(error) => return cx.refuse(&error),
         };
@@ -145,12 +153,20 @@ impl App {
             return;
         }
 
-        cx.needs_draw |= board != cx.board;
+        let is_connecting = |team: &Option<team::Overview>| {
+            team.as_ref().is_none_or(|team| team.standing.connection == Connection::Connecting)
+        };
+        let has_met_team = is_connecting(&cx.team) && !is_connecting(&team);
+        cx.needs_draw |= board != cx.board || team != cx.team;
         cx.board = board;
+        cx.team = team;
         screen.take_news(cx, run, entry);
-        if let Some(newest) = newest_run
-            && self.sync.newest_run.replace(newest.id) != Some(newest.id)
+        if has_met_team {
+            screen.make_way(cx);
+        }
+        if let Some(newest) = newest_run.filter(|run| Some(run.started_at) > self.sync.newest_start)
         {
+            self.sync.newest_start = Some(newest.started_at);
             screen.announce(cx, &newest);
         }
         screen.track_agent(cx);

@@ -8,7 +8,7 @@ mod reload;
 mod request;
 
 use std::collections::VecDeque;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -31,9 +31,11 @@ use crate::base::actor::Actor;
 use crate::base::error::{Code, Error, Result};
 use crate::base::workspace::Workspace;
 use crate::base::{log, platform};
+use crate::manual::evidence;
 pub use crate::manual::pairing::Screen as ScreenId;
 use crate::manual::pairing::{Board, Console};
-use crate::manual::runs::StartOptions;
+use crate::manual::runs::{Evidence, StartOptions};
+use crate::team;
 
 /// Keys typed sooner than this were typed before the refusal was read.
 const READING_TIME: Duration = Duration::from_secs(4);
@@ -101,6 +103,8 @@ pub struct Context {
     /// This console's place among those who work on the project.
     pub seat: Option<Arc<Console>>,
     pub board: Board,
+    /// There is one if the project is shared.
+    pub team: Option<team::Overview>,
     pub run_options: StartOptions,
     pub automated: AutomatedResults,
 
@@ -132,6 +136,7 @@ impl Context {
             drafts: Drafts::default(),
             seat: None,
             board: Board::default(),
+            team: None,
             run_options: StartOptions::default(),
             automated: AutomatedResults::default(),
             outbox: VecDeque::new(),
@@ -163,6 +168,16 @@ impl Context {
         work: impl FnOnce(&Workspace) -> Result<M> + Send + 'static,
     ) {
         self.spawn(Lane::Holding, work);
+    }
+
+    /// The lane for work that may wait for the team's server. There it gets a thread of its own, so
+    /// that nothing waits behind it.
+    pub fn unless_shared(&self, usual: Lane) -> Lane {
+        match usual {
+            _ if self.team.is_none() => usual,
+            Lane::Reading => Lane::Browsing,
+            _ => Lane::Producing,
+        }
     }
 
     /// Delivers the result even if it is an error, and draws nothing by itself.
@@ -232,14 +247,24 @@ impl Context {
         self.ask(field.example(example).typed(query));
     }
 
+    /// A teammate's file is fetched first.
+    pub fn open_evidence(&mut self, file: &Evidence) {
+        let project = self.ws.project();
+        self.inform(format!("Opening {}", project.relative(&evidence::path(project, file))));
+        let file = file.clone();
+        self.spawn(Lane::Browsing, move |ws| open(&evidence::local_path(ws.project(), &file)?));
+    }
+
     /// Hands a file to the desktop's viewer.
     pub fn open_outside(&mut self, file: PathBuf) {
         self.inform(format!("Opening {}", self.ws.project().relative(&file)));
-        self.spawn(Lane::Browsing, move |_| {
-            if !file.exists() {
-                return Err(Code::FileNotFound.error(format!("{} is missing", file.display())));
-            }
-            platform::open_outside(file.as_os_str())
-        });
+        self.spawn(Lane::Browsing, move |_| open(&file));
     }
+}
+
+fn open(file: &Path) -> Result<()> {
+    if !file.exists() {
+        return Err(Code::FileNotFound.error(format!("{} is missing", file.display())));
+    }
+    platform::open_outside(file.as_os_str())
 }

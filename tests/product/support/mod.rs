@@ -1,4 +1,5 @@
 pub mod console;
 pub mod mcp;
+pub mod postgres;
 pub mod project;
 pub mod server;

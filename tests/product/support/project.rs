@@ -9,11 +9,11 @@ use serde_json::Value;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_testdeck");
 pub const USER: &str = "tester";
-/// Blanked, so that no test reaches a real tracker.
-const TRACKER_VARIABLES: &str = "ADO_ORGANIZATION_URL ADO_PROJECT_NAME ADO_PAT AZURE_CLIENT_ID \
+/// Blanked, so that no test reaches a real tracker or team.
+const SERVICE_VARIABLES: &str = "ADO_ORGANIZATION_URL ADO_PROJECT_NAME ADO_PAT AZURE_CLIENT_ID \
     AZURE_CLIENT_SECRET AZURE_TENANT_ID AZURE_AUTHORITY_HOST JIRA_BASE_URL JIRA_EMAIL \
     JIRA_API_TOKEN JIRA_CLOUD_ID JIRA_CLIENT_ID JIRA_CLIENT_SECRET JIRA_PROJECT_KEY \
-    GITHUB_API_URL GITHUB_REPOSITORY GITHUB_TOKEN TESTDECK_WEBHOOK_SECRET";
+    GITHUB_API_URL GITHUB_REPOSITORY GITHUB_TOKEN TESTDECK_WEBHOOK_SECRET TESTDECK_TEAM_URL";
 
 #[derive(Clone)]
 pub struct Project {
@@ -21,6 +21,7 @@ pub struct Project {
     root: PathBuf,
     /// The folders of the Windows binary's PATH. Without them, the binary is this system's.
     windows_path: Option<String>,
+    variables: Vec<(&'static str, String)>,
 }
 
 #[derive(Debug)]
@@ -36,13 +37,20 @@ impl Project {
         #[expect(clippy::disallowed_methods, reason = "these tests run on Unix")]
         let root = home.path().canonicalize().unwrap().join("project");
         fs::create_dir(&root).unwrap();
-        Self { home: Arc::new(home), root, windows_path: None }
+        Self { home: Arc::new(home), root, windows_path: None, variables: Vec::new() }
     }
 
     /// The same project, as testdeck.exe has it under Wine with these folders on its PATH.
     pub fn on_windows(&self, path: &[PathBuf]) -> Self {
         let path = Vec::from_iter(path.iter().map(|folder| in_wine(folder))).join(";");
         Self { windows_path: Some(path), ..self.clone() }
+    }
+
+    /// The same project, with one more variable for its processes.
+    pub fn with(&self, variable: &'static str, value: &str) -> Self {
+        let mut project = self.clone();
+        project.variables.push((variable, value.into()));
+        project
     }
 
     /// The words that start testdeck.
@@ -90,6 +98,15 @@ impl Project {
         fs::read_to_string(self.root.join(path)).unwrap()
     }
 
+    /// The files below the project and in its user's folders that have these words.
+    pub fn stored_files_with(&self, words: &str) -> Vec<PathBuf> {
+        let mut walk = ignore::WalkBuilder::new(self.root.parent().unwrap());
+        let paths = walk.standard_filters(false).build().map(|entry| entry.unwrap().into_path());
+        let stored = paths.filter(|path| path.is_file() && path.parent() != Some(&self.root));
+        let holds = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).contains(words);
+        stored.filter(|path| fs::read(path).is_ok_and(holds)).collect()
+    }
+
     /// What every process in this project is started with.
     pub fn environment(&self) -> Vec<(&'static str, String)> {
         let home = self.home.path().display().to_string();
@@ -104,7 +121,8 @@ impl Project {
             ("TESTDECK_LOG", String::new()),
             ("TZ", "UTC".into()),
         ];
-        TRACKER_VARIABLES.split(' ').map(|name| (name, String::new())).chain(own).collect()
+        let blanks = SERVICE_VARIABLES.split(' ').map(|name| (name, String::new()));
+        blanks.chain(own).chain(self.variables.clone()).collect()
     }
 
     /// `line` is split into arguments as a shell would split it.

@@ -7,7 +7,6 @@ use rusqlite::Connection;
 
 use crate::analysis::quality::first_few;
 use crate::base::error::Result;
-use crate::base::store::journal;
 use crate::base::workspace::Workspace;
 use crate::manual::cases::{self, CaseKey};
 use crate::manual::runs::history::RunSummary;
@@ -102,33 +101,25 @@ impl Standing {
     }
 
     /// The newest failure stands until a pass has answered it. A skip says nothing against either.
-    fn decide(&mut self, db: &Connection) -> Result<()> {
-        self.counted.sort_by_key(|counted| counted.verdict.ordered_at);
+    fn decide(&mut self) {
+        self.counted.sort_by_key(|counted| (counted.verdict.ordered_at, counted.verdict.event));
         let with = |outcome| self.counted.iter().rposition(|counted| counted.outcome == outcome);
-        self.newest = with(Outcome::Passed).or(with(Outcome::Skipped));
-
-        for (index, failure) in self.counted.iter().enumerate() {
-            if failure.outcome.is_failure() && !self.is_answered(db, &failure.verdict)? {
-                self.newest = Some(index);
-            }
-        }
-        Ok(())
+        let is_open_failure =
+            |counted: &Counted| counted.outcome.is_failure() && !self.is_answered(&counted.verdict);
+        let failure = self.counted.iter().rposition(is_open_failure);
+        self.newest = failure.or(with(Outcome::Passed)).or(with(Outcome::Skipped));
     }
 
-    fn is_answered(&self, db: &Connection, failure: &Verdict) -> Result<bool> {
-        for Counted { verdict: pass, outcome } in &self.counted {
-            let is_newer_pass = *outcome == Outcome::Passed && pass.ordered_at > failure.ordered_at;
-            if !is_newer_pass || (pass.is_unconfirmed() && failure.is_a_persons()) {
-                continue;
-            }
+    fn is_answered(&self, failure: &Verdict) -> bool {
+        self.counted.iter().any(|Counted { verdict: pass, outcome }| {
             // Two machines' clocks prove no order, so the pass must have known of the failure.
-            if pass.follows >= Some(failure.ordered_at)
-                || journal::seq_of(db, pass.event)? > journal::seq_of(db, failure.event)?
-            {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+            // A verdict in format 1 does not say what it knew.
+            let knew_of_it = pass.follows.is_none_or(|known| known >= failure.ordered_at);
+            *outcome == Outcome::Passed
+                && pass.ordered_at > failure.ordered_at
+                && !(pass.is_unconfirmed() && failure.is_a_persons())
+                && knew_of_it
+        })
     }
 
     fn has_disputed_pass(&self) -> bool {
@@ -176,7 +167,7 @@ impl Standings {
             let run = runs::load(ws, summary.id)?;
             ws.store().read(|db| standings.add(db, &run, code_since))?;
         }
-        ws.store().read(|db| standings.0.values_mut().try_for_each(|case| case.decide(db)))?;
+        standings.0.values_mut().for_each(Standing::decide);
         Ok(standings)
     }
 

@@ -15,7 +15,7 @@ pub use self::places::go_module;
 pub use self::recorded::{Recorded, is_edited_since, lost_reports, recent, recorded};
 use super::files::parse_file;
 use super::model::percent;
-use super::{ExecutionId, Origin};
+use super::{ExecutionId, Origin, Record};
 use crate::base::error::Result;
 use crate::base::project::Project;
 use crate::base::store::{Durability, Json, journal};
@@ -158,8 +158,10 @@ impl Coverage {
         let totals = self.totals();
         let now = journal::now().as_millisecond();
         ws.store().write(Durability::Record, |db| {
-            db.prepare_cached("INSERT INTO coverage_reports VALUES (NULL, ?, ?, ?, ?, ?, ?)")?
+            let report = Record::Coverage.next_rank(db, now)?;
+            db.prepare_cached("INSERT INTO coverage_reports VALUES (?, ?, ?, ?, ?, ?, ?)")?
                 .execute(params![
+                    report,
                     of,
                     now,
                     origin.build,
@@ -167,7 +169,6 @@ impl Coverage {
                     origin.changes,
                     Json(totals)
                 ])?;
-            let report = db.last_insert_rowid();
             let mut insert = db.prepare_cached("INSERT INTO coverage_files VALUES (?, ?, ?)")?;
             for (path, file) in &self.files {
                 insert.execute(params![report, path, Json(file)])?;

@@ -90,5 +90,6 @@ pub fn recent(ws: &Workspace, limit: u32) -> Result<Vec<(Timestamp, Option<Strin
 /// Whether a report of that time may be about other lines than the file has now.
 pub fn is_edited_since(project: &crate::base::project::Project, file: &str, at: Timestamp) -> bool {
     let saved = project.root().join(file).metadata().and_then(|file| file.modified());
-    saved.ok().and_then(|time| Timestamp::try_from(time).ok()).is_some_and(|saved| saved > at)
+    let saved = saved.ok().and_then(|time| Timestamp::try_from(time).ok());
+    saved.is_some_and(|saved| journal::on_shared_clock(saved) > at)
 }

@@ -235,6 +235,36 @@ fn diverged_journals_merge_to_the_same_run_in_any_order() {
     }
 }
 
+#[test]
+fn taking_late_events_one_helping_at_a_time_equals_folding_them_all() {
+    for seed in 0..10 * SEEDS {
+        let mut rng = Rng::with_seed(seed);
+        let mut here = random_bench(&mut rng);
+        let shared_moves = rng.usize(..15);
+        play(seed, &mut rng, &mut here, shared_moves, &mut |_| {});
+        let mut there = here.copy(1);
+        let shared = here.run.events().len();
+        for bench in [&mut here, &mut there] {
+            let moves = rng.usize(1..6);
+            play(seed, &mut rng, bench, moves, &mut |_| {});
+        }
+
+        let mut run = here.run;
+        let late = Vec::from_iter(there.run.events().skip(shared).cloned());
+        for helping in late.chunks(rng.usize(1..3)) {
+            let before = run.clone();
+            let changed;
+            (run, changed) = run.with(helping.to_vec()).unwrap();
+            assert!(run == refolded(&run, &mut rng), "seed {seed}");
+            let mut others = run.ids().filter(|id| !changed.contains(id));
+            assert!(
+                others.all(|id| run.state(id).last_verdict() == before.state(id).last_verdict()),
+                "seed {seed}"
+            );
+        }
+    }
+}
+
 /// Once a person has decided a case, no agent's word counts in it, and no dispute is a pass.
 fn assert_people_decide(state: &EntryState, seed: u64) {
     let is_a_persons = |attempt: &&Attempt| attempt.standing().any(Verdict::is_a_persons);

@@ -23,6 +23,7 @@ fn for_overlay(overlay: &Overlay) -> Hints {
         Overlay::Gallery(_) => Hints::plain(&[Down, Up, Open, RemoveEvidence, PageDown, Back])
             .call(Down, "next")
             .call(Up, "previous"),
+        Overlay::Team { .. } => Hints::plain(&[Down, Up, Back]),
         Overlay::Pager(pager) => {
             let mut actions = vec![Down, Up];
             actions.extend(pager.file.is_some().then_some(Open));

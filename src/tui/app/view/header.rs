@@ -4,6 +4,7 @@ use ratatui::layout::Rect;
 use ratatui::style::Modifier;
 use unicode_width::UnicodeWidthStr;
 
+use super::team;
 use crate::manual::pairing::{AgentPresence, Question};
 use crate::tui::action::Action;
 use crate::tui::app::App;
@@ -12,7 +13,7 @@ use crate::tui::routing::TABS;
 use crate::tui::theme::Role;
 use crate::tui::widgets::canvas::Canvas;
 use crate::tui::widgets::lines::{self, Spans};
-use crate::tui::widgets::{SIDE_BY_SIDE, marks};
+use crate::tui::widgets::{SIDE_BY_SIDE, WIDE, marks};
 
 /// The width from which the name fits beside the tabs and their counts.
 const NAME_AND_TABS: u16 = 68;
@@ -21,8 +22,11 @@ const SHORTEST_LAST_ACTION: usize = 8;
 
 pub fn draw_tabs(canvas: &mut Canvas<'_>, area: Rect, app: &App) {
     let cx = canvas.cx;
-    let has_name =
-        area.width >= SIDE_BY_SIDE || (cx.board.agents.is_empty() && area.width >= NAME_AND_TABS);
+    let has_name = match cx.team {
+        Some(_) => area.width >= WIDE,
+        None if cx.board.agents.is_empty() => area.width >= NAME_AND_TABS,
+        None => area.width >= SIDE_BY_SIDE,
+    };
     let mut left = vec![canvas.span(if has_name { " testdeck  " } else { "" }, Role::Strong)];
     for tab in TABS {
         let key = cx.keys.keys(tab.action).first().map(|key| format!("{key} ")).unwrap_or_default();
@@ -46,8 +50,17 @@ pub fn draw_tabs(canvas: &mut Canvas<'_>, area: Rect, app: &App) {
     canvas.print(area, &[lines::spread(left, right, room)]);
 }
 
-/// Beside the tabs stands a long wait, else a question that is out of sight, else the agents.
+/// Trouble with the team's server always shows, after whatever else there is room for.
 fn status(app: &App, room: usize) -> Spans {
+    let Some(trouble) = team::trouble(&app.cx, room) else { return company(app, room) };
+    let mut spans = company(app, room.saturating_sub(lines::width(&trouble) + 2));
+    spans.extend((lines::width(&spans) > 0).then(|| app.cx.theme.span("  ", Role::Muted)));
+    spans.extend(trouble);
+    spans
+}
+
+/// Shows a long wait, else a question that is out of sight, else who is here.
+fn company(app: &App, room: usize) -> Spans {
     let cx = &app.cx;
     if app.is_delayed {
         return lines::clip(vec![cx.theme.span("saving…", Role::Strong)], room);
@@ -56,7 +69,12 @@ fn status(app: &App, room: usize) -> Spans {
         cx.screen != ScreenId::Run || app.editor.is_some() || app.overlay.is_some();
     match cx.board.questions.first() {
         Some(question) if is_out_of_sight => open_question(app, question, room),
-        _ => agents(cx, room),
+        _ => {
+            let share = if cx.board.agents.is_empty() { room } else { room / 2 };
+            let mut spans = team::teammates(cx, share);
+            spans.extend(agents(cx, room - lines::width(&spans)));
+            spans
+        }
     }
 }
 

@@ -4,6 +4,7 @@ mod editor;
 mod footer;
 mod header;
 mod overlay;
+mod team;
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};

@@ -1,4 +1,4 @@
-//! What covers a screen: a long text, or evidence.
+//! What covers a screen: a long text, evidence, or the team.
 
 use image::RgbImage;
 use image::imageops::{self, FilterType};
@@ -22,6 +22,7 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, overlay: &Overlay, session: Opt
         (Overlay::Pager(pager), _) => draw_pager(canvas, area, pager),
         (Overlay::Gallery(gallery), Some(session)) => draw_gallery(canvas, area, gallery, session),
         (Overlay::Gallery(_), None) => {}
+        (Overlay::Team { top }, _) => super::team::draw_pane(canvas, area, session, *top),
     }
 }
 

@@ -5,7 +5,6 @@ use super::state::Healing;
 use crate::base::error::Result;
 use crate::base::text;
 use crate::healing::{self, State, Subject, Suggestion, SuggestionId, Verification, review};
-use crate::manual::evidence;
 use crate::tui::action::Action;
 use crate::tui::context::{Context, Field, Offer, Pick, Request};
 use crate::tui::worker::Lane;
@@ -202,7 +201,7 @@ impl Healing {
 
     pub(super) fn open_image(&self, cx: &mut Context) {
         match self.current().and_then(|one| one.subject.images().pop()) {
-            Some(image) => cx.open_outside(evidence::path(cx.ws.project(), image)),
+            Some(image) => cx.open_evidence(image),
             None => cx.inform("This suggestion has no screenshot."),
         }
     }

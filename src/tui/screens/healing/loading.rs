@@ -47,12 +47,13 @@ impl Healing {
 
     pub(super) fn load_preview(&mut self, cx: &mut Context) {
         // A held key passes many rows; only the one that it stops on needs loading.
-        if cx.screen != ScreenId::Healing || cx.workers.is_busy(Lane::Reading) {
+        let lane = cx.unless_shared(Lane::Reading);
+        if cx.screen != ScreenId::Healing || cx.workers.is_busy(lane) {
             return;
         }
         let wanted = self.current().filter(|&current| self.previewed.as_ref() != Some(current));
         let Some(suggestion) = wanted.cloned() else { return };
         self.previewed = Some(suggestion.clone());
-        cx.spawn(Lane::Reading, move |ws| Ok(Message::Preview(Preview::load(ws, &suggestion))));
+        cx.spawn(lane, move |ws| Ok(Message::Preview(Preview::load(ws, &suggestion))));
     }
 }

@@ -1,10 +1,10 @@
 //! The runs, and what became of the one under the cursor.
 
-use jiff::Timestamp;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 
 use super::runs::RunList;
+use crate::base::store::journal;
 use crate::base::text;
 use crate::manual::runs::agents_record::Record;
 use crate::manual::runs::{Run, RunStatus, Status};
@@ -89,9 +89,8 @@ fn write_run(cx: &Context, lines: &mut Lines<'_>, run: &Run) {
     let plan = &run.plan;
     let totals = run.totals;
     let began = format::time(&cx.zone, run.started_at, "%Y-%m-%d %H:%M");
-    let took = run
-        .ended_at
-        .map(|_| format!(" after {}", text::duration(run.active_time(Timestamp::now()))));
+    let took =
+        run.ended_at.map(|_| format!(" after {}", text::duration(run.active_time(journal::now()))));
     let state = format!("{}{}", run.status.name(), took.unwrap_or_default());
     lines.field("Started", &format!("{began} by {} · {state}", run.started_by), Role::Text);
     if let Some(charter) = &plan.charter {

@@ -5,6 +5,7 @@ use crate::analysis::quality::gate::{Gate, Status};
 use crate::analysis::quality::waivers;
 use crate::base::metric::Metric;
 use crate::tui::context::{Context, Field, Offer, Pick};
+use crate::tui::worker::Lane;
 
 pub fn ask_rule(cx: &mut Context, gate: Option<&Gate>) {
     let is_open = |gate: &&Gate| gate.checks.iter().any(|judged| judged.status != Status::Passed);
@@ -41,10 +42,14 @@ pub fn choose_rule(cx: &mut Context, gate: Box<Gate>, name: &str) {
         return cx.ask(field.example("kept with your name"));
     }
     let me = cx.me.clone();
-    cx.hold_for(move |ws| waivers::withdraw(ws, &me, gate.build, rule).map(Message::GateChanged));
+    cx.spawn(cx.unless_shared(Lane::Holding), move |ws| {
+        waivers::withdraw(ws, &me, gate.build, rule).map(Message::GateChanged)
+    });
 }
 
 pub fn waive(cx: &mut Context, gate: Box<Gate>, rule: Metric, reason: String) {
     let me = cx.me.clone();
-    cx.hold_for(move |ws| waivers::waive(ws, &me, &gate, rule, &reason).map(Message::GateChanged));
+    cx.spawn(cx.unless_shared(Lane::Holding), move |ws| {
+        waivers::waive(ws, &me, &gate, rule, &reason).map(Message::GateChanged)
+    });
 }

@@ -34,6 +34,7 @@ impl RunScreen {
         let assigned =
             runs.flat_map(|run| run.ids().filter_map(|id| run.state(id).assignee.as_deref()));
         let agents = cx.board.agents.iter().map(|agent| agent.name.as_str());
+        let agents = agents.chain(cx.board.teammates.iter().map(|one| one.actor.name.as_str()));
         let others: BTreeSet<_> =
             assigned.chain(agents).filter(|name| *name != cx.me.name).collect();
 

@@ -26,10 +26,20 @@ pub fn restore_text(cx: &mut Context, run: RunId, change: &Change) {
 }
 
 /// Reports are written on finalizing and after each later change, so they are never out of date.
-fn write_reports(cx: &mut Context, run: Run, promise: Option<Batch>) {
+fn renew_reports(cx: &mut Context, run: Run, promise: Option<Batch>) {
+    if cx.team.is_none() {
+        return write_reports(cx, run.id, promise);
+    }
+    cx.spawn(Lane::Producing, move |ws| {
+        reports::fetch_evidence(ws.project(), &run);
+        Ok(Message::EvidenceFetched(run.id, promise))
+    });
+}
+
+pub fn write_reports(cx: &mut Context, run: RunId, promise: Option<Batch>) {
     // They are written in order, so that an older state never overwrites a newer.
     cx.spawn(Lane::Ordered, move |ws| {
-        let files = reports::write_all(ws, &run)?;
+        let files = reports::write_all(ws, &runs::load(ws, run)?)?;
         drop(promise);
         Ok(Message::ReportsWritten(files.html))
     });
@@ -97,7 +107,7 @@ impl RunScreen {
                     cx.warn(format!("The recording was not updated: {}", error.message));
                 }
                 if run.status == RunStatus::Completed {
-                    write_reports(cx, run, promise);
+                    renew_reports(cx, run, promise);
                 }
             }
             Err(error) => {

@@ -6,7 +6,6 @@ use super::recording::Review;
 use super::state::RunScreen;
 use super::{lifecycle, opening, reading};
 use crate::manual::cases::{self, Case};
-use crate::manual::evidence;
 use crate::manual::runs::Outcome;
 use crate::tui::action::{Action, Scope};
 use crate::tui::context::{Context, Request};
@@ -16,6 +15,7 @@ const FILTER_EXAMPLE: &str = "words, is:failed, is:open, is:review, to:NAME";
 impl RunScreen {
     /// Returns whether the screen took the action.
     pub(super) fn take_action(&mut self, cx: &mut Context, action: Action) -> bool {
+        self.is_untouched &= action == Action::Team;
         match action {
             _ if action.scope() == Scope::Run => {
                 if self.may_perform(cx, action) {
@@ -139,7 +139,7 @@ impl RunScreen {
         if !session.run.status.is_active() {
             self.act_on_open_run(cx, Action::Report);
         } else if let Some(newest) = session.state().latest.attachments.last() {
-            cx.open_outside(evidence::path(cx.ws.project(), &newest.evidence));
+            cx.open_evidence(&newest.evidence);
         } else if !session.is_exploratory() {
             // A merged run's snapshot may name any path, so only the catalogue's is opened.
             let key = session.run.entry(session.entry).key.clone();

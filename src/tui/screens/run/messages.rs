@@ -119,6 +119,8 @@ pub enum Message {
     Published(Sent),
 
     Produce(Run, Output),
+    /// The finalized run's reports can now be written without waiting for the team's server.
+    EvidenceFetched(RunId, Option<Batch>),
     ReportsWritten(PathBuf),
     OpenReport(PathBuf),
     Merged(Merged),

@@ -109,6 +109,7 @@ impl Screen for RunScreen {
             Message::Published(sent) => filing::tell_of(cx, &sent, "Published"),
 
             Message::Produce(run, output) => outputs::produce(cx, run, output),
+            Message::EvidenceFetched(run, promise) => commit::write_reports(cx, run, promise),
             Message::ReportsWritten(html) => commit::tell_of_reports(cx, &html),
             Message::OpenReport(html) => cx.open_outside(html),
             Message::Merged(merged) => lifecycle::tell_of_merge(cx, &merged),
@@ -176,7 +177,10 @@ impl Screen for RunScreen {
         true
     }
 
-    fn notice(&mut self, _cx: &mut Context, happening: Happening) {
+    fn notice(&mut self, cx: &mut Context, happening: Happening) {
+        if matches!(happening, Happening::Entered) {
+            self.make_way(cx);
+        }
         if let (Happening::CasesChanged, Some(session)) = (happening, &mut self.session) {
             session.asked_texts.clear();
         }

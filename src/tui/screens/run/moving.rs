@@ -39,6 +39,7 @@ impl RunScreen {
                 && session.listed.binary_search(&id).is_ok()
                 && (run.state(id).is_open_to(&cx.me.name) || !session.query.is_empty())
                 && !cx.board.claims.contains_key(&id)
+                && !cx.board.is_a_teammates(run.id, id)
         })
     }
 
@@ -46,12 +47,20 @@ impl RunScreen {
         if let Some(id) = self.next_free(cx, None) {
             self.jump(id, Arrival::InTurn);
         }
+        self.is_untouched = true;
     }
 
-    /// Beside agents, the next case is the one that the store keeps for this tester.
+    /// A tester who has pressed no key in the run yet begins on a case that nobody else has.
+    pub fn make_way(&mut self, cx: &Context) {
+        if self.is_untouched && cx.team.is_some() {
+            self.go_to_first_open(cx);
+        }
+    }
+
+    /// Beside agents and teammates, the next case is the one that the store keeps for this tester.
     pub(super) fn move_on(&mut self, cx: &mut Context) {
         let Some(session) = &self.session else { return };
-        if cx.board.agents.is_empty() || !session.query.is_empty() {
+        if !cx.board.has_company() || !session.query.is_empty() {
             return self.move_on_to(cx, self.next_free(cx, Some(session.entry)));
         }
         let has_plenty =

@@ -87,6 +87,7 @@ impl RunScreen {
         cx.board.reserved = None;
         cx.board.claims.clear();
         cx.send(Request::Refresh);
+        self.is_untouched = false;
         if place.is_none() {
             self.go_to_first_open(cx);
         }

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use crate::base::actor::SeatId;
 use crate::base::error::Result;
 use crate::base::hash::ContentHash;
+use crate::base::store::journal;
 use crate::manual::console_state::Place;
 use crate::manual::runs::{
     AttemptRef, Choice, EntryId, EntryState, Estimates, EventId, Outcome, Policy, Request, Run,
@@ -180,6 +181,10 @@ impl Session {
         self.run.matching(&self.query, &self.policy.user)
     }
 
+    pub fn estimates(&self) -> Option<&Estimates> {
+        self.estimates.as_ref()
+    }
+
     pub fn set_estimates(&mut self, estimates: Estimates) {
         self.estimates = Some(estimates);
         self.is_stale = true;
@@ -269,13 +274,13 @@ impl Session {
             if let Some((target, _)) = self.timing {
                 self.spent.insert(target, self.spent_on(target));
             }
-            self.timing = wanted.map(|target| (target, Timestamp::now()));
+            self.timing = wanted.map(|target| (target, journal::now()));
         }
     }
 
     pub fn spent_on(&self, target: AttemptRef) -> Duration {
         let running = self.timing.filter(|(timed, _)| *timed == target);
-        let lap = running.map(|(_, since)| self.run.active_between(since, Timestamp::now()));
+        let lap = running.map(|(_, since)| self.run.active_between(since, journal::now()));
         self.spent.get(&target).copied().unwrap_or_default() + lap.unwrap_or_default()
     }
 
@@ -286,7 +291,7 @@ impl Session {
     /// The time on the case so far, or what it took.
     pub fn timer(&self) -> Option<Duration> {
         if self.is_exploratory() {
-            return Some(self.run.active_time(Timestamp::now()));
+            return Some(self.run.active_time(journal::now()));
         }
         match self.state().latest.verdict() {
             Some(verdict) => verdict.duration_ms.map(Duration::from_millis),

@@ -24,6 +24,8 @@ pub struct RunScreen {
     pub failed_changes: Vec<FailedChange>,
     /// The case that the tester was on when the board's reservation was made.
     pub(super) reserved_from: Option<EntryId>,
+    /// The console chose the case on screen, and the tester has done nothing in the run since.
+    pub(super) is_untouched: bool,
     /// The tester has opened the browser that records.
     pub(super) has_window: bool,
 }
@@ -49,6 +51,7 @@ impl RunScreen {
 
     /// Gives the session for the tester's own work, which ends following.
     pub(super) fn at_work(&mut self) -> Option<&mut Session> {
+        self.is_untouched = false;
         self.stop_following();
         self.session.as_mut()
     }

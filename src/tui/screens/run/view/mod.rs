@@ -72,7 +72,7 @@ fn layout(canvas: &Canvas<'_>, session: &Session, area: Rect) -> [Rect; 3] {
     if area.width >= WIDE {
         // A tester who works alone knows what they have done.
         let mut recent = session.run.events().rev().take(RECENT_EVENTS);
-        let is_alone = cx.board.agents.is_empty()
+        let is_alone = !cx.board.has_company()
             && cx.board.questions.is_empty()
             && cx.board.messages.is_empty()
             && recent.all(|event| event.actor.name == cx.me.name);
@@ -87,7 +87,7 @@ fn layout(canvas: &Canvas<'_>, session: &Session, area: Rect) -> [Rect; 3] {
     let is_stacked = area.width < SIDE_BY_SIDE;
     let queue_width = if has_queue && !is_stacked { area.width / 3 } else { 0 };
     let asks = activity::asks(cx, session, area.width - queue_width - 4, 2).len() as u16;
-    let is_quiet = cx.board.agents.is_empty() && asks == 0;
+    let is_quiet = !cx.board.has_company() && asks == 0;
     let least_height = if is_stacked && is_quiet { 26 } else { 15 };
     let has_activity = area.height >= least_height && canvas.field.is_none();
     let activity = shown(has_activity, (area.height / 5).max(asks + 3).max(4));

@@ -74,7 +74,12 @@ pub fn write_banner(canvas: &Canvas<'_>, lines: &mut Lines<'_>, session: &Sessio
         say(marks::of(Status::Blocked), &format!("blocked until {} passes", run.name_of(root)));
     }
     if let Some(other) = cx.board.claims.get(&session.entry) {
-        say(marks::PRESENT, &format!("{other} is on this case"));
+        let away = format!(" · {} goes to a free one", cx.key(Action::NextOpen));
+        let is_a_teammate = cx.board.is_a_teammates(run.id, session.entry);
+        say(
+            marks::PRESENT,
+            &format!("{other} is on this case{}", if is_a_teammate { &away } else { "" }),
+        );
     }
     if let Some(draft) =
         cx.drafts.get(Subject::Note(run.id, session.target())).filter(|_| canvas.field.is_none())
