@@ -127,7 +127,20 @@ impl Connection {
 
     /// A failure is ignored here: the first tool call reports what is wrong with the store.
     pub async fn note_arrival(&self, name: String, opens_session: bool) {
-        let _ = self.caller(name, opens_session, Sender::default()).await;
+        let this = self.clone();
+        let arrival = tokio::spawn(async move {
+            let _ = this.caller(name, opens_session, Sender::default()).await;
+        });
+        // On stdio there is only one agent, so its handshake need not wait for the disk.
+        if self.service.known_agents.is_some() {
+            let _ = arrival.await;
+        }
+    }
+
+    pub async fn takes_agent_id(&self, name: String) -> bool {
+        self.service.known_agents.is_some()
+            && (self.caller(name, false, Sender::default()).await)
+                .is_ok_and(|caller| caller.id_to_pass.is_some())
     }
 
     pub fn offer(&self, cx: &Context) -> Offer {

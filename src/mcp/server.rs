@@ -13,7 +13,6 @@ use serde_json::{Value, json};
 
 use super::call::ToolCall;
 use super::connection::{Connection, Context, client_name, name_of};
-use super::known_agents::Sender;
 use super::{blocking, resources};
 use crate::base::error::{Code, Error, Result};
 use crate::base::log;
@@ -62,8 +61,7 @@ impl ServerHandler for Connection {
         _: Option<PaginatedRequestParams>,
         cx: Context,
     ) -> Answer<ListToolsResult> {
-        let caller = self.caller(client_name(&cx), false, Sender::default()).await;
-        let takes_agent_id = caller.is_ok_and(|caller| caller.id_to_pass.is_some());
+        let takes_agent_id = self.takes_agent_id(client_name(&cx)).await;
         let tools = self.offer(&cx).tools.into_iter().map(|tool| tool.listing(takes_agent_id));
         Ok(ListToolsResult::with_all_items(tools.collect()))
     }

@@ -42,15 +42,15 @@ pub struct Secrets(Arc<Vec<Needle>>);
 impl Secrets {
     /// Those of the environment, the project's `.env` files and all its `[environments]`.
     pub fn of(project: &Project) -> Self {
-        // The variables are read anew each time. Only preparing the search is worth saving.
-        static LAST: Mutex<Option<(BTreeSet<Named>, Secrets)>> = Mutex::new(None);
+        // The variables are read anew each time. What follows from them is kept.
+        static LAST: Mutex<Option<(Vec<Named>, Secrets)>> = Mutex::new(None);
 
-        let found = recognize::secrets_among(variables::of_every_environment(project));
+        let variables = variables::of_every_environment(project);
         let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
-        last.take_if(|(known, _)| *known != found);
+        last.take_if(|(known, _)| *known != variables);
         let (_, secrets) = last.get_or_insert_with(|| {
-            let secrets = Self::named(&found);
-            (found, secrets)
+            let secrets = Self::named(&recognize::secrets_among(variables.clone()));
+            (variables, secrets)
         });
         secrets.clone()
     }

@@ -123,6 +123,10 @@ fn secrets_in(name: &str, value: &str) -> Vec<String> {
 
 /// The passwords in URLs and connection strings, as they are written and as they are meant.
 fn embedded_secrets(value: &str) -> Vec<String> {
+    // Compiling the patterns would take a tenth of a command's start.
+    if !value.contains(['@', '=']) {
+        return Vec::new();
+    }
     let logins = URL_LOGIN.captures_iter(value);
     let passwords = logins.filter_map(|login| Some(login.get(1).or(login.get(2))?.as_str()));
     // In http://host:3000/@vite, what follows the colon is a port.
