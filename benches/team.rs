@@ -42,14 +42,16 @@ fn open_run(project: &Project) -> Console {
 }
 
 /// The number of passes that the header shows.
-fn passes(screen: &str) -> usize {
-    let count = screen.split_once("✓ ").and_then(|(_, rest)| rest.split(' ').next()?.parse().ok());
+fn passes(console: &Console) -> usize {
+    let header = console.wait("a frame", |display| display.screen().rows(0, 100).nth(1));
+    let count = header.split_once("✓ ").and_then(|(_, rest)| rest.split(' ').next()?.parse().ok());
     count.unwrap_or(0)
 }
 
 /// From a key in one console to its verdict in `watched`, or else in that console.
 fn verdicts(name: &str, console: &mut Console, watched: Option<&Console>, gap: Duration) {
-    let before = console.wait("a frame", |display| Some(passes(&display.text())));
+    std::thread::sleep(Duration::from_millis(300));
+    let before = passes(console);
     let sample = |n| {
         std::thread::sleep(gap);
         timed(|| {
@@ -106,8 +108,7 @@ fn crowd() {
             pressed.push(Instant::now());
         }
         for (console, times) in consoles.iter().zip(&mut shown) {
-            let header = |display: &support::console::Display| display.screen().rows(0, 100).nth(1);
-            let count = passes(&console.lock().unwrap().wait("a frame", header));
+            let count = passes(&console.lock().unwrap());
             times.resize(count.max(times.len()), Instant::now());
         }
         std::thread::sleep(Duration::from_millis(10));

@@ -31,6 +31,7 @@ mod test;
 mod validate;
 mod values;
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -41,6 +42,7 @@ use self::exit::Exit;
 use self::output::Output;
 use crate::base::error::Result;
 use crate::base::log;
+use crate::base::project::secrets::Secrets;
 use crate::tui;
 
 /// A terminal console in which a tester and an AI agent run tests together.
@@ -133,8 +135,19 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
+/// The message repeats the wrong argument, which may be an address with its password.
+fn refuse_usage(error: &clap::Error) -> ! {
+    let message = error.to_string();
+    match Secrets::of_environment().hide(&message) {
+        Cow::Owned(masked) if error.use_stderr() => {
+            clap::Error::raw(error.kind(), masked.trim_start_matches("error: ")).exit()
+        }
+        _ => error.exit(),
+    }
+}
+
 pub fn main() -> ExitCode {
-    let matches = Cli::command().get_matches();
+    let matches = Cli::command().try_get_matches().unwrap_or_else(|error| refuse_usage(&error));
     let Cli { dir, json, log_file, command } =
         Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let cx = Context::new(dir.unwrap_or_else(|| ".".into()), Output::new(json));

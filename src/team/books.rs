@@ -9,11 +9,12 @@ use serde::Serialize;
 
 use super::server::{PAGE, Position, Stream, Witness};
 use super::{NOTES, RESULTS};
+use crate::automated::results::portable;
 use crate::base::error::Result;
 use crate::base::hash::ContentHash;
 use crate::base::store::{Durability, Json, journal};
 use crate::base::workspace::Workspace;
-use crate::manual::runs::{RunEvent, RunId};
+use crate::manual::runs::{EventId, RunEvent, RunId};
 
 #[derive(Debug, Clone)]
 pub struct Books {
@@ -24,6 +25,8 @@ pub struct Books {
     pub cursor: Option<Position>,
     pub witness: Witness,
     pub clock_offset_ms: i64,
+    /// The project and the server that last had the witness.
+    pub place: Option<String>,
 }
 
 /// Notes all that this store has as unsent. Reading the server then strikes out what it has.
@@ -53,7 +56,8 @@ pub fn compare_again(db: &Connection) -> Result<()> {
 impl Books {
     pub fn load(db: &Connection) -> Result<Option<Self>> {
         let mut query = db.prepare_cached(
-            "SELECT project, epoch, version, cursor, witness, witness_us, clock_offset_ms FROM team",
+            "SELECT project, epoch, version, cursor, witness, witness_us, clock_offset_ms, place
+             FROM team",
         )?;
         let books = query.query_row([], |row| {
             Ok(Self {
@@ -63,12 +67,14 @@ impl Books {
                 cursor: row.get(3)?,
                 witness: Witness { position: row.get(4)?, received_us: row.get(5)? },
                 clock_offset_ms: row.get(6)?,
+                place: row.get(7)?,
             })
         });
         Ok(books.optional()?)
     }
 
-    /// The books for that project, which are begun anew if they were kept for another, or not yet.
+    /// The books for that project, which are begun if there are none. Those of another name are
+    /// taken over, and their witness then shows whether it is the same history.
     pub fn open(ws: &Workspace, project: &str) -> Result<Self> {
         let load = |db: &Connection| Ok(Self::load(db)?.filter(|books| books.project == project));
         loop {
@@ -76,8 +82,7 @@ impl Books {
                 return Ok(books);
             }
             ws.store().write(Durability::Cache, |db| {
-                if load(db)?.is_none() {
-                    db.execute("DELETE FROM team", [])?;
+                if db.execute("UPDATE team SET project = ?", [project])? == 0 {
                     db.execute(
                         "INSERT INTO team (project, machine, epoch) VALUES (?, random(), 0)",
                         [project],
@@ -137,7 +142,17 @@ pub fn move_cursor(db: &Connection, to: Witness) -> Result<()> {
     witness(db, to)
 }
 
+pub fn set_place(db: &Connection, place: &str) -> Result<()> {
+    db.execute("UPDATE team SET place = ?", [place])?;
+    Ok(())
+}
+
+/// Results from before the first contact were ranked by a clock that is now known to be off.
 pub fn set_clock_offset(db: &Connection, milliseconds: i64) -> Result<()> {
+    if let Some(books) = Books::load(db)?.filter(|books| books.version == 0) {
+        portable::shift_ranks(db, milliseconds - books.clock_offset_ms)?;
+        compare_again(db)?;
+    }
     db.execute("UPDATE team SET clock_offset_ms = ?", [milliseconds])?;
     journal::set_clock_offset(milliseconds);
     Ok(())
@@ -285,12 +300,20 @@ pub fn has_unsent_change(db: &Connection, kind: &str, item: &Cell) -> Result<boo
     Ok(db.prepare_cached(sql)?.exists(params![kind, item])?)
 }
 
-/// Has the event sent again, in place of the form that the server has.
-pub fn resend_event(db: &Connection, event: &RunEvent) -> Result<()> {
+/// Has the event sent again, in place of the form that the server has. While receiving, that is
+/// put off until the server is found to have an older form.
+pub fn revise_event(db: &Connection, event: EventId) -> Result<()> {
     db.prepare_cached(
         "INSERT INTO team_changes SELECT run_id, 'event', seq, 1 FROM events WHERE id = ?",
     )?
-    .execute([event.id])?;
+    .execute([event])?;
+    Ok(())
+}
+
+/// Like [`revise_event`], for a record that goes by its id.
+pub fn revise(db: &Connection, stream: &str, kind: &str, id: &str) -> Result<()> {
+    db.prepare_cached("INSERT INTO team_changes VALUES (?, ?, ?, 1)")?
+        .execute([stream, kind, id])?;
     Ok(())
 }
 

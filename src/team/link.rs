@@ -31,6 +31,9 @@ pub enum Reach {
     History,
     /// The server has all that this machine has.
     Sent,
+    /// Both have the same records. Unlike the two above, it does not wait until teammates' purges
+    /// are done here, because those write reports, which ask the gate.
+    Agreement,
 }
 
 #[derive(Clone)]
@@ -89,8 +92,7 @@ impl Link {
             if ws.project().settings().team.project.as_ref() != Some(&link.project) {
                 return Err(not_started());
             }
-            link.reach(Reach::History)?;
-            link.reach(Reach::Sent)?;
+            link.reach(Reach::Agreement)?;
             Ok(standing::set_aside(ws)?.iter().map(ToString::to_string).collect())
         };
         completeness::catch_up_with(ws, Box::new(catch_up));

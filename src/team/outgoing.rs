@@ -91,7 +91,7 @@ pub async fn push(ws: &Workspace, server: &Server, books: &Books) -> Result<Push
         if parcel.records.iter().any(|record| record.is_change) {
             books::interrupt_steps(db)?;
         }
-        parcel.restored.iter().try_for_each(|event| books::resend_event(db, event))?;
+        parcel.restored.iter().try_for_each(|event| books::revise_event(db, event.id))?;
 
         let is_all = sent.refused.is_empty()
             && parcel.restored.is_empty()

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::address::Address;
 use super::books::{self, Books};
 use super::incoming::{self, Source, Taken};
 use super::outgoing::{self, Pushed};
@@ -48,6 +49,8 @@ pub struct Progress {
 pub struct Session<'a> {
     pub server: Server,
     project: &'a str,
+    /// The project and its server, in words.
+    place: String,
     me: &'a Attendee,
     /// This process's seats, as the server has them.
     attending: Vec<Presence>,
@@ -56,9 +59,17 @@ pub struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub fn new(server: Server, project: &'a str, me: &'a Attendee) -> Self {
+    pub fn new(server: Server, project: &'a str, address: &Address, me: &'a Attendee) -> Self {
         let last_second_look = Instant::now();
-        Self { server, project, me, attending: Vec::new(), last_second_look, is_outdated: false }
+        Self {
+            server,
+            project,
+            place: format!("{project} on {address}"),
+            me,
+            attending: Vec::new(),
+            last_second_look,
+            is_outdated: false,
+        }
     }
 
     /// The order matters. A verdict goes out before its claim is given up, and comes in before the
@@ -66,10 +77,10 @@ impl<'a> Session<'a> {
     pub async fn round(&mut self, ws: &Workspace, mut due: Due) -> Result<Progress> {
         let unfinished = Progress { has_more: true, ..Progress::default() };
         let own = teammates::own(ws)?;
-        let books = Books::open(ws, self.project)?;
         if due.heartbeat {
-            self.compare_clocks(ws, &books).await?;
+            self.compare_clocks(ws, &Books::open(ws, self.project)?).await?;
         }
+        let books = Books::open(ws, self.project)?;
         if books.cursor.is_none() {
             self.join(ws, &books).await?;
             return Ok(unfinished);
@@ -94,6 +105,9 @@ impl<'a> Session<'a> {
         let has_news = !wants_records || self.read_news(ws).await?;
         if let Some(seats) = seats.filter(|_| has_news || self.is_outdated) {
             teammates::set(ws, seats);
+        }
+        if has_news && due.heartbeat && books.place.as_ref() != Some(&self.place) {
+            ws.store().write(Durability::Cache, |db| books::set_place(db, &self.place))?;
         }
         if has_news && due.second_look && !self.read_set_aside(ws).await? {
             return Ok(unfinished);
@@ -149,14 +163,31 @@ impl<'a> Session<'a> {
     async fn join(&self, ws: &Workspace, books: &Books) -> Result<()> {
         let streams = self.server.streams().await?;
         ws.store().write(Durability::Cache, |db| {
-            if books.begin_step(db)? { books::join(db, &streams) } else { Ok(()) }
+            if books.begin_step(db)? {
+                books::set_place(db, &self.place)?;
+                books::join(db, &streams)?;
+            }
+            Ok(())
         })
     }
 
+    /// Under another name or address, a server that lacks the history is more likely a slip than a
+    /// restore. The team's newest failures would not be there.
     fn refill(&self, ws: &Workspace, books: &Books) -> Result<()> {
-        tracing::warn!("the team's server lacks what it once had; comparing everything again");
         ws.store().write(Durability::Cache, |db| {
-            if books.is_same_epoch(db)? { books::compare_again(db) } else { Ok(()) }
+            if !books.is_same_epoch(db)? {
+                return Ok(());
+            }
+            if let Some(known) = books.place.as_ref().filter(|known| **known != self.place) {
+                refuse!(
+                    InvalidConfig,
+                    "this checkout is shared as {known}, and {} lacks its history; correct the \
+                     name or the address, or move it there with `testdeck team sync --full`",
+                    self.place
+                );
+            }
+            tracing::warn!("the team's server lacks what it once had; comparing everything again");
+            books::compare_again(db)
         })
     }
 

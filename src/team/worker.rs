@@ -23,6 +23,9 @@ use crate::manual::pairing::teammates;
 const HEARTBEAT: Duration = Duration::from_secs(3);
 /// In a busy team, news is read this often and no more, in larger helpings.
 const LEAST_GAP: Duration = Duration::from_millis(40);
+/// Each verdict is news to everyone, so a larger team reads less often.
+const GAP_PER_TEAMMATE: Duration = Duration::from_millis(12);
+const LONGEST_GAP: Duration = Duration::from_millis(400);
 const FIRST_RETRY: Duration = Duration::from_millis(250);
 const LONGEST_RETRY: Duration = Duration::from_secs(4);
 const PURGE_RETRY: Duration = Duration::from_secs(30);
@@ -122,10 +125,11 @@ impl Worker {
         let project = self.project.clone();
         let (server, mut notices) = Server::connect(&address, &project).await?;
         let online = Connection::Online { server: address.to_string(), role: server.role.clone() };
-        let mut session = Session::new(server, &project, me);
+        let mut session = Session::new(server, &project, &address, me);
 
         let mut due = Due::ALL;
         let mut next_heartbeat = Instant::now();
+        let mut next_reading = Instant::now();
         loop {
             let began = Instant::now();
             if began >= next_heartbeat {
@@ -137,6 +141,10 @@ impl Worker {
             self.note_wishes(&mut due);
 
             let ws = self.ws.upgrade().ok_or(End::Closed)?;
+            if due.records || due.seats {
+                let gap = GAP_PER_TEAMMATE * teammates::all(&ws).len() as u32;
+                next_reading = began + gap.clamp(LEAST_GAP, LONGEST_GAP);
+            }
             self.fetch_files(&ws, &session).await?;
             let progress = session.round(&ws, due).await?;
             let too_new = Connection::failed(super::too_new());
@@ -149,10 +157,12 @@ impl Worker {
             due = Due { records: progress.has_more, seats: !progress.has_news, ..Due::default() };
             if !progress.has_more {
                 let wake_at = if self.purge.is_some() { began + LEAST_GAP } else { next_heartbeat };
-                self.rest(&mut notices, (began + LEAST_GAP, wake_at), &mut due, &session).await?;
+                self.rest(&mut notices, (next_reading, wake_at), &mut due, &session).await?;
             }
-            std::iter::from_fn(|| notices.try_recv().ok())
-                .for_each(|notice| note(&mut due, notice));
+            if Instant::now() >= next_reading {
+                let heard = std::iter::from_fn(|| notices.try_recv().ok());
+                heard.for_each(|notice| note(&mut due, notice));
+            }
         }
     }
 
@@ -160,7 +170,8 @@ impl Worker {
         for request in &self.waiting {
             due.records = true;
             due.seats = true;
-            due.second_look |= matches!(request.wish, Wish::Reach(Reach::History));
+            due.second_look |=
+                matches!(request.wish, Wish::Reach(Reach::History | Reach::Agreement));
         }
     }
 
@@ -224,6 +235,7 @@ impl Worker {
                 Wish::Reach(Reach::Current) => progress.has_current,
                 Wish::Reach(Reach::History) => progress.has_history && !is_purging,
                 Wish::Reach(Reach::Sent) => progress.has_sent && !is_purging,
+                Wish::Reach(Reach::Agreement) => progress.has_history && progress.has_sent,
                 Wish::File(_) => return true,
             };
             if is_reached || progress.is_outdated {

@@ -103,13 +103,18 @@ impl Record {
         Ok(db.prepare_cached(&sql)?.exists([rank])?)
     }
 
-    pub fn change_rank(self, db: &Connection, old: Rank, new: Rank) -> Result<()> {
+    /// Each table and column that holds a rank of this kind.
+    fn rank_columns(self) -> impl Iterator<Item = (&'static str, &'static str)> {
         let references: &[_] = match self {
             Self::Execution => &[("test_results", "execution"), ("tests", "last_seen")],
             Self::Coverage => &[("coverage_files", "report")],
             Self::SecurityScan => &[],
         };
-        for (table, column) in references.iter().chain([&(self.table(), "seq")]) {
+        references.iter().copied().chain([(self.table(), "seq")])
+    }
+
+    pub fn change_rank(self, db: &Connection, old: Rank, new: Rank) -> Result<()> {
+        for (table, column) in self.rank_columns() {
             db.execute(&format!("UPDATE {table} SET {column} = ? WHERE {column} = ?"), [new, old])?;
         }
         if self == Self::Execution {
@@ -160,6 +165,17 @@ impl Record {
         Timestamp::from_millisecond(record.at_ms()).map_err(serde::de::Error::custom)?;
         Ok(record)
     }
+}
+
+/// Moves all records in time, and keeps their order.
+pub fn shift_ranks(db: &Connection, milliseconds: i64) -> Result<()> {
+    for (table, column) in Record::ALL.into_iter().flat_map(Record::rank_columns) {
+        // By way of the negative ranks, so that no two rows ever have the same one.
+        let shift = format!("UPDATE {table} SET {column} = -({column} + ?)");
+        db.execute(&shift, [milliseconds << TIE_BITS])?;
+        db.execute(&format!("UPDATE {table} SET {column} = -{column}"), [])?;
+    }
+    Ok(())
 }
 
 /// Whether the rank leaves room for all that will follow it.

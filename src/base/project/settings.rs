@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use super::automation::{FleetSettings, TestSettings};
 use super::files;
 use super::gate_settings::GateSettings;
+use super::secrets::Secrets;
 use super::tool_groups::Groups;
 use crate::base::error::{Code, Result};
 use crate::base::platform::desktop;
@@ -207,7 +208,7 @@ pub struct UserSettings {
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, expecting = "a table [team] with a `url`")]
 pub struct UserTeamSettings {
     pub url: Option<String>,
 }
@@ -263,7 +264,9 @@ pub fn parse_toml<T: DeserializeOwned>(source: &str, file: &str) -> Result<T> {
     toml::from_str(source).map_err(|cause| {
         let before = cause.span().and_then(|span| source.get(..span.start)).unwrap_or_default();
         let line = before.matches('\n').count() + 1;
-        let message = text::with_nearest_name(cause.message());
+        // It may quote a value, such as an address with its password.
+        let message = Secrets::of_environment().hide(cause.message());
+        let message = text::with_nearest_name(&message);
         Code::InvalidConfig.error(format!("{file}:{line}: {message}"))
     })
 }

@@ -1,6 +1,7 @@
 //! Who has which case of a run, and which one an agent gets next.
 
 use std::collections::{HashMap, HashSet};
+use std::time::Duration;
 
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Deserialize, Serialize};
@@ -9,6 +10,7 @@ use super::seats::{self, Occupant};
 use super::teammates;
 use crate::base::actor::{Actor, SeatId};
 use crate::base::error::Result;
+use crate::base::store::journal;
 use crate::base::workspace::Workspace;
 use crate::manual::runs::{AttemptRef, EntryId, Run, RunId};
 
@@ -41,7 +43,13 @@ pub(super) struct Claims {
     reserved: HashMap<EntryId, Holder>,
     /// What other machines have in any of those ways. Nobody here is given one of these.
     elsewhere: HashSet<EntryId>,
+    /// The consoles on other machines that work in this run.
+    other_consoles: Vec<SeatId>,
 }
+
+/// A run is crowded if this many people are in it, and as many events came in the last moments.
+const CROWD: usize = 5;
+const CROWDED_WITHIN: Duration = Duration::from_secs(2);
 
 /// Whether it has neither a verdict nor a proposal.
 pub(super) fn awaits_verdict(run: &Run, id: EntryId) -> bool {
@@ -74,6 +82,8 @@ impl Claims {
             let cursor = cursor.map(|(_, entry)| entry).filter(|_| !teammate.actor.is_agent());
             if teammate.actor.is_agent() {
                 claims.agents.extend(claimed.map(|entry| (entry, holder())));
+            } else if teammate.at.is_some_and(|(id, _)| id == run.id) {
+                claims.other_consoles.push(teammate.seat);
             }
             claims.cursors.extend(cursor.map(|entry| (entry, holder())));
             claims.elsewhere.extend(claimed.into_iter().chain(cursor));
@@ -143,7 +153,21 @@ impl Claims {
                 && !self.is_under_a_cursor(id)
                 && self.reserved.get(&id).is_none_or(|holder| holder.seat == me)
         };
-        run.queue(current).find(is_free)
+        let mut free = run.queue(current).filter(is_free).peekable();
+        let first = *free.peek()?;
+        let Some((lane, lanes)) = self.lane(run, me) else { return Some(first) };
+        free.take(2 * lanes).find(|id| id.0 % lanes == lane).or(Some(first))
+    }
+
+    /// In a crowd, all would reach for the first free case before they hear of each other. So
+    /// each of n consoles takes every nth case. Returns this one's turn, and n.
+    fn lane(&self, run: &Run, me: SeatId) -> Option<(usize, usize)> {
+        let lanes = self.other_consoles.len() + 1;
+        let is_crowded = lanes >= CROWD
+            && run.events().nth_back(CROWD)?.at
+                > journal::now().checked_sub(CROWDED_WITHIN).ok()?;
+        let before_me = self.other_consoles.iter().filter(|seat| seat.0 < me.0);
+        is_crowded.then(|| (before_me.count(), lanes))
     }
 
     pub fn next_for_agent(

@@ -278,7 +278,17 @@ impl Attempt {
         }
     }
 
+    /// A confirmed failure without a rival cannot be rejected, so this person had not seen the
+    /// confirmation. The failure then stays, as it does if the confirmation comes second.
     fn reject(&mut self, chosen: Option<EventId>, event: &RunEvent) {
+        let is_kept = |verdict: &Verdict| {
+            Some(verdict.event) == chosen
+                && verdict.outcome.is_failure()
+                && verdict.confirmed_by.is_some()
+        };
+        if self.rival().is_none() && self.standing().any(is_kept) {
+            return;
+        }
         for verdict in self.verdicts.iter_mut().filter(|verdict| Some(verdict.event) == chosen) {
             verdict.overruled_by = Some(event.actor.clone());
             self.steps.retain(|_, step| step.actor != verdict.actor);

@@ -54,7 +54,13 @@ impl Estimates {
     /// A case without history takes this run's median or, before there is one, its author's
     /// estimate, or else the median of the others. With nothing to go on there is no figure.
     pub(super) fn of_open_entries(&self, run: &Run) -> Option<Vec<(EntryId, Duration)>> {
-        let verdicts = run.ids().filter_map(|id| run.state(id).latest.verdict());
+        let mut verdicts = Vec::new();
+        let mut open = Vec::with_capacity(run.totals.pending);
+        for (id, state) in run.touched_states() {
+            verdicts.extend(state.and_then(|state| state.latest.verdict()));
+            open.extend(state.is_none_or(|state| state.status().is_open()).then_some(id));
+        }
+        let verdicts = verdicts.into_iter();
         let taken = |verdict: &Verdict| time_taken(verdict.outcome, verdict.duration_ms);
         let own = verdicts.clone().filter(|verdict| !verdict.actor.is_agent());
         let times: Vec<_> = own.filter_map(taken).collect();
@@ -62,10 +68,9 @@ impl Estimates {
             median(times.iter().copied()).filter(|_| times.len() >= CASES_FOR_A_PACE);
         let pace = median(times.into_iter()).or_else(|| median(verdicts.filter_map(taken)));
 
-        let open = run.ids().filter(|&id| run.state(id).status().is_open());
         let expected: Vec<_> = open
-            .clone()
-            .map(|id| {
+            .iter()
+            .map(|&id| {
                 let stated =
                     run.entry(id).estimated_seconds.map(|seconds| u64::from(seconds) * 1000);
                 self.0.get(id.0).copied().flatten().or(settled_pace).or(stated).or(pace)
@@ -74,7 +79,7 @@ impl Estimates {
 
         let usual = median(expected.iter().flatten().copied())?;
         let times = expected.into_iter().map(|ms| Duration::from_millis(ms.unwrap_or(usual)));
-        Some(open.zip(times).collect())
+        Some(open.into_iter().zip(times).collect())
     }
 }
 

@@ -58,18 +58,12 @@ impl EntryState {
 }
 
 fn unseen_failures(before: &Attempt, retested: &Attempt, late: Option<&RunEvent>) -> Vec<Verdict> {
-    let retest = retested.retest.as_deref();
-    let seen = retest.map_or(&[][..], |retest| &retest.supersedes);
+    let seen = retested.retest.as_deref().map_or(&[][..], |retest| &retest.supersedes);
     // A retest in format 1 does not list what its author saw.
     let was_seen = |verdict: &Verdict| match late {
         _ if !seen.is_empty() => seen.contains(&verdict.event),
         Some(late) => verdict.event != late.id,
         None => true,
-    };
-    // A tester who retests a failure has answered a colleague's equal verdict as well.
-    let is_answered = |verdict: &Verdict| {
-        retest.is_some_and(|retest| !retest.actor.is_agent())
-            && before.standing().any(|other| was_seen(other) && other.outcome == verdict.outcome)
     };
     let is_carried =
         |verdict: &Verdict| retested.verdicts.iter().any(|other| other.event == verdict.event);
@@ -77,7 +71,7 @@ fn unseen_failures(before: &Attempt, retested: &Attempt, late: Option<&RunEvent>
     before
         .standing()
         .filter(|verdict| verdict.outcome.is_failure() && !verdict.is_proposal)
-        .filter(|verdict| !was_seen(verdict) && !is_answered(verdict) && !is_carried(verdict))
+        .filter(|verdict| !was_seen(verdict) && !is_carried(verdict))
         .cloned()
         .collect()
 }

@@ -326,7 +326,9 @@ impl Run {
 
     /// Gives the entry as its latest attempt has it. `id` must be one of this run's.
     pub fn entry(&self, id: EntryId) -> &Entry {
-        self.revised.get(&id.0).unwrap_or(&self.plan.entries[id.0])
+        // Most runs have no edited text, and are spared the hashing.
+        let revised = Some(&self.revised).filter(|revised| !revised.is_empty());
+        revised.and_then(|revised| revised.get(&id.0)).unwrap_or(&self.plan.entries[id.0])
     }
 
     /// Gives the entry with the text that this attempt was made on.
@@ -343,6 +345,12 @@ impl Run {
     pub fn state(&self, id: EntryId) -> &EntryState {
         static UNTOUCHED: LazyLock<EntryState> = LazyLock::new(EntryState::default);
         self.states[id.0].as_deref().unwrap_or(&UNTOUCHED)
+    }
+
+    /// Each entry's state in turn, or `None` if nothing has happened to it. In a large run this is
+    /// much faster than asking for each.
+    pub(super) fn touched_states(&self) -> impl Iterator<Item = (EntryId, Option<&EntryState>)> {
+        self.ids().zip(self.states.iter().map(Option::as_deref))
     }
 
     pub fn latest(&self, entry: EntryId) -> AttemptRef {

@@ -18,7 +18,7 @@ use crate::base::workspace::Workspace;
 use crate::healing::{Suggestion, sharing};
 use crate::manual::pairing;
 use crate::manual::runs::{self, Change, Run, RunEvent, redaction};
-use crate::team::books;
+use crate::team::{RESULTS, books};
 
 /// Why a row cannot be taken, although it could be read.
 type Objection = Option<String>;
@@ -43,13 +43,27 @@ struct Storing<'a> {
 /// Returns the runs that have changed.
 pub fn store(ws: &Workspace, db: &Connection, arrivals: Vec<Arrival>) -> Result<Vec<Run>> {
     let mut storing = Storing { ws, db, runs: HashMap::new(), added: HashSet::new() };
+    let mut revised = Vec::new();
     for mut arrival in arrivals {
+        // This machine must be able to purge it again on a server that is restored.
+        match &arrival.content {
+            _ if !arrival.is_revised => {}
+            Content::Event(event) => revised.push(event.id),
+            Content::Note(note) => revised.push(note.id),
+            Content::Result(kind @ Record::Execution, _, result) => {
+                books::revise(db, RESULTS, kind.kind(), &result.key())?;
+            }
+            _ => {}
+        }
         let content = std::mem::replace(&mut arrival.content, Content::Unreadable(String::new()));
         if let Some(objection) = storing.take(&arrival, content)? {
             books::put_aside(db, &arrival.set_aside(&objection))?;
         }
     }
-    storing.runs.into_values().map(|(run, events)| runs::extend(db, run, events)).collect()
+    let runs = storing.runs.into_values().map(|(run, events)| runs::extend(db, run, events));
+    let runs = runs.collect::<Result<_>>()?;
+    revised.into_iter().try_for_each(|event| books::revise_event(db, event))?;
+    Ok(runs)
 }
 
 impl Storing<'_> {

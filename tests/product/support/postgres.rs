@@ -129,7 +129,7 @@ impl Postgres {
     }
 
     #[track_caller]
-    fn sql_in(&self, database: &str, statements: &str) -> String {
+    pub fn sql_in(&self, database: &str, statements: &str) -> String {
         let mut psql = self.client("psql");
         psql.args(["-XAtq", "-v", "ON_ERROR_STOP=1", "-d", database]);
         let mut psql = psql.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();

@@ -140,3 +140,53 @@ fn a_machine_that_has_lost_its_database_gets_it_back_in_the_teams_order() {
     assert_eq!(violations(&ben, "1"), ["manual_pass_rate", "pass_rate", "flaky_tests"]);
     assert_eq!(gate(&ana, "1"), gate(&ben, "1"));
 }
+
+#[test]
+#[ignore = "needs PostgreSQL and libfaketime"]
+fn a_scan_from_a_slow_clock_that_never_met_the_server_is_still_the_newest() {
+    let (postgres, ana, ben) = two_in_a_run();
+    let scan = |project: &Project, results| {
+        let run = json!({"tool": {"driver": {"name": "lint"}}, "results": results});
+        project.write("scan.sarif", json!({"version": "2.1.0", "runs": [run]}).to_string());
+        project.run("security import scan.sarif --build 1");
+    };
+    pass_all(&ana);
+    scan(&ana, json!([]));
+    assert_eq!(gate(&ana, "1").0, 0);
+
+    let slow = with_clock(&ben, "-1h");
+    let finding = json!([{"ruleId": "r", "level": "error", "message": {"text": "bad"}}]);
+    scan(&offline(&slow, &postgres), finding);
+    slow.ok("team sync");
+    assert_eq!(gate(&ana, "1").0, 1);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_gate_that_is_sent_to_another_database_or_project_does_not_pass() {
+    let (postgres, ana, _) = two_in_a_run();
+    pass_all(&ana);
+    assert_eq!(gate(&ana, "1").0, 0);
+
+    let astray = ana.with("TESTDECK_TEAM_URL", &postgres.url("lead").replace("/qa", "/other"));
+    postgres.sql_in("postgres", "CREATE DATABASE other OWNER lead");
+    assert_eq!(violations(&astray, "1"), ["team_server"]);
+    assert_eq!(gate(&ana, "1").0, 0);
+
+    ana.write("testdeck.toml", "[team]\nproject = \"shpo\"\n");
+    assert!(ana.run("team sync").stderr.contains("is shared as shop on"));
+    assert_eq!(violations(&ana, "1"), ["team_server"]);
+    ana.ok("team sync --full");
+    assert_eq!(gate(&ana, "1").0, 0);
+}
+
+#[test]
+fn an_address_in_the_wrong_place_is_refused_without_its_password() {
+    let project = Project::with_cases(1);
+    let address = "postgres://lead:S3cr3tPw9@localhost/qa";
+    project.write("testdeck.toml", format!("team = \"{address}\"\n"));
+    for command in ["team sync".to_owned(), format!("team sync {address}")] {
+        let said = project.run(&command).stderr;
+        assert!(said.contains("postgres://lead:") && !said.contains("S3cr3t"), "{said}");
+    }
+}

@@ -59,6 +59,40 @@ fn a_pass_that_arrives_late_hides_no_failure() {
     }
 }
 
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_retest_answers_only_the_failure_that_its_tester_saw() {
+    let (postgres, ana, ben) = two_in_a_run();
+    ben.ok("team sync");
+    ana.ok("run record TC-0001 failed -n one");
+    ana.ok("run record TC-0001 passed --retest");
+    offline(&ben, &postgres).ok("run record TC-0001 failed -n two");
+    ben.ok("team sync");
+    assert_eq!(ana.json("run status")["totals"]["conflicts"], 1);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_failure_that_one_person_keeps_and_another_rejects_stays() {
+    let (postgres, ana, ben) = two_in_a_run();
+    ben.ok("team sync");
+    offline(&ben, &postgres).ok("run record TC-0001 failed -n broken");
+    ana.ok("run record TC-0001 passed");
+    ben.ok("team sync");
+    ana.ok("team sync");
+    for (project, key, answer) in [(&ben, "y", "Confirmed"), (&ana, "x", "Rejected")] {
+        let mut console = Console::open(&offline(project, &postgres));
+        console.wait_for("Queue");
+        console.press("Y");
+        console.wait_for("keeps the first");
+        console.press(key);
+        console.wait_for(answer);
+        console.quit();
+    }
+    ben.ok("team sync");
+    assert_eq!(ana.json("run status")["totals"]["failed"], 1);
+}
+
 fn noise(length: usize) -> Vec<u8> {
     let mut rng = fastrand::Rng::with_seed(7);
     b"%PDF-1.7 marker-of-the-video "
@@ -85,6 +119,7 @@ fn large_evidence_comes_when_it_is_needed_and_a_purge_reaches_everyone() {
     assert_eq!(ben.stored_files_with("marker-of-the-video"), Vec::<std::path::PathBuf>::new());
     assert!(offline(&ben, &postgres).run("run export").stderr.contains("not on this machine yet"));
     ben.ok("run export");
+    ben.ok("report --all");
     assert!(!ben.stored_files_with("marker-of-the-video").is_empty());
     let before_purge = postgres.dump();
 
@@ -104,7 +139,11 @@ fn large_evidence_comes_when_it_is_needed_and_a_purge_reaches_everyone() {
         assert_eq!(postgres.sql("SELECT count(*) FROM testdeck.blobs"), CASES.to_string());
     };
     assert_purged();
+    let newcomer = machine("cy", &postgres.url("lead"), CASES);
+    newcomer.ok("team sync");
     postgres.sql(&before_purge);
+    newcomer.ok("team sync");
+    assert!(!postgres.dump().contains("words to withdraw"), "one who never had them purges too");
     assert_purged();
 }
 

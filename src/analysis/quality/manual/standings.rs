@@ -7,6 +7,7 @@ use rusqlite::Connection;
 
 use crate::analysis::quality::first_few;
 use crate::base::error::Result;
+use crate::base::store::journal;
 use crate::base::workspace::Workspace;
 use crate::manual::cases::{self, CaseKey};
 use crate::manual::runs::history::RunSummary;
@@ -133,6 +134,8 @@ impl Standing {
     }
 }
 
+const CLOCK_TOLERANCE: std::time::Duration = std::time::Duration::from_secs(5);
+
 /// Whether the entry's last pass was given on another text, or on other code.
 fn has_stale_pass(
     db: &Connection,
@@ -146,7 +149,9 @@ fn has_stale_pass(
     });
     let last_pass = judged.last().filter(|(attempt, _)| attempt.outcome() == Some(Outcome::Passed));
     let Some((pass, attempt)) = last_pass else { return Ok(false) };
-    let given_at = pass.verdict().map(|verdict| verdict.ordered_at);
+    // A time that has yet to come is from a wrong clock, and does not show that the pass is new.
+    let is_credible = |verdict: &&Verdict| verdict.at < journal::now() + CLOCK_TOLERANCE;
+    let given_at = pass.verdict().filter(is_credible).map(|verdict| verdict.ordered_at);
     Ok(given_at < code_since
         || renames::is_rewritten(db, &run.entry_in(AttemptRef { entry, attempt }))?)
 }

@@ -20,6 +20,11 @@ INSERT INTO ranks SELECT seq, (max(at_ms) OVER (ORDER BY seq) << 20) + seq FROM 
 UPDATE scans SET seq = new FROM ranks WHERE old = seq;
 DROP TABLE ranks;
 
+-- In merged runs, a retest or a rejection could hide a failure that its author had not seen.
+INSERT OR IGNORE INTO outdated_runs
+    SELECT DISTINCT run_id FROM events WHERE run_id IS NOT NULL
+    GROUP BY run_id, clock HAVING count(*) > 1;
+
 -- How far this database and the team's server agree. It has one row once the project is shared.
 CREATE TABLE team (
     project          TEXT NOT NULL,
@@ -34,6 +39,8 @@ CREATE TABLE team (
     witness          INTEGER NOT NULL DEFAULT 0,
     witness_us       INTEGER NOT NULL DEFAULT 0,
     clock_offset_ms  INTEGER NOT NULL DEFAULT 0,
+    -- The project and the server that last had the witness, in words.
+    place            TEXT,
     -- Set only inside a transaction, whose records are then not sent back.
     is_receiving     INTEGER NOT NULL DEFAULT 0
 ) STRICT;

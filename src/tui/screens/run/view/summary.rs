@@ -17,6 +17,9 @@ pub fn of(cx: &Context, session: &Session, room: usize) -> (Spans, Spans) {
         RunStatus::Paused => ("paused".into(), Role::Alert),
         RunStatus::Running if session.following.is_some() => ("following".into(), Role::Agent),
         RunStatus::Running if session.is_exploratory() => ("exploring".into(), Role::Muted),
+        RunStatus::Running if run.totals.pending == 0 && run.totals.conflicts > 0 => {
+            ("in conflict".into(), Role::Alert)
+        }
         RunStatus::Running if run.totals.pending == 0 => ("all done".into(), Role::Passed),
         RunStatus::Running => {
             let left = session.time_left.map(|left| format!("{} left", format::roughly(left)));

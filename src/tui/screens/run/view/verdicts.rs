@@ -73,13 +73,8 @@ pub fn write_banner(canvas: &Canvas<'_>, lines: &mut Lines<'_>, session: &Sessio
     if let Some(root) = state.blocked_by() {
         say(marks::of(Status::Blocked), &format!("blocked until {} passes", run.name_of(root)));
     }
-    if let Some(other) = cx.board.claims.get(&session.entry) {
-        let away = format!(" · {} goes to a free one", cx.key(Action::NextOpen));
-        let is_a_teammate = cx.board.is_a_teammates(run.id, session.entry);
-        say(
-            marks::PRESENT,
-            &format!("{other} is on this case{}", if is_a_teammate { &away } else { "" }),
-        );
+    if let Some(company) = who_else_is_here(cx, session) {
+        say(marks::PRESENT, &company);
     }
     if let Some(draft) =
         cx.drafts.get(Subject::Note(run.id, session.target())).filter(|_| canvas.field.is_none())
@@ -87,6 +82,16 @@ pub fn write_banner(canvas: &Canvas<'_>, lines: &mut Lines<'_>, session: &Sessio
         let start = text::shortened(draft, 60);
         say(marks::DRAFT, &format!("draft: {start} · {note} goes on"));
     }
+}
+
+fn who_else_is_here(cx: &Context, session: &Session) -> Option<String> {
+    let other = cx.board.claims.get(&session.entry)?;
+    Some(match cx.board.is_a_teammates(session.run.id, session.entry) {
+        true => {
+            format!("{other} is on this case · {} goes to a free one", cx.key(Action::NextOpen))
+        }
+        false => format!("{other} is on this case"),
+    })
 }
 
 /// Says where a replay has stopped, and which checks are offered.
