@@ -157,6 +157,23 @@ fn start_one(
     Ok(in_background(job, |job| conclude(job, work)))
 }
 
+fn tests_of<'a>(references: &[String], tests: &'a [TestResult]) -> Vec<&'a TestResult> {
+    let is_named = |test: &&TestResult| {
+        let file = test.file.as_deref();
+        references.iter().any(|reference| is_meant(reference, &test.suite, &test.name, file))
+    };
+    tests.iter().filter(is_named).collect()
+}
+
+/// The references whose tests have not passed. They may be skipped, renamed or gone.
+fn unproven<'a>(references: &'a [String], tests: &[TestResult]) -> Vec<&'a str> {
+    let has_passed = |reference: &String| {
+        let own = tests_of(std::slice::from_ref(reference), tests);
+        Outcome::of(&Counts::of(own)) == Outcome::Passed
+    };
+    references.iter().filter(|reference| !has_passed(reference)).map(String::as_str).collect()
+}
+
 /// Gives the case the verdict of the tests that it names, and returns how the job ends.
 fn record_verdict(
     ws: &Workspace,
@@ -168,16 +185,15 @@ fn record_verdict(
     if !matches!(execution.about.outcome, Outcome::Passed | Outcome::Failed) {
         refuse!(NoTestsMatch, "no verdict: {}", execution.about.summary());
     }
-    let is_named = |test: &&TestResult| {
-        let file = test.file.as_deref();
-        references.iter().any(|reference| is_meant(reference, &test.suite, &test.name, file))
-    };
-    let named: Vec<_> = execution.tests.iter().filter(is_named).collect();
+    let named = tests_of(references, &execution.tests);
     let counts = Counts::of(named.iter().copied());
-    let (verdict, state) = match Outcome::of(&counts) {
-        Outcome::Passed => (runs::Outcome::Passed, State::Completed),
-        Outcome::Failed => (runs::Outcome::Failed, State::Failed),
-        _ => refuse!(NoTestsMatch, "no verdict: no test of {} ran", references.join(", ")),
+    let (verdict, state) = match (Outcome::of(&counts), &unproven(references, &execution.tests)[..])
+    {
+        (Outcome::Failed, _) => (runs::Outcome::Failed, State::Failed),
+        (Outcome::Passed, []) => (runs::Outcome::Passed, State::Completed),
+        (_, unproven) => {
+            refuse!(NoTestsMatch, "no verdict: no test of {} ran", unproven.join(", "))
+        }
     };
 
     let mut note = format!("{}: {counts}", references.join(", "));
@@ -193,6 +209,16 @@ fn record_verdict(
 
 #[cfg(test)]
 mod tests {
+    use crate::automated::results::{Attempt, Status, TestResult};
+
+    #[test]
+    fn each_reference_needs_a_test_that_has_passed() {
+        let tests = [("pay", Status::Passed), ("refund", Status::Skipped)]
+            .map(|(name, status)| TestResult::new("cart", name, Attempt::new(status, None)));
+        let references = ["pay", "refund", "renamed", "cart"].map(String::from);
+        assert_eq!(super::unproven(&references, &tests), ["refund", "renamed"]);
+    }
+
     #[test]
     fn a_pytest_id_runs_that_test_alone() {
         let (_dir, ws) =
