@@ -161,7 +161,8 @@ impl App {
         cx.board = board;
         cx.team = team;
         screen.take_news(cx, run, entry);
-        if has_met_team {
+        // On another screen the tester holds no case, and a teammate may take theirs.
+        if has_met_team || cx.screen != ScreenId::Run {
             screen.make_way(cx);
         }
         if let Some(newest) = newest_run.filter(|run| Some(run.started_at) > self.sync.newest_start)

@@ -100,3 +100,22 @@ fn agents_on_four_machines_that_race_for_cases_take_each_once() {
     });
     assert_eq!((taken.len(), HashSet::<&String>::from_iter(&taken).len()), (MANY, MANY));
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_tester_who_joins_later_begins_on_a_case_that_is_free_by_then() {
+    let postgres = Postgres::start();
+    let [ana, ben] = ["ana", "ben"].map(|name| machine(name, &postgres.url("lead"), 9));
+    let mut his = Console::open(&ben);
+    his.wait_for("Suites");
+    ana.ok("run start bulk");
+    his.wait_for("1 shows it");
+    let mut hers = Console::open(&ana);
+    hers.wait_for("╭ TC-0001");
+    hers.press("p");
+    his.wait_for("● ana");
+    while !ben.ok("team status").contains("TC-0002") {}
+    std::thread::sleep(std::time::Duration::from_millis(500));
+    his.press("1");
+    his.wait_for("╭ TC-0004");
+}

@@ -81,8 +81,8 @@ fn company(app: &App, room: usize) -> Spans {
 fn open_question(app: &App, question: &Question, room: usize) -> Spans {
     let key = app.editor.is_none().then(|| format!(" · {}", app.cx.key(Action::Answer)));
     let key = key.unwrap_or_default();
-    let in_full = format!("? {} asks{key}", question.actor.name);
-    let asks = if in_full.width() <= room { in_full } else { format!("? asks{key}") };
+    let forms = [format!("? {} asks{key}", question.actor.name), format!("? asks{key}")];
+    let asks = forms.into_iter().find(|form| form.width() <= room).unwrap_or("? asks".into());
     lines::clip(vec![app.cx.theme.span(asks, Role::Agent).patch_style(Modifier::BOLD)], room)
 }
 

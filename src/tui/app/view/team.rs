@@ -22,7 +22,7 @@ pub fn trouble(cx: &Context, room: usize) -> Option<Spans> {
     let standing = &cx.team.as_ref()?.standing;
     let (long, short, role) = match standing.connection {
         Connection::MustUpgrade { .. } => ("upgrade testdeck", "upgrade", Role::Failed),
-        Connection::Offline { .. } => ("offline", "offline", Role::Failed),
+        Connection::Offline { .. } => ("offline", "off", Role::Failed),
         Connection::Connecting => ("connecting", "…", Role::Muted),
         _ if standing.has_set_aside => ("unreadable rows", "bad rows", Role::Failed),
         _ if standing.to_fetch > 0 => ("fetching history", "fetching", Role::Muted),

@@ -1,11 +1,13 @@
 //! The Release and Requirements panes.
 
 use ratatui::layout::Rect;
+use unicode_width::UnicodeWidthStr;
 
 use super::release::{Side, Summed};
 use crate::analysis::quality::release::{CaseResult, Release, State};
 use crate::analysis::quality::traceability::Traceability;
 use crate::base::error::Result;
+use crate::base::text;
 use crate::manual::cases::suites;
 use crate::manual::runs::Status;
 use crate::tui::theme::Role;
@@ -13,6 +15,7 @@ use crate::tui::widgets::canvas::Canvas;
 use crate::tui::widgets::lines::{self, Lines};
 use crate::tui::widgets::marks::{self, Mark};
 
+const LONGEST_NAME: usize = 28;
 const LISTED_CASES: usize = 100;
 const LISTED_REQUIREMENTS: usize = 300;
 const CASES_OF_A_REQUIREMENT: usize = 10;
@@ -81,10 +84,13 @@ fn write_release(lines: &mut Lines<'_>, release: &Release) {
         lines.hanging(("! ", Role::Failed), (missing, Role::Text));
     }
     lines.gap();
-    for work in &release.people {
-        let person = work.person.as_deref().unwrap_or("Not assigned");
+    let names = release.people.iter().map(|work| work.person.as_deref().unwrap_or("Not assigned"));
+    let names = Vec::from_iter(names.map(|name| text::shortened(name, LONGEST_NAME)));
+    let column = names.iter().map(|name| name.width()).max().unwrap_or_default() + 2;
+    for (work, name) in release.people.iter().zip(names) {
+        let padding = " ".repeat(column - name.width());
         let figures = format!("{} left, {} done", work.left, work.done);
-        lines.hanging((&format!("{person:<14} "), Role::Text), (&figures, Role::Muted));
+        lines.hanging((&(name + &padding), Role::Text), (&figures, Role::Muted));
     }
     for cases in release.cases.chunk_by(|one, other| one.state == other.state) {
         lines.gap();
