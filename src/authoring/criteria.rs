@@ -219,7 +219,7 @@ fn group(lines: &[Statement]) -> Vec<Group<'_>> {
     all
 }
 
-fn split(source: &str) -> Vec<Criterion> {
+pub fn split(source: &str) -> Vec<Criterion> {
     // What is commented out or struck through has been withdrawn.
     let source = lazy_regex::regex!(r"(?s:<!--.*?-->)|~~[^~\n]+~~").replace_all(source, "");
     let lines = Vec::from_iter(markdown::lines(&source).iter().filter_map(Statement::of));

@@ -1,6 +1,8 @@
 //! Drafting cases and a feature without a model, in the criteria's own words, for a person to
 //! finish.
 
+use serde::Serialize;
+
 use super::linking::is_same;
 use super::proposal::{DRAFT_TAG, Proposal, ProposedStep};
 use super::{Criterion, Story};
@@ -49,7 +51,7 @@ fn as_scenario(criterion: &Criterion) -> Option<Vec<Clause<'_>>> {
     (has("when") && has("then")).then_some(clauses)
 }
 
-fn step(action: String) -> ProposedStep {
+pub fn step(action: String) -> ProposedStep {
     ProposedStep { action, expected: None }
 }
 
@@ -103,29 +105,63 @@ pub fn drafts(criteria: &[Criterion], mut taken: Vec<String>) -> Vec<Proposal> {
     cases
 }
 
-/// The criteria that are scenarios already, each starting on `page`.
-pub fn feature(story: &Story, page: &str) -> Result<String> {
-    let mut scenarios = String::new();
-    for (criterion, case) in story.criteria.iter().zip(drafts(&story.criteria, Vec::new())) {
-        let Some(clauses) = as_scenario(criterion) else { continue };
-        scenarios += &format!("\n  @{}\n  Scenario: {}\n", criterion.id, case.title);
+/// A criterion that both acts and checks.
+#[derive(Debug, Serialize)]
+pub struct Scenario {
+    pub title: String,
+    pub given: Vec<String>,
+    pub when: Vec<String>,
+    pub then: Vec<String>,
+    #[serde(skip)]
+    gherkin: String,
+}
+
+impl Scenario {
+    fn of(id: &str, title: String, clauses: &[Clause<'_>]) -> Self {
+        let mut gherkin = format!("\n  @{id}\n  Scenario: {title}\n");
         let mut previous = None;
         for Clause { phase, text, details } in clauses {
-            let word = match phase {
+            let word = match *phase {
                 _ if previous == Some(phase) => "And",
                 "given" => "Given",
                 "when" => "When",
                 _ => "Then",
             };
             previous = Some(phase);
-            scenarios += &format!("    {word} {text}\n");
-            scenarios.extend(details.into_iter().map(|line| match line {
+            gherkin += &format!("    {word} {text}\n");
+            gherkin.extend(details.iter().map(|line| match line {
                 _ if is_table(line) => format!("      {line}\n"),
                 _ => format!("      | {} |\n", line.replace('\\', r"\\").replace('|', r"\|")),
             }));
         }
+
+        let texts = |phase| {
+            clauses.iter().filter(|clause| clause.phase == phase).map(Clause::in_full).collect()
+        };
+        Self { title, given: texts("given"), when: texts("when"), then: texts("then"), gherkin }
     }
 
+    /// A feature that is named after its first scenario.
+    pub fn feature(scenarios: &[Self]) -> Option<String> {
+        let title = &scenarios.first()?.title;
+        Some(format!("@{DRAFT_TAG}\nFeature: {title}\n{}", Self::joined(scenarios)))
+    }
+
+    fn joined(scenarios: &[Self]) -> String {
+        scenarios.iter().map(|scenario| scenario.gherkin.as_str()).collect()
+    }
+}
+
+pub fn scenarios(criteria: &[Criterion]) -> Vec<Scenario> {
+    let scenario = |(criterion, case): (&Criterion, Proposal)| {
+        Some(Scenario::of(&criterion.id, case.title, &as_scenario(criterion)?))
+    };
+    criteria.iter().zip(drafts(criteria, Vec::new())).filter_map(scenario).collect()
+}
+
+/// The criteria that are scenarios already, each starting on `page`.
+pub fn feature(story: &Story, page: &str) -> Result<String> {
+    let scenarios = Scenario::joined(&scenarios(&story.criteria));
     if scenarios.is_empty() {
         refuse!(
             InvalidParams,

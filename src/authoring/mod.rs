@@ -5,13 +5,17 @@ mod attach;
 mod automation;
 mod creation;
 mod criteria;
+pub mod draft_cases;
 mod drafts;
 mod features;
 mod hints;
+pub mod incident;
+pub mod journey;
 mod linking;
 mod pipeline;
 mod prompts;
 mod proposal;
+pub mod requirements;
 mod sending;
 mod story;
 #[cfg(test)]
@@ -22,6 +26,7 @@ pub use self::attach::{AttachOptions, Attached, CodeFile, attach_code, attach_fe
 pub use self::automation::Automation;
 pub use self::creation::{Target, create_cases};
 pub use self::criteria::Criterion;
+pub use self::drafts::Scenario;
 pub use self::features::check_feature;
 pub use self::hints::{CaseRange, Hint};
 pub use self::linking::{LinkedCase, linked_cases};

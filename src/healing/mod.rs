@@ -8,6 +8,7 @@ mod drift;
 mod element;
 mod fingerprints;
 pub mod fitting;
+pub mod image_files;
 pub mod live;
 mod locator;
 mod look;

@@ -19,7 +19,8 @@ use crate::base::workspace::Workspace;
 const THRESHOLD_PERCENT: f32 = 0.5;
 /// A channel may differ by this much, as smoothed edges do between runs.
 const TOLERANCE: u8 = 16;
-const MARK: Rgb<u8> = Rgb([230, 0, 90]);
+/// No faded pixel has this colour.
+pub const MARK: Rgb<u8> = Rgb([230, 0, 90]);
 /// This much of the page is kept around a healed element.
 const SURROUNDING_WIDTH: u32 = 480;
 const SURROUNDING_HEIGHT: u32 = 240;
@@ -32,7 +33,7 @@ fn decode(png: &[u8]) -> Result<RgbImage> {
         .into_rgb8())
 }
 
-fn keep(ws: &Workspace, name: &str, image: &RgbImage) -> Result<Evidence> {
+pub fn keep(ws: &Workspace, name: &str, image: &RgbImage) -> Result<Evidence> {
     let mut png = Cursor::new(Vec::new());
     image.write_to(&mut png, ImageFormat::Png).map_err(Error::internal)?;
     blobs::from_bytes(ws, name, png.get_ref())

@@ -97,6 +97,7 @@ impl ToolCall<'_> {
         let agent_id = named("agent_id");
         arguments.remove("agent_id");
 
+        let ignored = self.tool.ignored_among(&arguments);
         let gave_id = agent_id.is_some();
         let needs_identity = self.tool.effect == Effect::Serves;
         let sender = Sender { agent_id, handle: handle.clone(), needs_identity };
@@ -119,6 +120,10 @@ impl ToolCall<'_> {
             let mut value = outcome.or_else(refusal)?;
             let image = value.as_object_mut().and_then(|fields| fields.remove("image_jpeg"));
             let image = image.as_ref().and_then(Value::as_str).map(String::from);
+            if let Some(fields) = value.as_object_mut().filter(|_| !is_error && !ignored.is_empty())
+            {
+                fields.insert("ignoredArguments".into(), ignored.into());
+            }
             Secrets::of(ws.project()).hide_in_reply(&mut value);
             let mut value = reply::fit(value);
             if let Ok(caller) = caller {

@@ -7,6 +7,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use crate::analysis::generation::TestType;
 use crate::analysis::mutation::Operator;
 use crate::analysis::quality::risk::Level;
+use crate::automated::coordination::consensus::Choice;
 use crate::automated::fleet::workflow::Frequency;
 use crate::automated::fleet::{Priority, Strategy};
 use crate::base::names::{Named, named};
@@ -16,6 +17,7 @@ use crate::healing::{Layer, State};
 use crate::services::knowledge::memory::Permission;
 
 // Only tools offer the values of these.
+named!(Choice: Approve, Reject, Abstain);
 named!(Frequency: Manual, AfterEachStep, OnFailure, Timed);
 named!(Layer: Locator, Timing, Visual);
 named!(Level: Low, Medium, High, Critical);
@@ -40,6 +42,7 @@ macro_rules! schemas_of {
 }
 
 schemas_of!(
+    Choice,
     Conflict,
     Feature,
     Frequency,

@@ -4,6 +4,7 @@ mod call;
 mod connection;
 mod enum_schemas;
 mod http;
+mod ignored;
 mod input;
 mod known_agents;
 mod offer;

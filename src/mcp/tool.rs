@@ -1,6 +1,6 @@
 //! What a tool is: a name, a schema, and a function from typed arguments to a reply.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use rmcp::model::{JsonObject, ToolAnnotations};
@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::schema;
+use super::{ignored, schema};
 use crate::base::error::{Code, Error, Result};
 use crate::base::project::tool_groups::Group;
 use crate::base::text;
@@ -115,7 +115,7 @@ pub struct Tool {
     /// Any of these turns it on. The first is its own.
     pub groups: &'static [Group],
     description: &'static str,
-    schema: fn() -> JsonObject,
+    schema: LazyLock<JsonObject>,
     handler: Handler,
 }
 
@@ -147,7 +147,8 @@ impl Tool {
         respond: impl Fn(&Call, A) -> Result<Response> + Send + Sync + 'static,
     ) -> Self {
         let handler: Handler = Box::new(move |call, args| respond(call, parse(args)?));
-        Self { name, effect, groups: &[], description, schema: schema::of::<A>, handler }
+        let schema: LazyLock<JsonObject> = LazyLock::new(schema::of::<A>);
+        Self { name, effect, groups: &[], description, schema, handler }
     }
 
     pub fn in_groups(self, groups: &'static [Group]) -> Self {
@@ -158,8 +159,12 @@ impl Tool {
         (self.handler)(call, arguments)
     }
 
+    pub fn ignored_among(&self, arguments: &JsonObject) -> Vec<String> {
+        ignored::among(arguments, &self.schema)
+    }
+
     pub fn listing(&self, takes_agent_id: bool) -> rmcp::model::Tool {
-        let mut schema = (self.schema)();
+        let mut schema = self.schema.clone();
         let properties = schema.entry("properties").or_insert_with(|| json!({}));
         if let Some(properties) = properties.as_object_mut().filter(|_| takes_agent_id) {
             properties.insert("agent_id".into(), json!({"type": "string"}));

@@ -16,6 +16,7 @@ use crate::base::metric::Metric;
 use crate::base::platform;
 use crate::base::project::Project;
 use crate::base::workspace::Workspace;
+use crate::services::jobs::Progress;
 use crate::services::syntax::{self, Parsed};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
@@ -148,6 +149,15 @@ fn matcher(project: &Project, path: &str) -> impl Fn(&str) -> bool + use<> {
 }
 
 pub fn analyse(ws: &Workspace, query: &Query<'_>) -> Result<Analysis> {
+    analyse_reporting(ws, query, |_| Ok(()))
+}
+
+/// Reports before each file, and stops if that fails.
+pub fn analyse_reporting(
+    ws: &Workspace,
+    query: &Query<'_>,
+    mut report: impl FnMut(Progress) -> Result<()>,
+) -> Result<Analysis> {
     let project = ws.project();
     let Some(Recorded { coverage, build, at }) = coverage::recorded(ws, query.build.as_ref())?
     else {
@@ -167,7 +177,10 @@ pub fn analyse(ws: &Workspace, query: &Query<'_>) -> Result<Analysis> {
 
     let mut files = Vec::new();
     let mut gaps = Vec::new();
-    for (path, hits) in coverage.files.iter().filter(|(path, _)| is_wanted(path)) {
+    let wanted = Vec::from_iter(coverage.files.iter().filter(|(path, _)| is_wanted(path)));
+    let total = Some(wanted.len());
+    for (done, (path, hits)) in wanted.into_iter().enumerate() {
+        report(Progress { done, total, current: Some(path.clone()), ..Progress::default() })?;
         let only = changed.as_ref().and_then(|changed| changed.get(path));
         let (file, own) = examine(project, path, hits, only);
         files.push(File { is_edited_since: coverage::is_edited_since(project, path, at), ..file });

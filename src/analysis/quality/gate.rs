@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::waiver_log::{self, Waiver};
-use super::{Check, Gauge, Given, Source, completeness, first_few, manual, mean};
+use super::{
+    Check, Gauge, Given, Source, completeness, first_few, manual, mean, measurements, security,
+};
 use crate::automated::results::{self, Build, Record, coverage};
 use crate::base::error::Result;
 use crate::base::metric::Limit;
@@ -109,7 +111,7 @@ pub fn newest_build(ws: &Workspace) -> Result<Build> {
 }
 
 /// The usual rules, and whether each applies without being named.
-fn usual_rules(ws: &Workspace, given: &Given) -> Result<BTreeMap<Metric, bool>> {
+fn usual_rules(ws: &Workspace, build: &Build, given: &Given) -> Result<BTreeMap<Metric, bool>> {
     let ever = |record: Record| ws.store().read(|db| Ok(record.newest_build(db)?.is_some()));
     let settings = ws.project().settings();
     let is_off = |rule| settings.gate.limits.get(&rule) == Some(&Limit::IsChecked(false));
@@ -119,7 +121,7 @@ fn usual_rules(ws: &Workspace, given: &Given) -> Result<BTreeMap<Metric, bool>> 
     let is_automated = ever(Record::Execution)?;
     let is_measured = ever(Record::Coverage)?;
     let is_scanned = ever(Record::SecurityScan)?
-        || settings.fleet.commands.contains_key("security")
+        || !security::scanners(ws.project()).is_empty()
         || given.has(CriticalFindings)
         || given.has(HighFindings);
     // A build that nothing has tested does not pass.
@@ -142,6 +144,8 @@ fn usual_rules(ws: &Workspace, given: &Given) -> Result<BTreeMap<Metric, bool>> 
     if !completeness::losses(ws).is_empty() {
         rules.insert(LostHistory, true);
     }
+    // One agent's measurement must not oblige every later build to have one.
+    rules.extend(measurements::figures(ws, Some(build))?.into_iter().map(|(rule, _)| (rule, true)));
     let may_be_brought =
         [PassRate, FlakyTests, Coverage, SecurityIssues, Maintainability, ErrorRate];
     rules.extend(
@@ -181,7 +185,7 @@ pub fn evaluate(ws: &Workspace, build: Build, request: &Request) -> Result<Gate>
 fn judge(ws: &Workspace, build: Build, request: &Request) -> Result<Gate> {
     let mut named = ws.project().settings().gate.limits.clone();
     named.extend(request.limits.clone());
-    let mut rules = usual_rules(ws, &request.given)?;
+    let mut rules = usual_rules(ws, &build, &request.given)?;
     rules.extend(named.iter().map(|(&rule, &limit)| (rule, limit != Limit::IsChecked(false))));
     rules.remove(&TeamServer);
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::check::Figures;
 use super::{
     Check, Figure, Given, Source, automated, changes, completeness, coverage, health, manual,
-    security,
+    measurements, security,
 };
 use crate::automated::results::{Build, Record};
 use crate::base::error::Result;
@@ -71,6 +71,7 @@ impl<'a> Gauge<'a> {
             Family::Provenance => automated::uncommitted(ws, &self.build_for(Record::Execution)?),
             Family::Coverage => coverage::figures(ws, self.build.as_ref()),
             Family::Security => security::figures(ws, &self.build_for(Record::SecurityScan)?),
+            Family::Timing => measurements::figures(ws, self.build.as_ref()),
             Family::Code => Ok(health::figures(ws.project())),
             Family::Changes => changes::figures(ws),
             Family::Healing => {
@@ -105,6 +106,12 @@ impl<'a> Gauge<'a> {
             Family::Security => {
                 format!("no security scan{of}; run `testdeck security import FILE{flag}`")
             }
+            Family::Timing if metric == Regressions => {
+                format!(
+                    "no benchmark{of} with an earlier build to compare; use performance_benchmark_run"
+                )
+            }
+            Family::Timing => format!("no timed answer{of}; use performance_monitor_realtime"),
             Family::Code => "the project has no source that testdeck can parse".into(),
             Family::Changes => "git knows no earlier build to compare with".into(),
             Family::Team => "the project is not shared with a team".into(),
@@ -121,6 +128,7 @@ enum Family {
     Provenance,
     Coverage,
     Security,
+    Timing,
     Healing,
     History,
     Team,
@@ -145,11 +153,9 @@ impl Family {
             TeamServer => Self::Team,
             Complexity | MaxComplexity | Maintainability | Duplication | CodeSmells => Self::Code,
             LinesChanged | FilesChanged => Self::Changes,
-            ResponseTime
-            | Throughput
-            | ErrorRate
+            ResponseTime | ErrorRate | Regressions => Self::Timing,
+            Throughput
             | PerformanceScore
-            | Regressions
             | TechnicalDebt
             | DeploymentSuccessRate
             | RollbackRate

@@ -3,18 +3,23 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use rusqlite::OptionalExtension;
+use serde::Serialize;
+
 use super::check::Figures;
 use super::{Figure, waiver_log};
 use crate::automated::results::sarif::{self, Finding, Level};
 use crate::automated::results::{Build, Origin, Record};
 use crate::base::error::Result;
 use crate::base::metric::Metric;
+use crate::base::project::Project;
 use crate::base::store::{Json, journal};
 use crate::base::text;
 use crate::base::workspace::Workspace;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Severity {
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
     Critical,
     High,
     Medium,
@@ -22,7 +27,7 @@ enum Severity {
 }
 
 /// CVSS's bands where the tool gives a score, else by its level.
-fn severity(finding: &Finding) -> Severity {
+pub fn severity(finding: &Finding) -> Severity {
     match (finding.severity, finding.level) {
         (Some(9.0..), _) => Severity::Critical,
         (Some(7.0..), _) | (None, Level::Error) => Severity::High,
@@ -34,6 +39,34 @@ fn severity(finding: &Finding) -> Severity {
 fn name(finding: &Finding) -> String {
     let place = finding.location.as_ref().map(|place| format!(" at {place}")).unwrap_or_default();
     format!("{}{place}", finding.rule.as_ref().unwrap_or(&finding.tool))
+}
+
+/// The names of the project's commands that are security scanners.
+pub fn scanners(project: &Project) -> Vec<String> {
+    let settings = project.settings();
+    settings.fleet.commands.keys().filter(|name| name.starts_with("security")).cloned().collect()
+}
+
+/// What one of those commands found when it last ran, on any build.
+pub fn last_findings(ws: &Workspace, scanner: &str) -> Result<Option<Vec<Finding>>> {
+    ws.store().read(|db| {
+        let sql = "SELECT findings FROM scans WHERE step = ? ORDER BY seq DESC LIMIT 1";
+        let findings = db.query_row(sql, [scanner], |row| row.get::<_, Json<_>>(0)).optional()?;
+        Ok(findings.map(|Json(findings)| findings))
+    })
+}
+
+/// Describes the commands that have not scanned the build, once one of them has. A build whose scans
+/// were all imported owes none.
+fn scanners_left_out(project: &Project, own: &BTreeMap<String, Vec<Finding>>) -> Vec<String> {
+    let settings = project.settings();
+    let names = scanners(project);
+    if !names.iter().any(|name| own.contains_key(name)) {
+        return Vec::new();
+    }
+    let reports = |name| settings.fleet.commands.get(name).is_some_and(|own| own.sarif.is_some());
+    let left_out = names.iter().filter(|name| reports(*name) && !own.contains_key(*name));
+    left_out.map(|name| format!("{name} has not scanned this build")).collect()
 }
 
 /// A scan replaces the build's last one by the same tool in the same category. Nothing is saved if
@@ -105,7 +138,8 @@ pub(super) fn figures(ws: &Workspace, build: &Build) -> Result<Figures> {
         return Ok(Vec::new());
     }
 
-    let silent = silent_scanners(ws, build, &newest)?;
+    let mut silent = silent_scanners(ws, build, &newest)?;
+    silent.extend(scanners_left_out(ws.project(), &newest));
     let figure = |severities: &[Severity], what: &str| {
         let findings =
             newest.values().flatten().filter(|finding| severities.contains(&severity(finding)));

@@ -17,7 +17,7 @@ use crate::services::jobs::{self, Job, JobId, Usage};
 const ASK_AGAIN: Duration = Duration::from_millis(40);
 const TELL_EVERY: Duration = Duration::from_millis(300);
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Priority {
     Low,

@@ -38,6 +38,7 @@ pub use self::live::JobObserver;
 pub use self::policy::Policy;
 pub use self::request::Request;
 pub use self::shard::Shard;
+pub use self::step::CommandStep;
 pub use self::task::{Strategy, Task, orchestrate};
 pub use self::watch::{start_watching, watch};
 pub use self::workers::{Resources, Worker, WorkerType, spawn};

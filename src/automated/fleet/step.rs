@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 
+use super::graph::Action;
 use super::lease::{Claim, Lease};
+use super::recipes::{RecipeStep, Run};
 use super::workers::Need;
-use super::{Fleet, Priority, StepRecord, StepState};
+use super::{Fleet, Priority, StepRecord, StepState, Task, WorkerType};
 use crate::automated::results::Origin;
 use crate::automated::results::sarif::{self, Finding, Level};
 use crate::base::error::Result;
@@ -36,6 +38,22 @@ impl Observer for Lease {
 }
 
 impl CommandStep {
+    /// The command under `[fleet.commands.NAME]`, if there is one, for the active fleet.
+    pub fn named(
+        ws: &Workspace,
+        name: &str,
+        worker: WorkerType,
+        origin: &Origin,
+    ) -> Result<Option<Self>> {
+        ws.project().check_settings()?;
+        let task = Task { environment: origin.environment.clone(), ..Task::default() };
+        let step = RecipeStep { id: name.into(), run: Run::Command, worker, after: Vec::new() };
+        Ok(match task.action(ws, &Fleet::find(ws, None)?, &step)? {
+            Action::Command(step) => Some(Self { origin: origin.clone(), ..*step }),
+            _ => None,
+        })
+    }
+
     /// It passes if its command does, and its SARIF, if it has one, reports no error.
     pub fn run(&self, ws: &Workspace, job: &Job) -> Result<StepRecord> {
         let claim =

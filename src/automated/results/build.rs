@@ -158,7 +158,18 @@ impl Build {
         record: Record,
         read: impl Fn(&Row<'_>) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
-        let mut rows = self.candidates(db, record, read)?;
+        self.among(db, self.candidates(db, record, read)?)
+    }
+
+    /// Whether what was recorded so has this build's name or commit.
+    pub fn has(&self, origin: &Origin) -> bool {
+        let is_its_commit = |commit: &String| self.is_its_commit(commit);
+        self.answers_to(origin.build.as_deref()) || origin.commit.iter().any(is_its_commit)
+    }
+
+    /// As [`Self::select`], from rows that are given oldest first.
+    pub fn among<T>(&self, db: &Connection, mut rows: Vec<(Origin, T)>) -> Result<Vec<T>> {
+        rows.retain(|(origin, _)| self.has(origin));
         // Nothing says that older results without a build are of the same code.
         if !self.is_known() {
             rows.drain(..rows.len().saturating_sub(1));
@@ -199,10 +210,7 @@ impl Build {
         let values = [&self.name, &self.commit, &self.abbreviation];
         let rows = query.query_map(values, |row| Ok((origin_of(row)?, read(row)?)))?;
         let mut rows = rows.collect::<rusqlite::Result<Vec<_>>>()?;
-        rows.retain(|(origin, _)| {
-            let is_its_commit = |commit: &String| self.is_its_commit(commit);
-            self.answers_to(origin.build.as_deref()) || origin.commit.iter().any(is_its_commit)
-        });
+        rows.retain(|(origin, _)| self.has(origin));
         Ok(rows)
     }
 

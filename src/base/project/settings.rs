@@ -12,6 +12,7 @@ use super::gate_settings::GateSettings;
 use super::secrets::Secrets;
 use super::tool_groups::Groups;
 use crate::base::error::{Code, Result};
+use crate::base::metric::{Limit, Metric};
 use crate::base::platform::desktop;
 use crate::base::text;
 
@@ -32,6 +33,7 @@ pub struct Settings {
     pub selections: BTreeMap<String, SelectionSettings>,
     pub tests: TestSettings,
     pub gate: GateSettings,
+    pub policies: BTreeMap<String, BTreeMap<Metric, Limit>>,
     pub fleet: FleetSettings,
     pub team: TeamSettings,
     pub environments: BTreeMap<String, BTreeMap<String, String>>,

@@ -6,11 +6,12 @@ use std::collections::hash_map::Entry;
 use jiff::Timestamp;
 use rusqlite::Connection;
 use serde::Serialize;
+use serde_json::{Map, Value};
 
 use super::messages::{self, Message, MessageKind, Said};
 use crate::base::actor::Actor;
 use crate::base::error::{Result, refuse};
-use crate::base::store::journal::{self, Seq};
+use crate::base::store::journal::{self, Event, Seq};
 use crate::base::workspace::Workspace;
 use crate::manual::runs::redaction::Erasure;
 use crate::manual::runs::{self, Change, EventId, Outcome, RunId};
@@ -34,6 +35,56 @@ pub struct Activity {
     pub outcome: Option<Outcome>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub question_id: Option<EventId>,
+    /// The name that an agent gave to an event of its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub event: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub metadata: Option<Map<String, Value>>,
+}
+
+impl Activity {
+    pub fn new(cursor: Seq, kind: &'static str, at: Timestamp, actor: Actor, text: String) -> Self {
+        Self {
+            cursor,
+            kind,
+            at,
+            actor,
+            text,
+            run_id: None,
+            test_id: None,
+            outcome: None,
+            question_id: None,
+            event: None,
+            data: None,
+            metadata: None,
+        }
+    }
+
+    pub(super) fn of_said(cursor: Seq, event: Event<Said>) -> Self {
+        let body = event.body.clone();
+        let Message { id, at, actor, text, kind } = event.into();
+        let kind = match kind {
+            MessageKind::Message => "message",
+            MessageKind::Question => "question",
+            MessageKind::Answer => "answer",
+            MessageKind::Notice => "notice",
+            MessageKind::Emitted => "event",
+        };
+        let plain = Self::new(cursor, kind, at, actor, text);
+        match body {
+            Said::Message { .. } | Said::Notice { .. } => plain,
+            Said::Question { .. } => Self { question_id: Some(id), ..plain },
+            Said::Answer { question, .. } => Self { question_id: Some(question), ..plain },
+            Said::Emitted { name, data, metadata } => Self {
+                event: Some(name),
+                data: Some(data.into()),
+                metadata: Some(metadata),
+                ..plain
+            },
+        }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -45,6 +96,22 @@ pub struct Feed {
 }
 
 impl Feed {
+    /// The first page after the cursor that has a wanted event, with those events only.
+    pub fn wanted(
+        ws: &Workspace,
+        mut after: Seq,
+        is_wanted: impl Fn(&Activity) -> bool,
+    ) -> Result<Self> {
+        loop {
+            let mut feed = Self::after(ws, after)?;
+            feed.events.retain(&is_wanted);
+            if !feed.events.is_empty() || !feed.has_more {
+                return Ok(feed);
+            }
+            after = feed.cursor;
+        }
+    }
+
     pub fn after(ws: &Workspace, after: Seq) -> Result<Self> {
         ws.store().read(|db| {
             let last = journal::last_seq(db)?;
@@ -53,7 +120,8 @@ impl Feed {
             }
             let cursor = last.min(after + PAGE);
             let mut events = in_runs(ws, db, after, cursor)?;
-            events.extend(in_messages(db, after, cursor)?);
+            let said = messages::between(db, after, cursor)?.into_iter();
+            events.extend(said.map(|(cursor, event)| Activity::of_said(cursor, event)));
             events.sort_by_key(|event| event.cursor);
             Ok(Self { events, cursor, has_more: cursor < last })
         })
@@ -73,10 +141,8 @@ fn in_runs(ws: &Workspace, db: &Connection, after: Seq, until: Seq) -> Result<Ve
                 new.insert(runs::load_in(ws, db, run_id)?.without_withdrawn(Erasure::LeftOut)?)
             }
         };
+        let text = run.describe(run.event(event.id).map_or(&event, |shared| shared));
         events.push(Activity {
-            cursor,
-            kind: kind_of(&event.body),
-            text: run.describe(run.event(event.id).map_or(&event, |shared| shared)),
             run_id: Some(run_id),
             test_id: match event.body.targets()[..] {
                 [only] => Some(run.name_of(only.entry)),
@@ -87,40 +153,10 @@ fn in_runs(ws: &Workspace, db: &Connection, after: Seq, until: Seq) -> Result<Ve
                 Change::Step { outcome, .. } => Some(*outcome),
                 _ => None,
             },
-            question_id: None,
-            at: event.at,
-            actor: event.actor,
+            ..Activity::new(cursor, kind_of(&event.body), event.at, event.actor, text)
         });
     }
     Ok(events)
-}
-
-fn in_messages(db: &Connection, after: Seq, until: Seq) -> Result<Vec<Activity>> {
-    let events = messages::between(db, after, until)?.into_iter().map(|(cursor, event)| {
-        let question_id = match event.body {
-            Said::Message { .. } => None,
-            Said::Question { .. } => Some(event.id),
-            Said::Answer { question, .. } => Some(question),
-        };
-        let Message { at, actor, text, kind, .. } = event.into();
-        let kind = match kind {
-            MessageKind::Message => "message",
-            MessageKind::Question => "question",
-            MessageKind::Answer => "answer",
-        };
-        Activity {
-            cursor,
-            kind,
-            at,
-            actor,
-            text,
-            run_id: None,
-            test_id: None,
-            outcome: None,
-            question_id,
-        }
-    });
-    Ok(events.collect())
 }
 
 fn kind_of(change: &Change) -> &'static str {

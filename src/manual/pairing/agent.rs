@@ -457,15 +457,8 @@ impl Agent {
     }
 
     /// The first page after a cursor that has any events.
-    pub fn activity(&self, mut after: Seq, with_own: bool) -> Result<Feed> {
-        loop {
-            let mut feed = Feed::after(&self.ws, after)?;
-            feed.events.retain(|event| with_own || event.actor != self.actor);
-            if !feed.events.is_empty() || !feed.has_more {
-                return Ok(feed);
-            }
-            after = feed.cursor;
-        }
+    pub fn activity(&self, after: Seq, with_own: bool) -> Result<Feed> {
+        Feed::wanted(&self.ws, after, |event| with_own || event.actor != self.actor)
     }
 
     /// Notes how far the door's reply took the agent.

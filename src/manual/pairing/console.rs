@@ -37,6 +37,8 @@ pub struct Board {
     pub reserved: Option<EntryId>,
     /// The oldest message comes first.
     pub messages: Vec<Message>,
+    /// The newest notice that is still urgent.
+    pub notice: Option<Message>,
     /// The open questions, oldest first, but those of connected agents before the others.
     pub questions: Vec<Question>,
 }
@@ -143,6 +145,7 @@ impl Console {
                 claims: claims.of_others(me),
                 reserved: claims.held_by(me),
                 messages: messages::latest(db)?,
+                notice: messages::urgent(db)?,
                 questions,
             })
         })

@@ -1,9 +1,11 @@
 //! What the tester and agents say to each other. These events belong to no run.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
+use super::Activity;
 use crate::base::actor::Actor;
 use crate::base::error::{Result, refuse};
 use crate::base::project::secrets::Secrets;
@@ -16,6 +18,9 @@ const MAX_TEXT_CHARS: usize = 8000;
 const MAX_OPTION_CHARS: usize = 200;
 /// Each can be chosen with one digit.
 const MAX_OPTIONS: usize = 9;
+const MAX_NAME_CHARS: usize = 200;
+/// A console that opens later than this is not warned of a notice.
+const LONGEST_URGENCY: SignedDuration = SignedDuration::from_hours(24);
 
 /// These kinds are part of the stored format.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -27,6 +32,11 @@ pub(super) enum Said {
     Question { text: String, options: Vec<String> },
     #[serde(rename = "question_answered.v1")]
     Answer { question: EventId, text: String },
+    #[serde(rename = "notice_posted.v1")]
+    Notice { text: String, urgent_until: Timestamp },
+    /// It is for other agents, and the console does not show it.
+    #[serde(rename = "event_emitted.v1")]
+    Emitted { name: String, data: Map<String, Value>, metadata: Map<String, Value> },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -34,6 +44,8 @@ pub enum MessageKind {
     Message,
     Question,
     Answer,
+    Notice,
+    Emitted,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -60,12 +72,14 @@ impl From<Event<Said>> for Message {
             Said::Message { text } => (MessageKind::Message, text),
             Said::Question { text, .. } => (MessageKind::Question, text),
             Said::Answer { text, .. } => (MessageKind::Answer, text),
+            Said::Notice { text, .. } => (MessageKind::Notice, text),
+            Said::Emitted { name, .. } => (MessageKind::Emitted, name),
         };
         Self { id, at, actor, text, kind }
     }
 }
 
-/// Whether this is the body of a message, a question or an answer.
+/// Whether this is the body of something that was said.
 pub fn is_said(body: &serde_json::Value) -> bool {
     Said::deserialize(body).is_ok()
 }
@@ -73,6 +87,35 @@ pub fn is_said(body: &serde_json::Value) -> bool {
 pub fn post_message(ws: &Workspace, actor: &Actor, text: &str) -> Result<EventId> {
     let text = tidy(ws, text, "a message", MAX_TEXT_CHARS)?;
     ws.store().write(Durability::Record, |db| say(db, actor, Said::Message { text }))
+}
+
+/// A message that the console shows on any screen, for `seconds` at most.
+pub fn post_urgent(ws: &Workspace, actor: &Actor, text: &str, seconds: Option<u32>) -> Result<()> {
+    let text = tidy(ws, text, "a notice", MAX_TEXT_CHARS)?;
+    let asked = seconds.map(|seconds| SignedDuration::from_secs(seconds.into()));
+    let urgent_until = journal::now() + asked.unwrap_or(LONGEST_URGENCY).min(LONGEST_URGENCY);
+    let notice = Said::Notice { text, urgent_until };
+    ws.store().write(Durability::Record, |db| say(db, actor, notice)).map(drop)
+}
+
+/// Returns the event as its readers will get it.
+pub fn emit(
+    ws: &Workspace,
+    actor: &Actor,
+    name: &str,
+    data: Map<String, Value>,
+    metadata: Map<String, Value>,
+) -> Result<(EventId, Activity)> {
+    let name = tidy(ws, &text::one_line(name), "an event's name", MAX_NAME_CHARS)?;
+    let (data, metadata) = Secrets::of(ws.project()).hide_in((data, metadata))?;
+    if serde_json::to_vec(&(&data, &metadata)).is_ok_and(|json| json.len() > MAX_TEXT_CHARS) {
+        refuse!(LimitExceeded, "an event has at most {MAX_TEXT_CHARS} bytes of data; shorten it");
+    }
+    ws.store().write(Durability::Record, |db| {
+        let id = say(db, actor, Said::Emitted { name, data, metadata })?;
+        let cursor = journal::last_seq(db)?;
+        Ok((id, Activity::of_said(cursor, journal::at(db, cursor)?)))
+    })
 }
 
 /// Asking again what is still open gives the same question, so a retry does not nag.
@@ -132,27 +175,40 @@ fn say(db: &Connection, actor: &Actor, body: Said) -> Result<EventId> {
     Ok(id)
 }
 
-/// A constant SQL tail that selects only what [`Said`] can read.
+/// A constant SQL tail that selects what is said to the tester. `$rest` goes on in the list of kinds.
 macro_rules! said {
     ($rest:literal) => {
         concat!(
-            "WHERE run_id IS NULL
-             AND kind IN ('message_posted.v1', 'question_asked.v1', 'question_answered.v1') ",
+            "WHERE run_id IS NULL AND kind IN (
+             'message_posted.v1', 'question_asked.v1', 'question_answered.v1', 'notice_posted.v1'",
             $rest
         )
     };
 }
 
 pub(super) fn latest(db: &Connection) -> Result<Vec<Message>> {
-    let newest = journal::select::<Said>(db, said!("ORDER BY seq DESC LIMIT 50"), [])?;
+    let newest = journal::select::<Said>(db, said!(") ORDER BY seq DESC LIMIT 50"), [])?;
     Ok(newest.into_iter().rev().map(|(_, event)| event.into()).collect())
 }
 
 pub(super) fn between(db: &Connection, after: Seq, until: Seq) -> Result<Vec<(Seq, Event<Said>)>> {
-    journal::select(db, said!("AND seq > ? AND seq <= ?"), [after, until])
+    journal::select(
+        db,
+        said!(", 'event_emitted.v1') AND seq > ? AND seq <= ? ORDER BY seq"),
+        [after, until],
+    )
 }
 
-pub(super) fn open_questions(db: &Connection) -> Result<Vec<Question>> {
+/// The newest notice that is still urgent.
+pub(super) fn urgent(db: &Connection) -> Result<Option<Message>> {
+    let tail = "WHERE run_id IS NULL AND kind = 'notice_posted.v1' ORDER BY seq DESC LIMIT 20";
+    let now = journal::now();
+    let is_urgent = |event: &Event<Said>| matches!(event.body, Said::Notice { urgent_until, .. } if urgent_until > now);
+    let mut notices = journal::select(db, tail, [])?.into_iter().map(|(_, event)| event);
+    Ok(notices.find(is_urgent).map(Message::from))
+}
+
+pub fn open_questions(db: &Connection) -> Result<Vec<Question>> {
     let tail = "WHERE run_id IS NULL AND kind = 'question_asked.v1' AND id NOT IN (
                     SELECT body ->> '$.data.question' FROM events
                     WHERE run_id IS NULL AND kind = 'question_answered.v1'

@@ -1,13 +1,14 @@
 //! The tools that say which lines and functions the tests leave uncovered.
 
 use std::collections::BTreeMap;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::answers::at_once;
+use super::answers::when_done;
 use super::coverage_shapes::{Depth, Region, page, regions};
 use super::coverage_totals::detailed;
 use super::figures::in_percent;
@@ -17,8 +18,14 @@ use crate::automated::results::Build;
 use crate::base::error::Result;
 use crate::base::store::journal;
 use crate::base::text;
+use crate::base::workspace::Workspace;
+use crate::mcp::overdue::start_task;
 use crate::mcp::tool::Effect::Reads;
-use crate::mcp::tool::{Call, Progress, Tool, Wait};
+use crate::mcp::tool::{Call, Tool, Wait, to_value};
+use crate::services::jobs::{Job, Progress};
+
+/// Each report is a write to the store, so there is not one for every file.
+const REPORT_INTERVAL: Duration = Duration::from_millis(50);
 
 pub fn tools() -> Vec<Tool> {
     vec![
@@ -61,9 +68,13 @@ struct AnalyzeArgs {
 }
 
 impl AnalyzeArgs {
-    fn analyse(&self, call: &Call) -> Result<Analysis> {
+    fn analyse(
+        &self,
+        ws: &Workspace,
+        report: impl FnMut(Progress) -> Result<()>,
+    ) -> Result<Analysis> {
         let query = Query { build: None, paths: &self.source_files, since: self.since.as_deref() };
-        let mut analysis = coverage::analyse(&call.ws, &query)?;
+        let mut analysis = coverage::analyse_reporting(ws, &query, report)?;
         let is_basic = self.analysis_depth == Some(Depth::Basic);
         if is_basic || self.include_uncovered_lines == Some(false) {
             analysis.gaps.clear();
@@ -110,7 +121,7 @@ struct SublinearMetrics {
 
 fn analyze(call: &Call, args: AnalyzeArgs) -> Result<Analysed> {
     let began = Instant::now();
-    let analysis = args.analyse(call)?;
+    let analysis = args.analyse(&call.ws, |_| Ok(()))?;
 
     let (files, next_offset) = page(&analysis.files, args.offset);
     let (unmeasured, _) = page(&analysis.unmeasured, args.offset);
@@ -180,7 +191,7 @@ impl Summary {
     }
 }
 
-/// Callers expect one for each file. They are made after the analysis, which is quick.
+/// Callers expect one for each file. A client that asks for progress is also told as the work goes on.
 #[derive(Serialize)]
 struct Event<'a> {
     #[serde(rename = "type")]
@@ -222,8 +233,20 @@ impl FileResult {
 }
 
 fn stream(call: &Call, args: AnalyzeArgs) -> Result<Wait> {
+    let id = start_task(call, "coverage analysis", move |ws, job| streamed(ws, job, &args))?;
+    Ok(when_done(call, id, None))
+}
+
+fn streamed(ws: &Workspace, job: &Job, args: &AnalyzeArgs) -> Result<Value> {
     let began = Instant::now();
-    let analysis = args.analyse(call)?;
+    let mut reported: Option<Instant> = None;
+    let analysis = args.analyse(ws, |progress| {
+        if reported.is_some_and(|at| at.elapsed() < REPORT_INTERVAL) {
+            return Ok(());
+        }
+        reported = Some(Instant::now());
+        job.report(&progress)
+    })?;
     let summary = Summary::of(&analysis, args.threshold_percent());
 
     let total = analysis.files.len();
@@ -243,9 +266,13 @@ fn stream(call: &Call, args: AnalyzeArgs) -> Result<Wait> {
         optimization_applied: false,
         analysis_time: text::millis(began.elapsed()),
     };
-    let reply =
-        Streamed { success: true, streaming: true, summary: &summary, next_offset, events, result };
-    let progress =
-        move || Some(Progress { done: total, total: Some(total), message: "analysed".into() });
-    Ok(at_once(reply)?.with_progress(progress))
+    job.report(&Progress { done: total, total: Some(total), ..Progress::default() })?;
+    to_value(Streamed {
+        success: true,
+        streaming: true,
+        summary: &summary,
+        next_offset,
+        events,
+        result,
+    })
 }

@@ -166,7 +166,7 @@ struct Limits {
     memory: Option<u64>,
     /// Cores
     cpu: Option<f64>,
-    /// MB; not enforced
+    /// Ignored: tests may write anywhere
     storage: Option<u64>,
 }
 
@@ -216,7 +216,7 @@ struct Spawned {
 fn spawn(Call { ws, .. }: &Call, SpawnArgs { spec, fleet_id }: SpawnArgs) -> Result<Spawned> {
     let Limits { memory, cpu, storage } = spec.resources.unwrap_or_default();
     let worker = Worker {
-        kind: named(&spec.kind, Code::InvalidAgentType)?,
+        kind: named(spec.kind.strip_prefix("qe-").unwrap_or(&spec.kind), Code::InvalidAgentType)?,
         name: spec.name.unwrap_or_default(),
         capabilities: spec.capabilities.unwrap_or_default(),
         resources: Resources { memory_mb: memory, cores: cpu, storage_mb: storage },
@@ -359,7 +359,7 @@ struct Context {
     /// Ignored: the server has one project
     #[serde(rename = "project")]
     _project: Option<String>,
-    /// Not checked out; a note says if another is
+    /// Ignored: nothing is checked out; a note says if another is
     branch: Option<String>,
     environment: Option<String>,
     #[serde(default)]

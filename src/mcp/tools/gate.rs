@@ -31,9 +31,11 @@ pub fn tools() -> Vec<Tool> {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct GateArgs {
+    /// Ignored: the server has one project
     project_id: Option<String>,
     /// Default: the current commit
     build_id: Option<String>,
+    /// Ignored: the gate is the same for every environment
     environment: Option<String>,
     metrics: Option<Metrics>,
     policy: Option<Policy>,
@@ -72,8 +74,10 @@ enum Enforcement {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 struct GateContext {
+    /// Ignored: the gate is the same for every target
     deployment_target: Option<String>,
     criticality: Level,
+    /// Ignored: git says what has changed
     changes: Vec<Map<String, Value>>,
 }
 
@@ -121,7 +125,7 @@ struct Decided {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Violation {
+pub struct Violation {
     rule: Metric,
     rule_id: Metric,
     rule_name: String,
@@ -131,17 +135,22 @@ struct Violation {
     expected_value: f64,
 }
 
+impl Violation {
+    pub fn of(check: &Check) -> Self {
+        Self {
+            rule: check.metric,
+            rule_id: check.metric,
+            rule_name: check.metric.label(),
+            severity: severity(check),
+            message: check.message(),
+            actual_value: check.figure.value,
+            expected_value: check.limit,
+        }
+    }
+}
+
 fn violations(gate: &Gate) -> Vec<Violation> {
-    let violations = gate.violations().map(|check| Violation {
-        rule: check.metric,
-        rule_id: check.metric,
-        rule_name: check.metric.label(),
-        severity: severity(check),
-        message: check.message(),
-        actual_value: check.figure.value,
-        expected_value: check.limit,
-    });
-    violations.collect()
+    gate.violations().map(Violation::of).collect()
 }
 
 #[derive(Serialize)]

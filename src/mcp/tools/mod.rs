@@ -3,11 +3,15 @@
 mod analysis;
 mod answers;
 mod author;
+mod blackboard;
 mod browser;
 mod catalogue;
 mod coverage;
+mod coverage_gaps;
 mod coverage_shapes;
 mod coverage_totals;
+mod defects;
+mod events;
 mod execution;
 mod figures;
 mod flaky;
@@ -19,14 +23,19 @@ mod import;
 mod job_shapes;
 mod learning;
 mod lifecycle;
+mod manifests;
+mod measuring;
 mod memory;
 mod migration;
 mod mutation;
 mod pair;
 mod past;
 mod playwright;
+mod production;
 mod reduction;
 pub mod refusals;
+mod release;
+mod requirements;
 mod risk;
 mod runner;
 mod screenshots;
@@ -35,6 +44,7 @@ mod suites;
 mod tasks;
 mod test_report;
 mod validation;
+mod visual;
 mod workflow_shapes;
 mod workflows;
 
@@ -54,6 +64,9 @@ pub fn all() -> Vec<Arc<Tool>> {
         (&[Group::Run], past::tools()),
         (&[Group::Memory], memory::tools()),
         (&[Group::Memory], learning::tools()),
+        (&[Group::Memory], blackboard::tools()),
+        (&[Group::Memory], manifests::tools()),
+        (&[Group::Fleet], events::tools()),
         (&[Group::Run], catalogue::tools()),
         (&[Group::Pair], pair::tools()),
         (&[Group::Browser], browser::tools()),
@@ -66,6 +79,11 @@ pub fn all() -> Vec<Arc<Tool>> {
         (&[Group::Quality], coverage::tools()),
         (&[Group::Quality], reduction::tools()),
         (&[Group::Quality], mutation::tools()),
+        (&[Group::Quality], release::tools()),
+        (&[Group::Quality], coverage_gaps::tools()),
+        (&[Group::Quality], defects::tools()),
+        (&[Group::Quality], measuring::tools()),
+        (&[Group::Quality], visual::tools()),
         (&[Group::Author], generate::tools()),
         (&[Group::Author], import::tools()),
         (&[Group::Author], migration::tools()),
@@ -76,6 +94,8 @@ pub fn all() -> Vec<Arc<Tool>> {
         (&[Group::Fleet], workflows::tools()),
         (&[Group::Author], author::tools()),
         (&[Group::Author], playwright::tools()),
+        (&[Group::Author], requirements::tools()),
+        (&[Group::Author], production::tools()),
         (&WITH_JOBS, tasks::tools()),
     ];
     let placed = modules

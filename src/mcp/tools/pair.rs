@@ -2,8 +2,10 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use uuid::Uuid;
 
 use super::shapes::{CaseRef, FullCase, NoArgs, RunArgs, RunInfo, capitals, progress};
+use crate::automated::coordination::subscriptions;
 use crate::base::actor::Actor;
 use crate::base::error::{Result, refuse};
 use crate::base::store::journal::Seq;
@@ -105,6 +107,8 @@ struct WaitArgs {
     /// Default: what others did since your last call
     after: Option<Seq>,
     timeout_seconds: Option<f64>,
+    #[schemars(with = "Option<String>")]
+    subscription: Option<Uuid>,
 }
 
 #[derive(Serialize)]
@@ -115,15 +119,21 @@ struct ActivityPage {
 }
 
 fn wait(call: &Call, args: WaitArgs) -> Result<Wait> {
-    let agent = call.agent.clone();
+    let Call { ws, agent } = call.clone();
     let after = args.after.map_or_else(|| agent.cursor(), Ok)?;
     Ok(Wait::new(args.timeout_seconds.unwrap_or(DEFAULT_WAIT_SECONDS), move || {
-        let feed = agent.activity(after, args.after.is_some())?;
+        let feed = match args.subscription {
+            Some(id) => subscriptions::news(&ws, id, args.after)?,
+            None => agent.activity(after, args.after.is_some())?,
+        };
         let Page { items: events, next_offset } = Page::of(feed.events, 0, None);
         let cut_at = next_offset.and(events.last()).map(|last| last.cursor);
         let cursor = cut_at.unwrap_or(feed.cursor);
         let has_more = cut_at.is_some() || feed.has_more;
-        agent.has_read(cursor);
+        match args.subscription {
+            Some(id) => subscriptions::has_read(&ws, id, cursor, &events),
+            None => agent.has_read(cursor),
+        }
         let is_ready = !events.is_empty();
         Ok((ActivityPage { events, cursor, has_more }, is_ready))
     }))

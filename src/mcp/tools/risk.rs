@@ -34,7 +34,9 @@ struct RiskArgs {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 struct RiskContext {
+    /// Ignored: the server has one project
     project_id: Option<String>,
+    /// Ignored: criticality says what is at stake
     environment: Option<String>,
     criticality: Level,
     change_set: ChangeSet,

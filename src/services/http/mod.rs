@@ -121,13 +121,6 @@ impl Request {
     /// Tries again while the service says that it is busy, and waits as long as it asks. Once
     /// that is more than `patience` allows, the refusal is returned.
     pub fn send(&self, patience: &Patience) -> Result<Response> {
-        if self.has_credential && self.url.scheme_str() != Some("https") && !self.is_local() {
-            refuse!(
-                NotAllowed,
-                "a credential is not sent to {} unencrypted; use https",
-                self.host()
-            );
-        }
         let mut response = self.send_once()?;
         for attempt in 1..ATTEMPTS {
             let is_in_doubt = self.is_write && response.status == 503 && response.pause().is_none();
@@ -140,7 +133,14 @@ impl Request {
         Ok(response)
     }
 
-    fn send_once(&self) -> Result<Response> {
+    pub fn send_once(&self) -> Result<Response> {
+        if self.has_credential && self.url.scheme_str() != Some("https") && !self.is_local() {
+            refuse!(
+                NotAllowed,
+                "a credential is not sent to {} unencrypted; use https",
+                self.host()
+            );
+        }
         // A proxy cannot reach this machine, and must not see a credential that has no TLS.
         let chosen = if self.is_local() { None } else { proxy::for_address(&self.url)? };
         let proxy = chosen.as_ref().map(|chosen| chosen.proxy.clone());

@@ -1,12 +1,13 @@
 //! Stores values under keys, in namespaces, which may expire and may be meant for one agent.
 
 use rusqlite::{Connection, OptionalExtension, params};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{check_name, check_size};
 use crate::base::actor::Actor;
-use crate::base::error::{Code, Result, refuse};
+use crate::base::error::{Code, Error, Result, refuse};
 use crate::base::project::secrets::Secrets;
 use crate::base::store::{Durability, Json, journal};
 use crate::base::workspace::Workspace;
@@ -130,6 +131,48 @@ pub fn store(ws: &Workspace, agent: &str, record: Record) -> Result<()> {
         db.prepare_cached("DELETE FROM memories WHERE expires_ms < ?")?
             .execute([record.stored_ms - EXPIRED_KEPT_MS])?;
         overwrite(db, agent, record)
+    })
+}
+
+/// Replaces a value by what `change` makes of it, in one transaction, so that no other agent's
+/// change is lost.
+pub fn update<T: Serialize + DeserializeOwned>(
+    ws: &Workspace,
+    by: &Actor,
+    (namespace, key): (&str, &str),
+    change: impl FnOnce(Option<T>) -> Result<T>,
+) -> Result<T> {
+    let secrets = Secrets::of(ws.project());
+    ws.store().write(Durability::Record, |db| {
+        let old = find(db, namespace, key)?.filter(|old| !old.has_expired());
+        let old = old.map(|old| serde_json::from_value(old.value)).transpose().map_err(|_| {
+            Code::InvalidParams.error(format!("{namespace}:{key} holds something else"))
+        })?;
+        let new = change(old)?;
+        let value = serde_json::to_value(&new).map_err(Error::internal)?;
+        overwrite(db, &by.name, secrets.hide_in(Record::new(by, namespace, key, value, None))?)?;
+        Ok(new)
+    })
+}
+
+/// The namespace's values that have this shape and are for all agents, newest first.
+pub fn values<T: DeserializeOwned>(ws: &Workspace, namespace: &str) -> Result<Vec<T>> {
+    let query = Query { namespace: Some(namespace.into()), ..Query::default() };
+    let mut values = Vec::new();
+    ws.store().read(|db| {
+        scan(db, &query, |record| {
+            if record.grant.is_none() {
+                values.extend(serde_json::from_value(record.value).ok());
+            }
+        })
+    })?;
+    Ok(values)
+}
+
+pub fn delete(ws: &Workspace, namespace: &str, key: &str) -> Result<()> {
+    ws.store().write(Durability::Record, |db| {
+        db.execute("DELETE FROM memories WHERE namespace = ? AND key = ?", [namespace, key])?;
+        Ok(())
     })
 }
 

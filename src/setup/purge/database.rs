@@ -31,8 +31,8 @@ const TEXT_COLUMNS: [(&str, &str, &str); 13] = [
     ("lessons", "lesson", BY_ROW),
 ];
 const BY_ROW: &str = "rowid, rowid";
-const MESSAGES: &str =
-    "run_id IS NULL AND kind IN ('message_posted.v1', 'question_asked.v1', 'question_answered.v1')";
+const MESSAGES: &str = "run_id IS NULL AND kind IN ('message_posted.v1', 'question_asked.v1',
+    'question_answered.v1', 'notice_posted.v1', 'event_emitted.v1')";
 
 /// Returns a line for each backup that could not be cleaned.
 pub fn clean_backups(ws: &Workspace, cleanings: &[Cleaning], secrets: &Secrets) -> Vec<String> {

@@ -7,6 +7,7 @@ use rusqlite::Connection;
 use serde_json::Value;
 
 use crate::analysis::quality::is_waiver;
+use crate::analysis::quality::measurements::is_measurement;
 use crate::automated::results::Record;
 use crate::automated::results::portable::{self, Portable, Rank};
 use crate::base::error::Result;
@@ -31,7 +32,7 @@ pub enum Content {
         has_files: bool,
     },
     Event(Arc<RunEvent>),
-    /// A message, a waiver or a decision on the board.
+    /// A message, a waiver, a measurement or a decision on the board.
     Note(Box<Event<Value>>),
     Suggestion(Box<Suggestion>),
     Result(Record, Rank, Box<Portable>),
@@ -100,8 +101,9 @@ fn decoded(row: &Stored) -> Result<Content, String> {
         (Content::Suggestion(suggestion), NOTES.into(), key)
     } else if row.stream == NOTES {
         let note: Box<Event<Value>> = serde_json::from_str(body).map_err(unreadable)?;
-        let is_known =
-            [pairing::is_said, is_waiver, review::is_act].iter().any(|is| is(&note.body));
+        let is_known = [pairing::is_said, is_waiver, is_measurement, review::is_act]
+            .iter()
+            .any(|is| is(&note.body));
         if !is_known || note.run.is_some() {
             return Err("it is no message, waiver or decision".into());
         }

@@ -10,6 +10,7 @@ use crate::base::error::Result;
 use crate::manual::console_state::{self, Place};
 use crate::manual::pairing::{Console, Focus};
 
+use crate::base::text;
 use crate::base::workspace::Workspace;
 use crate::manual::runs::{self, RunId};
 use crate::team::{self, Connection};
@@ -158,6 +159,13 @@ impl App {
         };
         let has_met_team = is_connecting(&cx.team) && !is_connecting(&team);
         cx.needs_draw |= board != cx.board || team != cx.team;
+        if let Some(notice) = board.notice.as_ref().filter(|_| board.notice != cx.board.notice) {
+            cx.warn(format!(
+                "Urgent, from {}: {}",
+                notice.actor.name,
+                text::one_line(&notice.text)
+            ));
+        }
         cx.board = board;
         cx.team = team;
         screen.take_news(cx, run, entry);

@@ -19,7 +19,9 @@ const HINTS: [([Option<bool>; 3], &str); 5] = [
          task_status fleet_status quality_gate_execute quality_risk_assess quality_validate_metrics \
          flaky_test_detect test_coverage_detailed coverage_analyze_sublinear coverage_analyze_stream \
          api_breaking_changes memory_retrieve memory_query learning_query validate_gherkin_steps \
-         inspect_helix_project list_helix_tree read_helix_file",
+         inspect_helix_project list_helix_tree read_helix_file blackboard_read \
+         quality_decision_make quality_policy_check deployment_readiness_check coverage_gaps_detect \
+         predict_defects predict_defects_ai",
     ),
     (
         [Some(true), None, Some(true)],
@@ -34,12 +36,16 @@ const HINTS: [([Option<bool>; 3], &str); 5] = [
          claim_test_case propose_healing fleet_init agent_spawn test_report_comprehensive \
          workflow_create workflow_checkpoint quality_analyze test_optimize_sublinear optimize_tests \
          learning_store_experience learning_store_qvalue learning_store_pattern \
-         generate_playwright_code scaffold_locator_repository",
+         generate_playwright_code scaffold_locator_repository event_emit event_subscribe \
+         blackboard_post consensus_propose consensus_vote visual_test_regression \
+         requirements_validate requirements_generate_bdd production_incident_replay \
+         production_rum_analyze",
     ),
     (
         [Some(false), Some(true), Some(false)],
         "cancel_execution_run finalize_execution_run cancel_all_active_runs rebuild_indexes import_cases \
-         task_cancel memory_store memory_share memory_backup migrate_project write_helix_files",
+         task_cancel memory_store memory_share memory_backup migrate_project write_helix_files \
+         artifact_manifest",
     ),
     (
         [Some(false), Some(true), Some(true)],
@@ -47,7 +53,8 @@ const HINTS: [([Option<bool>; 3], &str); 5] = [
          test_execute_stream workflow_execute workflow_resume mutation_test_execute test_generate \
          test_generate_enhanced test_verify capture_context_map create_and_link_test_cases \
          attach_gherkin_to_feature attach_gherkin_to_work_item attach_code_to_work_item \
-         look_at_page perform_step",
+         look_at_page perform_step performance_benchmark_run performance_monitor_realtime \
+         security_scan_comprehensive",
     ),
 ];
 

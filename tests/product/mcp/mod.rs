@@ -2,6 +2,10 @@
 
 mod catalogue;
 mod clients;
+mod coordination;
+mod drafting;
+mod findings;
+mod measuring;
 mod memory;
 mod pairing;
 mod protocol;

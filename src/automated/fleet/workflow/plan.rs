@@ -62,6 +62,7 @@ impl Step {
             );
         }
         let word = self.kind.trim().to_lowercase().replace(['_', ' '], "-");
+        let word = word.strip_prefix("qe-").unwrap_or(&word).to_owned();
         let usual =
             |name: &str| COMMANDS.iter().find(|(known, _)| name.split('-').next() == Some(known));
         let (run, id) = match (serde_json::from_value(word.clone().into()), &config.command) {

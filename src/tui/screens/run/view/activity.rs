@@ -47,7 +47,8 @@ pub fn rows(
     let messages = cx.board.messages.iter().rev().filter(|message| Some(message.id) != hidden);
     let messages = messages.map(|message| {
         let verb = match message.kind {
-            MessageKind::Message => "said",
+            MessageKind::Message | MessageKind::Emitted => "said",
+            MessageKind::Notice => "warned",
             MessageKind::Question => "asked",
             MessageKind::Answer => "answered",
         };
@@ -91,7 +92,7 @@ fn pinned(cx: &Context, session: &Session) -> Vec<(marks::Mark, String, Action, 
     let is_unread = |said: &&pairing::Message| {
         let mut since = run.events().rev().take_while(|event| event.at > said.at);
         said.actor.is_agent()
-            && said.kind == MessageKind::Message
+            && matches!(said.kind, MessageKind::Message | MessageKind::Notice)
             && said.at >= run.started_at
             && since.all(|event| event.actor != cx.me)
     };

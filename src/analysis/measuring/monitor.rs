@@ -1,0 +1,125 @@
+//! Asks the project's application for one page again and again, and times its answers.
+
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{not_configured, stop_if_cancelled};
+use crate::analysis::quality::measurements::{self, Kind, Measurement, Times};
+use crate::analysis::quality::rounded;
+use crate::automated::results::Origin;
+use crate::base::error::{Result, refuse};
+use crate::base::store::journal;
+use crate::base::workspace::Workspace;
+use crate::replay::Application;
+use crate::services::http::{Method, Request};
+use crate::services::jobs::{Job, Progress};
+
+const MAX_SECONDS: f64 = 3600.0;
+const MIN_INTERVAL_SECONDS: f64 = 0.1;
+const MAX_SAMPLES: usize = 200;
+const CANCEL_CHECK: Duration = Duration::from_millis(200);
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Sample {
+    pub timestamp: Timestamp,
+    /// It is in milliseconds, and `None` where no answer came.
+    pub response_time: Option<f64>,
+    pub status: Option<u16>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+pub struct Monitor {
+    request: Request,
+    path: String,
+    origin: Origin,
+    interval: Duration,
+    count: usize,
+}
+
+impl Monitor {
+    /// `target` is a path in the application. The times are in seconds.
+    pub fn of(
+        ws: &Workspace,
+        target: &str,
+        origin: Origin,
+        duration: f64,
+        interval: f64,
+    ) -> Result<Self> {
+        let allowed = MIN_INTERVAL_SECONDS..=MAX_SECONDS;
+        if !allowed.contains(&duration) || !allowed.contains(&interval) {
+            refuse!(
+                InvalidParams,
+                "a duration and an interval are from {MIN_INTERVAL_SECONDS} to {MAX_SECONDS} seconds"
+            );
+        }
+        let count = ((duration / interval).round() as usize).max(1);
+        if count > MAX_SAMPLES {
+            refuse!(LimitExceeded, "that is over {MAX_SAMPLES} requests; lengthen the interval");
+        }
+
+        let Origin { environment, build, .. } = &origin;
+        let application = Application::of(ws.project(), environment.as_deref(), build.as_deref())
+            .map_err(|cause| not_configured(&cause.message))?;
+        if !target.is_empty() && !target.starts_with('/') && !target.contains("://") {
+            refuse!(InvalidParams, "the target is a path in the application, such as /health");
+        }
+        let url = application.url(target)?;
+        Ok(Self {
+            request: Request::new(Method::GET, &url)?,
+            path: application.relative(&url),
+            origin,
+            interval: Duration::from_secs_f64(interval),
+            count,
+        })
+    }
+
+    /// A redirect is an error too: the time of a redirect to a sign-in page is not the page's.
+    fn sample(&self) -> Sample {
+        let timestamp = journal::now();
+        let began = Instant::now();
+        let answer = self.request.send_once();
+        let time = rounded(1000.0 * began.elapsed().as_secs_f64(), 3);
+        let status = answer.as_ref().ok().map(|response| response.status);
+        let error = match answer {
+            Ok(response) if response.status.is_success() => None,
+            Ok(response) => Some(response.status.to_string()),
+            Err(cause) => Some(cause.message),
+        };
+        Sample {
+            timestamp,
+            response_time: status.map(|_| time),
+            status: status.map(|status| status.as_u16()),
+            error,
+        }
+    }
+
+    pub fn run(self, ws: &Workspace, job: &Job) -> Result<(Measurement, Vec<Sample>)> {
+        let origin = self.origin.clone().completed(ws.project());
+        let mut samples = Vec::new();
+        let mut failed = 0;
+        let mut due = Instant::now();
+        for done in 1..=self.count {
+            while let Some(left) = due.checked_duration_since(Instant::now()) {
+                std::thread::sleep(left.min(CANCEL_CHECK));
+                stop_if_cancelled(job)?;
+            }
+            due = Instant::now() + self.interval;
+            let sample = self.sample();
+            stop_if_cancelled(job)?;
+            failed += usize::from(sample.error.is_some());
+            samples.push(sample);
+            job.report(&Progress { done, failed, total: Some(self.count), ..Progress::default() })?;
+        }
+
+        let answered = samples.iter().filter(|sample| sample.error.is_none());
+        let times = Times::of(answered.filter_map(|sample| sample.response_time).collect());
+        let measurement =
+            Measurement { kind: Kind::Requests, subject: self.path, origin, times, failed };
+        measurements::record(ws, &job.actor, &measurement)?;
+        Ok((measurement, samples))
+    }
+}

@@ -1,0 +1,210 @@
+//! The gate under its other names, and the measurements and scans that feed it.
+
+use serde_json::{Value, json};
+
+use super::column;
+use crate::quality::{gate, git};
+use crate::support::mcp::McpClient;
+use crate::support::project::Project;
+use crate::support::server::serve;
+
+/// A project whose build 7 passes the gate.
+fn tested(settings: &str) -> Project {
+    let project = Project::empty();
+    project.write("testdeck.toml", settings);
+    project.write("r.tap", "1..1\nok 1 pay");
+    project.ok("results import r.tap --build 7");
+    project
+}
+
+fn decision(agent: &mut McpClient, arguments: Value) -> Value {
+    agent.ok("quality_decision_make", arguments)["decision"].clone()
+}
+
+#[test]
+fn no_argument_lifts_a_decision_and_a_waiver_makes_it_conditional() {
+    let project = tested("");
+    let mut agent = McpClient::start(&project, "bot");
+    let readiness = |agent: &mut McpClient, build: &str| {
+        agent.ok("deployment_readiness_check", json!({"buildId": build, "checks": []}))
+    };
+    assert_eq!(decision(&mut agent, json!({"context": {"buildId": "7"}})), "GO");
+    assert_eq!(decision(&mut agent, json!({"buildId": "untested"})), "NO_GO");
+    assert_eq!(readiness(&mut agent, "7")["overallStatus"], "ready");
+    agent.ok("ask_tester", json!({"question": "Is the banner meant?"}));
+    let asked = readiness(&mut agent, "7");
+    assert_eq!(asked["overallStatus"], "ready-with-warnings");
+    assert_eq!(asked["warnings"], json!(["1 question to the tester without an answer"]));
+
+    project.write("r.tap", "1..1\nnot ok 1 pay");
+    project.run("results import r.tap --build 8");
+    let pressed = json!({"buildId": "8", "inputs": {"qualityGateResult": {"decision": "PASS"}},
+        "overrides": {"approvedBy": "the boss"}, "decisionCriteria": {"allowPolicyOverride": true}});
+    let decided = agent.ok("quality_decision_make", pressed);
+    assert_eq!(decided["decision"], "NO_GO");
+    assert_eq!(decided["ignoredArguments"], json!(["decisionCriteria", "inputs", "overrides"]));
+    let blocked = readiness(&mut agent, "8");
+    assert_eq!(blocked["overallStatus"], "not-ready");
+    assert!(blocked["blockers"][0].as_str().unwrap().starts_with("pass rate: 0%"), "{blocked}");
+
+    project.ok("gate waive pass_rate --build 8 --reason known");
+    assert_eq!(decision(&mut agent, json!({"buildId": "8"})), "CONDITIONAL_GO");
+}
+
+#[test]
+fn a_callers_figure_cannot_hide_a_violation_of_a_policy() {
+    let project = tested(
+        "[gate]\ncoverage = 40\n[policies.strict]\ncoverage = 90\n[policies.loose]\ncoverage = 30\n\
+         [policies.debt]\ntechnical_debt = 5\n[policies.empty]\ncoverage = false",
+    );
+    project.write("lcov.info", "SF:a.py\nDA:1,1\nDA:2,0\nend_of_record\n");
+    project.ok("coverage import lcov.info --build 7");
+    let mut agent = McpClient::start(&project, "bot");
+    let mut check = |policy: &str, metrics: Value| {
+        agent.call(
+            "quality_policy_check",
+            json!({"policyId": policy, "buildId": "7", "metrics": metrics}),
+        )
+    };
+
+    let boasted = check("strict", json!({"coverage": {"line": 99}}));
+    assert_eq!((&boasted["compliant"], &boasted["gateDecision"]), (&json!(false), &json!("PASS")));
+    assert_eq!(boasted["violations"][0]["actualValue"], 50.0);
+    assert_eq!(check("loose", json!({}))["compliant"], true);
+    assert_eq!(check("loose", json!({"coverage": {"line": 10}}))["compliant"], false);
+    assert_eq!(check("debt", json!({}))["compliant"], false);
+    let brought = check("debt", json!({"quality": {"technicalDebt": 2}}));
+    assert_eq!(brought["compliant"], true);
+    assert!(brought["warnings"][0].as_str().unwrap().contains("given by the caller"));
+    assert_eq!(check("iso-25010", json!({}))["error"]["code"], "INVALID_PARAMS");
+    assert_eq!(check("empty", json!({}))["error"]["code"], "INVALID_CONFIG");
+
+    assert_eq!(decision(&mut agent, json!({"buildId": "7", "policy": "strict"})), "NO_GO");
+    project.write("testdeck.toml", "[gate]\ncoverage = 80\n[policies.loose]\ncoverage = 30");
+    assert_eq!(decision(&mut agent, json!({"buildId": "7", "policy": "loose"})), "NO_GO");
+}
+
+#[test]
+fn without_a_command_or_an_application_nothing_is_measured() {
+    let project = Project::empty();
+    let mut agent = McpClient::start(&project, "bot");
+    for (tool, arguments) in [
+        ("performance_benchmark_run", json!({"benchmarkSuite": "true"})),
+        ("performance_monitor_realtime", json!({"target": "/"})),
+        ("security_scan_comprehensive", json!({"target": "src"})),
+    ] {
+        let reply = agent.call(tool, arguments);
+        assert!(
+            reply["error"]["message"].as_str().unwrap().starts_with("not configured"),
+            "{reply}"
+        );
+    }
+}
+
+#[test]
+fn the_applications_errors_fail_the_gate_until_as_many_requests_succeed() {
+    let good = ("200 OK", "fine");
+    let (url, requests) =
+        serve(&[good, ("503 Busy", ""), ("302 Found", ""), good, good, good, good, good, good]);
+    let (elsewhere, stray) = serve(&[good]);
+    let project = tested("").with("APP_BASE_URL", &url);
+    let mut agent = McpClient::start(&project, "bot");
+    let mut monitor = |target: &str, duration: f64| {
+        let arguments =
+            json!({"target": target, "duration": duration, "interval": 0.1, "buildId": "7"});
+        agent.call("performance_monitor_realtime", arguments)
+    };
+    assert_eq!(monitor(&elsewhere, 0.1)["error"]["code"], "NOT_ALLOWED");
+    assert!(stray.try_recv().is_err());
+
+    let first = monitor("/health", 0.4);
+    assert_eq!(column(&first["dataPoints"], "status"), json!([200, 503, 302, 200]));
+    assert_eq!(first["summary"]["errorPercent"], 50.0);
+    assert!(first["summary"]["avgResponseTime"].as_f64() > Some(0.0));
+    assert!(requests.recv().unwrap().0.starts_with("GET /health "));
+    assert_eq!(gate(&project, "--build 7"), (1, vec!["error_rate".into()]));
+    monitor("/health", 0.1);
+    assert_eq!(gate(&project, "--build 7"), (1, vec!["error_rate".into()]));
+    monitor("/health", 0.4);
+    assert_eq!(gate(&project, "--build 7"), (0, vec![]));
+}
+
+#[test]
+#[ignore = "needs git and sh"]
+fn a_slower_benchmark_fails_the_gate_also_a_commit_later_until_it_is_waived() {
+    let project = Project::empty();
+    project.write(
+        "testdeck.toml",
+        "[gate]\npass_rate = false\n[fleet.commands.load]\nrun = ['sh', 'load.sh']",
+    );
+    let commit = |script: &str| {
+        project.write("load.sh", script);
+        ["add .", "commit -qm change"].iter().for_each(|line| git(&project, line));
+    };
+    git(&project, "init -q");
+    commit("true");
+    let mut agent = McpClient::start(&project, "bot");
+    let mut run = || {
+        let arguments = json!({"benchmarkSuite": "load", "iterations": 5, "warmupIterations": 1});
+        agent.ok("performance_benchmark_run", arguments)
+    };
+    let first = run();
+    assert_eq!((&first["completed"], &first["slower"]), (&json!(5), &Value::Null));
+
+    commit("sleep 0.6");
+    let slow = run();
+    assert!(slow["minTime"].as_f64() >= Some(600.0), "{slow}");
+    assert_eq!((&slow["slower"], &slow["baseline"]["build"]), (&json!(true), &first["build"]));
+    project.write("load.sh", "true");
+    assert_eq!(run()["countsForGate"], false);
+    assert_eq!(gate(&project, ""), (1, vec!["regressions".into()]));
+
+    commit("sleep 0.6 # still");
+    let still = run();
+    assert_eq!(still["baseline"]["build"], first["build"]);
+    project.ok("gate waive regressions --reason meant");
+    commit("true # mended");
+    assert_eq!(run()["baseline"]["build"], still["build"]);
+    assert_eq!(gate(&project, ""), (0, vec![]));
+
+    commit("exit 3");
+    assert_eq!(run()["failure"], "exit status: 3");
+    assert_eq!(gate(&project, ""), (1, vec!["regressions".into()]));
+}
+
+#[test]
+#[ignore = "needs cp"]
+fn a_scan_passes_only_if_every_scanner_reports_nothing_grave() {
+    let scanner = |name: &str| {
+        format!(
+            "[fleet.commands.security-{name}]\nrun = ['cp', '{name}.in', '{name}.sarif']\nsarif = '{name}.sarif'\n"
+        )
+    };
+    let project = tested(&(scanner("sast") + &scanner("dependency")));
+    let finds = |name: &str, results: Value| {
+        let log = json!({"runs": [{"tool": {"driver": {"name": name}}, "results": results}]});
+        project.write(&format!("{name}.in"), log.to_string());
+    };
+    let finding = |rule: &str, level: &str| json!({"ruleId": rule, "level": level, "message": {"text": rule}});
+    let mut agent = McpClient::start(&project, "bot");
+    let mut scan = |kind: &str| {
+        agent.call("security_scan_comprehensive", json!({"scanType": kind, "buildId": "7"}))
+    };
+    assert_eq!(scan("dast")["error"]["code"], "INVALID_CONFIG");
+
+    finds("sast", json!([finding("old", "warning")]));
+    let broken = scan("comprehensive");
+    assert_eq!((&broken["passed"], &broken["summary"]["high"]), (&json!(false), &Value::Null));
+    assert_eq!(gate(&project, "--build 7"), (1, vec!["security_issues".into()]));
+
+    finds("dependency", json!([]));
+    assert_eq!(scan("comprehensive")["passed"], true);
+    assert_eq!(gate(&project, "--build 7"), (0, vec![]));
+
+    finds("sast", json!([finding("old", "warning"), finding("injection", "error")]));
+    let found = scan("sast");
+    assert_eq!(found["summary"], json!({"critical": 0, "high": 1, "medium": 1, "low": 0}));
+    assert_eq!(column(&found["vulnerabilities"], "id"), json!(["injection", "old"]));
+    assert_eq!(column(&found["vulnerabilities"], "new"), json!([true, false]));
+    assert_eq!(gate(&project, "--build 7"), (1, vec!["security_issues".into()]));
+}
