@@ -38,9 +38,14 @@ impl Criterion {
 }
 
 pub fn of(item: &WorkItem) -> Vec<Criterion> {
-    let later = Vec::from_iter(LATER_SECTIONS.split(','));
-    let titled = || TITLES.into_iter().find_map(|name| section(&item.description, name, &later));
+    let titled = || titled_section(&item.description);
     split(&item.criteria_field.clone().or_else(titled).unwrap_or_default())
+}
+
+/// What stands under a title such as "Acceptance criteria".
+pub fn titled_section(description: &str) -> Option<String> {
+    let later = Vec::from_iter(LATER_SECTIONS.split(','));
+    TITLES.into_iter().find_map(|name| section(description, name, &later))
 }
 
 #[derive(Clone, Copy, PartialEq)]

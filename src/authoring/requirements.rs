@@ -161,7 +161,8 @@ impl Requirement {
     }
 
     fn criteria(&self) -> Vec<Criterion> {
-        let lines = Vec::from_iter(self.0.lines().map(as_clauses));
+        let source = criteria::titled_section(&self.0).unwrap_or_else(|| self.0.clone());
+        let lines = Vec::from_iter(source.lines().map(as_clauses));
         let found = criteria::split(&lines.join("\n"));
         if found.is_empty() {
             vec![Criterion { id: "AC-1".into(), text: self.0.clone() }]
@@ -176,14 +177,20 @@ impl Requirement {
 
     /// One draft for each thing that its words suggest testing.
     pub fn edge_cases(&self) -> Vec<Proposal> {
-        let subject = text::shortened(&text::one_line(&self.0), 80);
-        let draft = |Hint { category, test, .. }| Proposal {
-            title: format!("{subject} ({})", str::replace(category, '_', " ")),
-            steps: vec![drafts::step(format!("Test {test}"))],
-            expected_result: Some(text::one_line(&self.0)),
-            ..Proposal::default()
-        };
-        self.hints().into_iter().map(draft).collect()
+        let mut cases = Vec::new();
+        for criterion in self.criteria() {
+            let wording = text::one_line(&criterion.text);
+            let subject = text::shortened(&wording, 80);
+            for Hint { category, test, .. } in hints::of(&wording) {
+                cases.push(Proposal {
+                    title: format!("{subject} ({})", category.replace('_', " ")),
+                    steps: vec![drafts::step(format!("Test {test}"))],
+                    expected_result: Some(wording.clone()),
+                    ..Proposal::default()
+                });
+            }
+        }
+        cases
     }
 
     /// Only the parts that both act and check are scenarios.
@@ -194,14 +201,17 @@ impl Requirement {
 
 /// Puts each clause of "Given a, when b, then c" or "When b, the shop must c" on a line of its own.
 fn as_clauses(line: &str) -> String {
-    if !regex!(r"(?i)^\s*(given|when)\b").is_match(line) {
-        return line.into();
-    }
+    let start = regex!(r"(?i)^(\s*(?:[-*] |\d+[.)] )?)(?:given|when)\b").captures(line);
+    let Some(start) = start else { return line.into() };
+    // In a list, the further clauses stay within their item.
+    let next_line = format!("\n{}", " ".repeat(start[1].len()));
     if regex!(r"(?i)\bthen\b").is_match(line) {
-        return regex!(r"(?i)\b[,;.]?\s+(when|then)\b").replace_all(line, "\n$1").into_owned();
+        let (marker, clauses) = line.split_at(start[1].len());
+        let joints = regex!(r"(?i)[,;]?\s+(when|then)\b");
+        return marker.to_owned() + &joints.replace_all(clauses, format!("{next_line}$1"));
     }
-    let outcome = regex!(r"(?i)^(\s*when [^,]+), ([^,]*\b(?:must|shall|should|will)\b.*)$");
-    outcome.replace(line, "$1\nThen $2").into_owned()
+    let outcome = regex!(r"(?i)^([^a-z]*when [^,]+), ([^,]*\b(?:must|shall|should|will)\b.*)$");
+    outcome.replace(line, format!("${{1}}{next_line}Then $2")).into_owned()
 }
 
 #[cfg(test)]
@@ -227,5 +237,16 @@ mod tests {
         assert_eq!(as_clauses("Given a, when I pay then b"), "Given a\nwhen I pay\nthen b");
         assert_eq!(as_clauses("When I pay, it must ship"), "When I pay\nThen it must ship");
         assert_eq!(as_clauses("When I pay, by card"), "When I pay, by card");
+    }
+
+    #[test]
+    fn a_story_gives_one_draft_for_each_of_its_criteria() {
+        let story = "As a shopper I want to pay\nAcceptance criteria:\n\
+                     - Given a cart, when I pay, then I see \"Paid\"\n\
+                     - When a card has expired, the shop must refuse it\n- Totals include tax";
+        let requirement = Requirement::new(story).unwrap();
+        let outcomes = Vec::from_iter(requirement.scenarios().into_iter().flat_map(|own| own.then));
+        assert_eq!(outcomes, ["I see \"Paid\"", "the shop must refuse it"]);
+        assert_eq!(requirement.drafts().len(), 3);
     }
 }

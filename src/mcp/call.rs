@@ -138,7 +138,8 @@ impl ToolCall<'_> {
         let service = &self.connection.service;
         let call = Call { ws: service.ws.clone(), agent: caller.agent.clone() };
         let actor = caller.agent.actor();
-        let is_personal = matches!(self.tool.groups, [Group::Run | Group::Pair | Group::Browser]);
+        let is_personal =
+            matches!(self.tool.groups, [Group::Run | Group::Pair | Group::Browser, ..]);
         let request = Request {
             client: actor.name.clone(),
             seat: caller.id_to_pass.or(actor.agent_id).filter(|_| is_personal),

@@ -3,7 +3,7 @@
 use std::env::consts::{ARCH, OS};
 use std::time::Duration;
 
-use super::{not_configured, stop_if_cancelled};
+use super::{completed, not_configured, stop_if_cancelled};
 use crate::analysis::quality::measurements::{self, Kind, Measurement, Times};
 use crate::analysis::quality::rounded;
 use crate::automated::fleet::{CommandStep, WorkerType};
@@ -91,7 +91,7 @@ impl Benchmark {
     }
 
     pub fn run(self, ws: &Workspace, job: &Job) -> Result<Timed> {
-        let origin = self.origin.completed(ws.project());
+        let origin = completed(ws, self.origin)?;
         let total = self.warmups + self.iterations;
         let mut times = Vec::new();
         let mut failure = None;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{not_configured, stop_if_cancelled};
+use super::{completed, not_configured, stop_if_cancelled};
 use crate::analysis::quality::measurements::{self, Kind, Measurement, Times};
 use crate::analysis::quality::rounded;
 use crate::automated::results::Origin;
@@ -67,7 +67,11 @@ impl Monitor {
         if !target.is_empty() && !target.starts_with('/') && !target.contains("://") {
             refuse!(InvalidParams, "the target is a path in the application, such as /health");
         }
-        let url = application.url(target)?;
+        // The other origins that a browser may visit are not the project's to measure.
+        let is_own = |url: &String| application.relative(url).starts_with('/');
+        let Some(url) = application.url(target).ok().filter(is_own) else {
+            refuse!(NotAllowed, "only {} is measured; name a path in it", application.base());
+        };
         Ok(Self {
             request: Request::new(Method::GET, &url)?,
             path: application.relative(&url),
@@ -98,7 +102,7 @@ impl Monitor {
     }
 
     pub fn run(self, ws: &Workspace, job: &Job) -> Result<(Measurement, Vec<Sample>)> {
-        let origin = self.origin.clone().completed(ws.project());
+        let origin = completed(ws, self.origin.clone())?;
         let mut samples = Vec::new();
         let mut failed = 0;
         let mut due = Instant::now();

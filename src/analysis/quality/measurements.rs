@@ -173,8 +173,12 @@ pub fn baseline(ws: &Workspace, new: &Measurement) -> Result<Option<Measurement>
 fn standing(ws: &Workspace, build: Option<&Build>) -> Result<Vec<Measurement>> {
     let mut subjects = BTreeMap::<_, Vec<_>>::new();
     let all = all(ws)?;
-    let newest = all.last().map(|(_, measured)| Build::of(&measured.origin));
-    let Some(build) = build.or(newest.as_ref()) else { return Ok(Vec::new()) };
+    let Some(newest) = all.last().map(|(_, measured)| Build::of(&measured.origin)) else {
+        return Ok(Vec::new());
+    };
+    let build = build.unwrap_or(&newest);
+    // What was measured on a build's commit counts, also if the agent did not name the build.
+    let build = ws.store().read(|db| build.with_tested_commit(db))?;
     for (_, measured) in all {
         let subject = (measured.kind == Kind::Requests, measured.name());
         subjects.entry(subject).or_default().push((measured.origin.clone(), measured));

@@ -214,6 +214,12 @@ impl Build {
         Ok(rows)
     }
 
+    /// With the commit on which its name was last tested, if it has none of its own.
+    pub fn with_tested_commit(&self, db: &Connection) -> Result<Self> {
+        let commit = self.commit.clone().or(self.last_tested_commit(db)?);
+        Ok(Self { commit, ..self.clone() })
+    }
+
     fn last_tested_commit(&self, db: &Connection) -> Result<Option<String>> {
         Ok(newest_commit(&self.candidates(db, Record::Execution, |_| Ok(()))?))
     }

@@ -38,6 +38,7 @@ struct AnalyzeArgs {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct Params {
+    /// Ignored: metrics says what is measured
     #[schemars(extend("enum" = SCOPES))]
     scope: String,
     #[serde(default)]

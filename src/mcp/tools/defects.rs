@@ -38,7 +38,8 @@ struct PredictArgs {
     /// Ignored: there is no model
     _model_config: Option<Map<String, Value>>,
     /// Ignored: the history comes from git
-    _historical_data: Option<Map<String, Value>>,
+    #[schemars(with = "Option<Map<String, Value>>")]
+    _historical_data: Option<Value>,
 }
 
 #[derive(Deserialize, JsonSchema)]

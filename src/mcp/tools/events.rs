@@ -119,8 +119,7 @@ fn subscribe(Call { ws, .. }: &Call, args: SubscribeArgs) -> Result<Subscribed> 
                 filter: interest.filter,
                 created_at: journal::now(),
                 active: true,
-                next: "Pass the id to wait_for_activity as `subscription`. That tool is in the \
-                       group `pair`.",
+                next: "Pass the id to wait_for_activity as `subscription`.",
             })
         }
         (Action::Unsubscribe, Some(subscription_id)) => {

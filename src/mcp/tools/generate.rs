@@ -74,7 +74,7 @@ struct Spec {
 struct Sources {
     /// A folder of the open project. Nothing is cloned
     repository_url: Option<String>,
-    /// Not checked out; a note says if another is
+    /// Ignored: nothing is checked out; a note says if another is
     branch: Option<String>,
     language: String,
     /// Globs of the source files

@@ -69,6 +69,8 @@ pub fn all() -> Vec<Arc<Tool>> {
         (&[Group::Fleet], events::tools()),
         (&[Group::Run], catalogue::tools()),
         (&[Group::Pair], pair::tools()),
+        // Subscriptions are read with it.
+        (&[Group::Pair, Group::Fleet], vec![pair::waiting_tool()]),
         (&[Group::Browser], browser::tools()),
         (&[Group::Heal], heal::tools()),
         (&[Group::Quality], gate::tools()),

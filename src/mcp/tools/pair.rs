@@ -31,13 +31,6 @@ pub fn tools() -> Vec<Tool> {
             "The screen, run, case and step that the tester is on.",
             context,
         ),
-        Tool::waiting(
-            "wait_for_activity",
-            Reads,
-            "Wait up to 50 s for verdicts, messages and answers. Pass the last cursor as after, \
-             and nothing is missed.",
-            wait,
-        ),
         Tool::new("post_message", Writes, "Write to the tester's console.", post),
         Tool::waiting(
             "ask_tester",
@@ -64,6 +57,16 @@ pub fn tools() -> Vec<Tool> {
             search,
         ),
     ]
+}
+
+pub fn waiting_tool() -> Tool {
+    Tool::waiting(
+        "wait_for_activity",
+        Reads,
+        "Wait up to 50 s for verdicts, messages and answers. Pass the last cursor as after, and \
+         nothing is missed.",
+        wait,
+    )
 }
 
 #[derive(Default, Serialize)]

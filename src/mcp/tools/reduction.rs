@@ -37,7 +37,7 @@ pub fn tools() -> Vec<Tool> {
 struct Args {
     /// Default: the manual cases, covering their requirements and docs
     test_suite: Option<Suite>,
-    /// Each runs set cover; the reply names what ran
+    /// Ignored: each runs set cover; the reply names what ran
     #[schemars(extend("enum" = ALGORITHMS))]
     algorithm: Option<String>,
     /// The part of the tests that may stay

@@ -42,6 +42,11 @@ pub fn tools() -> Vec<Tool> {
     ]
 }
 
+fn part_met(checks: &[Judged]) -> f64 {
+    let met = checks.iter().filter(|judged| judged.status != Status::Violated).count();
+    rounded(met as f64 / checks.len().max(1) as f64, 3)
+}
+
 fn remedies(readiness: &Readiness) -> Vec<String> {
     readiness.checks_that(Status::Violated).map(|judged| judged.check.remedy()).collect()
 }
@@ -177,7 +182,7 @@ fn check_policy(Call { ws, .. }: &Call, args: PolicyArgs) -> Result<Checked> {
             gate.summary()
         ),
         build: gate.build,
-        overall_score: rounded(met as f64 / checks.len() as f64, 3),
+        overall_score: part_met(&checks),
         violations,
         warnings,
         policy_evaluations: checks,
@@ -209,7 +214,8 @@ struct Checklist {
     overall_status: &'static str,
     summary: String,
     build: Build,
-    readiness_score: Option<f64>,
+    /// The part of the checks that is not violated.
+    readiness_score: f64,
     blockers: Vec<String>,
     warnings: Vec<String>,
     checks: Vec<Item>,
@@ -246,7 +252,7 @@ fn check_readiness(Call { ws, .. }: &Call, args: ReadinessArgs) -> Result<Checkl
         },
         summary: readiness.summary(),
         build: readiness.gate.build.clone(),
-        readiness_score: readiness.gate.score().map(|score| rounded(score, 3)),
+        readiness_score: part_met(&Vec::from_iter(readiness.checks().cloned())),
         blockers: blockers.collect(),
         warnings,
         checks: readiness.checks().map(item).collect(),

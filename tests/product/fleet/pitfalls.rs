@@ -152,7 +152,7 @@ fn p09_the_default_tools_are_few_and_small() {
     assert!(size < 24_000, "{size} bytes");
     let counts =
         ["runner", "fleet", "runner,fleet"].map(|groups| list(groups).as_array().unwrap().len());
-    assert_eq!(counts, [5, 14, 17]);
+    assert_eq!(counts, [5, 17, 20]);
 }
 
 #[test]

@@ -189,8 +189,9 @@ fn what_init_configures_is_small_and_its_guide_fits_it() {
     project.write("testdeck.toml", "[mcp]\ntools = [\"author\", \"quality\"]\n");
     project.ok("init --agent claude");
     assert!(project.read(".mcp.json").contains("\"quality,author\""));
-    let writing = ["mutation_test_execute", "test_generate", "test_verify"].map(String::from);
-    assert_eq!(in_guide(), writing.into());
+    let named =
+        ["deployment_readiness_check", "mutation_test_execute", "test_generate", "test_verify"];
+    assert_eq!(in_guide(), named.map(String::from).into());
 }
 
 #[test]

@@ -66,6 +66,16 @@ fn a_subscription_tells_of_a_job_that_ends_after_it_began() {
 }
 
 #[test]
+fn a_subscription_tells_of_each_heal_that_comes_to_the_board() {
+    let project = Project::shop();
+    let mut agent = McpClient::start(&project, "bot");
+    let heals = subscribe(&mut agent, json!({"events": ["heal_pending"]}));
+    project.run("heal check --old site/4.1.0 --new site/4.2.0 e2e");
+    assert_eq!(column(&news(&mut agent, &heals, 5), "kind"), json!(vec!["heal_pending"; 6]));
+    assert_eq!(news(&mut agent, &heals, 0), json!([]));
+}
+
+#[test]
 fn notices_last_and_the_console_shows_an_urgent_one() {
     let project = Project::shop();
     let post = |message: &str, priority: &str| {
@@ -156,6 +166,6 @@ fn a_worker_may_have_the_prefix_and_its_idle_argument_is_named() {
     let spec = json!({"type": "qe-coverage-analyzer", "capabilities": ["coverage"],
                       "resources": {"storage": 100}});
     let spawned = McpClient::start(&project, "bot").ok("agent_spawn", json!({"spec": spec}));
-    assert_eq!(spawned["agent"]["type"], "coverage-analyzer");
+    assert_eq!(spawned["type"], "coverage-analyzer");
     assert_eq!(spawned["ignoredArguments"], json!(["spec.resources.storage"]));
 }

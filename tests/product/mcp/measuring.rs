@@ -107,11 +107,10 @@ fn the_applications_errors_fail_the_gate_until_as_many_requests_succeed() {
     let (url, requests) =
         serve(&[good, ("503 Busy", ""), ("302 Found", ""), good, good, good, good, good, good]);
     let (elsewhere, stray) = serve(&[good]);
-    let project = tested("").with("APP_BASE_URL", &url);
+    let project = tested("").with("APP_BASE_URL", &url).with("APP_ALLOWED_ORIGINS", &elsewhere);
     let mut agent = McpClient::start(&project, "bot");
     let mut monitor = |target: &str, duration: f64| {
-        let arguments =
-            json!({"target": target, "duration": duration, "interval": 0.1, "buildId": "7"});
+        let arguments = json!({"target": target, "duration": duration, "interval": 0.1});
         agent.call("performance_monitor_realtime", arguments)
     };
     assert_eq!(monitor(&elsewhere, 0.1)["error"]["code"], "NOT_ALLOWED");
@@ -135,7 +134,7 @@ fn a_slower_benchmark_fails_the_gate_also_a_commit_later_until_it_is_waived() {
     let project = Project::empty();
     project.write(
         "testdeck.toml",
-        "[gate]\npass_rate = false\n[fleet.commands.load]\nrun = ['sh', 'load.sh']",
+        "[gate]\npass_rate = false\nmissing_tests = false\n[fleet.commands.load]\nrun = ['sh', 'load.sh']",
     );
     let commit = |script: &str| {
         project.write("load.sh", script);
@@ -158,6 +157,10 @@ fn a_slower_benchmark_fails_the_gate_also_a_commit_later_until_it_is_waived() {
     project.write("load.sh", "true");
     assert_eq!(run()["countsForGate"], false);
     assert_eq!(gate(&project, ""), (1, vec!["regressions".into()]));
+    git(&project, "checkout load.sh");
+    project.write("r.tap", "1..1\nok 1 pay");
+    project.ok("results import r.tap --build 4.2");
+    assert_eq!(gate(&project, "--build 4.2"), (1, vec!["regressions".into()]));
 
     commit("sleep 0.6 # still");
     let still = run();

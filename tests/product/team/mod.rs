@@ -5,6 +5,7 @@ mod faults;
 mod seeded;
 mod setting_up;
 mod sharing;
+mod timings;
 
 use serde_json::{Value, json};
 
