@@ -1,6 +1,6 @@
 //! What a tool is: a name, a schema, and a function from typed arguments to a reply.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use rmcp::model::{JsonObject, ToolAnnotations};
@@ -115,7 +115,9 @@ pub struct Tool {
     /// Any of these turns it on. The first is its own.
     pub groups: &'static [Group],
     description: &'static str,
-    schema: LazyLock<JsonObject>,
+    schema: fn() -> JsonObject,
+    /// Only a tool that has been called keeps its schema in memory.
+    kept_schema: OnceLock<JsonObject>,
     handler: Handler,
 }
 
@@ -147,8 +149,16 @@ impl Tool {
         respond: impl Fn(&Call, A) -> Result<Response> + Send + Sync + 'static,
     ) -> Self {
         let handler: Handler = Box::new(move |call, args| respond(call, parse(args)?));
-        let schema: LazyLock<JsonObject> = LazyLock::new(schema::of::<A>);
-        Self { name, effect, groups: &[], description, schema, handler }
+        let schema = schema::of::<A>;
+        Self {
+            name,
+            effect,
+            groups: &[],
+            description,
+            schema,
+            kept_schema: OnceLock::new(),
+            handler,
+        }
     }
 
     pub fn in_groups(self, groups: &'static [Group]) -> Self {
@@ -160,11 +170,11 @@ impl Tool {
     }
 
     pub fn ignored_among(&self, arguments: &JsonObject) -> Vec<String> {
-        ignored::among(arguments, &self.schema)
+        ignored::among(arguments, self.kept_schema.get_or_init(self.schema))
     }
 
     pub fn listing(&self, takes_agent_id: bool) -> rmcp::model::Tool {
-        let mut schema = self.schema.clone();
+        let mut schema = (self.schema)();
         let properties = schema.entry("properties").or_insert_with(|| json!({}));
         if let Some(properties) = properties.as_object_mut().filter(|_| takes_agent_id) {
             properties.insert("agent_id".into(), json!({"type": "string"}));

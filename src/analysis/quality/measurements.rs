@@ -13,7 +13,7 @@ use crate::base::error::Result;
 use crate::base::metric::Metric;
 use crate::base::project::secrets::Secrets;
 use crate::base::store::Durability;
-use crate::base::store::journal::{self, Event, EventId};
+use crate::base::store::journal::{self, Event};
 use crate::base::workspace::Workspace;
 
 /// In milliseconds.
@@ -122,15 +122,8 @@ pub fn is_measurement(body: &serde_json::Value) -> bool {
 
 pub fn record(ws: &Workspace, actor: &Actor, measurement: &Measurement) -> Result<()> {
     let subject = Secrets::of(ws.project()).hide(&measurement.subject).into_owned();
-    let event = Event {
-        id: EventId::random(),
-        run: None,
-        clock: 0,
-        at: journal::now(),
-        actor: actor.clone(),
-        supersedes: Vec::new(),
-        body: Act::Measured(Measurement { subject, ..measurement.clone() }),
-    };
+    let event =
+        Event::outside_runs(actor, Act::Measured(Measurement { subject, ..measurement.clone() }));
     ws.store().write(Durability::Record, |db| journal::append(db, &event)).map(drop)
 }
 

@@ -372,15 +372,7 @@ mod tests {
     #[test]
     fn after_a_kill_the_files_follow_their_event() {
         for (is_committed, expected) in [(false, BEFORE), (true, AFTER)] {
-            let event = Event {
-                id: EventId::random(),
-                run: None,
-                clock: 0,
-                at: journal::now(),
-                actor: Actor::cli("ann"),
-                supersedes: Vec::new(),
-                body: (),
-            };
+            let event = Event::outside_runs(&Actor::cli("ann"), ());
             let (dir, ws, batch) = applied(Sequel::KeepWith(event.id));
             if is_committed {
                 ws.store().write(Durability::Record, |db| journal::append(db, &event)).unwrap();

@@ -65,6 +65,20 @@ pub struct Event<Body> {
 }
 
 impl<Body> Event<Body> {
+    /// An event of this moment that belongs to no run.
+    pub fn outside_runs(actor: &Actor, body: Body) -> Self {
+        let id = EventId::random();
+        Self {
+            id,
+            run: None,
+            clock: 0,
+            at: now(),
+            actor: actor.clone(),
+            supersedes: Vec::new(),
+            body,
+        }
+    }
+
     /// An order that every machine agrees on, with causes before their effects.
     pub fn order(&self) -> (u32, Timestamp, EventId) {
         (self.clock, self.at, self.id)

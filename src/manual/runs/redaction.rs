@@ -217,15 +217,7 @@ pub fn rewrite(db: &Connection, actor: &Actor, run: &Run) -> Result<()> {
         return Ok(());
     }
     history::derive(db, run, run.ids().filter(|&id| run.state(id).has_history()))?;
-    let event = Event {
-        id: EventId::random(),
-        run: None,
-        clock: 0,
-        at: journal::now(),
-        actor: actor.clone(),
-        supersedes: Vec::new(),
-        body: Upkeep::Rewritten { run: run.id },
-    };
+    let event = Event::outside_runs(actor, Upkeep::Rewritten { run: run.id });
     journal::append(db, &event).map(drop)
 }
 

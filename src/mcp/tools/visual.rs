@@ -15,7 +15,6 @@ use crate::mcp::tool::Effect::Writes;
 use crate::mcp::tool::{Call, Tool};
 
 const MAX_PAIRS: usize = 50;
-const USUAL_THRESHOLD: f64 = 0.05;
 
 pub fn tools() -> Vec<Tool> {
     vec![Tool::new(
@@ -33,7 +32,7 @@ struct CompareArgs {
     baseline_images: Vec<PathBuf>,
     #[serde(alias = "comparisonImages")]
     current_images: Vec<PathBuf>,
-    /// The part of the pixels that may differ; default 0.05
+    /// The part of the pixels that may differ; default 0
     threshold: Option<f64>,
     /// Ignored: the whole images are compared
     _options: Option<Map<String, Value>>,
@@ -118,7 +117,7 @@ fn compare(Call { ws, .. }: &Call, args: CompareArgs) -> Result<Report> {
             "name from 1 to {MAX_PAIRS} baselines, and a current image for each"
         );
     }
-    let threshold = args.threshold.unwrap_or(USUAL_THRESHOLD);
+    let threshold = args.threshold.unwrap_or_default();
     if !(0.0..1.0).contains(&threshold) {
         refuse!(ThresholdInvalid, "the threshold is a part below 1; write 5% as 0.05");
     }

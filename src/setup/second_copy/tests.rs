@@ -5,21 +5,16 @@ use super::*;
 use crate::base::actor::Actor;
 use crate::base::blobs;
 use crate::base::store::Durability;
-use crate::base::store::journal::{self, Event, EventId};
+use crate::base::store::journal::{self, Event};
 use crate::base::workspace::testing::workspace;
 
 /// Records an event that names a new file of about 300 kB, which is returned.
 fn attach(ws: &Workspace, copies: &Copies, mark: &str) -> PathBuf {
     let file = blobs::from_bytes(ws, "a.txt", mark.repeat(300_000).as_bytes()).unwrap();
-    let event = Event {
-        id: EventId::random(),
-        run: None,
-        clock: 0,
-        at: journal::now(),
-        actor: Actor::cli("ann"),
-        supersedes: Vec::new(),
-        body: serde_json::json!({"kind": "test.v1", "data": [file]}),
-    };
+    let event = Event::outside_runs(
+        &Actor::cli("ann"),
+        serde_json::json!({"kind": "test.v1", "data": [file]}),
+    );
     ws.store().write(Durability::Record, |db| journal::append(db, &event)).unwrap();
     copies.catch_up(ws, &mut None).unwrap();
     let name = blobs::path(ws.project(), &file).file_name().unwrap().to_owned();

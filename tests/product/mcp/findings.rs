@@ -98,7 +98,8 @@ fn images_pass_only_where_their_pixels_were_compared() {
     let current = ["near.png", "far.png", "taller.png", "missing.png", "./old.png"];
 
     let mut agent = McpClient::start(&project, "bot");
-    let arguments = json!({"baselineImages": vec!["old.png"; 5], "currentImages": current});
+    let arguments =
+        json!({"baselineImages": vec!["old.png"; 5], "currentImages": current, "threshold": 0.05});
     let report = agent.ok("visual_test_regression", arguments);
     let results = column(&report["comparisons"], "result");
     assert_eq!(
@@ -111,6 +112,9 @@ fn images_pass_only_where_their_pixels_were_compared() {
     let marked =
         std::fs::read(project.root().join(results[1]["diffImage"].as_str().unwrap())).unwrap();
     assert_eq!(image::load_from_memory(&marked).unwrap().height(), 100);
+
+    let strict = json!({"baselineImages": ["old.png"], "currentImages": ["near.png"]});
+    assert_eq!(agent.ok("visual_test_regression", strict)["summary"]["overallStatus"], "failed");
 
     let none = json!({"baselineImages": [], "currentImages": []});
     assert_eq!(agent.refused("visual_test_regression", none), "INVALID_PARAMS");
