@@ -3,6 +3,7 @@
 pub mod api_comparison;
 pub mod defects;
 pub mod generation;
+pub mod impact;
 pub mod measuring;
 pub mod mutation;
 pub mod quality;

@@ -10,6 +10,7 @@ mod exit;
 mod export;
 mod gate;
 mod heal;
+mod impact;
 mod import;
 mod init;
 mod jobs;
@@ -101,6 +102,8 @@ enum Command {
     Report(report::Args),
     /// Run the project's automated tests
     Test(test::Args),
+    /// List the tests and cases that a change touches, and run them
+    Impact(impact::Args),
     /// Import, order and report the results of automated tests
     #[command(subcommand)]
     Results(results::Command),
@@ -196,6 +199,7 @@ fn dispatch(cx: &Context, command: Option<Command>) -> Result<Exit> {
         Some(Command::Purge) => return purge::run(cx),
         Some(Command::Report(args)) => report::run(cx, args),
         Some(Command::Test(args)) => return test::run(cx, args),
+        Some(Command::Impact(args)) => return impact::run(cx, args),
         Some(Command::Results(command)) => return results::run(cx, command),
         Some(Command::Coverage(command)) => coverage::run(cx, command),
         Some(Command::Security(command)) => gate::run_security(cx, command),

@@ -123,6 +123,8 @@ actions! {
         NewCase "new case" "Write a new case",
         Import "import" "Import cases from a file or a folder",
         Problems "broken files" "List the case files that cannot be read",
+        Impact "changed" "List the tests and cases that the latest change touches",
+        ImpactSince "changed since" "List what a change touches, since a ref or within a time",
     }
     AnyCase {
         EditCase "edit" "Edit the case's text here",
@@ -241,6 +243,7 @@ impl Action {
                 | CaseFromNote
                 | NewCase
                 | Import
+                | ImpactSince
                 | ChangeSelector
                 | RunSomeTests
                 | Waive

@@ -14,6 +14,7 @@ mod formats;
 mod gate;
 mod generation;
 mod healing;
+mod impact;
 mod interface;
 mod layering;
 mod limits;

@@ -21,9 +21,7 @@ pub type Changed = BTreeMap<String, BTreeSet<u32>>;
 /// Compares the commit where HEAD and the ref parted with the files as they are now, new ones
 /// included.
 pub fn since(project: &Project, reference: &str) -> Result<Changed> {
-    let Some(base) = project.git(&["merge-base", "HEAD", &project.commit_of(reference)?]) else {
-        refuse!(InvalidParams, "`{reference}` shares no history with HEAD; in CI, fetch all of it");
-    };
+    let base = project.merge_base(reference)?;
     let plain = "diff -U0 --inter-hunk-context=0 --relative --no-prefix --no-color --no-ext-diff \
                  --no-textconv --find-renames";
     let options = Vec::from_iter(plain.split_whitespace().chain([base.as_str(), "--"]));

@@ -14,7 +14,8 @@ use crate::base::workspace::Workspace;
 use crate::manual::runs::{self, AttemptRef, Change, EntryId, Recording, Run, RunId, snapshots};
 use crate::services::jobs::{Job, JobId, Kind, State};
 
-fn is_meant(reference: &str, suite: &str, name: &str, file: Option<&str>) -> bool {
+/// Whether the reference names this test.
+pub fn is_meant(reference: &str, suite: &str, name: &str, file: Option<&str>) -> bool {
     let reference = reference.trim().trim_start_matches("./");
     let is_in = |place: &str| {
         [Some(suite), file].into_iter().flatten().any(|own| Path::new(own).starts_with(place))

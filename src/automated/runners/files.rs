@@ -8,7 +8,7 @@ use crate::base::platform::{self, with_slashes};
 use crate::base::project::{Project, files};
 
 /// Left out also where no `.gitignore` says so.
-const GENERATED: [&str; 5] = ["node_modules", "target", "__pycache__", "venv", "vendor"];
+pub const GENERATED: [&str; 5] = ["node_modules", "target", "__pycache__", "venv", "vendor"];
 pub(super) const SCRIPTS: [&str; 8] = ["js", "jsx", "cjs", "mjs", "ts", "tsx", "cts", "mts"];
 
 /// Files and folders in order, without those that are hidden, ignored or generated.

@@ -34,7 +34,7 @@ pub use self::defaults::Defaults;
 pub use self::detect::{Runner, detect};
 pub use self::findings::Findings;
 pub use self::pass::{Listener, Pass};
-pub use self::setup::setup;
+pub use self::setup::{is_config_file, setup};
 pub use crate::base::project::automation::Framework;
 
 /// How to run, whichever tests are run.

@@ -36,6 +36,11 @@ const CONFIG_FILES: [&str; 24] = [
     "settings.gradle",
 ];
 
+/// Whether a file of this name says how tests are built or run.
+pub fn is_config_file(name: &str) -> bool {
+    CONFIG_FILES.iter().any(|start| name.starts_with(start))
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Setup {
     pub framework: Option<Framework>,
@@ -68,8 +73,7 @@ pub fn setup(project: &Project, dir: &Path) -> Result<Setup> {
     let entries = std::fs::read_dir(dir).into_iter().flatten().flatten();
     let names =
         BTreeSet::from_iter(entries.filter_map(|entry| entry.file_name().into_string().ok()));
-    let config_files =
-        names.into_iter().filter(|name| CONFIG_FILES.iter().any(|c| name.starts_with(c))).collect();
+    let config_files = names.into_iter().filter(|name| is_config_file(name)).collect();
 
     let mut recommendations =
         vec![format!("Found {}", text::counted(test_files.len(), "test file"))];

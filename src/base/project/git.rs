@@ -17,6 +17,14 @@ impl Project {
         )
     }
 
+    /// The commit where HEAD and the ref parted.
+    pub fn merge_base(&self, reference: &str) -> Result<String> {
+        self.git(&["merge-base", "HEAD", &self.commit_of(reference)?]).ok_or_else(|| {
+            Code::InvalidParams
+                .error(format!("`{reference}` shares no history with HEAD; in CI, fetch all of it"))
+        })
+    }
+
     /// The fewest digits, seven or more, that git takes for this commit and no other. `None` if
     /// git does not know the commit.
     pub fn abbreviation_of(&self, commit: &str) -> Option<String> {

@@ -3,10 +3,8 @@
 use tree_sitter::Node;
 
 use super::draft::Draft;
-use super::modules::Ending;
 use super::options::Integration;
 use super::package::{PACKAGE, Package};
-use super::paths;
 use super::placement::Moves;
 use super::roles::{Role, is_cucumber_config};
 use super::runner::Runner;
@@ -15,6 +13,8 @@ use super::survey::Survey;
 use crate::base::error::Result;
 use crate::base::project::variables;
 use crate::codegen::helix::{self, ENTRY_TYPE};
+use crate::services::syntax::modules::Ending;
+use crate::services::syntax::paths;
 use crate::services::syntax::{self, Language, Parsed, children};
 use crate::setup::agents;
 

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use tree_sitter::Node;
 
 use super::notes::Notes;
-use super::paths;
 use super::patterns::{LOADING_FLAGS, Patterns, argument, is_flags_value};
 use super::placement::Moves;
 use super::roles::Role;
 use super::script::{Edits, Script};
 use crate::base::error::{Code, Result};
+use crate::services::syntax::paths;
 use crate::services::syntax::{self, Language, Parsed, children};
 
 const DEFAULT_FEATURES: &str = "features/**/*.feature";

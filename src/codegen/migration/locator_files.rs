@@ -1,11 +1,11 @@
 //! The file that a script's hoisted locators go to, in the script's own kind of module.
 
-use super::modules::{Ending, Modules};
-use super::paths;
 use super::roles::{Role, subject_of};
 use super::script::{Edits, Script};
 use crate::codegen::helix::{ENTRY_TYPE, Entry, names, object_literal, typed_locators};
 use crate::services::syntax::children;
+use crate::services::syntax::modules::{Ending, Modules};
+use crate::services::syntax::paths;
 
 pub struct LocatorFile {
     pub path: String,
@@ -38,8 +38,8 @@ impl LocatorFile {
         let is_common_js = !is_typed
             && !is_native_module
             && !children(script.root()).any(|statement| is_module_syntax(statement.kind()));
-        let names_typescript = modules
-            .imports_of(script)
+        let names_typescript = script
+            .imports(modules)
             .iter()
             .any(|import| import.ending == Ending::Whole && import.file.ends_with("ts"));
         let ending = if names_typescript {

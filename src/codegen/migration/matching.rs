@@ -3,7 +3,7 @@
 use globset::{GlobBuilder, GlobMatcher};
 use regex::{Captures, Regex};
 
-use super::paths;
+use crate::services::syntax::paths;
 
 pub fn is_glob(pattern: &str) -> bool {
     pattern.contains(['*', '?', '{', '[']) || pattern.contains("@(")

@@ -7,11 +7,9 @@ mod draft;
 mod hoisting;
 mod locator_files;
 mod matching;
-mod modules;
 mod notes;
 mod options;
 mod package;
-mod paths;
 mod patterns;
 mod placement;
 mod playwright_config;
@@ -30,7 +28,6 @@ mod writing;
 use std::path::Path;
 
 use self::draft::Draft;
-use self::modules::Modules;
 use self::notes::Notes;
 pub use self::options::{Conflict, Feature, Integration, Options};
 use self::package::Package;
@@ -45,6 +42,8 @@ use crate::base::error::{IoContext, Result, refuse};
 use crate::base::platform::paths::canonical;
 use crate::base::platform::with_slashes;
 use crate::codegen::helix::Helix;
+use crate::services::syntax::modules::Modules;
+use crate::services::syntax::paths;
 
 pub fn migrate(options: &Options, ask: Ask<'_>) -> Result<Report> {
     let source = canonical(&options.source).while_trying("read", &options.source)?;
@@ -64,7 +63,7 @@ pub fn migrate(options: &Options, ask: Ask<'_>) -> Result<Report> {
 fn migrate_into(helix: &Helix, source: &Path, options: &Options, ask: Ask<'_>) -> Result<Report> {
     let mut notes = Notes::default();
     let survey = &Survey::of(source, &mut notes)?;
-    let modules = &Modules::of(survey);
+    let modules = &Modules::of(&survey.files, |path| survey.read(path).ok());
     let specs = &SpecFolders::of(survey);
 
     let old_root = with_slashes(source);

@@ -6,10 +6,10 @@ use regex::Captures;
 use tree_sitter::Node;
 
 use super::matching::{expression, is_glob, selector};
-use super::paths;
 use super::placement::Moves;
 use super::roles::Role;
 use super::script::{Edits, Script};
+use crate::services::syntax::paths;
 use crate::services::syntax::{self, Language};
 
 pub const LOADING_FLAGS: [&str; 4] = ["--require", "-r", "--import", "-i"];

@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::notes::Notes;
-use super::paths;
 use super::roles::{Role, Roles};
 use super::spec_folders::SpecFolders;
 use super::survey::Survey;
 use crate::services::syntax::Language;
+use crate::services::syntax::paths;
 
 /// Files that would have had one name.
 #[derive(Debug, Clone, PartialEq, Serialize)]

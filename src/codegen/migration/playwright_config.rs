@@ -3,7 +3,6 @@
 use tree_sitter::Node;
 
 use super::notes::Notes;
-use super::paths;
 use super::patterns::Patterns;
 use super::placement::Moves;
 use super::roles::Role;
@@ -12,6 +11,7 @@ use super::spec_folders::{SpecFolders, folder, has_own_test_dir, is_generated, s
 use super::survey::Survey;
 use crate::healing::DEFAULT_TEST_ID;
 use crate::services::syntax::children;
+use crate::services::syntax::paths;
 
 /// Returns `None` if the attribute is computed, or is not the same for all tests.
 pub fn test_id_attribute(survey: &Survey) -> Option<String> {

@@ -2,12 +2,12 @@
 
 use tree_sitter::Node;
 
-use super::modules::Modules;
 use super::notes::Notes;
-use super::paths;
 use super::placement::Moves;
 use super::roles::Role;
 use super::script::{Call, Edits, Script};
+use crate::services::syntax::modules::Modules;
+use crate::services::syntax::paths;
 use crate::services::syntax::{self, children};
 
 pub struct References<'a> {
@@ -52,7 +52,7 @@ impl References<'_> {
                 }
                 continue;
             };
-            let Some(import) = modules.resolve(script, &old) else { continue };
+            let Some(import) = modules.resolve(&script.path, &old) else { continue };
             let file = self.moves.new_path(&import.file);
             let still_holds = match import.alias_scope {
                 Some(scope) => paths::within(&folder, scope).is_some(),

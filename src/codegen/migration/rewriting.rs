@@ -7,10 +7,8 @@ use super::cucumber_config::{self, Named, edit_json, edit_yaml};
 use super::draft::Draft;
 use super::hoisting::Hoister;
 use super::locator_files::{LocatorFile, Owner};
-use super::modules::{Modules, is_compiler_settings};
 use super::notes::Notes;
 use super::package::Package;
-use super::paths;
 use super::patterns::Patterns;
 use super::placement::Moves;
 use super::playwright_config;
@@ -20,6 +18,8 @@ use super::script::{Edits, Script};
 use super::spec_folders::SpecFolders;
 use super::survey::{self, Survey};
 use crate::base::error::Result;
+use crate::services::syntax::modules::{Modules, is_compiler_settings};
+use crate::services::syntax::paths;
 
 const NEW_CUCUMBER_CONFIG: &str = "cucumber.json";
 

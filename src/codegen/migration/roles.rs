@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::modules::Modules;
-use super::paths;
 use super::script::{Call, Script};
 use super::survey::{self, Survey};
 use crate::codegen::helix::{self, names};
 use crate::healing::{Form, sites_in};
+use crate::services::syntax::modules::Modules;
+use crate::services::syntax::paths;
 
 pub const CUCUMBER: [&str; 2] = ["@cucumber/cucumber", "cucumber"];
 const PLAYWRIGHT: [&str; 4] =
@@ -176,7 +176,7 @@ fn supporting_role(script: &Script, is_used: bool) -> Option<Role> {
 /// `test_dirs` are where Playwright looks for specs.
 pub fn classify(survey: &Survey, modules: &Modules<'_>, test_dirs: &[String]) -> Roles {
     let imports = Vec::from_iter(survey.scripts.values().flat_map(|script| {
-        modules.imports_of(script).into_iter().map(|import| (script.path.as_str(), import.file))
+        script.imports(modules).into_iter().map(|import| (script.path.as_str(), import.file))
     }));
     let edges = || imports.iter().map(|(importer, file)| (*importer, file.as_str()));
     let users_of = |packages| {

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use super::paths;
 use crate::healing::{Style, string_value};
+use crate::services::syntax::modules::{Import, Modules};
+use crate::services::syntax::paths;
 use crate::services::syntax::{self, Parsed, children};
 
 pub struct Script {
@@ -82,6 +83,11 @@ impl Script {
             _ => None,
         };
         syntax::walk(self.root()).filter_map(specifier).collect()
+    }
+
+    pub fn imports<'m>(&self, modules: &'m Modules<'_>) -> Vec<Import<'m>> {
+        let specifiers = self.specifiers().into_iter().filter_map(|node| self.string(node));
+        specifiers.filter_map(|specifier| modules.resolve(&self.path, &specifier)).collect()
     }
 
     pub fn imports_any(&self, packages: &[&str]) -> bool {

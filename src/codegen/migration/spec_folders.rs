@@ -2,10 +2,11 @@
 
 use tree_sitter::Node;
 
+use super::matching;
 use super::roles::{Role, is_playwright_config};
 use super::script::Script;
 use super::survey::Survey;
-use super::{matching, paths};
+use crate::services::syntax::paths;
 use crate::services::syntax::{self, children};
 
 pub struct SpecFolders {

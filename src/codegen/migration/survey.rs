@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 
 use super::notes::Notes;
-use super::paths;
 use super::script::Script;
 use crate::base::error::{Code, IoContext, Result, refuse};
 use crate::base::project::files::{self, MIB};
+use crate::services::formats::jsonc;
+use crate::services::syntax::paths;
 use crate::services::syntax::{self, Language, Parsed};
 
 pub const MAX_FILES: usize = 20_000;
@@ -67,12 +68,7 @@ impl Survey {
 
     /// Reads JSON, which may have comments.
     pub fn read_json<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
-        let text = self.read(path)?;
-        let parsed = jsonc_parser::cst::CstRootNode::parse(&text, &Default::default());
-        let value = parsed.map_err(|cause| cause.to_string()).and_then(|root| {
-            let value = root.to_serde_value().unwrap_or_else(|| serde_json::json!({}));
-            serde_json::from_value(value).map_err(|cause| cause.to_string())
-        });
+        let value = jsonc::read(&self.read(path)?);
         value.map_err(|cause| Code::InvalidConfig.error(format!("{path}: {cause}; correct it")))
     }
 

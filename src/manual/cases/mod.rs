@@ -43,7 +43,8 @@ pub use self::finding::{Finding, FindingCode};
 pub use self::gaps::{CoverageGaps, coverage_gaps};
 pub use self::index::refresh;
 pub use self::layout::{
-    RECORDING_ENDING, cases_dir, is_feature, is_plain_name, portable_name, recording_name,
+    RECORDING_ENDING, SHARED_DIR, cases_dir, is_feature, is_plain_name, portable_name,
+    recording_name,
 };
 pub use self::library::{Library, Members};
 pub use self::model::{Case, CaseKey, DataTable, Priority, Section, Step, stable_id};

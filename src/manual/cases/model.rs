@@ -148,6 +148,9 @@ pub struct Case {
     pub requirements: Vec<String>,
     pub criteria: Vec<String>,
     pub bugs: Vec<String>,
+    /// Paths or globs of what it tests. An empty list is not stored, so older snapshots keep their hashes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub covers: Vec<String>,
     pub custom: serde_json::Map<String, serde_json::Value>,
 }
 
@@ -166,7 +169,7 @@ pub fn stable_id(identity: &[impl AsRef<str>], is_taken: impl Fn(&str) -> bool) 
 }
 
 impl Case {
-    /// The fields that are lists, by their keys in the front matter.
+    /// The lists that have a column in an export, by their keys in the front matter.
     pub fn lists(&self) -> [(&'static str, &[String]); 8] {
         [
             ("tags", &self.tags),

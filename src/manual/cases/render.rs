@@ -23,7 +23,7 @@ fn front_matter(case: &Case) -> Result<String> {
     ] {
         front.extend(value.map(|value| (key.into(), value.into())));
     }
-    for (key, values) in case.lists() {
+    for (key, values) in case.lists().into_iter().chain([("covers", &case.covers[..])]) {
         front.extend((!values.is_empty()).then(|| (key.into(), values.into())));
     }
     front.extend(

@@ -3,11 +3,12 @@
 use std::collections::{BTreeSet, HashMap};
 
 use rusqlite::Row;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::catalogue::{number, rows};
 use super::layout::{self, cases_dir};
 use crate::base::error::{Result, refuse};
+use crate::base::project::settings;
 use crate::base::text;
 use crate::base::workspace::Workspace;
 
@@ -21,9 +22,25 @@ pub struct Suite {
     pub broken_count: usize,
 }
 
+/// What `_suite.toml` in a suite's folder says of all the cases in and below it.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SuiteSettings {
+    pub covers: Vec<String>,
+}
+
 impl Suite {
     pub fn is_outermost(&self) -> bool {
         depth(&self.name) == 0
+    }
+
+    pub fn settings(&self, ws: &Workspace) -> Result<SuiteSettings> {
+        let folder = ws.project().confine(self.path.as_ref())?;
+        // A suite may also be a single feature file.
+        if !folder.is_dir() {
+            return Ok(SuiteSettings::default());
+        }
+        settings::read_toml(&ws.project().confine(&folder.join("_suite.toml"))?)
     }
 }
 

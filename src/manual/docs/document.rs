@@ -108,15 +108,20 @@ pub fn passage(ws: &Workspace, source_ref: &str) -> Result<Passage> {
     let location = locate(ws.project(), &path)?;
     let path = ws.project().relative(&location);
     let source = files::read_text(&location, MAX_SIZE)?;
-    let lines = body(&source);
+    passage_in(&source, &path, anchor.as_deref())
+}
+
+/// As [`passage`], in any version of the document's text.
+pub fn passage_in(source: &str, path: &str, anchor: Option<&str>) -> Result<Passage> {
+    let lines = body(source);
     let Some(anchor) = anchor else {
         let start = lines.iter().position(|line| !line.is_blank()).unwrap_or(0);
-        return Ok(passage_of(&path, &lines[start..]));
+        return Ok(passage_of(path, &lines[start..]));
     };
 
     let headings = headings(&lines);
-    let Some(found) = find_heading(&headings, &anchor) else {
-        let hint = match text::nearest(&anchor, headings.iter().map(|heading| heading.text)) {
+    let Some(found) = find_heading(&headings, anchor) else {
+        let hint = match text::nearest(anchor, headings.iter().map(|heading| heading.text)) {
             Some(near) => format!("did you mean `{near}`?"),
             None => "leave out the anchor".into(),
         };
@@ -124,5 +129,5 @@ pub fn passage(ws: &Workspace, source_ref: &str) -> Result<Passage> {
     };
     let next = headings.iter().find(|next| next.index > found.index && next.level <= found.level);
     let end = next.map_or(lines.len(), |next| next.index);
-    Ok(passage_of(&path, &lines[found.index..end]))
+    Ok(passage_of(path, &lines[found.index..end]))
 }

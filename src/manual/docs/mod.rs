@@ -7,6 +7,6 @@ mod search;
 #[cfg(test)]
 mod tests;
 
-pub use self::document::{Document, Passage, passage, split_reference};
+pub use self::document::{Document, Passage, passage, passage_in, split_reference};
 pub use self::files::{list, locate};
 pub use self::search::{Hit, search};

@@ -86,6 +86,7 @@ fn native(cases: &[Case]) -> Result<Table> {
             scenario_from_doc: case.scenario_from_doc.clone(),
             data: case.data.clone(),
             sections: case.other_sections.clone(),
+            covers: case.covers.clone(),
             custom: case.custom.clone(),
         };
         let more = if more == More::default() {

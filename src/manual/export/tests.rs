@@ -69,6 +69,7 @@ fn random_case(random: &mut Rng, number: usize) -> Case {
         tags: list(random),
         source_refs: list(random),
         bugs: list(random),
+        covers: list(random),
         custom: prose(random)
             .map(|text| (line(random), serde_json::json!([text, 7])))
             .into_iter()

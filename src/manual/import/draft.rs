@@ -41,6 +41,8 @@ pub struct More {
     pub data: Option<DataTable>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub sections: Vec<Section>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub covers: Vec<String>,
     #[serde(skip_serializing_if = "Map::is_empty")]
     pub custom: Map<String, Value>,
 }
@@ -145,6 +147,7 @@ impl Draft {
             Field::More if let Ok(more) = serde_json::from_str::<More>(value) => {
                 case.scenario_from_doc = more.scenario_from_doc;
                 case.data = more.data;
+                case.covers = more.covers;
                 case.other_sections.extend(more.sections);
                 case.custom.extend(more.custom);
             }

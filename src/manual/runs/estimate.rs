@@ -9,6 +9,8 @@ use super::change::{EntryId, Outcome};
 use super::history;
 use super::state::Run;
 use crate::base::error::Result;
+use crate::base::store::journal::RunId;
+use crate::manual::cases::CaseKey;
 
 const PAST_RESULTS: u32 = 10;
 /// Fewer timed cases than this say less than an author's estimate.
@@ -33,17 +35,19 @@ fn median(samples: impl Iterator<Item = u64>) -> Option<u64> {
     Some(*median)
 }
 
+/// The median of the times that people took for the case, apart from those in one run.
+pub fn usual_ms(db: &Connection, key: &CaseKey, apart_from: Option<RunId>) -> Result<Option<u64>> {
+    let times = history::results_of(db, key, PAST_RESULTS)?
+        .into_iter()
+        .filter(|result| Some(result.run) != apart_from && !result.actor.is_agent())
+        .filter_map(|result| time_taken(result.outcome, result.duration_ms));
+    Ok(median(times))
+}
+
 impl Estimates {
     pub fn load(db: &Connection, run: &Run) -> Result<Self> {
-        let mut medians = Vec::with_capacity(run.plan.entries.len());
-        for entry in &run.plan.entries {
-            let times = history::results_of(db, &entry.key, PAST_RESULTS)?
-                .into_iter()
-                .filter(|result| result.run != run.id && !result.actor.is_agent())
-                .filter_map(|result| time_taken(result.outcome, result.duration_ms));
-            medians.push(median(times));
-        }
-        Ok(Self(medians))
+        let medians = run.plan.entries.iter().map(|entry| usual_ms(db, &entry.key, Some(run.id)));
+        Ok(Self(medians.collect::<Result<_>>()?))
     }
 
     pub fn time_left(&self, run: &Run) -> Option<Duration> {

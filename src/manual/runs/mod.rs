@@ -35,7 +35,7 @@ mod view_filter;
 pub use self::attempt::{Attachment, Attempt, EntryState, Status, Verdict};
 pub use self::change::{AttemptRef, Change, Choice, EntryId, Outcome, Recording, RunEvent};
 pub use self::conclusion::Conclusion;
-pub use self::estimate::Estimates;
+pub use self::estimate::{Estimates, usual_ms};
 pub use self::ledger::{
     Transaction, adopt, adopt_start, extend, load, load_in, record, refold_outdated, remember,
     transact,

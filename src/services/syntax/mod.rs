@@ -3,6 +3,8 @@
 mod checks;
 mod functions;
 mod language;
+pub mod modules;
+pub mod paths;
 
 use std::path::{Path, PathBuf};
 

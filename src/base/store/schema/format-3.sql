@@ -132,3 +132,13 @@ END;
 CREATE TRIGGER scan_added AFTER INSERT ON scans BEGIN
     INSERT INTO team_changes VALUES ('results', 'scan', new.seq, 0);
 END;
+
+-- Case files are read again, since `covers` has gained a meaning.
+UPDATE case_files SET stamp = 0;
+
+-- What each test file ran when it was measured alone. It says nothing of any build, and stays on
+-- this machine. `measurement` has the functions, and a hash of the code that they depend on.
+CREATE TABLE test_measurements (
+    file        TEXT PRIMARY KEY,
+    measurement TEXT NOT NULL
+) STRICT;

@@ -11,7 +11,7 @@ use crate::manual::cases::{Case, Finding, FindingCode, Priority};
 use crate::services::formats::markdown::Line;
 
 /// The keys that have a meaning. They are the fields of [`FrontMatter`].
-pub const KEYS: [&str; 17] = [
+pub const KEYS: [&str; 18] = [
     "id",
     "priority",
     "component",
@@ -28,6 +28,7 @@ pub const KEYS: [&str; 17] = [
     "requirements",
     "criteria",
     "bugs",
+    "covers",
     "custom",
 ];
 
@@ -50,6 +51,7 @@ struct FrontMatter {
     requirements: Texts,
     criteria: Texts,
     bugs: Texts,
+    covers: Texts,
     custom: Option<serde_json::Map<String, serde_json::Value>>,
 }
 
@@ -124,6 +126,7 @@ impl FrontMatter {
         case.requirements = self.requirements.0;
         case.criteria = self.criteria.0;
         case.bugs = self.bugs.0;
+        case.covers = self.covers.0;
         case.custom = self.custom.unwrap_or_default();
     }
 }

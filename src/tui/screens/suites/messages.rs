@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::catalogue::Catalogue;
 use super::editing::OpenText;
+use super::impact;
 use super::import_preview::ImportPreview;
 use crate::base::error::{Error, Result};
 use crate::manual::cases::edit::Edited;
@@ -36,6 +37,7 @@ pub enum Message {
     },
     EditUndone(usize, Catalogue),
     CaseWritten(Case),
+    Impact(impact::News),
     ImportRefused {
         typed: String,
         error: Error,
@@ -54,6 +56,7 @@ pub enum Prompt {
     Import,
     ColumnRole,
     RunName,
+    Impact,
 
     SelectionName(Box<Selection>),
     Configurations(Box<Selection>),

@@ -3,6 +3,7 @@
 mod actions;
 mod catalogue;
 mod editing;
+mod impact;
 mod import_preview;
 mod importing;
 mod loading;
@@ -16,6 +17,7 @@ use ratatui::layout::Rect;
 pub use self::editing::edit_text;
 pub use self::messages::{Message, Prompt};
 pub use self::state::Suites;
+use crate::analysis::impact::Changes;
 use crate::base::error::{Code, Result};
 use crate::base::text;
 use crate::manual::cases::edit::Edit;
@@ -57,6 +59,8 @@ impl Screen for Suites {
             Action::NewCase => self.write_case(cx),
             Action::Import => importing::ask(cx, ""),
             Action::Problems => self.read_problems(cx),
+            Action::Impact => impact::analyse(cx, Changes::Latest, None),
+            Action::ImpactSince => impact::ask(cx),
             Action::Select => self.select(),
             Action::SelectAll => self.select_listed(),
             Action::Filter => {
@@ -119,6 +123,7 @@ impl Screen for Suites {
             }
             Message::Continue(run) => actions::continue_run(cx, run),
             Message::CaseWritten(case) => actions::show_written(cx, case),
+            Message::Impact(news) => impact::receive(cx, news),
             Message::ImportRefused { typed, error } => {
                 importing::ask(cx, &typed);
                 cx.refuse(&error);
@@ -226,6 +231,7 @@ impl Screen for Suites {
                 SaveSelection,
                 StartNamed,
                 Select,
+                Impact,
                 NewCase,
                 Import,
                 Explore,
@@ -256,6 +262,7 @@ impl Suites {
             Prompt::Assignees(new) => saving::save(cx, new, &text),
             Prompt::Text(open) => self.save_text(cx, open, text),
             Prompt::DiscardText(open) => editing::discard_text(cx, &open),
+            Prompt::Impact => impact::answer(cx, &text)?,
 
             _ if text.is_empty() => {}
             Prompt::SuiteForCase => {

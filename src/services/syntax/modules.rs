@@ -1,4 +1,4 @@
-//! Which file an import means.
+//! Which file an import in JavaScript or TypeScript means.
 
 use std::collections::BTreeMap;
 
@@ -6,8 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::paths;
-use super::script::Script;
-use super::survey::Survey;
+use crate::services::formats::jsonc;
 
 const EXTENSIONS: [&str; 9] = ["ts", "tsx", "js", "jsx", "mts", "cts", "mjs", "cjs", "d.ts"];
 /// TypeScript is imported under the name of what it compiles to.
@@ -70,16 +69,18 @@ pub fn is_compiler_settings(path: &str) -> bool {
 }
 
 pub struct Modules<'a> {
-    survey: &'a Survey,
+    files: &'a [String],
     aliases: Vec<Alias>,
 }
 
 impl<'a> Modules<'a> {
-    pub fn of(survey: &'a Survey) -> Self {
+    /// `files` has the paths of all files, in order.
+    pub fn of(files: &'a [String], read: impl Fn(&str) -> Option<String>) -> Self {
         let mut aliases = Vec::new();
         let has_settings = |path: &&String| is_compiler_settings(path) || *path == "package.json";
-        for path in survey.files.iter().filter(has_settings) {
-            let Settings { compiler_options, imports } = survey.read_json(path).unwrap_or_default();
+        for path in files.iter().filter(has_settings) {
+            let settings = read(path).and_then(|text| jsonc::read(&text).ok());
+            let Settings { compiler_options, imports } = settings.unwrap_or_default();
             let CompilerOptions { base_url, paths: mapped } = compiler_options;
             let scope = paths::folder_of(path);
             let base = paths::join(scope, base_url.as_deref().unwrap_or_default());
@@ -104,7 +105,7 @@ impl<'a> Modules<'a> {
 
         let before_star = |alias: &Alias| alias.pattern.find('*').unwrap_or(usize::MAX);
         aliases.sort_by_key(|alias| std::cmp::Reverse((alias.scope.len(), before_star(alias))));
-        Self { survey, aliases }
+        Self { files, aliases }
     }
 
     fn file_at(&self, path: &str) -> Option<(String, Ending)> {
@@ -117,17 +118,17 @@ impl<'a> Modules<'a> {
                 EXTENSIONS
                     .map(|ending| (paths::join(path, &format!("index.{ending}")), Ending::Folder)),
             );
-        candidates.find(|(file, _)| self.survey.has(file))
+        candidates.find(|(file, _)| self.files.binary_search(file).is_ok())
     }
 
     /// Returns `None` for a package. A relative path that finds no file stands as it is written.
-    pub fn resolve(&self, importer: &Script, specifier: &str) -> Option<Import<'_>> {
+    pub fn resolve(&self, importer: &str, specifier: &str) -> Option<Import<'_>> {
         if paths::is_relative(specifier) {
-            let path = paths::join(importer.folder(), specifier);
+            let path = paths::join(paths::folder_of(importer), specifier);
             let (file, ending) = self.file_at(&path).unwrap_or((path, Ending::Whole));
             return Some(Import { file, ending, alias_scope: None });
         }
-        let applies = |alias: &&Alias| paths::within(&importer.path, &alias.scope).is_some();
+        let applies = |alias: &&Alias| paths::within(importer, &alias.scope).is_some();
         self.aliases.iter().filter(applies).find_map(|alias| {
             let starred = match alias.pattern.split_once('*') {
                 Some((start, end)) => specifier.strip_prefix(start)?.strip_suffix(end)?,
@@ -136,10 +137,5 @@ impl<'a> Modules<'a> {
             let (file, ending) = self.file_at(&alias.target.replace('*', starred))?;
             Some(Import { file, ending, alias_scope: Some(&alias.scope) })
         })
-    }
-
-    pub fn imports_of(&self, script: &Script) -> Vec<Import<'_>> {
-        let specifiers = script.specifiers().into_iter().filter_map(|node| script.string(node));
-        specifiers.filter_map(|specifier| self.resolve(script, &specifier)).collect()
     }
 }

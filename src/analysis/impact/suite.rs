@@ -1,0 +1,167 @@
+//! The project's test files, and what runs each of them.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use lazy_regex::regex_is_match;
+
+use super::imports::{Graph, Need, is_named_as_test};
+use super::sources::{Sources, folders_above};
+use crate::automated::fleet::Request;
+use crate::automated::results::history::Known;
+use crate::automated::runners::{self, Defaults, Framework, Options, Runner, files};
+use crate::base::error::Result;
+use crate::services::syntax::{Language, paths};
+
+/// Stands for the tests of a runner that cannot be told which files to run.
+pub const WHOLE_SUITE: &str = ".";
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Launcher {
+    folder: String,
+    framework: Framework,
+    /// Whether it is what `testdeck test` would use in that folder.
+    is_usual: bool,
+}
+
+impl Launcher {
+    /// Without files, it asks for all of the runner's tests.
+    pub fn request(&self, files: &[&str]) -> Request {
+        let inside = files.iter().filter_map(|file| paths::within(file, &self.folder));
+        let paths = inside.map(String::from).collect();
+        let dir = Some(self.folder.clone().into());
+        Request { dir, runner: Some(self.framework), paths, ..Request::default() }
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Suite {
+    /// By their paths from the project's root. [`WHOLE_SUITE`] has no launcher.
+    pub tests: BTreeMap<String, Option<Launcher>>,
+    /// These look like tests, but no runner was found for them.
+    pub without_runner: Vec<String>,
+    main_folder: String,
+}
+
+impl Suite {
+    pub fn of(sources: &Sources<'_>, graph: &Graph, known: &[Known]) -> Result<Self> {
+        let project = sources.project;
+        let main_dir = Request::default().folder(project)?;
+        let main_folder = project.relative(&main_dir);
+        let configured = Defaults::of(project)?.runner;
+        let usual = runners::detect(project, &main_dir, configured)?;
+        let mut finder =
+            Finder { sources, main_folder: &main_folder, usual, below: HashMap::new() };
+        let for_playwright = graph.users_of([Need::Playwright]);
+
+        let mut suite = Self { main_folder: main_folder.clone(), ..Self::default() };
+        for file in test_files(sources, known) {
+            if let Some(mut launcher) = finder.launcher_of(&file) {
+                // A package may have Playwright beside the runner of its `test` script.
+                let is_playwrights = for_playwright.contains_key(file.as_str());
+                if is_playwrights
+                    && configured.is_none()
+                    && launcher.framework != Framework::Playwright
+                {
+                    launcher.framework = Framework::Playwright;
+                    launcher.is_usual = false;
+                }
+                suite.tests.insert(file, Some(launcher));
+            } else if finder.usual_for(&file).next().is_some() {
+                suite.tests.insert(WHOLE_SUITE.into(), None);
+            } else {
+                suite.without_runner.push(file);
+            }
+        }
+        if suite.tests.is_empty() && !finder.usual.is_empty() {
+            suite.tests.insert(WHOLE_SUITE.into(), None);
+        }
+        Ok(suite)
+    }
+
+    /// One request for each runner that has any of the chosen tests.
+    pub fn requests(&self, chosen: &BTreeSet<&str>) -> Vec<Request> {
+        let mut launchers = Vec::<&Launcher>::new();
+        for launcher in chosen.iter().filter_map(|file| self.tests.get(*file)?.as_ref()) {
+            if !launchers.contains(&launcher) {
+                launchers.push(launcher);
+            }
+        }
+        let mut requests = Vec::new();
+        if chosen.contains(WHOLE_SUITE) {
+            requests.push(Request::default());
+            launchers.retain(|launcher| !launcher.is_usual || launcher.folder != self.main_folder);
+        }
+        for launcher in launchers {
+            let own = self.tests.iter().filter(|(_, own)| own.as_ref() == Some(launcher));
+            let (files, others): (Vec<_>, Vec<_>) =
+                own.map(|(file, _)| file.as_str()).partition(|file| chosen.contains(file));
+            // The runner's own choice also has the tests that no file's name gives away.
+            let is_whole = others.is_empty() && launcher.is_usual;
+            requests.push(launcher.request(if is_whole { &[] } else { &files }));
+        }
+        requests
+    }
+}
+
+/// Those that are named like tests, and those from which results have come.
+fn test_files(sources: &Sources<'_>, known: &[Known]) -> BTreeSet<String> {
+    let is_helper = |file: &str| {
+        let declares_tests = |text: &String| {
+            regex_is_match!(r"(?m)(^|[^.\w])(it|test|describe|suite|specify)(\.\w+)*\s*[(`]", text)
+        };
+        Language::of(file.as_ref()).is_some_and(Language::is_script)
+            && !is_named_as_test(file)
+            && !sources.texts.get(file).is_some_and(declares_tests)
+    };
+    let named = files::test_files(sources.project.root(), None).into_iter();
+    let with_results = known.iter().filter_map(|test| test.file.clone());
+    let with_results = with_results.filter(|file| sources.texts.contains_key(file));
+    named.chain(with_results).filter(|file| !is_helper(file)).collect()
+}
+
+struct Finder<'a> {
+    sources: &'a Sources<'a>,
+    main_folder: &'a str,
+    usual: Vec<Runner>,
+    below: HashMap<String, Vec<Runner>>,
+}
+
+impl Finder<'_> {
+    fn usual_for(&self, file: &str) -> impl Iterator<Item = &Runner> {
+        let is_inside = paths::within(file, self.main_folder).is_some();
+        self.usual
+            .iter()
+            .filter(move |runner| is_inside && runner.framework.can_test(file.as_ref()))
+    }
+
+    /// The project's own runner comes first, and then that of the nearest folder which has one.
+    fn launcher_of(&mut self, file: &str) -> Option<Launcher> {
+        if let Some(launcher) = picking(&self.usual, self.main_folder, file) {
+            return Some(launcher);
+        }
+        // The project's own command may do more than the runner behind it, such as start a server.
+        if self.usual_for(file).next().is_some() {
+            return None;
+        }
+        let project = self.sources.project;
+        folders_above(file).filter(|folder| !folder.is_empty()).find_map(|folder| {
+            let runners = self.below.entry(folder.into()).or_insert_with(|| {
+                let found = runners::detect(project, &project.root().join(folder), None);
+                found.into_iter().flatten().filter(Runner::has_manifest).collect()
+            });
+            picking(runners, folder, file)
+        })
+    }
+}
+
+/// The first of a folder's runners that can be told to run this file.
+fn picking(runners: &[Runner], folder: &str, file: &str) -> Option<Launcher> {
+    let inside = [paths::within(file, folder)?.to_owned()];
+    let can_pick = |runner: &Runner| {
+        runner.framework.can_test(file.as_ref())
+            && runner.check_selection(&Options::default(), &inside, false).is_ok()
+    };
+    let place = runners.iter().position(can_pick)?;
+    let framework = runners[place].framework;
+    Some(Launcher { folder: folder.into(), framework, is_usual: place == 0 })
+}
