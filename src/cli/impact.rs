@@ -1,5 +1,7 @@
 //! `testdeck impact` lists the tests and cases that a change touches, and runs them.
 
+use std::path::PathBuf;
+
 use serde::Serialize;
 
 use super::output::table;
@@ -8,13 +10,17 @@ use super::{Context, Exit, actor, results};
 use crate::analysis::impact::{self, Changes, Choice, Impact};
 use crate::automated::fleet::{self, Request};
 use crate::automated::results::{About, Execution, Origin, Outcome, TestResult};
-use crate::base::error::Result;
+use crate::base::error::{IoContext, Result};
+use crate::base::platform::paths::canonical;
 use crate::base::workspace::Workspace;
 use crate::manual::runs::{self, RunId, StartOptions};
 use crate::services::jobs::{Job, Kind};
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Take these files for changed, instead of asking git
+    #[arg(value_name = "FILE", conflicts_with_all = ["since", "measure"])]
+    files: Vec<PathBuf>,
     /// A branch, tag or commit [default: the default branch, else HEAD if files are edited, else HEAD~1]
     #[arg(long, value_name = "REF")]
     since: Option<String>,
@@ -51,7 +57,13 @@ pub fn run(cx: &Context, args: Args) -> Result<Exit> {
         return measure(cx, ws);
     }
     let budget = args.budget.as_deref().map(impact::parse_budget).transpose()?;
-    let changes = args.since.map_or(Changes::Latest, Changes::Since);
+    let here = canonical(&cx.dir).while_trying("open", &cx.dir)?;
+    let files = args.files.iter().map(|file| here.join(file).to_string_lossy().into_owned());
+    let changes = match args.since {
+        Some(reference) => Changes::Since(reference),
+        None if args.files.is_empty() => Changes::Latest,
+        None => Changes::Files(files.collect()),
+    };
     let impact = impact::analyse(ws, &changes, budget)?;
     if !args.run || !cx.out.json {
         cx.out.show(&impact, || describe(&impact))?;

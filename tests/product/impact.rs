@@ -95,6 +95,7 @@ fn the_change_is_the_branch_or_else_the_edits_or_else_the_last_commit() {
     let impact = project.json("impact");
     assert_eq!(impact["since"], "since main");
     assert_eq!(chosen(&impact)[0], "t/test_users.py imports shop/users.py");
+    assert_eq!(project.json("-C shop impact mail.py")["untested"][0]["file"], "shop/mail.py");
     assert_eq!(project.run("impact --since=--output=x").code, 2);
 }
 
@@ -149,7 +150,7 @@ fn a_run_of_some_tests_claims_no_more_than_ran() {
     let ran = project.json("impact --run");
     assert_eq!(ran["executions"][0]["counts"]["total"], 1, "{ran}");
     assert_eq!(ran["executions"][0]["is_partial"], true);
-    assert_eq!(project.run("gate").code, 1);
+    assert!(project.run("gate").stdout.contains("never its whole suite"));
 
     project.write("t/test_users.py", "# not ok\nimport shop.users\n");
     assert_eq!(project.run("impact --run").code, 1);

@@ -70,7 +70,7 @@ impl Gap {
             Self::NoTest => "no test or case leads to it",
             Self::NotRun => "tests load it, but none was seen to run what changed",
             Self::Uncertain => "only tests that may test anything",
-            Self::Deleted => "deleted, and no test needs it",
+            Self::Deleted => "it is gone, and no test needs it",
             Self::NotCode => "not code",
         }
     }

@@ -10,6 +10,7 @@ use crate::automated::fleet::Request;
 use crate::automated::results::history::Known;
 use crate::automated::runners::{self, Defaults, Framework, Options, Runner, files};
 use crate::base::error::Result;
+use crate::base::project::Project;
 use crate::services::syntax::{Language, paths};
 
 /// Stands for the tests of a runner that cannot be told which files to run.
@@ -24,6 +25,11 @@ pub struct Launcher {
 }
 
 impl Launcher {
+    fn leaves_out(&self, project: &Project, file: &str) -> bool {
+        let inside = paths::within(file, &self.folder).unwrap_or(file);
+        self.framework.leaves_out(&project.root().join(&self.folder), inside)
+    }
+
     /// Without files, it asks for all of the runner's tests.
     pub fn request(&self, files: &[&str]) -> Request {
         let inside = files.iter().filter_map(|file| paths::within(file, &self.folder));
@@ -56,6 +62,10 @@ impl Suite {
         let mut suite = Self { main_folder: main_folder.clone(), ..Self::default() };
         for file in test_files(sources, known) {
             if let Some(mut launcher) = finder.launcher_of(&file) {
+                let has_results = || known.iter().any(|test| test.file.as_ref() == Some(&file));
+                if launcher.leaves_out(project, &file) && !has_results() {
+                    continue;
+                }
                 // A package may have Playwright beside the runner of its `test` script.
                 let is_playwrights = for_playwright.contains_key(file.as_str());
                 if is_playwrights

@@ -21,7 +21,8 @@ fn check(files: &[(&str, &str)], expectations: &[(&str, &str)]) {
 #[test]
 fn python_is_followed_through_packages_fixtures_strings_and_data() {
     let files = [
-        ("pytest.ini", ""),
+        ("pytest.ini", "[pytest]\nnorecursedirs = .git t/typing"),
+        ("t/typing/test_types.py", "import shop.cart"),
         ("README.md", ""),
         ("src/shop/__init__.py", ""),
         ("src/shop/tax.py", "RATES = open('rates.json')"),

@@ -49,6 +49,11 @@ pub(super) trait Adapter: Sync {
         Ok(())
     }
 
+    /// Whether the folder's settings keep a file out of the suite, although it is named like a test.
+    fn leaves_out(&self, _dir: &Path, _file: &str) -> bool {
+        false
+    }
+
     /// Some runners also report tests that were not asked for.
     fn was_asked_for(&self, _: &TestResult, _: &Options, _: &Slice) -> bool {
         true
@@ -132,6 +137,11 @@ impl Framework {
     /// Whether it takes `file::test`. Its processes can then share single tests as they go.
     pub fn runs_ids(self) -> bool {
         self.facts().unit == Unit::Id
+    }
+
+    /// Whether the settings in `dir` keep this file, named from there, out of the suite.
+    pub fn leaves_out(self, dir: &Path, file: &str) -> bool {
+        self.adapter().leaves_out(dir, file)
     }
 
     pub fn is_for_any_language(self) -> bool {

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use lazy_regex::{regex, regex_captures, regex_is_match};
+
 use super::adapter::{Adapter, Facts, Unit};
 use super::detect::{has_any, in_folders_above};
 use super::files::{self, text_of};
@@ -85,6 +87,22 @@ impl Adapter for Pytest {
         }
         command.args(operands(planning)).args(&options.args);
         Ok(Plan::of(command, Dialect::Events))
+    }
+
+    /// Only the folders that `norecursedirs` names in full, on its own line, are known.
+    fn leaves_out(&self, dir: &Path, file: &str) -> bool {
+        let names = ["pytest.toml", "pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"];
+        let mut texts = names.iter().map(|name| text_of(&dir.join(name)));
+        let settings = texts.find(|text| regex_is_match!(r"(?m)^\[(tool[.:])?pytest", text));
+        let settings = settings.unwrap_or_default();
+        let Some((_, listed)) = regex_captures!(r"(?m)^norecursedirs *=([^#\n]*)", &settings)
+        else {
+            return false;
+        };
+        // A folder that `testpaths` names is searched in any case.
+        let is_named_once = |folder: &&str| settings.matches(folder).count() == 1;
+        let folders = regex!(r#"[^\s"',\[\]]+"#).find_iter(listed).map(|word| word.as_str());
+        folders.filter(is_named_once).any(|folder| Path::new(file).starts_with(folder))
     }
 
     fn exit_code_without_tests(&self) -> Option<i32> {

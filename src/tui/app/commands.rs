@@ -122,7 +122,7 @@ impl App {
         true
     }
 
-    fn pager_awaits(&self, action: Action) -> bool {
+    pub(super) fn pager_awaits(&self, action: Action) -> bool {
         let Some(Overlay::Pager(pager)) = &self.overlay else { return false };
         pager.action == Some(action) && pager.on_action.is_some()
     }

@@ -39,7 +39,10 @@ impl<'a> Go<'a> {
                 needs.push(Need::AnyProgram);
             }
             needs.extend(self.modules.iter().filter_map(|(module, folder)| {
-                Some(Need::Package(paths::join(folder, paths::within(import, module)?)))
+                Some(Need::Package(paths::join(
+                    folder,
+                    paths::within(import, module.trim_end_matches('/'))?,
+                )))
             }));
         }
         needs

@@ -122,6 +122,10 @@ fn agents(cx: &Context, room: usize) -> Spans {
 }
 
 pub fn draw_summary(canvas: &mut Canvas<'_>, area: Rect, app: &App) {
+    // The summary says what this key starts on the screen, which is not what it starts in the pager.
+    if app.pager_awaits(Action::Start) {
+        return;
+    }
     let room = usize::from(area.width) - 2;
     let (left, right) = app.screen().summary(canvas.cx, room);
     canvas.print(Rect { x: 1, width: room as u16, ..area }, &[lines::spread(left, right, room)]);
