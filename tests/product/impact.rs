@@ -5,6 +5,7 @@ use std::process::Command;
 use serde_json::Value;
 
 use crate::support::console::Console;
+use crate::support::mcp::McpClient;
 use crate::support::project::Project;
 
 /// It takes the files to run, and each file's first line says how its one test ends.
@@ -237,4 +238,17 @@ fn a_measurement_spares_a_test_only_while_it_holds() {
     assert_eq!(after(&code, "+ 2", "+ 1 + 1").len(), 1);
     project.ok("impact --measure");
     assert_eq!(after(&code, "+ 2", "+ 1 + 1"), ["test_add.py runs add in sums.py"]);
+}
+
+#[test]
+fn an_agent_gets_the_cases_and_test_files_for_a_run() {
+    let project = shop();
+    let mut agent = McpClient::start(&project, "agent");
+    let changes = serde_json::json!([{"file": "shop/tax.py", "linesChanged": 3}, "shop/mail.py"]);
+    let reply = agent.ok("regression_risk_analyze", serde_json::json!({ "changes": changes }));
+    let expected =
+        serde_json::json!({"test_ids": ["misc/TC-005"], "test_files": ["t/test_cart.py"]});
+    assert_eq!(reply["testingStrategy"], expected);
+    assert_eq!(reply["impactAnalysis"]["untested"][0]["file"], "shop/mail.py");
+    agent.refused("regression_risk_analyze", serde_json::json!({"changes": ["../outside.py"]}));
 }

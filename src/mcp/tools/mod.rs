@@ -19,6 +19,7 @@ mod fleet;
 mod gate;
 mod generate;
 mod heal;
+mod impact;
 mod import;
 mod job_shapes;
 mod learning;
@@ -75,6 +76,7 @@ pub fn all() -> Vec<Arc<Tool>> {
         (&[Group::Heal], heal::tools()),
         (&[Group::Quality], gate::tools()),
         (&[Group::Quality], risk::tools()),
+        (&[Group::Quality], impact::tools()),
         (&[Group::Quality], analysis::tools()),
         (&[Group::Quality], validation::tools()),
         (&[Group::Quality], flaky::tools()),

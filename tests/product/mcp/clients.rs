@@ -17,6 +17,7 @@ const HINTS: [([Option<bool>; 3], &str); 5] = [
          validate_tests analyze_coverage_gaps get_console_context wait_for_activity search_docs \
          list_healing_suggestions get_healing_suggestion get_healing_stats get_project_test_status \
          task_status fleet_status quality_gate_execute quality_risk_assess quality_validate_metrics \
+         regression_risk_analyze \
          flaky_test_detect test_coverage_detailed coverage_analyze_sublinear coverage_analyze_stream \
          api_breaking_changes memory_retrieve memory_query learning_query validate_gherkin_steps \
          inspect_helix_project list_helix_tree read_helix_file blackboard_read \
