@@ -4,10 +4,15 @@ use std::io::Read;
 
 use serde_json::{Value, json};
 
+use crate::playwright::site;
 use crate::support::mcp::McpClient;
+use crate::support::postgres::Postgres;
 use crate::support::project::Project;
 
-const FORMATS: [&str; 1] = ["tests/fixtures/format-1"];
+/// Each is named after its database's format.
+const FORMATS: [&str; 2] = ["tests/fixtures/format-1", WITH_TEAM];
+/// The first with a team's tables and a recording.
+const WITH_TEAM: &str = "tests/fixtures/format-3";
 
 /// A later release may say more, but nothing less and nothing else.
 #[track_caller]
@@ -88,4 +93,40 @@ fn a_bundle_of_each_released_format_merges_whole() {
             assert_eq!(std::fs::read(merged).unwrap(), std::fs::read(file.path()).unwrap());
         }
     }
+}
+
+#[test]
+fn a_healing_file_of_a_released_format_is_imported_whole() {
+    let project = Project::copy_of(WITH_TEAM);
+    project.write("testdeck.toml", "");
+    project.write("healing.json", unpacked(&project, "healing.json.gz"));
+    project.ok("heal import healing.json");
+    assert_same_answers(&project, "healing");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_new_machine_reads_a_teams_tables_of_a_released_format_whole() {
+    let postgres = Postgres::start();
+    let project = Project::copy_of(WITH_TEAM).with("TESTDECK_TEAM_URL", &postgres.url("lead"));
+    let dump = String::from_utf8(unpacked(&project, "team.sql.gz")).unwrap();
+    postgres.sql(&format!("SET ROLE lead; {dump}"));
+    project.write("testdeck.toml", "[team]\nproject = \"shop\"\n");
+    project.ok("team sync");
+    assert_same_answers(&project, "team");
+    project.ok("run export");
+    project.ok("run cancel");
+    assert_eq!(project.json("team status")["unsent"], 0);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_recording_of_a_released_format_passes_and_still_finds_a_bug() {
+    let project = Project::copy_of(&format!("{WITH_TEAM}/recorded"));
+    let url = site::serve(vec![project.root().join("site")]);
+    project.write(".env", format!("APP_BASE_URL={url}/app.html\nAPP_PASSWORD=tea-for-2-at-four\n"));
+    assert_eq!(project.json("replay")["cases"][0]["outcome"], "passed");
+
+    project.write("site/app.html", project.read("site/app.html").replace("\"€5\"", "\"€50\""));
+    assert_eq!(project.run("replay").code, 1);
 }
