@@ -72,7 +72,7 @@ impl From<UserAction> for Event {
             "api" | "apicall" | "request" | "xhr" | "fetch" => {
                 (Kind::Call, address(endpoint.or(path)))
             }
-            "error" => (Kind::Error, message),
+            "error" | "exception" | "crash" => (Kind::Error, message),
             _ => (Kind::Other, Some(word)),
         };
         let subject = subject.and_then(text::non_blank).unwrap_or("(not named)".into());
@@ -171,7 +171,8 @@ impl Journey {
             }
         }
         (!steps.is_empty()).then(|| Proposal {
-            title: format!("The journey of session {}", session.trim()),
+            // A whole id may still sign its user in.
+            title: format!("The journey of session {}", text::shortened(session.trim(), 8)),
             steps,
             expected_result: Some("The user gets through without an error.".into()),
             tags: vec!["journey".into()],

@@ -23,7 +23,6 @@ fn completed(ws: &Workspace, origin: Origin) -> Result<Origin> {
     Ok(Origin { build: gate::newest_build(ws)?.name, ..origin })
 }
 
-/// Part of a measurement would pass for a whole one, so none of it is recorded.
 fn stop_if_cancelled(job: &Job) -> Result<()> {
     if job.is_cancelled() {
         refuse!(InvalidParams, "it was cancelled, and nothing more was recorded");

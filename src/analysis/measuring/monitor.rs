@@ -106,24 +106,30 @@ impl Monitor {
         let mut samples = Vec::new();
         let mut failed = 0;
         let mut due = Instant::now();
-        for done in 1..=self.count {
+        'sampling: for done in 1..=self.count {
             while let Some(left) = due.checked_duration_since(Instant::now()) {
                 std::thread::sleep(left.min(CANCEL_CHECK));
-                stop_if_cancelled(job)?;
+                if job.is_cancelled() {
+                    break 'sampling;
+                }
             }
             due = Instant::now() + self.interval;
             let sample = self.sample();
-            stop_if_cancelled(job)?;
             failed += usize::from(sample.error.is_some());
             samples.push(sample);
             job.report(&Progress { done, failed, total: Some(self.count), ..Progress::default() })?;
+            if job.is_cancelled() {
+                break;
+            }
         }
 
         let answered = samples.iter().filter(|sample| sample.error.is_none());
         let times = Times::of(answered.filter_map(|sample| sample.response_time).collect());
         let measurement =
             Measurement { kind: Kind::Requests, subject: self.path, origin, times, failed };
+        // What was seen before a cancel counts, or a bad measurement could be called off.
         measurements::record(ws, &job.actor, &measurement)?;
+        stop_if_cancelled(job)?;
         Ok((measurement, samples))
     }
 }

@@ -122,6 +122,11 @@ impl<'a> Gauge<'a> {
     }
 }
 
+/// Whether only a caller can know it.
+pub(super) fn is_outside(metric: Metric) -> bool {
+    matches!(Family::of(metric), Family::Outside)
+}
+
 enum Family {
     Manual,
     Automated,

@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use super::check::Figures;
 use super::{Figure, mean, rounded, waiver_log};
-use crate::automated::results::{Build, Origin, percent};
+use crate::automated::results::{About, Build, Origin, Record, percent};
 use crate::base::actor::Actor;
 use crate::base::error::Result;
 use crate::base::metric::Metric;
 use crate::base::project::secrets::Secrets;
-use crate::base::store::Durability;
 use crate::base::store::journal::{self, Event};
+use crate::base::store::{Durability, Json};
 use crate::base::workspace::Workspace;
 
 /// In milliseconds.
@@ -108,10 +108,11 @@ impl Measurement {
     }
 
     /// It must be at least as large, so that one lucky request cannot undo a bad minute. A benchmark
-    /// with nothing to compare says nothing against a slowdown.
+    /// with nothing to compare says nothing against a slowdown, and no run undoes a crash.
     fn replaces(&self, old: &Self) -> bool {
         let was_slower = matches!(old.kind, Kind::Benchmark { is_slower: Some(true), .. });
-        self.size() >= old.size() && (!was_slower || self.has_regressed().is_some())
+        let has_crashed = old.kind != Kind::Requests && old.failed > 0;
+        !has_crashed && self.size() >= old.size() && (!was_slower || self.has_regressed().is_some())
     }
 }
 
@@ -135,6 +136,39 @@ fn all(ws: &Workspace) -> Result<Vec<(Timestamp, Measurement)>> {
     Ok(all.filter(|(_, measured)| measured.counts_for_gate()).collect())
 }
 
+/// Tells whether a person has waived the regression that was measured at that time.
+fn waived(ws: &Workspace) -> Result<impl Fn(Timestamp, &Measurement) -> bool> {
+    let waivers = waiver_log::all(ws)?;
+    Ok(move |at: Timestamp, old: &Measurement| {
+        waivers.iter().any(|waiver| {
+            waiver.at >= at
+                && waiver.terms.rule == Metric::Regressions
+                && waiver.terms.culprits.contains(&old.name())
+        })
+    })
+}
+
+/// The benchmarks that the build has not run, though their last run before it had regressed.
+fn inherited(ws: &Workspace, build: &Build, own: &[Measurement]) -> Result<Vec<String>> {
+    let time = |row: &rusqlite::Row<'_>| Ok(row.get::<_, Json<About>>("about")?.0.at);
+    let mut all = all(ws)?;
+    all.retain(|(_, old)| old.kind != Kind::Requests);
+    if all.is_empty() {
+        return Ok(Vec::new());
+    }
+    let tested_at = ws.store().read(|db| build.select(db, Record::Execution, time))?.pop();
+    let earlier = all.iter().filter(|(at, _)| tested_at.is_none_or(|tested_at| *at <= tested_at));
+    let mut last = BTreeMap::from_iter(earlier.map(|(at, old)| (old.name(), (*at, old))));
+
+    let is_waived = waived(ws)?;
+    last.retain(|name, (at, old)| {
+        old.has_regressed() == Some(true)
+            && !is_waived(*at, old)
+            && own.iter().all(|measured| measured.name() != *name)
+    });
+    Ok(last.into_keys().collect())
+}
+
 /// The newest run of this benchmark on other code or another build. One that regressed is passed
 /// over until a person has waived it, or the next commit would hide the regression.
 pub fn baseline(ws: &Workspace, new: &Measurement) -> Result<Option<Measurement>> {
@@ -142,16 +176,7 @@ pub fn baseline(ws: &Workspace, new: &Measurement) -> Result<Option<Measurement>
         Kind::Benchmark { machine, .. } => Some(machine.clone()),
         Kind::Requests => None,
     };
-    let waivers = waiver_log::all(ws)?;
-    let is_waived = |at: Timestamp, old: &Measurement| {
-        waivers.iter().any(|waiver| {
-            let build = Build::named(waiver.terms.build.as_deref(), waiver.terms.commit.as_deref());
-            waiver.at >= at
-                && waiver.terms.rule == Metric::Regressions
-                && waiver.terms.culprits.contains(&old.name())
-                && build.has(&old.origin)
-        })
-    };
+    let is_waived = waived(ws)?;
     let fits = |(at, old): &(Timestamp, Measurement)| {
         old.name() == new.name()
             && machine(old) == machine(new)
@@ -204,10 +229,13 @@ pub(super) fn figures(ws: &Workspace, build: Option<&Build>) -> Result<Figures> 
     let response_time = worst(|measured| Some(measured.times?.mean));
     figures.extend(response_time.map(|figure| (Metric::ResponseTime, figure)));
     figures.extend(worst(Measurement::error_percent).map(|figure| (Metric::ErrorRate, figure)));
-    if standing.iter().any(|measured| measured.has_regressed().is_some()) {
+    let inherited = build.map(|build| inherited(ws, build, &standing)).transpose()?;
+    let inherited = inherited.unwrap_or_default();
+    if !inherited.is_empty() || standing.iter().any(|measured| measured.has_regressed().is_some()) {
         let regressed = standing.iter().filter(|measured| measured.has_regressed() == Some(true));
-        let names = BTreeSet::from_iter(regressed.map(Measurement::name)).into_iter().collect();
-        let figure = Figure::counting(names, "benchmarks that are slower or fail");
+        let names = BTreeSet::from_iter(regressed.map(Measurement::name).chain(inherited));
+        let names = names.into_iter().collect();
+        let figure = Figure::counting(names, "benchmarks that were slower or failed when last run");
         figures.push((Metric::Regressions, figure));
     }
     Ok(figures)

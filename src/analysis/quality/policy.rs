@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::Given;
 use super::gate::{self, Judged, Request, Status};
+use super::{Given, gauge};
 use crate::automated::results::Build;
 use crate::base::error::{Result, refuse};
 use crate::base::metric::{Limit, Metric};
@@ -33,8 +33,8 @@ fn limits(project: &Project, name: &str) -> Result<BTreeMap<Metric, Limit>> {
     Ok(limits)
 }
 
-/// Judges the policy's rules as the gate does. A caller's figure counts where the project has none,
-/// and where it is the one that violates the rule.
+/// Judges the policy's rules as the gate does. A caller's figure counts where testdeck measures
+/// none, and where it is the one that violates the rule.
 pub fn check(ws: &Workspace, build: &Build, name: &str, given: Given) -> Result<Vec<Judged>> {
     let limits = limits(ws.project(), name)?;
     let judged = |given| {
@@ -54,7 +54,7 @@ pub fn check(ws: &Workspace, build: &Build, name: &str, given: Given) -> Result<
         else {
             continue;
         };
-        let fills_a_gap = own.check.figure.value.is_none() && own.check.figure.culprits.is_empty();
+        let fills_a_gap = gauge::is_outside(own.check.metric);
         let is_worse = brought.status == Status::Violated && own.status != Status::Violated;
         if fills_a_gap || is_worse {
             *own = brought;

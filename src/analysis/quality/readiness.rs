@@ -10,6 +10,7 @@ use crate::base::text;
 use crate::base::workspace::Workspace;
 use crate::manual::pairing;
 use crate::manual::runs::history;
+use crate::services::jobs;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
@@ -80,6 +81,15 @@ fn loose_ends(ws: &Workspace) -> Result<Vec<String>> {
     let titles = Vec::from_iter(active.iter().map(|run| run.title().to_owned()));
     if let Some(titles) = first_few(&titles) {
         ends.push(format!("{} under way: {titles}", text::counted(active.len(), "run")));
+    }
+
+    let running = jobs::every(ws)?.into_iter().filter(|job| !job.state.has_ended());
+    let running = Vec::from_iter(running.filter(|job| job.parent.is_none()).map(|job| job.title));
+    if let Some(titles) = first_few(&running) {
+        ends.push(format!(
+            "{} without a result yet: {titles}",
+            text::counted(running.len(), "job")
+        ));
     }
 
     let questions = ws.store().read(pairing::open_questions)?.len();

@@ -138,8 +138,8 @@ pub(super) fn figures(ws: &Workspace, build: &Build) -> Result<Figures> {
         return Ok(Vec::new());
     }
 
-    let mut silent = silent_scanners(ws, build, &newest)?;
-    silent.extend(scanners_left_out(ws.project(), &newest));
+    let left_out = scanners_left_out(ws.project(), &newest);
+    let silent = [silent_scanners(ws, build, &newest)?, left_out.clone()].concat();
     let figure = |severities: &[Severity], what: &str| {
         let findings =
             newest.values().flatten().filter(|finding| severities.contains(&severity(finding)));
@@ -147,6 +147,10 @@ pub(super) fn figures(ws: &Workspace, build: &Build) -> Result<Figures> {
         Figure::counting(findings.map(name).collect(), detail)
     };
     let Figure { culprits, detail, .. } = figure(&[Critical, High], "critical or high");
+    let figure = |severities: &[Severity], what: &str| match left_out.is_empty() {
+        true => figure(severities, what),
+        false => Figure::missing(left_out.join(", ")),
+    };
     Ok(vec![
         (Metric::SecurityIssues, Figure::counting([culprits, silent].concat(), detail)),
         (Metric::CriticalFindings, figure(&[Critical], "critical")),

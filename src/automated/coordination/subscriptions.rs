@@ -23,7 +23,7 @@ const HEAL_PENDING: &str = "heal_pending";
 pub struct Interest {
     /// Names of emitted events, or kinds of activity. A `*` at the end stands for any text.
     pub events: Vec<String>,
-    /// Each of these fields must be equal in the event's data, or in the event itself.
+    /// Each of these fields must be equal in the event itself or, if that lacks it, in its data.
     pub filter: Map<String, Value>,
 }
 
@@ -38,7 +38,7 @@ impl Interest {
     fn takes(&self, activity: &Activity) -> bool {
         let fields = serde_json::to_value(activity).unwrap_or_default();
         let is_equal = |(name, wanted): (&String, &Value)| {
-            fields["data"].get(name).or(fields.get(name)) == Some(wanted)
+            fields.get(name).or(fields["data"].get(name)) == Some(wanted)
         };
         self.names(activity.event.as_deref().unwrap_or(activity.kind))
             && self.filter.iter().all(is_equal)

@@ -80,6 +80,10 @@ impl CommandStep {
                 has_passed = false;
                 words.push(format!("it did not write {}", ws.project().relative(path)));
             }
+            // Scanners fail when they find something. One that fails without a finding has crashed.
+            Some(path) if !has_passed && sarif::read(path)?.is_empty() => {
+                words.push("it failed without a finding, so this is no scan".into());
+            }
             Some(path) => {
                 let mut all = sarif::read(path)?;
                 for Finding { message, location, .. } in &mut all {

@@ -113,7 +113,7 @@ fn decide(Call { ws, .. }: &Call, args: DecisionArgs) -> Result<Decided> {
         confidence: (),
         factors: readiness.checks().cloned().collect(),
         conditions: waivers(readiness.checks()),
-        recommendations: remedies(&readiness),
+        recommendations: [remedies(&readiness), readiness.loose_ends.clone()].concat(),
         approval_required: matches!(readiness.verdict(), Verdict::Escalate | Verdict::NoGo),
     })
 }
@@ -124,7 +124,7 @@ struct PolicyArgs {
     policy_id: String,
     /// Default: the current commit
     build_id: Option<String>,
-    /// They count where nothing is recorded, and where they violate a rule
+    /// They count where testdeck measures nothing, and where they violate a rule
     metrics: Option<Metrics>,
     /// Ignored: the server has one project
     _project_id: Option<String>,

@@ -55,7 +55,8 @@ fn no_argument_lifts_a_decision_and_a_waiver_makes_it_conditional() {
 fn a_callers_figure_cannot_hide_a_violation_of_a_policy() {
     let project = tested(
         "[gate]\ncoverage = 40\n[policies.strict]\ncoverage = 90\n[policies.loose]\ncoverage = 30\n\
-         [policies.debt]\ntechnical_debt = 5\n[policies.empty]\ncoverage = false",
+         [policies.debt]\ntechnical_debt = 5\n[policies.empty]\ncoverage = false\n\
+         [policies.safe]\nhigh_findings = 0",
     );
     project.write("lcov.info", "SF:a.py\nDA:1,1\nDA:2,0\nend_of_record\n");
     project.ok("coverage import lcov.info --build 7");
@@ -72,6 +73,7 @@ fn a_callers_figure_cannot_hide_a_violation_of_a_policy() {
     assert_eq!(boasted["violations"][0]["actualValue"], 50.0);
     assert_eq!(check("loose", json!({}))["compliant"], true);
     assert_eq!(check("loose", json!({"coverage": {"line": 10}}))["compliant"], false);
+    assert_eq!(check("safe", json!({"security": {"high": 0}}))["compliant"], false);
     assert_eq!(check("debt", json!({}))["compliant"], false);
     let brought = check("debt", json!({"quality": {"technicalDebt": 2}}));
     assert_eq!(brought["compliant"], true);
@@ -162,6 +164,9 @@ fn a_slower_benchmark_fails_the_gate_also_a_commit_later_until_it_is_waived() {
     project.ok("results import r.tap --build 4.2");
     assert_eq!(gate(&project, "--build 4.2"), (1, vec!["regressions".into()]));
 
+    git(&project, "commit --allow-empty -qm unmeasured");
+    assert_eq!(gate(&project, ""), (1, vec!["regressions".into()]));
+
     commit("sleep 0.6 # still");
     let still = run();
     assert_eq!(still["baseline"]["build"], first["build"]);
@@ -170,8 +175,9 @@ fn a_slower_benchmark_fails_the_gate_also_a_commit_later_until_it_is_waived() {
     assert_eq!(run()["baseline"]["build"], still["build"]);
     assert_eq!(gate(&project, ""), (0, vec![]));
 
-    commit("exit 3");
+    commit("[ -e .git/crashed ] || { touch .git/crashed; exit 3; }");
     assert_eq!(run()["failure"], "exit status: 3");
+    assert_eq!(run()["completed"], 5);
     assert_eq!(gate(&project, ""), (1, vec!["regressions".into()]));
 }
 
@@ -210,4 +216,42 @@ fn a_scan_passes_only_if_every_scanner_reports_nothing_grave() {
     assert_eq!(column(&found["vulnerabilities"], "id"), json!(["injection", "old"]));
     assert_eq!(column(&found["vulnerabilities"], "new"), json!([true, false]));
     assert_eq!(gate(&project, "--build 7"), (1, vec!["security_issues".into()]));
+}
+
+#[test]
+#[ignore = "needs sh"]
+fn a_scanner_that_crashes_has_not_scanned() {
+    let project = tested("[fleet.commands.security]\nrun = ['sh', 'scan.sh']\nsarif = 'out.sarif'");
+    let log = json!({"runs": [{"tool": {"driver": {"name": "sast"}}, "results": []}]});
+    project.write("scan.sh", format!("echo '{log}' > out.sarif; exit 2"));
+    let mut agent = McpClient::start(&project, "bot");
+    let scan = agent.ok("security_scan_comprehensive", json!({"buildId": "7"}));
+    assert_eq!(scan["summary"]["high"], Value::Null);
+    assert_eq!(gate(&project, "--build 7"), (1, vec!["security_issues".into()]));
+}
+
+#[test]
+fn a_monitor_that_is_cancelled_keeps_its_failures() {
+    let (url, requests) = serve(&[("500 Oops", "")]);
+    let project = tested("").with("APP_BASE_URL", &url);
+    let mut agent = McpClient::start(&project, "bot");
+    let arguments = json!({"target": "/", "duration": 600, "interval": 60, "waitSeconds": 0});
+    let task = json!({"taskId": agent.ok("performance_monitor_realtime", arguments)["taskId"]});
+    requests.recv().unwrap();
+    let readiness = agent.ok("deployment_readiness_check", json!({"buildId": "7"}));
+    assert_eq!(readiness["overallStatus"], "ready-with-warnings");
+
+    agent.ok("task_cancel", task);
+    agent.close();
+    assert_eq!(gate(&project, "--build 7"), (1, vec!["error_rate".into()]));
+}
+
+#[test]
+fn a_secret_is_masked_as_a_key_of_an_agents_data() {
+    let project = Project::empty().with("API_TOKEN", "Zq81secretXy77");
+    let mut agent = McpClient::start(&project, "bot");
+    agent.ok("event_emit", json!({"event": "deploy", "data": {"Zq81secretXy77": "x"}}));
+    agent.close();
+    assert!(project.stored_files_with("Zq81secretXy77").is_empty());
+    assert!(!project.stored_files_with("[secret:API_TOKEN]").is_empty());
 }

@@ -152,8 +152,14 @@ impl Secrets {
                 }
             }
             Value::Object(fields) => {
-                for (key, field) in fields {
+                for (key, field) in fields.iter_mut() {
                     has_changed |= self.hide_below(key, field, kept_keys);
+                }
+                // In an agent's own data, a key can be a secret too.
+                if fields.keys().any(|key| !self.places(key).is_empty()) {
+                    let hidden = |(key, field): (String, _)| (self.hide_in_name(&key), field);
+                    *fields = std::mem::take(fields).into_iter().map(hidden).collect();
+                    has_changed = true;
                 }
             }
             _ => {}
