@@ -66,6 +66,7 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Write a sample shop with a run under way, and open it
     Demo(demo::Args),
