@@ -120,6 +120,16 @@ impl<'a> Search<'a> {
         !self.survey.sources.exists(file) && syntax::is_test_file(name)
     }
 
+    /// Whether it is gone, or more than the insides of its functions has changed.
+    fn may_fail_to_load(&self, file: &str) -> bool {
+        let sources = &self.survey.sources;
+        let Some(now) = sources.texts.get(file) else { return true };
+        self.change.earlier_text(sources.project, file).is_some_and(|earlier| {
+            let shapes = Shape::of(file, now).zip(Shape::of(file, &earlier));
+            shapes.and_then(|(now, earlier)| now.functions_changed_since(&earlier)).is_none()
+        })
+    }
+
     fn by_imports(&self, file: &str, kind: FileKind) -> Found<'a> {
         let graph = &self.survey.graph;
         let mut found = Found::new();
@@ -136,6 +146,9 @@ impl<'a> Search<'a> {
         if matches!(kind, FileKind::Data | FileKind::Prose) {
             let readers = self.survey.sources.readers_of(file).into_iter().map(Need::file);
             add(graph.users_of(readers), Basis::Data, "may read");
+        }
+        if kind == FileKind::Code && self.may_fail_to_load(file) {
+            add(graph.loaders_of(file), Basis::Import, "loads");
         }
         add(graph.users_of([Need::file(file)]), Basis::Import, "imports");
         if let Some(test) = self.tests().find(|test| *test == file) {

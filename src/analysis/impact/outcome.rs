@@ -69,7 +69,7 @@ impl Gap {
         match self {
             Self::NoTest => "no test or case leads to it",
             Self::NotRun => "tests load it, but none was seen to run what changed",
-            Self::Uncertain => "only tests that may test anything",
+            Self::Uncertain => "none is known to test it; those that might were chosen",
             Self::Deleted => "it is gone, and no test needs it",
             Self::NotCode => "not code",
         }

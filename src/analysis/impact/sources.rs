@@ -130,13 +130,10 @@ impl<'a> Sources<'a> {
     }
 
     /// The code that may read a file which is not code: that which names the file or its folder,
-    /// and if none names the file, all that is around it.
+    /// and if none names a file of data, all that is around it.
     pub fn readers_of(&self, file: &str) -> Vec<&str> {
         let mut readers = self.naming(paths::name_of(file), &['"', '\'', '`']);
-        if self.kind_of(file) == FileKind::Prose {
-            return readers;
-        }
-        if readers.is_empty() {
+        if readers.is_empty() && self.kind_of(file) != FileKind::Prose {
             let below = |folder: &str| {
                 Vec::from_iter(self.code().filter(|code| paths::within(code, folder).is_some()))
             };
@@ -147,6 +144,11 @@ impl<'a> Sources<'a> {
         if !folder.is_empty() {
             readers.extend(self.naming(folder, &['"', '\'', '`', '/']));
         }
+        // Go embeds by patterns without quotes, from a file's own folder downwards.
+        let embedding = self.texts.iter().filter(|(path, text)| {
+            paths::within(file, paths::folder_of(path)).is_some() && text.contains("//go:embed ")
+        });
+        readers.extend(embedding.map(|(path, _)| path.as_str()));
         readers
     }
 

@@ -178,3 +178,45 @@ fn a_runner_that_cannot_pick_files_gets_the_whole_suite() {
     let files = [("testdeck.toml", "tests.command = ['rake']"), ("lib/a.js", "a()")];
     check(&files, &[("lib/a.js", "."), ("README.md", "")]);
 }
+
+#[test]
+fn a_document_that_code_embeds_or_lists_leads_to_its_tests() {
+    let files = [
+        ("go.mod", "module shop"),
+        ("a/a.go", "package a\n//go:embed *.md\nvar help string"),
+        ("a/a_test.go", "package a\nfunc TestA(t *testing.T) {}"),
+        ("a/help.md", ""),
+        ("b/b.go", "package b\nvar pages = os.DirFS(\"../pages\")"),
+        ("b/b_test.go", "package b\nfunc TestB(t *testing.T) {}"),
+        ("pages/home.md", ""),
+    ];
+    check(&files, &[("a/help.md", "a/a_test.go"), ("pages/home.md", "b/b_test.go")]);
+}
+
+#[test]
+fn a_file_that_may_no_longer_load_leads_to_all_users_of_its_index() {
+    let (_dir, ws) = testing::workspace(&[
+        ("package.json", r#"{"devDependencies": {"vitest": "1"}}"#),
+        ("src/index.ts", "export * from './a'\nexport {b} from './b'"),
+        ("src/a.ts", "export function a() { return 1 }"),
+        ("src/b.ts", "export function b() { return 1 }"),
+        ("test/a.test.ts", "import {a} from '../src'"),
+    ]);
+    let root = ws.project().root();
+    for line in ["init -q", "add .", "-c user.name=t -c user.email=t@t commit -qm first"] {
+        assert!(
+            Command::new("git").args(line.split(' ')).current_dir(root).status().unwrap().success()
+        );
+    }
+    let chosen = || analyse(&ws, &Changes::Since("HEAD".into()), None).unwrap().tests.len();
+    for (text, expected) in [
+        ("export function b() { return 2 }", 0),
+        ("export function renamed() { return 1 }", 1),
+        ("export function b() { return (", 1),
+    ] {
+        std::fs::write(root.join("src/b.ts"), text).unwrap();
+        assert_eq!(chosen(), expected, "{text}");
+    }
+    std::fs::remove_file(root.join("src/b.ts")).unwrap();
+    assert_eq!(chosen(), 1);
+}

@@ -61,6 +61,8 @@ pub struct Graph {
     places: HashMap<Need, usize>,
     needs: Vec<Vec<usize>>,
     users: Vec<Vec<usize>>,
+    /// Each index with all that it loads, of which its users need only a part.
+    indexes: Vec<(String, Vec<Need>)>,
 }
 
 impl Graph {
@@ -84,6 +86,8 @@ impl Graph {
                 None => vec![Need::AnyCode],
             };
             graph.add(Need::file(path), needs);
+            let behind = Some(scripts.behind(path)).filter(|behind| !behind.is_empty());
+            graph.indexes.extend(behind.map(|behind| (path.to_owned(), behind)));
         }
         let is_group = |need: &&Need| matches!(need, Need::Package(_) | Need::Folder(_));
         for group in Vec::from_iter(graph.nodes.iter().filter(is_group).cloned()) {
@@ -116,6 +120,23 @@ impl Graph {
     /// The files that need any of these, directly or not, with these themselves.
     pub fn users_of(&self, needed: impl IntoIterator<Item = Need>) -> HashMap<&str, Route<'_>> {
         self.reach(needed, &self.users)
+    }
+
+    /// Like [`Self::users_of`], with the users of every index that loads the file on their way.
+    pub fn loaders_of(&self, file: &str) -> HashMap<&str, Route<'_>> {
+        let mut starts = vec![Need::file(file)];
+        loop {
+            let users = self.users_of(starts.clone());
+            let is_loaded = |need: &Need| matches!(need, Need::File(path) if path == file || users.contains_key(path.as_str()));
+            let unseen =
+                self.indexes.iter().filter(|(index, _)| !starts.contains(&Need::file(index)));
+            let loading = unseen.filter(|(_, behind)| behind.iter().any(is_loaded));
+            let loading = Vec::from_iter(loading.map(|(index, _)| Need::file(index)));
+            if loading.is_empty() {
+                return users;
+            }
+            starts.extend(loading);
+        }
     }
 
     /// The files that this one needs, directly or not, with itself.

@@ -115,6 +115,15 @@ impl<'a> Scripts<'a> {
         needs
     }
 
+    /// All that an index passes on. It is empty for any other file.
+    pub fn behind(&self, index: &str) -> Vec<Need> {
+        let mut needs = Vec::new();
+        for forward in self.links.get(index).iter().flat_map(|links| &links.forwards) {
+            self.follow(index, &forward.specifier, None, &mut HashSet::new(), &mut needs);
+        }
+        needs
+    }
+
     /// Through an index, a name leads only to the file that it comes from.
     fn follow<'s>(
         &'s self,
