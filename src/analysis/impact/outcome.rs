@@ -126,8 +126,9 @@ impl Impact {
     pub fn summary(&self) -> String {
         let all = text::counted(self.suite.tests.len(), "test file");
         let tests = match self.kept_tests().find(|test| test.title.is_some()) {
-            Some(_) => "The whole suite".into(),
-            None => format!("{} of {all}", self.kept_tests().count()),
+            Some(_) => "The whole suite and ".into(),
+            None if self.suite.tests.is_empty() => String::new(),
+            None => format!("{} of {all} and ", self.kept_tests().count()),
         };
         let cases = text::counted(self.kept_cases().count(), "case");
         let times = || self.kept_tests().chain(self.kept_cases()).map(|choice| choice.usual_ms);
@@ -138,7 +139,7 @@ impl Impact {
             (Some(ms), 0) => format!(": usually {}", in_words(ms)),
             (Some(ms), _) => format!(": usually {}, plus {untimed} not timed", in_words(ms)),
         };
-        format!("{tests} and {cases}{time}")
+        format!("{tests}{cases}{time}")
     }
 
     /// What runs the automated tests. Unless one asks for a whole suite, the gate takes it for a part.
