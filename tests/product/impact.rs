@@ -72,6 +72,7 @@ fn chosen(impact: &Value) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs git and sh"]
 fn the_change_is_the_branch_or_else_the_edits_or_else_the_last_commit() {
     let project = shop();
     assert_eq!(project.run("impact").code, 2);
@@ -101,6 +102,7 @@ fn the_change_is_the_branch_or_else_the_edits_or_else_the_last_commit() {
 }
 
 #[test]
+#[ignore = "needs git and sh"]
 fn cases_are_chosen_by_what_they_declare() {
     let project = shop();
     project.write("docs/guide.md", GUIDE.replace("By card.\n", ""));
@@ -125,6 +127,7 @@ fn cases_are_chosen_by_what_they_declare() {
 }
 
 #[test]
+#[ignore = "needs git and sh"]
 fn a_budget_names_what_it_leaves_out_and_the_run_has_the_rest() {
     let project = shop();
     project.write("web/pay/form.css", "a {}");
@@ -138,6 +141,7 @@ fn a_budget_names_what_it_leaves_out_and_the_run_has_the_rest() {
 }
 
 #[test]
+#[ignore = "needs git and sh"]
 fn a_run_of_some_tests_claims_no_more_than_ran() {
     let project = shop();
     git(&project, "rm -rq test-cases");
@@ -161,6 +165,7 @@ fn a_run_of_some_tests_claims_no_more_than_ran() {
 }
 
 #[test]
+#[ignore = "needs git and sh"]
 fn what_failed_beside_a_file_before_is_chosen_with_it_again() {
     let project = shop();
     let report = |inside: &str, verdict: &str| {
@@ -187,6 +192,7 @@ fn what_failed_beside_a_file_before_is_chosen_with_it_again() {
 }
 
 #[test]
+#[ignore = "needs git and sh"]
 fn the_suites_screen_lists_a_change_and_starts_it() {
     let project = shop();
     project.write("shop/tax.py", "RATE = 2\n");
@@ -241,6 +247,7 @@ fn a_measurement_spares_a_test_only_while_it_holds() {
 }
 
 #[test]
+#[ignore = "needs git and sh"]
 fn an_agent_gets_the_cases_and_test_files_for_a_run() {
     let project = shop();
     let mut agent = McpClient::start(&project, "agent");
