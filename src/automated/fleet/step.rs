@@ -75,17 +75,17 @@ impl CommandStep {
         let mut has_passed = finished.ending.is_success();
         let mut words = vec![finished.ending.to_string()];
         let mut findings = None;
-        match &self.sarif {
-            Some(path) if written() == before => {
+        let fresh = self.sarif.as_ref().filter(|_| written() != before);
+        match (&self.sarif, fresh.map(|path| sarif::read(path)).transpose()?) {
+            (Some(path), None) => {
                 has_passed = false;
                 words.push(format!("it did not write {}", ws.project().relative(path)));
             }
             // Scanners fail when they find something. One that fails without a finding has crashed.
-            Some(path) if !has_passed && sarif::read(path)?.is_empty() => {
+            (_, Some(all)) if !has_passed && all.is_empty() => {
                 words.push("it failed without a finding, so this is no scan".into());
             }
-            Some(path) => {
-                let mut all = sarif::read(path)?;
+            (_, Some(mut all)) => {
                 for Finding { message, location, .. } in &mut all {
                     *message = job.hide_secrets(message).into();
                     location
@@ -108,7 +108,7 @@ impl CommandStep {
                 all.truncate(FINDINGS_SHOWN);
                 findings = Some(all);
             }
-            None => {}
+            (None, None) => {}
         }
         Ok(StepRecord {
             state: if has_passed { StepState::Passed } else { StepState::Failed },

@@ -168,33 +168,33 @@ fn tidy(ws: &Workspace, text: &str, what: &str, limit: usize) -> Result<String> 
 }
 
 fn say(db: &Connection, actor: &Actor, body: Said) -> Result<EventId> {
-    let id = EventId::random();
-    let at = journal::now();
-    let actor = actor.clone();
-    journal::append(db, &Event { id, run: None, clock: 0, at, actor, supersedes: vec![], body })?;
-    Ok(id)
+    let event = Event::outside_runs(actor, body);
+    journal::append(db, &event)?;
+    Ok(event.id)
 }
 
-/// A constant SQL tail that selects what is said to the tester. `$rest` goes on in the list of kinds.
+/// A constant SQL tail that selects what is said to the tester, and any further kind.
 macro_rules! said {
-    ($rest:literal) => {
+    ($rest:literal $(, also $kind:literal)?) => {
         concat!(
             "WHERE run_id IS NULL AND kind IN (
              'message_posted.v1', 'question_asked.v1', 'question_answered.v1', 'notice_posted.v1'",
+            $(", '", $kind, "'",)?
+            ") ",
             $rest
         )
     };
 }
 
 pub(super) fn latest(db: &Connection) -> Result<Vec<Message>> {
-    let newest = journal::select::<Said>(db, said!(") ORDER BY seq DESC LIMIT 50"), [])?;
+    let newest = journal::select::<Said>(db, said!("ORDER BY seq DESC LIMIT 50"), [])?;
     Ok(newest.into_iter().rev().map(|(_, event)| event.into()).collect())
 }
 
 pub(super) fn between(db: &Connection, after: Seq, until: Seq) -> Result<Vec<(Seq, Event<Said>)>> {
     journal::select(
         db,
-        said!(", 'event_emitted.v1') AND seq > ? AND seq <= ? ORDER BY seq"),
+        said!("AND seq > ? AND seq <= ? ORDER BY seq", also "event_emitted.v1"),
         [after, until],
     )
 }
