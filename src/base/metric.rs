@@ -17,6 +17,7 @@ pub enum Metric {
     FailureRate,
     SkippedRate,
     UnfinishedRuns,
+    UnfinishedMeasurements,
     MissingTests,
     SkippedRuns,
     UncommittedCode,
@@ -54,12 +55,12 @@ pub enum Metric {
 
 named!(
     Metric: ManualPassRate, UntestedCases, AgentVerdicts, PassRate, FailureRate, SkippedRate,
-    UnfinishedRuns, MissingTests, SkippedRuns, UncommittedCode, FlakyTests, TestQuality, Coverage,
-    BranchCoverage, FunctionCoverage, StatementCoverage, SecurityIssues, CriticalFindings,
-    HighFindings, MediumFindings, Findings, PendingHeals, LostHistory, TeamServer, Complexity,
-    MaxComplexity, Maintainability, Duplication, CodeSmells, LinesChanged, FilesChanged, ResponseTime,
-    Throughput, ErrorRate, PerformanceScore, Regressions, TechnicalDebt, DeploymentSuccessRate,
-    RollbackRate, Incidents;
+    UnfinishedRuns, UnfinishedMeasurements, MissingTests, SkippedRuns, UncommittedCode, FlakyTests,
+    TestQuality, Coverage, BranchCoverage, FunctionCoverage, StatementCoverage, SecurityIssues,
+    CriticalFindings, HighFindings, MediumFindings, Findings, PendingHeals, LostHistory, TeamServer,
+    Complexity, MaxComplexity, Maintainability, Duplication, CodeSmells, LinesChanged, FilesChanged,
+    ResponseTime, Throughput, ErrorRate, PerformanceScore, Regressions, TechnicalDebt,
+    DeploymentSuccessRate, RollbackRate, Incidents;
     "testsuccess" => PassRate, "flakiness" => FlakyTests, "linecoverage" => Coverage,
     "security" => SecurityIssues, "securityvulns" => SecurityIssues, "quality" => Maintainability,
     "codequality" => Maintainability, "average-response-time" => ResponseTime,
@@ -139,6 +140,7 @@ impl Metric {
             Self::AgentVerdicts
             | Self::UntestedCases
             | Self::UnfinishedRuns
+            | Self::UnfinishedMeasurements
             | Self::MissingTests
             | Self::SkippedRuns
             | Self::UncommittedCode

@@ -3,9 +3,10 @@
 use std::env::consts::{ARCH, OS};
 use std::time::Duration;
 
-use super::{completed, not_configured, stop_if_cancelled};
+use super::{Measuring, completed, not_configured, stop_if_cancelled, timing_intents};
 use crate::analysis::quality::measurements::{self, Kind, Measurement, Times};
 use crate::analysis::quality::rounded;
+use crate::analysis::quality::unfinished::Intent;
 use crate::automated::fleet::{CommandStep, WorkerType};
 use crate::automated::results::Origin;
 use crate::base::error::{Result, refuse};
@@ -45,7 +46,7 @@ impl Timed {
         self.with_earlier_times().map(|(now, then)| is_slower(&now, &then))
     }
 
-    /// Of the median.
+    /// How far the median has moved.
     pub fn change_percent(&self) -> Option<f64> {
         let (now, then) = self.with_earlier_times()?;
         (then.median > 0.0).then(|| rounded(100.0 * (now.median / then.median - 1.0), 1))
@@ -87,11 +88,23 @@ impl Benchmark {
             )));
         };
         let command = Command { timeout: Some(TIMEOUT), ..step.command };
+        let origin = completed(ws, origin)?;
         Ok(Self { name: name.into(), command, origin, iterations, warmups })
     }
+}
 
-    pub fn run(self, ws: &Workspace, job: &Job) -> Result<Timed> {
-        let origin = completed(ws, self.origin)?;
+impl Measuring for Benchmark {
+    type Outcome = Timed;
+
+    fn title(&self) -> String {
+        format!("benchmark {}", self.name)
+    }
+
+    fn intents(&self) -> Vec<Intent> {
+        timing_intents(format!("the benchmark {}", self.name), self.iterations, &self.origin)
+    }
+
+    fn run(self, ws: &Workspace, job: &Job) -> Result<Timed> {
         let total = self.warmups + self.iterations;
         let mut times = Vec::new();
         let mut failure = None;
@@ -112,7 +125,7 @@ impl Benchmark {
         let measurement = Measurement {
             kind: Kind::Benchmark { machine: machine(), is_slower: None },
             subject: self.name,
-            origin,
+            origin: self.origin,
             times: Times::of(times),
             failed: failure.iter().count(),
         };

@@ -5,11 +5,13 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{completed, not_configured, stop_if_cancelled};
+use super::{Measuring, completed, not_configured, stop_if_cancelled, timing_intents};
 use crate::analysis::quality::measurements::{self, Kind, Measurement, Times};
 use crate::analysis::quality::rounded;
+use crate::analysis::quality::unfinished::Intent;
 use crate::automated::results::Origin;
 use crate::base::error::{Result, refuse};
+use crate::base::project::Project;
 use crate::base::store::journal;
 use crate::base::workspace::Workspace;
 use crate::replay::Application;
@@ -40,6 +42,18 @@ pub struct Monitor {
     count: usize,
 }
 
+/// Under any other name, the usual address would be measured and recorded as that environment's.
+fn check_environment(project: &Project, name: &str) -> Result<()> {
+    project.check_settings()?;
+    let settings = project.settings();
+    if !settings.environments.contains_key(name) {
+        let known = Vec::from_iter(settings.environments.keys().cloned()).join(", ");
+        let known = if known.is_empty() { "none, so leave out `environment`" } else { &known };
+        refuse!(InvalidParams, "testdeck.toml has no [environments.{name}]; it has {known}");
+    }
+    Ok(())
+}
+
 impl Monitor {
     /// `target` is a path in the application. The times are in seconds.
     pub fn of(
@@ -62,6 +76,9 @@ impl Monitor {
         }
 
         let Origin { environment, build, .. } = &origin;
+        if let Some(name) = environment {
+            check_environment(ws.project(), name)?;
+        }
         let application = Application::of(ws.project(), environment.as_deref(), build.as_deref())
             .map_err(|cause| not_configured(&cause.message))?;
         if !target.is_empty() && !target.starts_with('/') && !target.contains("://") {
@@ -75,7 +92,7 @@ impl Monitor {
         Ok(Self {
             request: Request::new(Method::GET, &url)?,
             path: application.relative(&url),
-            origin,
+            origin: completed(ws, origin)?,
             interval: Duration::from_secs_f64(interval),
             count,
         })
@@ -100,9 +117,20 @@ impl Monitor {
             error,
         }
     }
+}
 
-    pub fn run(self, ws: &Workspace, job: &Job) -> Result<(Measurement, Vec<Sample>)> {
-        let origin = completed(ws, self.origin.clone())?;
+impl Measuring for Monitor {
+    type Outcome = (Measurement, Vec<Sample>);
+
+    fn title(&self) -> String {
+        "monitor the application".into()
+    }
+
+    fn intents(&self) -> Vec<Intent> {
+        timing_intents(format!("the monitor of {}", self.path), self.count, &self.origin)
+    }
+
+    fn run(self, ws: &Workspace, job: &Job) -> Result<Self::Outcome> {
         let mut samples = Vec::new();
         let mut failed = 0;
         let mut due = Instant::now();
@@ -125,8 +153,13 @@ impl Monitor {
 
         let answered = samples.iter().filter(|sample| sample.error.is_none());
         let times = Times::of(answered.filter_map(|sample| sample.response_time).collect());
-        let measurement =
-            Measurement { kind: Kind::Requests, subject: self.path, origin, times, failed };
+        let measurement = Measurement {
+            kind: Kind::Requests,
+            subject: self.path,
+            origin: self.origin,
+            times,
+            failed,
+        };
         // What was seen before a cancel counts, or a bad measurement could be called off.
         measurements::record(ws, &job.actor, &measurement)?;
         stop_if_cancelled(job)?;

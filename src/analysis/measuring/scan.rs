@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
-use super::{not_configured, stop_if_cancelled};
+use super::{Measuring, not_configured, stop_if_cancelled};
 use crate::analysis::quality::security::{self, Severity};
+use crate::analysis::quality::unfinished::Intent;
 use crate::automated::fleet::{CommandStep, StepState, WorkerType};
 use crate::automated::results::Origin;
 use crate::automated::results::sarif::Finding;
@@ -11,7 +12,11 @@ use crate::base::error::Result;
 use crate::base::workspace::Workspace;
 use crate::services::jobs::Job;
 
-pub struct Scan(Vec<(String, CommandStep)>);
+pub struct Scan {
+    /// Each scanner's name and command.
+    steps: Vec<(String, CommandStep)>,
+    origin: Origin,
+}
 
 #[derive(Debug, Serialize)]
 pub struct Scanner {
@@ -71,12 +76,28 @@ impl Scan {
         if steps.is_empty() {
             return Err(not_configured(&remedy("security", &all)));
         }
-        Ok(Self(steps))
+        Ok(Self { steps, origin: origin.clone().completed(ws.project()) })
+    }
+}
+
+impl Measuring for Scan {
+    type Outcome = Scanned;
+
+    fn title(&self) -> String {
+        "security scan".into()
     }
 
-    pub fn run(self, ws: &Workspace, job: &Job) -> Result<Scanned> {
+    fn intents(&self) -> Vec<Intent> {
+        // A scan replaces the scanner's last one, in whichever environment.
+        let origin = Origin { environment: None, ..self.origin.clone() };
+        let intent =
+            |name| Intent { subject: format!("the scan {name}"), size: 1, origin: origin.clone() };
+        self.steps.iter().map(|(name, _)| intent(name)).collect()
+    }
+
+    fn run(self, ws: &Workspace, job: &Job) -> Result<Scanned> {
         let mut scanned = Scanned::default();
-        for (name, step) in self.0 {
+        for (name, step) in self.steps {
             let before = security::last_findings(ws, &name)?;
             let record = step.run(ws, job);
             stop_if_cancelled(job)?;

@@ -5,9 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::waiver_log::{self, Waiver};
-use super::{
-    Check, Gauge, Given, Source, completeness, first_few, manual, mean, measurements, security,
-};
+use super::{Check, Gauge, Given, Source, completeness, first_few, manual, mean, security};
 use crate::automated::results::{self, Build, Record, coverage};
 use crate::base::error::Result;
 use crate::base::metric::Limit;
@@ -111,7 +109,13 @@ pub fn newest_build(ws: &Workspace) -> Result<Build> {
 }
 
 /// The usual rules, and whether each applies without being named.
-fn usual_rules(ws: &Workspace, build: &Build, given: &Given) -> Result<BTreeMap<Metric, bool>> {
+fn usual_rules(
+    ws: &Workspace,
+    gauge: &mut Gauge<'_>,
+    given: &Given,
+) -> Result<BTreeMap<Metric, bool>> {
+    // This is read first, so that a measurement which ends meanwhile counts one way or the other.
+    let is_measuring = gauge.figure(UnfinishedMeasurements)?.value != Some(0.0);
     let ever = |record: Record| ws.store().read(|db| Ok(record.newest_build(db)?.is_some()));
     let settings = ws.project().settings();
     let is_off = |rule| settings.gate.limits.get(&rule) == Some(&Limit::IsChecked(false));
@@ -144,8 +148,11 @@ fn usual_rules(ws: &Workspace, build: &Build, given: &Given) -> Result<BTreeMap<
     if !completeness::losses(ws).is_empty() {
         rules.insert(LostHistory, true);
     }
+    if is_measuring {
+        rules.insert(UnfinishedMeasurements, true);
+    }
     // One agent's measurement must not oblige every later build to have one.
-    rules.extend(measurements::figures(ws, Some(build))?.into_iter().map(|(rule, _)| (rule, true)));
+    rules.extend(gauge.measure_family_of(ResponseTime)?.into_iter().map(|rule| (rule, true)));
     let may_be_brought =
         [PassRate, FlakyTests, Coverage, SecurityIssues, Maintainability, ErrorRate];
     rules.extend(
@@ -185,12 +192,12 @@ pub fn evaluate(ws: &Workspace, build: Build, request: &Request) -> Result<Gate>
 fn judge(ws: &Workspace, build: Build, request: &Request) -> Result<Gate> {
     let mut named = ws.project().settings().gate.limits.clone();
     named.extend(request.limits.clone());
-    let mut rules = usual_rules(ws, &build, &request.given)?;
+    let mut gauge = Gauge::new(ws, Some(build.clone()), &request.given);
+    let mut rules = usual_rules(ws, &mut gauge, &request.given)?;
     rules.extend(named.iter().map(|(&rule, &limit)| (rule, limit != Limit::IsChecked(false))));
     rules.remove(&TeamServer);
 
     let waivers = waiver_log::of(ws, &build)?;
-    let mut gauge = Gauge::new(ws, Some(build.clone()), &request.given);
     let mut checks = Vec::new();
     let mut unchecked = BTreeMap::new();
     for (rule, applies) in rules {

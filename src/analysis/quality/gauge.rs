@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::check::Figures;
 use super::{
     Check, Figure, Given, Source, automated, changes, completeness, coverage, health, manual,
-    measurements, security,
+    measurements, security, unfinished,
 };
 use crate::automated::results::{Build, Record};
 use crate::base::error::Result;
@@ -49,12 +49,20 @@ impl<'a> Gauge<'a> {
         }
 
         if !self.known.contains_key(&metric) {
-            for (measured, figure) in self.measure(metric)? {
-                self.known.entry(measured).or_insert(figure);
-            }
+            self.measure_family_of(metric)?;
         }
         let absent = || Figure::missing(self.absence(metric));
         Ok(self.known.get(&metric).cloned().unwrap_or_else(absent))
+    }
+
+    /// Names the figures that the same records give as this one, if there are such records.
+    pub(super) fn measure_family_of(&mut self, metric: Metric) -> Result<Vec<Metric>> {
+        let mut measured = Vec::new();
+        for (member, figure) in self.measure(metric)? {
+            self.known.entry(member).or_insert(figure);
+            measured.push(member);
+        }
+        Ok(measured)
     }
 
     fn build_for(&self, record: Record) -> Result<Build> {
@@ -72,6 +80,10 @@ impl<'a> Gauge<'a> {
             Family::Coverage => coverage::figures(ws, self.build.as_ref()),
             Family::Security => security::figures(ws, &self.build_for(Record::SecurityScan)?),
             Family::Timing => measurements::figures(ws, self.build.as_ref()),
+            Family::Unfinished => {
+                let build = self.build_for(Record::Execution)?;
+                Ok(vec![(UnfinishedMeasurements, unfinished::figure(ws, &build)?)])
+            }
             Family::Code => Ok(health::figures(ws.project())),
             Family::Changes => changes::figures(ws),
             Family::Healing => {
@@ -115,7 +127,7 @@ impl<'a> Gauge<'a> {
             Family::Code => "the project has no source that testdeck can parse".into(),
             Family::Changes => "git knows no earlier build to compare with".into(),
             Family::Team => "the project is not shared with a team".into(),
-            Family::Healing | Family::History | Family::Outside => {
+            Family::Healing | Family::History | Family::Unfinished | Family::Outside => {
                 "only a caller can give this figure".into()
             }
         }
@@ -127,6 +139,11 @@ pub(super) fn is_outside(metric: Metric) -> bool {
     matches!(Family::of(metric), Family::Outside)
 }
 
+/// Whether a benchmark, a monitor or a scan gives it.
+pub(super) fn is_from_measuring(metric: Metric) -> bool {
+    matches!(Family::of(metric), Family::Timing | Family::Security)
+}
+
 enum Family {
     Manual,
     Automated,
@@ -134,6 +151,7 @@ enum Family {
     Coverage,
     Security,
     Timing,
+    Unfinished,
     Healing,
     History,
     Team,
@@ -159,6 +177,7 @@ impl Family {
             Complexity | MaxComplexity | Maintainability | Duplication | CodeSmells => Self::Code,
             LinesChanged | FilesChanged => Self::Changes,
             ResponseTime | ErrorRate | Regressions => Self::Timing,
+            UnfinishedMeasurements => Self::Unfinished,
             Throughput
             | PerformanceScore
             | TechnicalDebt

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::check::Figures;
-use super::{Figure, mean, rounded, waiver_log};
+use super::{Figure, mean, rounded, unfinished, waiver_log};
 use crate::automated::results::{About, Build, Origin, Record, percent};
 use crate::base::actor::Actor;
 use crate::base::error::Result;
@@ -116,9 +116,9 @@ impl Measurement {
     }
 }
 
-/// Whether this is the body of a measurement.
+/// Whether this is the body of a measurement, or of its beginning or end.
 pub fn is_measurement(body: &serde_json::Value) -> bool {
-    Act::deserialize(body).is_ok()
+    Act::deserialize(body).is_ok() || unfinished::is_act(body)
 }
 
 pub fn record(ws: &Workspace, actor: &Actor, measurement: &Measurement) -> Result<()> {
@@ -128,8 +128,11 @@ pub fn record(ws: &Workspace, actor: &Actor, measurement: &Measurement) -> Resul
     ws.store().write(Durability::Record, |db| journal::append(db, &event)).map(drop)
 }
 
+/// A measurement with the time at which it was recorded.
+type Dated = (Timestamp, Measurement);
+
 /// Those that count for the gate, oldest first, in an order that every machine agrees on.
-fn all(ws: &Workspace) -> Result<Vec<(Timestamp, Measurement)>> {
+fn all(ws: &Workspace) -> Result<Vec<Dated>> {
     let tail = "WHERE run_id IS NULL AND kind = 'measured.v1' ORDER BY at_ms, id";
     let events = ws.store().read(|db| journal::select::<Act>(db, tail, []))?.into_iter();
     let all = events.map(|(_, Event { at, body: Act::Measured(measured), .. })| (at, measured));
@@ -149,15 +152,19 @@ fn waived(ws: &Workspace) -> Result<impl Fn(Timestamp, &Measurement) -> bool> {
 }
 
 /// The benchmarks that the build has not run, though their last run before it had regressed.
-fn inherited(ws: &Workspace, build: &Build, own: &[Measurement]) -> Result<Vec<String>> {
-    let time = |row: &rusqlite::Row<'_>| Ok(row.get::<_, Json<About>>("about")?.0.at);
-    let mut all = all(ws)?;
-    all.retain(|(_, old)| old.kind != Kind::Requests);
-    if all.is_empty() {
+fn inherited(
+    ws: &Workspace,
+    build: &Build,
+    all: &[Dated],
+    own: &[&Measurement],
+) -> Result<Vec<String>> {
+    let benchmarks = Vec::from_iter(all.iter().filter(|(_, old)| old.kind != Kind::Requests));
+    if benchmarks.is_empty() {
         return Ok(Vec::new());
     }
+    let time = |row: &rusqlite::Row<'_>| Ok(row.get::<_, Json<About>>("about")?.0.at);
     let tested_at = ws.store().read(|db| build.select(db, Record::Execution, time))?.pop();
-    let earlier = all.iter().filter(|(at, _)| tested_at.is_none_or(|tested_at| *at <= tested_at));
+    let earlier = benchmarks.iter().filter(|(at, _)| tested_at.is_none_or(|tested| *at <= tested));
     let mut last = BTreeMap::from_iter(earlier.map(|(at, old)| (old.name(), (*at, old))));
 
     let is_waived = waived(ws)?;
@@ -177,7 +184,7 @@ pub fn baseline(ws: &Workspace, new: &Measurement) -> Result<Option<Measurement>
         Kind::Requests => None,
     };
     let is_waived = waived(ws)?;
-    let fits = |(at, old): &(Timestamp, Measurement)| {
+    let fits = |(at, old): &Dated| {
         old.name() == new.name()
             && machine(old) == machine(new)
             && (old.origin != new.origin || !Build::of(&new.origin).is_known())
@@ -188,15 +195,18 @@ pub fn baseline(ws: &Workspace, new: &Measurement) -> Result<Option<Measurement>
 }
 
 /// The build's measurements that no later one has replaced.
-fn standing(ws: &Workspace, build: Option<&Build>) -> Result<Vec<Measurement>> {
-    let mut subjects = BTreeMap::<_, Vec<_>>::new();
-    let all = all(ws)?;
+fn standing<'a>(
+    ws: &Workspace,
+    build: Option<&Build>,
+    all: &'a [Dated],
+) -> Result<Vec<&'a Measurement>> {
     let Some(newest) = all.last().map(|(_, measured)| Build::of(&measured.origin)) else {
         return Ok(Vec::new());
     };
     let build = build.unwrap_or(&newest);
     // What was measured on a build's commit counts, also if the agent did not name the build.
     let build = ws.store().read(|db| build.with_tested_commit(db))?;
+    let mut subjects = BTreeMap::<_, Vec<_>>::new();
     for (_, measured) in all {
         let subject = (measured.kind == Kind::Requests, measured.name());
         subjects.entry(subject).or_default().push((measured.origin.clone(), measured));
@@ -207,7 +217,7 @@ fn standing(ws: &Workspace, build: Option<&Build>) -> Result<Vec<Measurement>> {
         let own = ws.store().read(|db| build.among(db, rows))?;
         for (index, old) in own.iter().enumerate() {
             if !own[index + 1..].iter().any(|new| new.replaces(old)) {
-                standing.push(old.clone());
+                standing.push(*old);
             }
         }
     }
@@ -216,7 +226,8 @@ fn standing(ws: &Workspace, build: Option<&Build>) -> Result<Vec<Measurement>> {
 
 /// Gives only the figures that the build has. Of several paths, the worst counts.
 pub(super) fn figures(ws: &Workspace, build: Option<&Build>) -> Result<Figures> {
-    let standing = standing(ws, build)?;
+    let all = all(ws)?;
+    let standing = standing(ws, build, &all)?;
     let worst = |value: fn(&Measurement) -> Option<f64>| {
         let requests = standing.iter().filter(|measured| measured.kind == Kind::Requests);
         let valued = requests.filter_map(|measured| Some((value(measured)?, measured)));
@@ -229,11 +240,11 @@ pub(super) fn figures(ws: &Workspace, build: Option<&Build>) -> Result<Figures> 
     let response_time = worst(|measured| Some(measured.times?.mean));
     figures.extend(response_time.map(|figure| (Metric::ResponseTime, figure)));
     figures.extend(worst(Measurement::error_percent).map(|figure| (Metric::ErrorRate, figure)));
-    let inherited = build.map(|build| inherited(ws, build, &standing)).transpose()?;
+    let inherited = build.map(|build| inherited(ws, build, &all, &standing)).transpose()?;
     let inherited = inherited.unwrap_or_default();
     if !inherited.is_empty() || standing.iter().any(|measured| measured.has_regressed().is_some()) {
         let regressed = standing.iter().filter(|measured| measured.has_regressed() == Some(true));
-        let names = BTreeSet::from_iter(regressed.map(Measurement::name).chain(inherited));
+        let names = BTreeSet::from_iter(regressed.map(|measured| measured.name()).chain(inherited));
         let names = names.into_iter().collect();
         let figure = Figure::counting(names, "benchmarks that were slower or failed when last run");
         figures.push((Metric::Regressions, figure));

@@ -28,6 +28,7 @@ pub mod security;
 mod set_cover;
 #[cfg(test)]
 mod tests;
+pub mod unfinished;
 mod waiver_log;
 pub mod waivers;
 

@@ -42,8 +42,11 @@ pub fn check(ws: &Workspace, build: &Build, name: &str, given: Given) -> Result<
         gate::evaluate(ws, build.clone(), &request).map(|gate| gate.checks)
     };
     let mut checks = judged(Given::default())?;
-    checks.retain(|own| {
-        limits.contains_key(&own.check.metric) || own.check.metric == Metric::TeamServer
+    let needs_measuring = limits.keys().copied().any(gauge::is_from_measuring);
+    checks.retain(|own| match own.check.metric {
+        Metric::TeamServer => true,
+        Metric::UnfinishedMeasurements if needs_measuring => true,
+        rule => limits.contains_key(&rule),
     });
     if given.is_empty() {
         return Ok(checks);

@@ -21,6 +21,7 @@ impl Check {
             PassRate | FailureRate => "Fix the failing tests",
             SkippedRate => "Run the skipped tests, or remove them",
             UnfinishedRuns => "Run the whole suite again",
+            UnfinishedMeasurements => "Wait for what is under way, and repeat what has stopped",
             FlakyTests | TestQuality => "Steady the tests that `testdeck flaky` lists",
             Coverage | BranchCoverage | FunctionCoverage | StatementCoverage => {
                 "Test what `testdeck coverage show` lists first"

@@ -31,7 +31,15 @@ pub fn analyse<T: Serialize + std::fmt::Display>(
     title: &str,
     work: impl FnOnce(&Workspace, &Job) -> Result<T> + Send + 'static,
 ) -> Result<JobId> {
-    let job = Job::create(ws, actor, Kind::Analysis, title)?;
+    analyse_as(ws, Job::create(ws, actor, Kind::Analysis, title)?, work)
+}
+
+/// As [`analyse`], with a job that the caller has created.
+pub fn analyse_as<T: Serialize + std::fmt::Display>(
+    ws: &Workspace,
+    job: Job,
+    work: impl FnOnce(&Workspace, &Job) -> Result<T> + Send + 'static,
+) -> Result<JobId> {
     job.start()?;
     let id = job.id;
     let ws = ws.clone();

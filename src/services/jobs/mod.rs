@@ -13,7 +13,7 @@ pub mod supervisor;
 #[cfg(test)]
 mod tests;
 
-pub use self::analysis::{analyse, answer, conclude};
+pub use self::analysis::{analyse, analyse_as, answer, conclude};
 pub use self::command::{Command, Ending, Finished, Limits, Usage};
 pub use self::job::{Job, JobId, end_own, owns_any};
 pub use self::log::{log_path, read_tail};

@@ -239,11 +239,74 @@ fn a_monitor_that_is_cancelled_keeps_its_failures() {
     let task = json!({"taskId": agent.ok("performance_monitor_realtime", arguments)["taskId"]});
     requests.recv().unwrap();
     let readiness = agent.ok("deployment_readiness_check", json!({"buildId": "7"}));
-    assert_eq!(readiness["overallStatus"], "ready-with-warnings");
+    assert_eq!(readiness["overallStatus"], "not-ready");
 
     agent.ok("task_cancel", task);
     agent.close();
-    assert_eq!(gate(&project, "--build 7"), (1, vec!["error_rate".into()]));
+    let violated = vec!["unfinished_measurements".into(), "error_rate".into()];
+    assert_eq!(gate(&project, "--build 7"), (1, violated));
+}
+
+#[test]
+fn a_build_waits_for_its_monitor_and_a_stopped_one_must_be_repeated() {
+    let (url, requests) = serve(&[("200 OK", "fine"); 4]);
+    let project = tested("[policies.up]\nerror_rate = 1").with("APP_BASE_URL", &url);
+    project.ok("results import r.tap --build 8");
+    let unfinished = (1, vec!["unfinished_measurements".to_owned()]);
+    let mut agent = McpClient::start(&project, "bot");
+    let slow = json!({"duration": 1200, "interval": 600, "waitSeconds": 0, "buildId": "7"});
+    agent.ok("performance_monitor_realtime", slow);
+    assert_eq!(decision(&mut agent, json!({"buildId": "7"})), "NO_GO");
+    assert!(project.run("gate --build 7").stdout.contains("the monitor of / is under way"));
+    assert_eq!(gate(&project, "--build 8"), (0, vec![]));
+
+    requests.recv().unwrap();
+    agent.close();
+    assert_eq!(gate(&project, "--build 7"), unfinished);
+    let mut agent = McpClient::start(&project, "bot");
+    let policy = agent.ok("quality_policy_check", json!({"policyId": "up", "buildId": "7"}));
+    assert_eq!(policy["compliant"], false);
+    for (duration, expected) in [(0.1, unfinished), (0.2, (0, vec![]))] {
+        let repeat = json!({"duration": duration, "interval": 0.1, "buildId": "7"});
+        agent.ok("performance_monitor_realtime", repeat);
+        assert_eq!(gate(&project, "--build 7"), expected);
+    }
+}
+
+#[test]
+#[ignore = "needs sleep and kill"]
+fn a_benchmark_and_a_scan_whose_server_was_killed_stop_the_gate_until_they_are_waived() {
+    let project = tested(
+        "[gate]\nsecurity_issues = false\n[fleet.commands.load]\nrun = ['sleep', '60']\n\
+         [fleet.commands.security]\nrun = ['sleep', '60']\nsarif = 'out.sarif'",
+    );
+    let mut agent = McpClient::start(&project, "bot");
+    agent.ok("performance_benchmark_run", json!({"benchmarkSuite": "load", "waitSeconds": 0}));
+    agent.ok("security_scan_comprehensive", json!({"buildId": "7", "waitSeconds": 0}));
+    let killed = std::process::Command::new("kill").args(["-9", &agent.pid().to_string()]).status();
+    assert!(killed.unwrap().success());
+    agent.close();
+
+    assert_eq!(gate(&project, "--build 7"), (1, vec!["unfinished_measurements".into()]));
+    let said = project.run("gate --build 7").stdout;
+    assert!(said.contains("the benchmark load has not finished its 100 rounds"), "{said}");
+    assert!(said.contains("the scan security has not finished"), "{said}");
+    project.ok("gate waive unfinished_measurements --build 7 --reason crashed");
+    assert_eq!(gate(&project, "--build 7"), (0, vec![]));
+}
+
+#[test]
+fn the_monitor_refuses_an_environment_that_the_project_does_not_have() {
+    let (url, requests) = serve(&[("200 OK", "fine")]);
+    for (settings, known) in [("", "it has none"), ("[environments.staging]", "it has staging")] {
+        let project = tested(settings).with("APP_BASE_URL", &url);
+        let arguments = json!({"environment": "stagign", "duration": 0.1});
+        let reply =
+            McpClient::start(&project, "bot").call("performance_monitor_realtime", arguments);
+        assert_eq!(reply["error"]["code"], "INVALID_PARAMS");
+        assert!(reply["error"]["message"].as_str().unwrap().contains(known), "{reply}");
+    }
+    assert!(requests.try_recv().is_err());
 }
 
 #[test]
