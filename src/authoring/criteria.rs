@@ -140,6 +140,14 @@ struct Group<'a> {
 }
 
 impl Group<'_> {
+    /// The text, if it stands on one line with neither a label nor a list's marker.
+    fn lone_line(&self) -> Option<&str> {
+        match &self.lines[..] {
+            [line] if self.label.is_none() && !self.first.is_item => Some(line),
+            _ => None,
+        }
+    }
+
     fn has(&self, word: &str) -> bool {
         self.lines.iter().any(|line| keyword(line) == Some(word))
     }
@@ -224,14 +232,39 @@ fn group(lines: &[Statement]) -> Vec<Group<'_>> {
     all
 }
 
+/// A heading is a lone line that claims nothing. It comes before the first criterion or is set off
+/// from the one before, and a criterion follows it.
+fn without_headings<'a>(
+    groups: Vec<Group<'a>>,
+    lines: &[Statement],
+    is_claim: impl Fn(&str) -> bool,
+) -> Vec<Group<'a>> {
+    let claims = |group: &Group<'_>| group.lone_line().is_none_or(&is_claim);
+    let last_claim = groups.iter().rposition(claims).unwrap_or(0);
+    let mut kept = Vec::new();
+    for (index, group) in groups.into_iter().enumerate() {
+        let follows_a_line = lines.iter().any(|line| line.number + 1 == group.first.number);
+        let is_set_off = kept.is_empty() || group.first.rank.is_some() || !follows_a_line;
+        if claims(&group) || !is_set_off || index >= last_claim {
+            kept.push(group);
+        }
+    }
+    kept
+}
+
 pub fn split(source: &str) -> Vec<Criterion> {
+    split_text(source, |_| true)
+}
+
+/// Splits a text that may also have headings, which `is_claim` tells from criteria.
+pub fn split_text(source: &str, is_claim: impl Fn(&str) -> bool) -> Vec<Criterion> {
     // What is commented out or struck through has been withdrawn.
     let source = lazy_regex::regex!(r"(?s:<!--.*?-->)|~~[^~\n]+~~").replace_all(source, "");
     let lines = Vec::from_iter(markdown::lines(&source).iter().filter_map(Statement::of));
 
     let mut found = Vec::<(Option<usize>, String)>::new();
     let mut background = Vec::<String>::new();
-    for Group { label, mut lines, .. } in group(&lines) {
+    for Group { label, mut lines, .. } in without_headings(group(&lines), &lines, is_claim) {
         let mut number = None;
         match label {
             Some(Label::Feature) => continue,

@@ -14,6 +14,15 @@ use crate::base::text;
 
 const MAX_CHARS: usize = 4000;
 const MIN_WORDS: usize = 4;
+/// Every product is meant to do or be these, so alone they demand nothing.
+const EMPTY_WORDS: &str = "work works working function functions functional functioning operate \
+    operates operational behave behaves perform performs run runs running ok okay fine right \
+    correct usable stable ready bug-free error-free bugs problems issues job";
+/// These add no demand to an empty word.
+const FILLERS: &str = "a able all also always an and any as at be case cases continue correctly do \
+    does every everybody everyone everything everywhere expected for free fully has have in \
+    intended is it its just keep never no normally not of or properly remain smoothly stay still \
+    the time times to user users well without";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -101,6 +110,51 @@ fn has_a_number(sentence: &str) -> bool {
     regex!(r"[\s<>=≤≥(]\d").is_match(sentence)
 }
 
+/// The words from "must" on, if they say no more than "must work for all users".
+fn empty_demand(sentence: &str) -> Option<&str> {
+    let starts = [
+        regex!(r"(?i)\b(must|shall|should|will|can|cannot|(has|have|needs?) to)\b"),
+        regex!(r"(?i)\bthen\b"),
+        regex!(r"(?i)\b(is|are)\b"),
+    ];
+    let start = starts.iter().find_map(|start| start.find(sentence))?;
+    // A condition says when it must hold, and not what.
+    let demand = regex!(r"(?i)\b(when|whenever|if|after|while|unless)\b")
+        .split(&sentence[start.start()..])
+        .next()?;
+    let said = demand.get(start.len()..)?.to_lowercase();
+    let said = regex!(r"\b(not|never) (fail|break|be broken)\b").replace_all(&said, "work");
+
+    let is_in = |list: &str, word: &str| list.split(' ').any(|listed| listed == word);
+    let words = regex!(r"[\w-]+").find_iter(&said).map(|word| word.as_str());
+    let mut telling = words.filter(|word| !is_in(FILLERS, word)).peekable();
+    let is_empty = telling.peek().is_some() && telling.all(|word| is_in(EMPTY_WORDS, word));
+    is_empty.then(|| demand.trim_end_matches([' ', ',', '.', '!']))
+}
+
+/// "Open orders" and "REQ-7: Page load time" have such a verb, but they only name a subject.
+fn states_an_outcome(text: &str) -> bool {
+    let verb = regex!(
+        r"(?i)\b(must|shall|should|will|can|cannot|(has|have|needs?) to|then|is|are|(show|display|see|return|get|receive|send|reject|refuse|appear|open|lock|save|respond|load)s?)\b"
+    );
+    let without_id = regex!(r"^[\w#.-]*\d[:.)]?\s+").replace(text, "");
+    without_id.split_whitespace().count() >= MIN_WORDS && verb.is_match(&without_id)
+}
+
+/// Whether a line on its own demands something, unlike a heading or a story's "As a …, I want …".
+fn is_claim(line: &str) -> bool {
+    let is_story =
+        regex!(r"(?i)^(as an? .*\bi (want|need|would like)|(as an?|i want|so that) [^,]*,?$)")
+            .is_match(line);
+    let has_modal = regex!(r"(?i)\b(must|shall|should|cannot)\b").is_match(line);
+    has_modal || (!is_story && (line.ends_with('.') || states_an_outcome(line)))
+}
+
+fn no_outcome(message: String) -> Issue {
+    let suggestion = "Write it with When and Then, and say what the user then sees.";
+    Issue { kind: "no-outcome", severity: Severity::High, message, suggestion }
+}
+
 impl Rule {
     fn issues_in(&self, sentence: &str) -> Vec<Issue> {
         if self.is_mended_by_a_number && has_a_number(sentence) {
@@ -126,20 +180,16 @@ impl Requirement {
     }
 
     pub fn issues(&self) -> Vec<Issue> {
-        let sentences = regex!(r"[.;!?]\s|\n").split(&self.0);
-        let each = |sentence| RULES.iter().flat_map(move |rule| rule.issues_in(sentence));
-        let mut issues = Vec::from_iter(sentences.flat_map(each));
-
-        let states_an_outcome = regex!(
-            r"(?i)\b(must|shall|should|will|can|cannot|then|is|are|(show|display|see|return|get|receive|send|reject|refuse|appear|open|lock|save|respond|load)s?)\b"
-        );
-        if self.0.split_whitespace().count() < MIN_WORDS || !states_an_outcome.is_match(&self.0) {
-            issues.push(Issue {
-                kind: "no-outcome",
-                severity: Severity::High,
-                message: "no English word in it states an outcome".into(),
-                suggestion: "Write it with When and Then.",
-            });
+        let mut issues = Vec::new();
+        for sentence in regex!(r"[.;!?]\s|\n").split(&self.0) {
+            issues.extend(RULES.iter().flat_map(|rule| rule.issues_in(sentence)));
+            if let Some(demand) = empty_demand(sentence) {
+                issues
+                    .push(no_outcome(format!("\"{demand}\" names nothing that a tester can see")));
+            }
+        }
+        if !states_an_outcome(&self.0) {
+            issues.push(no_outcome("no English word in it states an outcome".into()));
         }
         issues
     }
@@ -161,9 +211,11 @@ impl Requirement {
     }
 
     fn criteria(&self) -> Vec<Criterion> {
-        let source = criteria::titled_section(&self.0).unwrap_or_else(|| self.0.clone());
-        let lines = Vec::from_iter(source.lines().map(as_clauses));
-        let found = criteria::split(&lines.join("\n"));
+        let in_clauses = |text: &str| Vec::from_iter(text.lines().map(as_clauses)).join("\n");
+        let found = match criteria::titled_section(&self.0) {
+            Some(section) => criteria::split(&in_clauses(&section)),
+            None => criteria::split_text(&in_clauses(&self.0), is_claim),
+        };
         if found.is_empty() {
             vec![Criterion { id: "AC-1".into(), text: self.0.clone() }]
         } else {
@@ -230,6 +282,58 @@ mod tests {
             let issues = Requirement::new(text).unwrap().issues();
             assert_eq!(Vec::from_iter(issues.iter().map(|issue| issue.kind)), expected, "{text}");
         }
+    }
+
+    #[test]
+    fn a_demand_that_every_product_meets_states_no_outcome() {
+        let kinds = |text| {
+            let issues = Requirement::new(text).unwrap().issues();
+            Vec::from_iter(issues.iter().map(|issue| issue.kind))
+        };
+        for empty in [
+            "The system must work",
+            "The checkout shall always be fully functional for all users.",
+            "The export has to run without problems",
+            "Our new search should never fail",
+            "When I sign in, then everything works",
+            "The app must work when the user signs in",
+            "The payment page is working",
+            "REQ-7: Page load time",
+        ] {
+            assert_eq!(kinds(empty), ["no-outcome"], "{empty}");
+        }
+        for testable in [
+            "The app must work offline",
+            "The server must run a backup at 2:00",
+            "The payment must fail when the card has expired",
+            "When the printer is working, the till must print a receipt",
+        ] {
+            assert_eq!(kinds(testable), [""; 0], "{testable}");
+        }
+    }
+
+    #[test]
+    fn a_heading_gives_no_draft() {
+        let titles = |text: &str| {
+            let drafts = Requirement::new(text).unwrap().drafts();
+            Vec::from_iter(drafts.into_iter().map(|draft| draft.title))
+        };
+        let body = "The shop must refuse an expired card.\nThe shop must show a receipt.";
+        for heading in [
+            "Checkout",
+            "REQ-7: Paying by card",
+            "Open orders\n===",
+            "Paying for an order with a card:",
+            "As a shopper, I want to pay by card so that I can go.",
+            "As a shopper\nI want to pay\nSo that I can go",
+        ] {
+            assert_eq!(titles(&format!("{heading}\n\n{body}")), titles(body), "{heading}");
+        }
+        assert_eq!(titles(body).len(), 2);
+        assert_eq!(titles("Checkout\n- Totals include tax"), ["Totals include tax"]);
+        assert_eq!(titles("# Shop\n# Pay\nIt must ship.").len(), 1);
+        assert_eq!(titles("It must ship.\nTotals include tax\nIt must bill.").len(), 3);
+        assert_eq!(titles("Guests pay by card\nStaff pay cash").len(), 2);
     }
 
     #[test]
