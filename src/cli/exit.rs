@@ -11,7 +11,8 @@ pub enum Exit {
     BadInput = 2,
     NoTests = 3,
     Fault = 4,
-    Healed = 5,
+    /// Nothing failed, but something is left to review or to test.
+    NeedsPerson = 5,
 }
 
 impl From<&Error> for Exit {

@@ -136,7 +136,7 @@ fn start(cx: &Context, ws: &Workspace, impact: &Impact, origin: Origin) -> Resul
     })?;
     Ok(match executions.into_iter().reduce(Execution::plus).map(|all| all.about.outcome) {
         None if run_id.is_none() => Exit::NoTests,
-        None | Some(Outcome::Passed) if is_open => Exit::Healed,
+        None | Some(Outcome::Passed) if is_open => Exit::NeedsPerson,
         outcome => outcome.map_or(Exit::NoTests, Exit::from),
     })
 }

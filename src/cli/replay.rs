@@ -74,7 +74,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Exit> {
     Ok(match replay::conclusion(&cases) {
         Ending::Passed => Exit::Done,
         Ending::Failed => Exit::Failed,
-        Ending::Healed | Ending::NeedsPerson => Exit::Healed,
+        Ending::Healed | Ending::NeedsPerson => Exit::NeedsPerson,
         Ending::NotRecorded => Exit::NoTests,
     })
 }
@@ -104,7 +104,7 @@ pub fn automate(cx: &Context, args: AutomateArgs) -> Result<Exit> {
     let has = |standing| cases.iter().any(|case| case.outcome == standing);
     Ok(match () {
         () if has(Standing::Failed) => Exit::Failed,
-        () if has(Standing::NeedsPerson) => Exit::Healed,
+        () if has(Standing::NeedsPerson) => Exit::NeedsPerson,
         () => Exit::Done,
     })
 }

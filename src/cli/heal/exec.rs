@@ -70,7 +70,7 @@ pub fn run(cx: &Context, args: Args) -> Result<Exit> {
     Ok(match execution.conclusion() {
         Conclusion::Passed => Exit::Done,
         Conclusion::Healed if args.allow_healed => Exit::Done,
-        Conclusion::Healed => Exit::Healed,
+        Conclusion::Healed => Exit::NeedsPerson,
         Conclusion::Failed => Exit::Failed,
         Conclusion::NoTests => Exit::NoTests,
     })
