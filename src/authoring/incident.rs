@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::drafts::step;
+use super::journey::without_parameters;
 use super::proposal::Proposal;
 use crate::automated::results::coverage::{self, Recorded};
 use crate::automated::results::{self, Location, Status};
@@ -64,6 +65,11 @@ fn own_file<'a>(sources: &'a [String], frame: &str) -> Option<&'a String> {
     })
 }
 
+fn last_commit(project: &Project, file: &str) -> Option<String> {
+    let format = "--format=%h %as %s";
+    project.git(&["--literal-pathspecs", "log", "-1", "--no-show-signature", format, "--", file])
+}
+
 fn frame(project: &Project, recorded: Option<&Recorded>, file: &str, line: Option<u32>) -> Frame {
     let parsed = Parsed::read(project, Path::new(file)).ok();
     let place = parsed.as_ref().zip(line);
@@ -77,22 +83,13 @@ fn frame(project: &Project, recorded: Option<&Recorded>, file: &str, line: Optio
     let current =
         recorded.filter(|recorded| !coverage::is_edited_since(project, file, recorded.at));
     let hits = current.and_then(|recorded| recorded.coverage.files.get(file));
-    let log = [
-        "--literal-pathspecs",
-        "log",
-        "-1",
-        "--no-show-signature",
-        "--format=%h %as %s",
-        "--",
-        file,
-    ];
     Frame {
         file: file.into(),
         line,
         function,
         code: code.map(|code| text::shortened(code.trim(), 200)),
         covered: hits.zip(line).and_then(|(hits, line)| hits.lines.get(&line).copied()),
-        last_commit: project.git(&log),
+        last_commit: last_commit(project, file),
     }
 }
 
@@ -112,7 +109,7 @@ impl Incident {
         Ok(())
     }
 
-    /// They are in the order of the trace.
+    /// The frames that are in the project's files, in the order of the trace.
     pub fn frames(&self, ws: &Workspace) -> Result<Vec<Frame>> {
         let project = ws.project();
         let sources = syntax::files_in(project.root());
@@ -163,11 +160,8 @@ impl Incident {
 
     pub fn draft(&self, frames: &[Frame]) -> Proposal {
         let message = text::shortened(&text::one_line(&self.message), MAX_MESSAGE_CHARS);
-        let mut actions = Vec::from_iter(
-            self.place
-                .iter()
-                .map(|place| format!("Open {}", super::journey::without_parameters(place))),
-        );
+        let page = self.place.as_deref().map(without_parameters);
+        let mut actions = Vec::from_iter(page.map(|page| format!("Open {page}")));
         actions.extend(self.steps.iter().map(|action| text::one_line(action)));
         actions.retain(|action| !action.trim().is_empty());
         if self.steps.is_empty() {

@@ -61,6 +61,12 @@ pub fn without_parameters(address: &str) -> &str {
     }
 }
 
+/// `/cart` for `https://shop.example/cart/?page=2`.
+fn path_of(address: &str) -> String {
+    let path = lazy_regex::regex!(r"^\w+://[^/]*").replace(without_parameters(address), "");
+    format!("/{}", path.trim_matches('/'))
+}
+
 impl From<UserAction> for Event {
     fn from(action: UserAction) -> Self {
         let UserAction { kind: word, path, element, endpoint, message, duration } = action;
@@ -97,6 +103,27 @@ impl Event {
     pub fn is_slow(&self) -> bool {
         self.duration.zip(self.limit()).is_some_and(|(time, limit)| time > limit)
     }
+
+    /// What a tester does to repeat it, if the user did it.
+    fn action(&self) -> Option<String> {
+        let subject = &self.subject;
+        match self.kind {
+            Kind::Page => Some(format!("Open {subject}")),
+            Kind::Click => Some(format!("Click `{subject}`")),
+            Kind::Input => Some(format!("Fill in `{subject}`")),
+            Kind::Call | Kind::Error | Kind::Other => None,
+        }
+    }
+
+    /// What a tester expects instead, if it went wrong.
+    fn expectation(&self) -> Option<String> {
+        let subject = &self.subject;
+        if self.kind == Kind::Error {
+            return Some(format!("This error does not occur: {subject}."));
+        }
+        let limit = self.limit().filter(|_| self.is_slow())?;
+        Some(format!("{subject} answers within {limit} ms."))
+    }
 }
 
 pub struct Journey {
@@ -130,10 +157,6 @@ impl Journey {
     /// The visited paths that no case names. A draft does not count, as nobody has checked it.
     pub fn paths_without_case(&self, ws: &Workspace) -> Result<BTreeSet<String>> {
         let mut paths = BTreeSet::from_iter(self.counts(Kind::Page).into_keys());
-        let path = |address: &str| {
-            let path = lazy_regex::regex!(r"^\w+://[^/]*").replace(without_parameters(address), "");
-            format!("/{}", path.trim_matches('/'))
-        };
         cases::refresh(ws)?;
         cases::for_each(ws, |case| {
             if case.tags.iter().any(|tag| tag == super::proposal::DRAFT_TAG) {
@@ -141,8 +164,8 @@ impl Journey {
             }
             let addresses = lazy_regex::regex!(r"(?:\w+://[^/\s]*|\B)/[\w/#%.~-]*");
             for found in case.texts().flat_map(|words| addresses.find_iter(words)) {
-                let named = path(found.as_str().trim_end_matches('.'));
-                paths.retain(|visited| path(visited) != named);
+                let named = path_of(found.as_str().trim_end_matches('.'));
+                paths.retain(|visited| path_of(visited) != named);
             }
         })?;
         Ok(paths)
@@ -153,19 +176,8 @@ impl Journey {
     pub fn draft(&self, session: &str) -> Option<Proposal> {
         let mut steps = Vec::new();
         for event in &self.events {
-            let Event { kind, subject, .. } = event;
-            match kind {
-                Kind::Page => steps.push(step(format!("Open {subject}"))),
-                Kind::Click => steps.push(step(format!("Click `{subject}`"))),
-                Kind::Input => steps.push(step(format!("Fill in `{subject}`"))),
-                Kind::Call | Kind::Error | Kind::Other => {}
-            }
-            let expected = match event.limit().filter(|_| event.is_slow()) {
-                Some(limit) => format!("{subject} answers within {limit} ms."),
-                None if *kind == Kind::Error => format!("This error does not occur: {subject}."),
-                None => continue,
-            };
-            if let Some(last) = steps.last_mut() {
+            steps.extend(event.action().map(step));
+            if let Some((last, expected)) = steps.last_mut().zip(event.expectation()) {
                 let all = last.expected.take().into_iter().chain([expected]);
                 last.expected = Some(Vec::from_iter(all).join(" "));
             }

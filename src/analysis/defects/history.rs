@@ -30,7 +30,8 @@ fn is_fix(subject: &str) -> bool {
     )
 }
 
-/// The commits in a range such as `HEAD` or `a..b`, newest first.
+/// The commits in a range such as `HEAD` or `a..b`, newest first. `selection` is an option of
+/// `git log`, such as `--no-merges`.
 pub fn log(project: &Project, range: &str, selection: &str) -> Result<Vec<Commit>> {
     let format = "--format=%x01%H %ct %s";
     let options = ["--no-show-signature", "--no-renames", "--name-only", "--relative", format];

@@ -16,7 +16,7 @@ use crate::base::workspace::Workspace;
 use crate::services::syntax::{self, Language, Parsed};
 
 pub const USUAL_DAYS: u32 = 90;
-/// Of fixes, commits, decisions and uncovered lines.
+/// The weight of each sign, in the order of [`Ranked::signs`].
 const WEIGHTS: [f64; 4] = [0.35, 0.35, 0.2, 0.1];
 
 #[derive(Debug, Clone, Default)]
@@ -84,6 +84,7 @@ fn rank(files: &mut [Ranked], commits: &[Commit]) {
     let largest: [usize; 4] =
         std::array::from_fn(|sign| files.iter().map(|file| file.signs()[sign]).max().unwrap_or(0));
     let present = Vec::from_iter((0..WEIGHTS.len()).filter(|&sign| largest[sign] > 0));
+    // A sign that no file shows, such as coverage, gives its weight to the others.
     let whole: f64 = present.iter().map(|&sign| WEIGHTS[sign]).sum();
     for file in files.iter_mut() {
         let part = |&sign: &usize| {
