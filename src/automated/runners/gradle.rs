@@ -47,8 +47,11 @@ impl Adapter for Gradle {
     fn plan(&self, planning: &Planning<'_>) -> Result<Plan> {
         let mut command = planning.runner.launcher.clone();
         command.args(["--init-script".into(), planning.write("init.gradle", INIT_SCRIPT)?]);
+        let pick = |patterns: &[String]| {
+            patterns.iter().map(|pattern| format!("--tests={pattern}")).collect()
+        };
         Ok(Plan {
-            steps: jvm::steps(planning, &command, "--tests"),
+            steps: jvm::steps(planning, &command, pick),
             reports: &["**/build/test-results/**/TEST-*.xml"],
             coverage_files: &["**/build/reports/jacoco/test/jacocoTestReport.xml"],
             no_coverage: Some("have `test` finalized by `jacocoTestReport`, with XML".into()),

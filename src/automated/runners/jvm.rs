@@ -49,16 +49,25 @@ pub fn check_choice(runner: &Runner, pattern: Option<&str>, paths: &[String]) ->
     Ok(())
 }
 
-/// One command for each named file, or one for all. `filter` is the option that picks tests.
-pub fn steps(planning: &Planning<'_>, command: &Command, filter: &str) -> Vec<Step> {
-    let step = |choice: Option<String>, path: Option<&String>| {
+/// One command for each named file, or one for all. `pick` gives the arguments that pick the tests
+/// which match any of some patterns.
+pub fn steps(
+    planning: &Planning<'_>,
+    command: &Command,
+    pick: fn(&[String]) -> Vec<String>,
+) -> Vec<Step> {
+    let step = |patterns: Option<Vec<String>>, path: Option<&String>| {
         let mut command = command.clone();
-        command.args(choice.map(|choice| format!("{filter}={choice}")));
+        command.args(patterns.iter().flat_map(|patterns| pick(patterns)));
         command.args(&planning.options.args);
         Step { command, dialect: Dialect::Reports, path: path.cloned() }
     };
+    // A class's name alone leaves out the tests of the classes inside it.
+    let with_nested = |class: String| vec![class.clone(), format!("{class}$*")];
     match &planning.slice.paths[..] {
-        [] => vec![step(planning.options.pattern.clone(), None)],
-        paths => paths.iter().map(|path| step(class_of(path), Some(path))).collect(),
+        [] => vec![step(planning.options.pattern.clone().map(|pattern| vec![pattern]), None)],
+        paths => {
+            paths.iter().map(|path| step(class_of(path).map(with_nested), Some(path))).collect()
+        }
     }
 }

@@ -2,8 +2,11 @@
 
 use std::path::Path;
 
+use lazy_regex::regex_is_match;
+
 use super::adapter::{Adapter, Facts, Unit};
 use super::detect::has_any;
+use super::files::text_of;
 use super::plan::{Plan, Planning};
 use super::{Framework, Runner, jvm};
 use crate::base::error::Result;
@@ -37,12 +40,20 @@ impl Adapter for Maven {
             // The chosen tests need not be in every module.
             command.args(["-Dsurefire.failIfNoSpecifiedTests=false", "-DfailIfNoTests=false"]);
         }
+        let pick = |patterns: &[String]| vec![format!("-Dtest={}", patterns.join(","))];
         Ok(Plan {
-            steps: jvm::steps(planning, &command, "-Dtest"),
+            steps: jvm::steps(planning, &command, pick),
             reports: &["**/target/surefire-reports/TEST-*.xml"],
             coverage_files: &["**/target/site/jacoco/jacoco.xml"],
             no_coverage: Some("bind JaCoCo's `report` goal to the phase `test` in pom.xml".into()),
         })
+    }
+
+    /// Surefire runs only classes with its usual names, unless a pom.xml has `includes`.
+    fn leaves_out(&self, dir: &Path, file: &str) -> bool {
+        let has_usual_name = regex_is_match!(r"(^|/)(Test\w*|\w*Test(s|Case)?)\.\w+$", file);
+        let mut poms = Path::new(file).ancestors().map(|folder| dir.join(folder).join("pom.xml"));
+        !has_usual_name && !poms.any(|pom| text_of(&pom).contains("<include"))
     }
 
     fn check_choice(&self, runner: &Runner, pattern: Option<&str>, paths: &[String]) -> Result<()> {

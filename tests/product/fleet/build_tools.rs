@@ -20,8 +20,14 @@ fn writes(folder: &str, report: &str) -> String {
 #[test]
 fn a_wrapper_is_used_and_only_the_reports_of_this_run_count() {
     for (name, manifest, wrapper, folder, filter) in [
-        ("maven", "pom.xml", "mvnw", "core/target/surefire-reports", "-Dtest="),
-        ("gradle", "build.gradle.kts", "gradlew", "core/build/test-results/test", "--tests="),
+        ("maven", "pom.xml", "mvnw", "core/target/surefire-reports", "-Dtest=@,@$*"),
+        (
+            "gradle",
+            "build.gradle.kts",
+            "gradlew",
+            "core/build/test-results/test",
+            "--tests=@ --tests=@$*",
+        ),
     ] {
         let project = &Project::empty();
         project.write("testdeck.toml", "");
@@ -34,7 +40,7 @@ fn a_wrapper_is_used_and_only_the_reports_of_this_run_count() {
 
         project.write("core/src/test/java/shop/CartTest.java", "");
         assert_eq!(test(project, "core/src/test/java/shop/CartTest.java").0, 0);
-        assert!(project.read("arguments").contains(&format!("{filter}shop.CartTest")));
+        assert!(project.read("arguments").contains(&filter.replace('@', "shop.CartTest")));
         assert_eq!(project.run("test --shard 1/2").code, 2);
 
         project.write(wrapper, "true");
