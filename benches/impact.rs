@@ -1,9 +1,9 @@
 //! How many of the mutants that a suite kills are also killed by the tests that `testdeck impact`
 //! chooses, and how much of the suite's time those take.
 //!
-//! `cargo bench --bench impact -- CHECKOUT FOLDER MUTANTS` runs it, on Linux. CHECKOUT is a clean
-//! git checkout whose tests `testdeck test --coverage` can run, and FOLDER has the code to mutate.
-//! Each mutant is written into the checkout and taken out again.
+//! `cargo bench --bench impact -- CHECKOUT FOLDER MUTANTS SEED` runs it, on Linux. CHECKOUT is a
+//! clean git checkout whose tests `testdeck test --coverage` can run, FOLDER has the code to mutate,
+//! and SEED draws the sample. Each mutant is written into the checkout and taken out again.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,7 +13,6 @@ use std::process::Command;
 
 use serde_json::Value;
 
-const SEED: u64 = 1;
 const TIMEOUT_SECONDS: &str = "60";
 const SWAPS: [(&str, &str); 16] = [
     ("==", "!="),
@@ -121,8 +120,10 @@ struct Score {
 
 fn main() {
     let arguments = Vec::from_iter(std::env::args().skip(1).filter(|word| !word.starts_with('-')));
-    let [root, folder, count] = &arguments[..] else {
-        return println!("Give a checkout, the folder of its code, and a number of mutants.");
+    let [root, folder, count, seed] = &arguments[..] else {
+        return println!(
+            "Give a checkout, the folder of its code, a number of mutants and a seed."
+        );
     };
     let checkout = Checkout(root.into());
     assert!(!checkout.0.join(".testdeck").exists(), "remove .testdeck, whose history would help");
@@ -130,7 +131,7 @@ fn main() {
     let files = walk.sort_by_file_name(Ord::cmp).build().map(|entry| entry.unwrap().into_path());
     let mut mutants = Vec::from_iter(files.flat_map(|file| mutants_of(&file)));
     println!("{count} of {} possible mutants", mutants.len());
-    fastrand::Rng::with_seed(SEED).shuffle(&mut mutants);
+    fastrand::Rng::with_seed(seed.parse().unwrap()).shuffle(&mut mutants);
     mutants.truncate(count.parse().unwrap());
 
     // Every choice is made before any mutant has run, so that none learns from a failure.

@@ -69,6 +69,35 @@ fn validate_fails_on_errors_and_names_file_line_and_remedy() {
 }
 
 #[test]
+fn validate_finds_a_suites_broken_settings_and_what_covers_nothing() {
+    let project = Project::shop();
+    project.write("src/pay/card.js", "");
+    let settings = "test-cases/search/_suite.toml";
+    project.write(settings, "covers = ['src/pay', 'src/**/*.js']");
+    assert_eq!(project.ok("validate --strict"), "19 files, 0 errors, 0 warnings\n");
+
+    let findings = || {
+        let finished = project.run("validate search --json");
+        assert_eq!(finished.code, 1);
+        let validation: Value = serde_json::from_str(&finished.stdout).unwrap();
+        assert_eq!(validation["is_valid"], false);
+        ["code", "path", "line"].map(|field| column(&validation["findings"], field))
+    };
+    project.write(settings, "covers = [\n'src/pay',\n'src/**/*.ts']");
+    assert_eq!(findings(), [json!(["UNMATCHED_COVERS"]), json!([settings]), json!([3])]);
+    project.write(settings, "\ncover = ['src/pay']");
+    assert_eq!(findings(), [json!(["INVALID_SUITE_SETTINGS"]), json!([settings]), json!([2])]);
+
+    project.write(settings, "");
+    let case = "test-cases/search/new.md";
+    project.write(
+        case,
+        "---\nid: TC-900\ncovers: scr/pay\n---\n# New\n## Steps\n1. Go\n## Expected Result\nGone",
+    );
+    assert_eq!(findings(), [json!(["UNMATCHED_COVERS"]), json!([case]), json!([3])]);
+}
+
+#[test]
 fn a_failure_blocks_dependents_until_a_retest_passes() {
     let project = Project::shop();
     assert_eq!(project.json("run start checkout --id TC-106")["totals"]["total"], 3);

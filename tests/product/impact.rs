@@ -1,8 +1,9 @@
 //! From a change in git to the tests and cases that it touches, and to a run of them.
 
 use std::process::Command;
+use std::time::{Duration, SystemTime};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::console::Console;
 use crate::support::mcp::McpClient;
@@ -85,7 +86,7 @@ fn the_change_is_the_branch_or_else_the_edits_or_else_the_last_commit() {
         "misc/TC-005 is automated by t/test_cart.py",
     ];
     assert_eq!(chosen(&impact), expected);
-    assert_eq!(impact["untested"], serde_json::json!([{"file": "shop/new.py", "why": "no_test"}]));
+    assert_eq!(impact["untested"], json!([{"file": "shop/new.py", "why": "no_test"}]));
     assert!(impact["tests"][0]["usual_ms"].is_null());
 
     commit(&project);
@@ -119,7 +120,7 @@ fn cases_are_chosen_by_what_they_declare() {
         "misc/TC-003 is based on docs/guide.md#paying",
     ];
     assert_eq!(chosen(&impact), expected);
-    assert_eq!(impact["untested"], serde_json::json!([]));
+    assert_eq!(impact["untested"], json!([]));
     assert!(impact["notes"][0].as_str().unwrap().contains("`wbe/pay`"));
 
     project.write("test-cases/pay/_suite.toml", "cover = ['web']");
@@ -226,7 +227,7 @@ fn a_measurement_spares_a_test_only_while_it_holds() {
     project.write("sums.py", code);
     assert_eq!(project.json("impact --measure")["measured"], 2);
     assert_eq!(project.json("impact --measure")["current"], 2);
-    assert_eq!(project.json("results list"), serde_json::json!([]));
+    assert_eq!(project.json("results list"), json!([]));
 
     assert_eq!(after(code, "a - 1", "a - 2"), ["test_cut.py runs cut in sums.py"]);
     assert_eq!(after(code, "a - 1", "a -").len(), 2);
@@ -251,11 +252,70 @@ fn a_measurement_spares_a_test_only_while_it_holds() {
 fn an_agent_gets_the_cases_and_test_files_for_a_run() {
     let project = shop();
     let mut agent = McpClient::start(&project, "agent");
-    let changes = serde_json::json!([{"file": "shop/tax.py", "linesChanged": 3}, "shop/mail.py"]);
-    let reply = agent.ok("regression_risk_analyze", serde_json::json!({ "changes": changes }));
-    let expected =
-        serde_json::json!({"test_ids": ["misc/TC-005"], "test_files": ["t/test_cart.py"]});
+    let changes = json!([{"file": "shop/tax.py", "linesChanged": 3}, "shop/mail.py"]);
+    let reply = agent.ok("regression_risk_analyze", json!({ "changes": changes }));
+    let expected = json!({"test_ids": ["misc/TC-005"], "test_files": ["t/test_cart.py"]});
     assert_eq!(reply["testingStrategy"], expected);
     assert_eq!(reply["impactAnalysis"]["untested"][0]["file"], "shop/mail.py");
-    agent.refused("regression_risk_analyze", serde_json::json!({"changes": ["../outside.py"]}));
+    agent.refused("regression_risk_analyze", json!({"changes": ["../outside.py"]}));
+}
+
+#[test]
+#[ignore = "needs git and sh"]
+fn an_agent_gets_the_changed_lines_that_no_test_ran() {
+    let project = shop();
+    project.write("shop/tax.py", "RATE = 1\ndef low():\n    return 0\n");
+    let mut agent = McpClient::start(&project, "agent");
+    let mut uncovered = |arguments: Value| {
+        agent.ok("regression_risk_analyze", arguments)["fileRisks"][0]["uncoveredLines"].clone()
+    };
+    assert_eq!(uncovered(json!({})), Value::Null);
+
+    project.write("../lcov.info", "SF:shop/tax.py\nDA:1,0\nDA:2,1\nDA:3,0\nend_of_record\n");
+    project.ok("coverage import ../lcov.info");
+    assert_eq!(uncovered(json!({})), json!([3]));
+    assert_eq!(uncovered(json!({"changes": ["shop/tax.py"]})), json!([1, 3]));
+
+    let edited = std::fs::File::options().append(true).open(project.root().join("shop/tax.py"));
+    edited.unwrap().set_modified(SystemTime::now() + Duration::from_mins(1)).unwrap();
+    assert_eq!(uncovered(json!({})), Value::Null);
+}
+
+#[test]
+#[ignore = "needs git and cargo"]
+fn a_broken_rust_test_is_run_wherever_its_crate_keeps_it() {
+    let package = |name: &str| format!("[package]\nname = '{name}'\nedition = '2021'\n");
+    let root = package("shop")
+        + "[dependencies]\nlevy.workspace = true\n[workspace]\nmembers = ['tax', 'notes']\n\
+           [workspace.dependencies]\nlevy = { package = 'tax', path = 'tax' }";
+    let documented = |name: &str| {
+        format!("/// ```\n/// assert_eq!({name}::one(), 1);\n/// ```\npub fn one() -> u8 {{ 1 }}\n")
+    };
+    let tax = documented("tax")
+        + "pub fn two() -> u8 { 2 }\npub fn three() -> u8 { 3 }\n\
+           #[path = \"../../shared/round.rs\"] pub mod round;\n#[path = \"checks.rs\"] mod unit;";
+    let project = repository(&[
+        (".gitignore", "target\nCargo.lock"),
+        ("Cargo.toml", &root),
+        ("src/lib.rs", "#[test] fn pays() { assert_eq!(levy::two() + levy::round::four(), 6); }"),
+        ("tax/Cargo.toml", &package("tax")),
+        ("tax/src/lib.rs", &tax),
+        ("tax/src/checks.rs", "#[test] fn taxes() { assert_eq!(crate::three(), 3); }"),
+        ("shared/round.rs", "pub fn four() -> u8 { 4 }"),
+        ("notes/Cargo.toml", &package("notes")),
+        ("notes/src/lib.rs", &documented("notes")),
+    ]);
+    for (file, from, to, code) in [
+        ("tax/src/lib.rs", "{ 1 }", "{ 9 }", 1),
+        ("tax/src/lib.rs", "{ 2 }", "{ 9 }", 1),
+        ("tax/src/lib.rs", "{ 3 }", "{ 9 }", 1),
+        ("shared/round.rs", "{ 4 }", "{ 9 }", 1),
+        ("notes/src/lib.rs", "{ 1 }", "{ 9 }", 1),
+        ("tax/src/lib.rs", "{ 3 }", "{ 1 + 2 }", 0),
+    ] {
+        project.write(file, project.read(file).replace(from, to));
+        let ran = project.run("impact --run");
+        assert_eq!(ran.code, code, "{from} in {file}: {ran:?}");
+        git(&project, "checkout -q .");
+    }
 }

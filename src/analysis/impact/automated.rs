@@ -62,6 +62,10 @@ pub fn touched(
     Ok(search.touched)
 }
 
+fn serves_tests(file: &str, kind: FileKind) -> bool {
+    kind == FileKind::Code && syntax::is_test_file(file)
+}
+
 impl<'a> Search<'a> {
     fn tests(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         self.survey.suite.tests.keys().map(String::as_str)
@@ -73,22 +77,11 @@ impl<'a> Search<'a> {
         let is_deleted = !sources.exists(file);
         let lacks_runner = self.survey.suite.without_runner.iter().any(|test| test == file);
         let mut found = self.by_imports(file, kind);
-        let is_for_tests = kind == FileKind::Code && syntax::is_test_file(file);
-        let is_test = is_for_tests && self.survey.suite.tests.contains_key(file);
-        let for_all = match kind {
-            FileKind::Configuration => Some((Basis::Configuration, "may change any test")),
-            FileKind::OtherCode => {
-                Some((Basis::Unknown, "is in a language whose imports are not read"))
-            }
-            // A runner finds mocks, steps and plugins by itself.
-            _ if is_for_tests && found.is_empty() && !lacks_runner && !self.is_gone_test(file) => {
-                Some((Basis::Unknown, "serves tests, but none imports it"))
-            }
-            _ => None,
-        };
+        let is_test = serves_tests(file, kind) && self.survey.suite.tests.contains_key(file);
+        let for_all = self.for_every_test(file, kind, !found.is_empty() || lacks_runner);
         for test in self.tests() {
-            let reason = match for_all {
-                Some((basis, why)) => Some(Reason::new(basis, file, format!("{file} {why}"))),
+            let reason = match &for_all {
+                Some(reason) => Some(reason.clone()),
                 None if kind == FileKind::Prose || is_test => None,
                 None => self.for_lack_of_knowledge(test, file),
             };
@@ -113,6 +106,20 @@ impl<'a> Search<'a> {
         for (test, reason) in found {
             self.touched.add(test, reason);
         }
+    }
+
+    /// Why the file chooses every test, if it does. `is_placed` says that its tests are known.
+    fn for_every_test(&self, file: &str, kind: FileKind, is_placed: bool) -> Option<Reason> {
+        let (basis, why) = match kind {
+            FileKind::Configuration => (Basis::Configuration, "may change any test"),
+            FileKind::OtherCode => (Basis::Unknown, "is in a language whose imports are not read"),
+            // A runner finds mocks, steps and plugins by itself.
+            _ if serves_tests(file, kind) && !is_placed && !self.is_gone_test(file) => {
+                (Basis::Unknown, "serves tests, but none imports it")
+            }
+            _ => return None,
+        };
+        Some(Reason::new(basis, file, format!("{file} {why}")))
     }
 
     fn is_gone_test(&self, file: &str) -> bool {
@@ -179,23 +186,20 @@ impl<'a> Search<'a> {
         for test in tests.filter(|test| *test != file) {
             let Some(measurement) = self.measurements.get(test) else { continue };
             let Some(ran) = measurement.ran.get(file) else { continue };
-            if let Some(function) =
-                changed.as_ref().and_then(|changed| changed.intersection(ran).next())
-            {
-                found.insert(
-                    test,
-                    Reason::new(Basis::Coverage, file, format!("runs {function} in {file}")),
-                );
+            let run_and_changed =
+                changed.iter().flat_map(|changed| changed.intersection(ran)).next();
+            if let Some(function) = run_and_changed {
+                let text = format!("runs {function} in {file}");
+                found.insert(test, Reason::new(Basis::Coverage, file, text));
                 continue;
             }
-            let is_in_sight =
+
+            let coverage_shows_all =
                 matches!(self.survey.opacity_of(test), None | Some(Opacity::LoadsByName));
-            if changed.is_some() && is_in_sight {
-                if *self
-                    .is_current
-                    .entry(test)
-                    .or_insert_with(|| present.is_current(test, measurement))
-                {
+            if changed.is_some() && coverage_shows_all {
+                let known = self.is_current.entry(test);
+                let is_current = *known.or_insert_with(|| present.is_current(test, measurement));
+                if is_current {
                     self.touched.spared.extend(found.remove(test).map(|_| test.to_owned()));
                     continue;
                 }

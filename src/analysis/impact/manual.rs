@@ -8,11 +8,9 @@ use super::failures;
 use super::reason::{Basis, Reason};
 use super::survey::Survey;
 use crate::automated::fleet::linked;
-use crate::automated::runners::files::is_glob;
 use crate::base::error::Result;
-use crate::base::platform;
 use crate::base::workspace::Workspace;
-use crate::manual::cases::{self, Case, SHARED_DIR, suites};
+use crate::manual::cases::{self, Case, SHARED_DIR, covers, suites};
 use crate::manual::docs;
 use crate::services::syntax::paths;
 
@@ -125,7 +123,7 @@ impl<'a> Search<'a> {
         let mut reasons = Vec::new();
         for pattern in patterns {
             let files = self.covered.entry(pattern.clone()).or_insert_with(|| {
-                let is_covered = matcher(pattern);
+                let is_covered = covers::matcher(pattern);
                 if !self.survey.sources.paths.iter().any(|path| is_covered(path)) {
                     self.warnings
                         .push(format!("`{pattern}` in the `covers` of {owner} matches no file."));
@@ -158,17 +156,5 @@ impl<'a> Search<'a> {
             files.extend(by_path.chain(by_name).map(String::as_str));
         }
         files
-    }
-}
-
-/// A pattern is a file, a folder, or a glob for either. Routes like `app/[id]` are plain folders.
-fn matcher(pattern: &str) -> impl Fn(&str) -> bool + use<> {
-    let pattern = paths::join("", &pattern.trim().replace('\\', "/"));
-    let glob = platform::glob(&pattern).literal_separator(true).build().ok();
-    let glob = glob.filter(|_| is_glob(&pattern)).map(|glob| glob.compile_matcher());
-    move |file| {
-        let mut places = super::sources::folders_above(file).chain([file]);
-        places
-            .any(|place| place == pattern || glob.as_ref().is_some_and(|glob| glob.is_match(place)))
     }
 }

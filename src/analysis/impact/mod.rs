@@ -17,6 +17,7 @@ mod shape;
 mod sources;
 mod suite;
 mod survey;
+mod test_files;
 #[cfg(test)]
 mod tests;
 

@@ -6,8 +6,11 @@ use serde::Serialize;
 
 use super::reason::Reason;
 use super::suite::Suite;
+use crate::analysis::quality::coverage::{self, Analysis, Query};
 use crate::automated::fleet::Request;
+use crate::base::error::{Code, Result};
 use crate::base::text;
+use crate::base::workspace::Workspace;
 use crate::manual::cases::CaseKey;
 use crate::manual::runs::Source;
 
@@ -152,6 +155,18 @@ impl Impact {
         let keys = Vec::from_iter(self.kept_cases().filter_map(|choice| choice.case.clone()));
         let name = text::shortened(&format!("Changed {}", self.since), 100);
         (!keys.is_empty()).then_some((Source::Cases(keys), name))
+    }
+
+    /// What the last recorded coverage says of the changed lines. It is `None` if there is none.
+    pub fn coverage(&self, ws: &Workspace) -> Result<Option<Analysis>> {
+        let query = match &self.base {
+            Some(base) => Query { since: Some(base), ..Query::default() },
+            None => Query { paths: &self.changed_files, ..Query::default() },
+        };
+        match coverage::analyse(ws, &query) {
+            Err(cause) if cause.code == Code::NoCoverage => Ok(None),
+            analysis => analysis.map(Some),
+        }
     }
 
     /// What is still unknown of the change once the chosen automated tests have passed.

@@ -137,7 +137,7 @@ impl<'a> Sources<'a> {
             let below = |folder: &str| {
                 Vec::from_iter(self.code().filter(|code| paths::within(code, folder).is_some()))
             };
-            let folders = folders_above(file).filter(|folder| !folder.is_empty());
+            let folders = paths::folders_above(file).filter(|folder| !folder.is_empty());
             readers = folders.map(below).find(|code| !code.is_empty()).unwrap_or_default();
         }
         let folder = paths::name_of(paths::folder_of(file));
@@ -179,9 +179,4 @@ fn is_configuration(path: &str) -> bool {
         || modules::is_compiler_settings(path)
         || is_requirements
         || path.starts_with(".cargo/")
-}
-
-/// The nearest comes first, and the root last.
-pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
-    path.rmatch_indices('/').map(|(end, _)| &path[..end]).chain([""])
 }

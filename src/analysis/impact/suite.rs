@@ -2,16 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use lazy_regex::regex_is_match;
-
-use super::imports::{Graph, Need, is_named_as_test};
-use super::sources::{Sources, folders_above};
+use super::imports::{Graph, Need};
+use super::sources::Sources;
+use super::test_files::{self, Crates};
 use crate::automated::fleet::Request;
 use crate::automated::results::history::Known;
-use crate::automated::runners::{self, Defaults, Framework, Options, Runner, files};
+use crate::automated::runners::{self, Defaults, Framework, Options, Runner};
 use crate::base::error::Result;
 use crate::base::project::Project;
-use crate::services::syntax::{Language, paths};
+use crate::services::syntax::paths;
 
 /// Stands for the tests of a runner that cannot be told which files to run.
 pub const WHOLE_SUITE: &str = ".";
@@ -20,7 +19,7 @@ pub const WHOLE_SUITE: &str = ".";
 pub struct Launcher {
     folder: String,
     framework: Framework,
-    /// Whether it is what `testdeck test` would use in that folder.
+    /// Whether `testdeck test` in that folder would run its tests.
     is_usual: bool,
 }
 
@@ -46,6 +45,7 @@ pub struct Suite {
     /// These look like tests, but no runner was found for them.
     pub without_runner: Vec<String>,
     main_folder: String,
+    crates: Crates,
 }
 
 impl Suite {
@@ -59,8 +59,10 @@ impl Suite {
             Finder { sources, main_folder: &main_folder, usual, below: HashMap::new() };
         let for_playwright = graph.users_of([Need::Playwright]);
 
-        let mut suite = Self { main_folder: main_folder.clone(), ..Self::default() };
-        for file in test_files(sources, known) {
+        let crates = Crates::of(sources);
+        let files = test_files::of(sources, known, &crates);
+        let mut suite = Self { main_folder: main_folder.clone(), crates, ..Self::default() };
+        for file in files {
             if let Some(mut launcher) = finder.launcher_of(&file) {
                 let has_results = || known.iter().any(|test| test.file.as_ref() == Some(&file));
                 if launcher.leaves_out(project, &file) && !has_results() {
@@ -74,6 +76,9 @@ impl Suite {
                 {
                     launcher.framework = Framework::Playwright;
                     launcher.is_usual = false;
+                }
+                if let Some(own) = suite.crates.folder_of(&file) {
+                    launcher.is_usual &= is_run_from(sources, &launcher.folder, own);
                 }
                 suite.tests.insert(file, Some(launcher));
             } else if finder.usual_for(&file).next().is_some() {
@@ -106,27 +111,23 @@ impl Suite {
             let (files, others): (Vec<_>, Vec<_>) =
                 own.map(|(file, _)| file.as_str()).partition(|file| chosen.contains(file));
             // The runner's own choice also has the tests that no file's name gives away.
-            let is_whole = others.is_empty() && launcher.is_usual;
-            requests.push(launcher.request(if is_whole { &[] } else { &files }));
+            if others.is_empty() && launcher.is_usual {
+                requests.push(launcher.request(&[]));
+                continue;
+            }
+            let paths = Vec::from_iter(files.iter().map(|file| self.crates.widened(file, &others)));
+            requests.push(launcher.request(&Vec::from_iter(paths.iter().map(String::as_str))));
         }
         requests
     }
 }
 
-/// Those that are named like tests, and those from which results have come.
-fn test_files(sources: &Sources<'_>, known: &[Known]) -> BTreeSet<String> {
-    let is_helper = |file: &str| {
-        let declares_tests = |text: &String| {
-            regex_is_match!(r"(?m)(^|[^.\w])(it|test|describe|suite|specify)(\.\w+)*\s*[(`]", text)
-        };
-        Language::of(file.as_ref()).is_some_and(Language::is_script)
-            && !is_named_as_test(file)
-            && !sources.texts.get(file).is_some_and(declares_tests)
-    };
-    let named = files::test_files(sources.project.root(), None).into_iter();
-    let with_results = known.iter().filter_map(|test| test.file.clone());
-    let with_results = with_results.filter(|file| sources.texts.contains_key(file));
-    named.chain(with_results).filter(|file| !is_helper(file)).collect()
+/// Whether `cargo test` in the folder surely runs that crate. At the root of a workspace that is a
+/// package itself, it runs only that package.
+fn is_run_from(sources: &Sources<'_>, folder: &str, crate_folder: &str) -> bool {
+    let manifest = sources.on_disk(&paths::join(folder, "Cargo.toml")).unwrap_or_default();
+    let runs_all = !["[package]", "exclude"].iter().any(|word| manifest.contains(word));
+    !manifest.contains("default-members") && (runs_all || folder == crate_folder)
 }
 
 struct Finder<'a> {
@@ -154,7 +155,7 @@ impl Finder<'_> {
             return None;
         }
         let project = self.sources.project;
-        folders_above(file).filter(|folder| !folder.is_empty()).find_map(|folder| {
+        paths::folders_above(file).filter(|folder| !folder.is_empty()).find_map(|folder| {
             let runners = self.below.entry(folder.into()).or_insert_with(|| {
                 let found = runners::detect(project, &project.root().join(folder), None);
                 found.into_iter().flatten().filter(Runner::has_manifest).collect()

@@ -128,15 +128,17 @@ fn go_is_followed_by_package() {
         ("go.mod", "module example.com/shop\n"),
         ("tax/tax.go", "package tax\n"),
         ("tax/rates.go", "package tax\n"),
-        ("tax/tax_test.go", "package tax\n"),
+        ("tax/tax_test.go", "package tax\nfunc TestTax(t *testing.T) {}"),
+        ("tax/helper_test.go", "package tax\nfunc TestMain(m *testing.M) {}\nfunc rate() {}"),
         ("cart/cart.go", "package cart\nimport (\n t \"example.com/shop/tax\"\n)\n"),
-        ("cart/cart_test.go", "package cart\n"),
+        ("cart/cart_test.go", "package cart\nfunc TestCart(t *testing.T) {}"),
     ];
     check(
         &files,
         &[
             ("tax/rates.go", "cart/cart_test.go tax/tax_test.go"),
             ("tax/tax_test.go", "tax/tax_test.go"),
+            ("tax/helper_test.go", "tax/tax_test.go"),
             ("cart/cart.go", "cart/cart_test.go"),
         ],
     );
@@ -154,6 +156,43 @@ fn java_is_followed_by_the_names_of_classes() {
         ("src/test/java/UserTest.java", "class UserTest { User user; }"),
     ];
     check(&files, &[("src/main/java/Tax.java", "src/test/java/CartTest.java")]);
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_java_test_is_any_class_that_its_build_tool_would_run() {
+    let classes = [
+        ("src/main/java/Tax.java", "class Tax {}"),
+        ("src/test/java/TestTax.java", "class TestTax { @Test void a() { new Tax(); } }"),
+        ("src/test/java/TaxShould.java", "class TaxShould { @Test void a() { new Tax(); } }"),
+        ("src/test/java/TestData.java", "class TestData { Tax tax; }"),
+        (
+            "src/test/java/BaseTest.java",
+            "abstract class BaseTest { @Test void a() { new Tax(); } }",
+        ),
+        ("src/test/java/OldTestCase.java", "class OldTestCase extends BaseTest {}"),
+    ];
+    let usual = "src/test/java/OldTestCase.java src/test/java/TestTax.java";
+    let all = usual.replace(' ', " src/test/java/TaxShould.java ");
+    for (manifest, expected) in [
+        (("pom.xml", "<project/>"), usual),
+        (("pom.xml", "<project><includes/></project>"), &all),
+        (("build.gradle", ""), &all),
+    ] {
+        check(&[&classes[..], &[manifest]].concat(), &[("src/main/java/Tax.java", expected)]);
+    }
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_java_class_that_is_loaded_by_name_leads_to_the_tests_that_load_classes() {
+    let files = [
+        ("pom.xml", "<project/>"),
+        ("src/main/java/Card.java", "class Card {}"),
+        ("src/main/java/Plugins.java", "class Plugins { Object a = loader.loadClass(name); }"),
+        ("src/test/java/PluginsTest.java", "class PluginsTest { Plugins all; }"),
+    ];
+    check(&files, &[("src/main/java/Card.java", "src/test/java/PluginsTest.java")]);
 }
 
 #[test]

@@ -119,6 +119,12 @@ impl Analysis {
         lists.map(|(what, files)| format!("{what}: {files}")).collect()
     }
 
+    /// It is `None` if the report does not have the file, or is older than the file.
+    pub fn uncovered_lines_of(&self, path: &str) -> Option<&[u32]> {
+        let file = self.files.iter().find(|file| file.path == path && !file.is_edited_since)?;
+        Some(&file.uncovered_lines)
+    }
+
     /// The mean over the functions with uncovered lines.
     pub fn uncovered_complexity(&self) -> Option<f64> {
         let complexities = self.gaps.iter().filter_map(|gap| Some(gap.complexity? as f64));

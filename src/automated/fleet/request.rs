@@ -12,6 +12,7 @@ use super::{Fleet, Policy, Priority, Shard, shard};
 use crate::automated::results::{About, Origin};
 use crate::automated::runners::{self, Defaults, Framework, Options, Runner, files};
 use crate::base::error::{Result, refuse};
+use crate::base::platform;
 use crate::base::project::Project;
 use crate::base::workspace::Workspace;
 
@@ -318,7 +319,7 @@ fn as_paths(dir: &Path, framework: Option<Framework>, pattern: &str) -> Option<V
     if file.is_file() || (file.is_dir() && !pattern.contains("::")) {
         return Some(vec![pattern.into()]);
     }
-    let found = if files::is_glob(pattern) {
+    let found = if platform::is_glob(pattern) {
         files::matching(dir, pattern).unwrap_or_default()
     } else {
         Vec::new()

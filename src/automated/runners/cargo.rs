@@ -123,7 +123,7 @@ fn of_path(planning: &Planning<'_>, path: &str) -> Target {
     };
     let has_library = planning.runner.dir().join(package.join("/")).join("src/lib.rs").is_file();
     let (kinds, filters) = match inside {
-        [] => (vec![], vec![]),
+        [] | ["Cargo.toml"] => (vec![], vec![]),
         ["tests"] => (vec!["--test=*".into()], vec![]),
         ["tests", name, rest @ ..] => (vec![format!("--test={}", stem(name))], module(rest)),
         ["examples", ..] => (vec!["--examples".into()], vec![]),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Framework;
 use crate::base::error::{Code, Result, refuse};
-use crate::base::platform::{self, with_slashes};
+use crate::base::platform::{self, is_glob, with_slashes};
 use crate::base::project::{Project, files};
 
 /// Left out also where no `.gitignore` says so.
@@ -54,10 +54,6 @@ pub fn test_files(dir: &Path, framework: Option<Framework>) -> Vec<String> {
         .map(|path| relative(dir, &path))
         .filter(holds_tests)
         .collect()
-}
-
-pub fn is_glob(text: &str) -> bool {
-    text.contains(['*', '?', '{'])
 }
 
 /// The files that match, from `dir`. Ignored folders count if the glob begins with them.

@@ -53,6 +53,11 @@ pub fn with_slashes(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
+/// Brackets do not make one, since routes like `app/[id]` are plain folders.
+pub fn is_glob(text: &str) -> bool {
+    text.contains(['*', '?', '{'])
+}
+
 /// A pattern for the user's files, in which letter case counts only where it does for their names.
 pub fn glob(pattern: &str) -> GlobBuilder<'_> {
     let mut glob = GlobBuilder::new(pattern);

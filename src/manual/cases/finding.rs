@@ -27,7 +27,9 @@ pub enum FindingCode {
     DependencyCycle,
     InvalidPriority,
     InvalidSharedSteps,
+    InvalidSuiteSettings,
     MissingDependency,
+    UnmatchedCovers,
 
     // Warnings
     IgnoredFile,

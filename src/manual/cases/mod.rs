@@ -4,6 +4,7 @@
 
 mod catalogue;
 mod conflicts;
+pub mod covers;
 mod create;
 pub mod edit;
 mod filter;

@@ -12,6 +12,8 @@ use crate::base::project::settings;
 use crate::base::text;
 use crate::base::workspace::Workspace;
 
+pub(super) const SETTINGS_FILE: &str = "_suite.toml";
+
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Suite {
     /// This is its path from the case folder, such as `checkout/cards`.
@@ -40,7 +42,7 @@ impl Suite {
         if !folder.is_dir() {
             return Ok(SuiteSettings::default());
         }
-        settings::read_toml(&ws.project().confine(&folder.join("_suite.toml"))?)
+        settings::read_toml(&ws.project().confine(&folder.join(SETTINGS_FILE))?)
     }
 }
 

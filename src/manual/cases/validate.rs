@@ -6,6 +6,7 @@ use rusqlite::Connection;
 use serde::Serialize;
 
 use super::catalogue::{self, number, rows};
+use super::covers;
 use super::finding::{Finding, FindingCode};
 use super::layout;
 use super::model::CaseKey;
@@ -45,6 +46,7 @@ pub fn validate(ws: &Workspace, suite: Option<&str>) -> Result<Validation> {
         Ok([own.concat(), catalogue::duplicates(db)?, dependency_findings(&links(db)?)].concat())
     })?;
     findings.extend(layout::strays(ws.project(), &layout::cases_dir(ws.project())?));
+    findings.extend(covers::findings(ws, &suites)?);
     if suite.is_some() {
         findings.retain(|finding| suites.iter().any(|suite| suite.name == finding.suite));
     }
@@ -52,9 +54,11 @@ pub fn validate(ws: &Workspace, suite: Option<&str>) -> Result<Validation> {
 
     let top = suites.first().map(|first| suites::depth(&first.name));
     let outermost = suites.iter().filter(|suite| Some(suites::depth(&suite.name)) == top);
-    let total_files: usize = outermost.map(|suite| suite.case_count + suite.broken_count).sum();
+    let case_files: usize = outermost.map(|suite| suite.case_count + suite.broken_count).sum();
     let invalid: HashSet<_> =
         findings.iter().filter(|finding| finding.is_error()).map(|finding| &finding.path).collect();
+    let settings_files = invalid.iter().filter(|path| path.ends_with(suites::SETTINGS_FILE));
+    let total_files = case_files + settings_files.count();
     Ok(Validation { total_files, valid_files: total_files.saturating_sub(invalid.len()), findings })
 }
 

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::impact::{self, Changes, Choice, Impact, Untested};
+use crate::analysis::quality::coverage;
 use crate::base::error::{Result, refuse};
 use crate::mcp::tool::Effect::Reads;
 use crate::mcp::tool::{Call, Tool};
@@ -11,6 +12,7 @@ use crate::mcp::tool::{Call, Tool};
 const EXPLAINED: usize = 25;
 const LISTED: usize = 120;
 const SUGGESTED: usize = 3;
+const LINES_OF_A_FILE: usize = 50;
 
 pub fn tools() -> Vec<Tool> {
     vec![Tool::new(
@@ -75,6 +77,8 @@ struct FileRisk {
     file: String,
     factors: Vec<&'static str>,
     suggested_tests: Vec<String>,
+    /// The changed lines that no test ran.
+    uncovered_lines: Option<Vec<u32>>,
 }
 
 #[derive(Serialize)]
@@ -115,7 +119,8 @@ fn analyze(call: &Call, args: Args) -> Result<Reply> {
     };
     let budget = args.budget.as_deref().map(impact::parse_budget).transpose()?;
 
-    let mut reply = Reply::of(&impact::analyse(&call.ws, &changes, budget)?);
+    let impact = impact::analyse(&call.ws, &changes, budget)?;
+    let mut reply = Reply::of(&impact, impact.coverage(&call.ws)?.as_ref());
     if args.baseline_metrics.is_some() || args.threshold.is_some() {
         reply.notes.push("baselineMetrics and threshold were not used.".into());
     }
@@ -135,30 +140,44 @@ fn ids<'a>(choices: impl Iterator<Item = &'a Choice>, limit: usize) -> Vec<Strin
     choices.take(limit).map(|choice| choice.id.clone()).collect()
 }
 
+impl FileRisk {
+    fn of(file: &str, impact: &Impact, uncovered: Option<&[u32]>) -> Self {
+        let is_for_it = |choice: &&Choice| choice.reasons.iter().any(|reason| reason.file == file);
+        let gaps = impact.untested.iter().filter(|untested| untested.file == file);
+        let choices = impact.tests.iter().chain(&impact.cases);
+        Self {
+            file: file.into(),
+            factors: gaps.map(|untested| untested.why.words()).collect(),
+            suggested_tests: ids(choices.filter(is_for_it), SUGGESTED),
+            uncovered_lines: uncovered
+                .map(|lines| lines.iter().take(LINES_OF_A_FILE).copied().collect()),
+        }
+    }
+}
+
 impl Reply {
-    fn of(impact: &Impact) -> Self {
-        let file_risk = |file: &String| {
-            let is_for_it =
-                |choice: &&Choice| choice.reasons.iter().any(|reason| reason.file == *file);
-            let gaps = impact.untested.iter().filter(|untested| untested.file == *file);
-            FileRisk {
-                file: file.clone(),
-                factors: gaps.map(|untested| untested.why.words()).collect(),
-                suggested_tests: ids(
-                    impact.tests.iter().chain(&impact.cases).filter(is_for_it),
-                    SUGGESTED,
-                ),
-            }
-        };
+    fn of(impact: &Impact, coverage: Option<&coverage::Analysis>) -> Self {
+        let uncovered = |file: &String| coverage?.uncovered_lines_of(file);
+        let file_risk = |file: &String| FileRisk::of(file, impact, uncovered(file));
+        let mut files = impact.changed_files.iter();
         let truncated = impact.changed_files.len() > EXPLAINED
-            || impact.tests.len() + impact.cases.len() > EXPLAINED;
+            || impact.tests.len() + impact.cases.len() > EXPLAINED
+            || files.clone().filter_map(uncovered).any(|lines| lines.len() > LINES_OF_A_FILE);
+
         let mut notes = Vec::from_iter(impact.notes.iter().take(EXPLAINED).cloned());
+        if files.any(|file| uncovered(file).is_none()) {
+            notes.push(
+                "uncoveredLines is null for a file with no coverage since its last edit; run the \
+                 tests with coverage."
+                    .into(),
+            );
+        }
         notes.push(
             "overallRisk is null: no score is measured. quality_risk_assess scores a release."
                 .into(),
         );
         notes.extend(
-            truncated.then(|| "Lists may be cut short; `testdeck impact --json` has all.".into()),
+            truncated.then(|| "Lists may be cut short; `testdeck impact --json` and `testdeck coverage show` have all.".into()),
         );
         Self {
             summary: format!("{}. {}.", impact.headline(), impact.summary()),

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use lazy_regex::{regex, regex_captures, regex_is_match};
+use lazy_regex::{regex, regex_is_match};
 
 use super::Need;
-use crate::analysis::impact::sources::{Sources, folders_above};
+use crate::analysis::impact::sources::Sources;
 use crate::automated::results::coverage::go_module;
 use crate::services::syntax::{self, paths};
 
@@ -80,7 +80,7 @@ impl<'a> Java<'a> {
 
         // A container finds classes that nothing names.
         let finds_classes = regex_is_match!(
-            r"\b(Class\.forName|ServiceLoader|@?(SpringBoot|WebMvc|DataJpa|Quarkus|Micronaut)Test|ContextConfiguration|Cucumber)\b",
+            r"\b(Class\.forName|loadClass|ServiceLoader|(SpringBoot|WebMvc|DataJpa|Quarkus|Micronaut)Test|ContextConfiguration|SpringJUnitConfig|\w*ApplicationContext|Cucumber|SelectPackages|AnalyzeClasses|ClassFileImporter)\b",
             text
         );
         needs.extend(finds_classes.then_some(Need::AnyCode));
@@ -91,37 +91,83 @@ impl<'a> Java<'a> {
 }
 
 pub struct Rust<'a> {
-    /// For each crate's folder, those of the crates that it is built from, its own included.
-    crates: HashMap<&'a str, Vec<&'a str>>,
+    sources: &'a Sources<'a>,
+    /// What each crate is built from, by its folder: its own code, and that of the crates it uses.
+    crates: HashMap<&'a str, Vec<Need>>,
+}
+
+/// The folders of a crate that the crates which use it are not built from.
+const OWN_TARGETS: [&str; 3] = ["tests", "examples", "benches"];
+
+/// The names by which other manifests mean a crate: its own, or a workspace's for a dependency.
+fn names_in(folder: &str, manifest: &str) -> Vec<(String, String)> {
+    let manifest: toml::Table = manifest.parse().unwrap_or_default();
+    let own = manifest.get("package").and_then(|package| package.get("name")?.as_str());
+    let mut names = Vec::from_iter(own.map(|name| (name.to_owned(), folder.to_owned())));
+    let shared = manifest.get("workspace").and_then(|all| all.get("dependencies")?.as_table());
+    for (name, dependency) in shared.into_iter().flatten() {
+        let path = dependency.get("path").and_then(toml::Value::as_str);
+        names.extend(path.map(|path| (name.clone(), paths::join(folder, path))));
+    }
+    names
+}
+
+/// The folder of the file's crate, and the first folder inside that.
+fn place_of<'a, T>(path: &'a str, crates: &HashMap<&str, T>) -> Option<(&'a str, &'a str)> {
+    let own = paths::folders_above(path).find(|folder| crates.contains_key(folder))?;
+    let top = paths::within(path, own)?.split_once('/').map_or("", |(top, _)| top);
+    Some((own, top))
 }
 
 impl<'a> Rust<'a> {
     pub fn of(sources: &'a Sources<'a>) -> Self {
         let manifest = |path| (paths::folder_of(path), sources.on_disk(path).unwrap_or_default());
-        let manifests = Vec::from_iter(sources.named("Cargo.toml").map(manifest));
-        let mut folders = HashMap::new();
-        for (folder, text) in &manifests {
-            let name = regex_captures!(r#"(?ms)^\[package\].*?^name\s*=\s*["']([\w-]+)"#, text);
-            folders.extend(name.map(|(_, name)| (name, *folder)));
+        let manifests = HashMap::from_iter(sources.named("Cargo.toml").map(manifest));
+        let names =
+            Vec::from_iter(manifests.iter().flat_map(|(folder, text)| names_in(folder, text)));
+
+        // A manifest may put a library or a build script anywhere.
+        let mut outside_src = HashMap::<_, Vec<_>>::new();
+        for path in sources.code().filter(|path| path.ends_with(".rs")) {
+            if let Some((own, top)) = place_of(path, &manifests)
+                && top != "src"
+                && !OWN_TARGETS.contains(&top)
+            {
+                outside_src.entry(own).or_default().push(Need::file(path));
+            }
         }
-        let built_from = |(folder, text): &(&'a str, String)| {
-            let words = regex!(r"[\w-]+").find_iter(text);
-            let named = words.filter_map(|word| folders.get(word.as_str()).copied());
-            (*folder, named.chain([*folder]).collect())
+        let code_of = |folder: &str| {
+            let others = outside_src.get(folder).into_iter().flatten().cloned();
+            others.chain([Need::Folder(paths::join(folder, "src"))])
         };
-        Self { crates: manifests.iter().map(built_from).collect() }
+
+        let mut crates = HashMap::new();
+        for (&folder, text) in &manifests {
+            let words =
+                BTreeSet::from_iter(regex!(r"[\w-]+").find_iter(text).map(|word| word.as_str()));
+            let used = names.iter().filter(|(name, _)| words.contains(name.as_str()));
+            let folders = used.map(|(_, folder)| folder.as_str()).chain([folder]);
+            crates.insert(folder, folders.flat_map(code_of).collect());
+        }
+        Self { sources, crates }
     }
 
     pub fn needs_of(&self, path: &str) -> Vec<Need> {
-        let own = folders_above(path).find_map(|folder| self.crates.get_key_value(folder));
-        let Some((own, built_from)) = own else { return vec![Need::AnyCode] };
-        let parts_of = |folder: &&str| {
-            [Need::Folder(paths::join(folder, "src")), Need::File(paths::join(folder, "build.rs"))]
-        };
-        let mut needs = Vec::from_iter(built_from.iter().flat_map(parts_of));
-        // Tests, examples and the like may have modules beside them.
-        let top = paths::within(path, own).and_then(|inside| inside.split_once('/'));
-        needs.push(Need::Folder(paths::join(own, top.map_or("", |(top, _)| top))));
+        let text = self.sources.texts.get(path).map_or("", String::as_str);
+        // A module that is named by its path may have modules of its own beside it.
+        let named = regex!(r#"(?:\bpath\s*=|\binclude!\s*\()\s*"([^"]+\.rs)""#).captures_iter(text);
+        let named = named.map(|found| paths::join(paths::folder_of(path), &found[1]));
+        let mut needs =
+            Vec::from_iter(named.map(|file| Need::Folder(paths::folder_of(&file).into())));
+
+        let Some((own, top)) = place_of(path, &self.crates) else { return vec![Need::AnyCode] };
+        needs.extend(self.crates.get(own).into_iter().flatten().cloned());
+        if OWN_TARGETS.contains(&top) {
+            // They may have modules beside them.
+            needs.push(Need::Folder(paths::join(own, top)));
+            let starts_programs = regex_is_match!(r"\b(Command::new|cargo_bin)", text);
+            needs.extend(starts_programs.then_some(Need::AnyProgram));
+        }
         needs
     }
 }

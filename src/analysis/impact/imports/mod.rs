@@ -127,7 +127,10 @@ impl Graph {
         let mut starts = vec![Need::file(file)];
         loop {
             let users = self.users_of(starts.clone());
-            let is_loaded = |need: &Need| matches!(need, Need::File(path) if path == file || users.contains_key(path.as_str()));
+            let is_loaded = |need: &Need| match need {
+                Need::File(path) => path == file || users.contains_key(path.as_str()),
+                _ => false,
+            };
             let unseen =
                 self.indexes.iter().filter(|(index, _)| !starts.contains(&Need::file(index)));
             let loading = unseen.filter(|(_, behind)| behind.iter().any(is_loaded));

@@ -6,7 +6,7 @@ use lazy_regex::regex_is_match;
 use tree_sitter::Node;
 
 use super::Need;
-use crate::analysis::impact::sources::{Sources, folders_above};
+use crate::analysis::impact::sources::Sources;
 use crate::services::syntax::{self, Parsed, paths};
 
 const STARTING_PROGRAMS: [&str; 7] =
@@ -70,7 +70,7 @@ impl<'a> Python<'a> {
         } else {
             &["__init__.py"]
         };
-        let files = folders_above(path)
+        let files = paths::folders_above(path)
             .flat_map(|folder| names.iter().map(move |name| paths::join(folder, name)));
         files.filter(|file| self.sources.has(file)).map(Need::File).collect()
     }
