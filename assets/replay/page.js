@@ -54,12 +54,17 @@ function isShown(target) {
 
 /** A closed panel is cut to nothing, and a closed drawer is beside the window. @param {Element} box @returns {boolean} */
 function hidesContents(box) {
-  const { overflowX, overflowY, position, display } = getComputedStyle(box);
+  const style = getComputedStyle(box);
+  const { overflowX, overflowY, position, display } = style;
   if (box.matches("html, body") || /^(inline|contents)$/.test(display)) return false;
   const { width, height, left, right, top, bottom } = box.getBoundingClientRect();
   const isCut = (overflowX !== "visible" && width <= 1) || (overflowY !== "visible" && height <= 1);
   const isBeside = left >= innerWidth || right <= 0 || top >= innerHeight || bottom <= 0;
-  return isCut || (position === "fixed" && width > 0 && height > 0 && isBeside);
+  // Its own offset puts it before the page's start, to which nobody can scroll.
+  const isPushedOut =
+    (parseFloat(style.left) + width < 0 && right + scrollX <= 0 && style.direction === "ltr") ||
+    (parseFloat(style.top) + height < 0 && bottom + scrollY <= 0);
+  return isCut || (isPushedOut && /^(absolute|relative)$/.test(position)) || (position === "fixed" && width > 0 && height > 0 && isBeside);
 }
 
 /** @param {Element} target @returns {boolean} Whether a person can see it. */

@@ -84,7 +84,10 @@ function onKey(event) {
   if (!(isEditing ? inField : elsewhere).test(event.key)) return;
   typedInto = undefined;
   const shift = event.shiftKey && event.key.length > 1 ? ["Shift"] : [];
-  report("press", undefined, { value: [...modifiers, ...shift, event.key === " " ? "Space" : event.key].join("+") });
+  // These keys do what a click does, so a replay must be sure of the control.
+  const activates = !isEditing && /^(Enter| )$/.test(event.key) && target.matches(CONTROLS);
+  const keys = [...modifiers, ...shift, event.key === " " ? "Space" : event.key];
+  report("press", activates ? target : undefined, { value: keys.join("+") });
 }
 
 /** @param {string} type @param {(event: never) => void} listener */

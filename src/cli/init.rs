@@ -2,6 +2,7 @@
 
 use super::Context;
 use crate::base::error::Result;
+use crate::base::platform::paths::canonical;
 use crate::base::project::Project;
 use crate::mcp;
 use crate::setup::agents::{Client, Setup};
@@ -19,6 +20,10 @@ pub struct Args {
 
 pub fn run(cx: &Context, args: Args) -> Result<()> {
     let project = cx.project()?;
+    if canonical(&cx.dir).is_ok_and(|dir| dir != project.root()) {
+        cx.out
+            .remark(format!("This folder belongs to the project in {}.", project.root().display()));
+    }
     let http = args.http.then(|| http_endpoint(&project)).transpose()?;
     let done = init::init(&project, args.agent, http)?;
 

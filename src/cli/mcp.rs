@@ -24,10 +24,11 @@ pub fn run(cx: &Context, args: Args) -> Result<()> {
         return start_again_without(&unfilled);
     }
     let groups = if args.tools.is_empty() { Groups::all() } else { args.tools.try_into()? };
-    let project = recognition::existing_or_new(cx.project()?)?;
-    let ws = cx.open_at_once(project)?;
-    cx.catch_up(Reach::Current);
-    mcp::serve_stdio(ws, groups)
+    mcp::serve_stdio(groups, || {
+        let ws = cx.open_at_once(recognition::existing_or_new(cx.project()?)?)?;
+        cx.catch_up(Reach::Current);
+        Ok(ws)
+    })
 }
 
 /// A running program cannot safely change its own environment, so this process is replaced.

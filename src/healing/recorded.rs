@@ -118,16 +118,13 @@ impl Recorded {
 
     /// Names an element whose text is under test, and so cannot name it: `the heading`.
     pub fn summary_without_text(&self) -> String {
-        let Ok((locator, Some(fingerprint))) = self.parsed() else { return self.locator.clone() };
+        let Ok((_, Some(fingerprint))) = self.parsed() else { return self.locator.clone() };
         let element = &fingerprint.element;
         let is_named_by_label = element.kind().is_control() && element.caption() != element.text;
-        match &locator.0[..] {
+        match element.role.as_str() {
             _ if is_named_by_label => element.summary(),
-            [Step::Css(name)] if name.starts_with('#') && !name.contains(' ') => name.clone(),
-            _ if ["", "generic", "paragraph", "strong"].contains(&element.role.as_str()) => {
-                "the text".into()
-            }
-            _ => format!("the {}", element.role),
+            "" | "generic" | "paragraph" | "strong" => "the text".into(),
+            role => format!("the {role}"),
         }
     }
 

@@ -11,6 +11,7 @@ use super::locator::Rewrite;
 use super::look::Look;
 use super::rank::Verdict;
 use super::slowdown::Slowdown;
+use super::source::Origin;
 use crate::base::actor::Actor;
 use crate::base::blobs::Evidence;
 use crate::base::store::journal::{self, EventId};
@@ -143,7 +144,33 @@ impl Suggestion {
 
     /// Says whether approval would go through as it is.
     pub fn is_ready(&self) -> bool {
-        self.state == State::Pending && self.broken().is_none_or(|broken| broken.edit().is_some())
+        let can_be_written = |broken: &Break| match self.recording() {
+            Some(_) => broken.fix.is_some(),
+            None => broken.edit().is_some(),
+        };
+        self.state == State::Pending && self.broken().is_none_or(can_be_written)
+    }
+
+    /// Returns the file of the recording whose element it is about.
+    pub fn recording(&self) -> Option<&str> {
+        match &self.broken()?.origin {
+            Origin::Recorded { file, .. } => Some(file),
+            _ => None,
+        }
+    }
+
+    /// Returns when a person said that tests must not go on with the element that healing found:
+    /// by rejecting it, or by approving another selector.
+    pub fn refused_at(&self) -> Option<Timestamp> {
+        let is_chosen = self.fix()?.by.is_some();
+        let lets_tests_go_on =
+            self.broken()?.verdict == Verdict::Match || self.recording().is_some();
+        let is_refused = match self.state {
+            State::Rejected => lets_tests_go_on || is_chosen,
+            State::Approved => is_chosen,
+            State::Pending | State::Obsolete => false,
+        };
+        self.decided.as_ref().filter(|_| is_refused).map(|(_, at)| *at)
     }
 
     /// Says whether it can be approved unread: only the markup has changed, the element is sure,

@@ -1,6 +1,7 @@
 //! How a call becomes a reply, before its client gives up.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject, ProgressNotificationParam};
 use serde::Serialize;
@@ -14,12 +15,16 @@ use super::overdue::Request;
 use super::tool::{Call, Effect, Progress, Response, Tool, Wait, to_value};
 use super::tools::refusals::{self, Refusal};
 use super::{blocking, reply};
+use crate::base::actor::SeatId;
 use crate::base::error::{Code, Error, Result};
 use crate::base::project::secrets::Secrets;
 use crate::base::project::tool_groups::Group;
 use crate::base::{log, text};
+use crate::manual::pairing::Agent;
 use crate::services::jobs::{JobId, State};
 
+/// A reply is masked with the secrets that its tool has just read, if they are no older than this.
+const SECRETS_LIFETIME: Duration = Duration::from_millis(10);
 const GOES_ON: &str = "It goes on, and has no result yet. Make the same call again to get its \
     reply; the work is not done twice.";
 
@@ -112,26 +117,40 @@ impl ToolCall<'_> {
         };
         let outcome = outcome.map_err(|error| self.offer.with_usable_advice(error));
 
+        let is_error = outcome.is_err();
+        let mut value = match outcome {
+            Ok(value) => value,
+            Err(error) => {
+                log::refusal(&error);
+                let ws = self.connection.service.ws.clone();
+                let groups = self.tool.groups;
+                blocking(move || to_value(Refusal::of(&ws, groups, error, run_id, handle))).await?
+            }
+        };
+        let image = value.as_object_mut().and_then(|fields| fields.remove("image_jpeg"));
+        let image = image.as_ref().and_then(Value::as_str).map(String::from);
+        if let Some(fields) = value.as_object_mut().filter(|_| !is_error && !ignored.is_empty()) {
+            fields.insert("ignoredArguments".into(), ignored.into());
+        }
+
+        let mut value = self.masked(value, began).await?;
+        if let Ok(Caller { agent, id_to_pass: Some(id) }) = caller {
+            value = blocking(move || Ok(with_agent_id(value, &agent, id, gave_id))).await?;
+        }
+        Ok(Reply { value, image, is_error })
+    }
+
+    /// Masks the reply, and cuts it to size. Only a small one is dealt with on this thread.
+    async fn masked(&self, mut value: Value, began: Instant) -> Result<Value> {
         let ws = self.connection.service.ws.clone();
-        let groups = self.tool.groups;
-        blocking(move || {
-            let is_error = outcome.as_ref().inspect_err(|error| log::refusal(error)).is_err();
-            let refusal = |error| to_value(Refusal::of(&ws, groups, error, run_id, handle));
-            let mut value = outcome.or_else(refusal)?;
-            let image = value.as_object_mut().and_then(|fields| fields.remove("image_jpeg"));
-            let image = image.as_ref().and_then(Value::as_str).map(String::from);
-            if let Some(fields) = value.as_object_mut().filter(|_| !is_error && !ignored.is_empty())
-            {
-                fields.insert("ignoredArguments".into(), ignored.into());
-            }
-            Secrets::of(ws.project()).hide_in_reply(&mut value);
-            let mut value = reply::fit(value);
-            if let Ok(caller) = caller {
-                add_agent_id(&mut value, &caller, gave_id);
-            }
-            Ok(Reply { value, image, is_error })
-        })
-        .await
+        let since = Instant::now().checked_sub(SECRETS_LIFETIME).unwrap_or(began).max(began);
+        let known = Secrets::read_since(ws.project(), since.into_std());
+        let is_quick = known.is_some() && reply::is_small(&value);
+        let finish = move || {
+            known.unwrap_or_else(|| Secrets::of(ws.project())).hide_in_reply(&mut value);
+            Ok(reply::fit(value))
+        };
+        if is_quick { finish() } else { blocking(finish).await }
     }
 
     async fn run(&self, caller: &Caller, arguments: JsonObject, began: Instant) -> Result<Value> {
@@ -147,7 +166,8 @@ impl ToolCall<'_> {
             arguments,
         };
 
-        let work = service.overdue.resume_or_start(request, self.tool.clone(), call.clone());
+        let work =
+            service.overdue.resume_or_start(request, self.tool.clone(), call.clone()).await?;
         let Ok(response) = timeout_at(began + service.limits.work, work.response()).await else {
             service.overdue.keep(&work);
             let task = blocking(move || Ok(work.task(&call))).await?;
@@ -207,11 +227,12 @@ impl ToolCall<'_> {
 }
 
 /// Tells an agent without a session what to pass as `agent_id`.
-fn add_agent_id(reply: &mut Value, Caller { agent, id_to_pass }: &Caller, gave_id: bool) {
-    let Some((id, fields)) = id_to_pass.zip(reply.as_object_mut()) else { return };
+fn with_agent_id(mut reply: Value, agent: &Agent, id: SeatId, gave_id: bool) -> Value {
+    let Some(fields) = reply.as_object_mut() else { return reply };
     // A client that only passes handles would leave a seat behind for each case.
     if agent.actor().agent_id.is_some() && !gave_id && !agent.has_case_in_hand() {
         agent.leave();
     }
     fields.insert("agent_id".into(), id.to_string().into());
+    reply
 }

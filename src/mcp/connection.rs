@@ -9,11 +9,11 @@ use rmcp::model::Implementation;
 use rmcp::service::RequestContext;
 use tokio_util::sync::CancellationToken;
 
+use super::blocking;
 use super::known_agents::{KnownAgents, Sender};
 use super::offer::Offer;
 use super::overdue::Overdue;
 use super::tool::Tool;
-use super::{blocking, tools};
 use crate::base::actor::SeatId;
 use crate::base::error::Result;
 use crate::base::project::tool_groups::Groups;
@@ -60,10 +60,10 @@ pub struct Service {
 }
 
 impl Service {
-    pub fn new(ws: Workspace, groups: Groups) -> Self {
+    pub fn new(ws: Workspace, tools: Vec<Arc<Tool>>, groups: Groups) -> Self {
         Self {
             ws,
-            tools: tools::all(),
+            tools,
             groups,
             known_agents: None,
             limits: TimeLimits::default(),
@@ -90,12 +90,16 @@ impl Connection {
         Self { service, agent: Arc::default() }
     }
 
+    /// Says who is calling. They have yet to [arrive](Agent::arrive).
     pub async fn caller(
         &self,
         name: String,
         opens_session: bool,
         sender: Sender,
     ) -> Result<Caller> {
+        if let Some(agent) = self.agent.try_lock().ok().and_then(|own| own.clone()) {
+            return Ok(Caller { agent, id_to_pass: None });
+        }
         let Self { service, agent: own } = self.clone();
         blocking(move || {
             let mut own = own.lock().unwrap_or_else(PoisonError::into_inner);
@@ -119,17 +123,21 @@ impl Connection {
                 (Some(_), Some(id)) => Some(id),
                 (Some(known), None) => Some(known.issue_id(&service.ws, &name)?),
             };
-            agent.arrive()?;
             Ok(Caller { agent, id_to_pass })
         })
         .await
+    }
+
+    async fn arrive(&self, name: String, opens_session: bool) -> Result<Caller> {
+        let caller = self.caller(name, opens_session, Sender::default()).await?;
+        blocking(move || caller.agent.arrive().map(|()| caller)).await
     }
 
     /// A failure is ignored here: the first tool call reports what is wrong with the store.
     pub async fn note_arrival(&self, name: String, opens_session: bool) {
         let this = self.clone();
         let arrival = tokio::spawn(async move {
-            let _ = this.caller(name, opens_session, Sender::default()).await;
+            let _ = this.arrive(name, opens_session).await;
         });
         // On stdio there is only one agent, so its handshake need not wait for the disk.
         if self.service.known_agents.is_some() {
@@ -139,8 +147,7 @@ impl Connection {
 
     pub async fn takes_agent_id(&self, name: String) -> bool {
         self.service.known_agents.is_some()
-            && (self.caller(name, false, Sender::default()).await)
-                .is_ok_and(|caller| caller.id_to_pass.is_some())
+            && self.arrive(name, false).await.is_ok_and(|caller| caller.id_to_pass.is_some())
     }
 
     pub fn offer(&self, cx: &Context) -> Offer {

@@ -84,7 +84,7 @@ pub fn serve_http(ws: Workspace) -> Result<HttpServer> {
         })
     })?;
     let groups = ws.project().settings().mcp.tools.clone();
-    serve_on(listener, Service::new(ws, groups))
+    serve_on(listener, Service::new(ws, super::tools::all(), groups))
 }
 
 pub(super) fn serve_on(listener: TcpListener, service: Service) -> Result<HttpServer> {

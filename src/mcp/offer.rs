@@ -18,8 +18,7 @@ pub struct Offer {
 
 impl Offer {
     pub fn new(all: &[Arc<Tool>], groups: Groups, is_http: bool) -> Self {
-        let is_on = |tool: &Arc<Tool>| tool.groups.iter().any(|&group| groups.has(group));
-        let (tools, turned_off) = all.iter().cloned().partition(is_on);
+        let (tools, turned_off) = all.iter().cloned().partition(|tool| tool.is_in(&groups));
         Self { groups, tools, turned_off, is_http }
     }
 

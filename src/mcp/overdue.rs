@@ -50,7 +50,11 @@ impl Work {
         let running = work.clone();
         tokio::spawn(async move {
             let asked = running.clone();
-            let response = blocking(move || tool.run(&call, &asked.request.arguments)).await;
+            let run = move || {
+                call.agent.arrive()?;
+                tool.run(&call, &asked.request.arguments)
+            };
+            let response = blocking(run).await;
             running.outcome.get_or_init(|| (Instant::now(), response));
             running.ended.cancel();
         });
@@ -98,13 +102,23 @@ impl Overdue {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn resume_or_start(&self, request: Request, tool: Arc<Tool>, call: Call) -> Arc<Work> {
+    /// Either way, the agent has arrived before the work answers.
+    pub async fn resume_or_start(
+        &self,
+        request: Request,
+        tool: Arc<Tool>,
+        call: Call,
+    ) -> Result<Arc<Work>> {
+        match self.find(&request) {
+            Some(work) => blocking(move || call.agent.arrive().map(|()| work)).await,
+            None => Ok(Work::start(request, tool, call)),
+        }
+    }
+
+    fn find(&self, request: &Request) -> Option<Arc<Work>> {
         let mut works = self.works();
         works.retain(|work| !work.is_stale());
-        match works.iter().find(|work| work.request == request) {
-            Some(work) => work.clone(),
-            None => Work::start(request, tool, call),
-        }
+        works.iter().find(|work| work.request == *request).cloned()
     }
 
     pub fn keep(&self, work: &Arc<Work>) {

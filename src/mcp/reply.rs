@@ -44,10 +44,14 @@ impl<T: Serialize> Page<T> {
     }
 }
 
+pub fn is_small(reply: &Value) -> bool {
+    size(reply) <= MAX_REPLY_BYTES
+}
+
 /// Cuts the largest parts of an oversized reply, and marks it `truncated`.
 pub fn fit(mut reply: Value) -> Value {
     let mut was_cut = false;
-    while size(&reply) > MAX_REPLY_BYTES && halve_largest(&mut reply) {
+    while !is_small(&reply) && halve_largest(&mut reply) {
         was_cut = true;
     }
     if let Some(reply) = reply.as_object_mut().filter(|_| was_cut) {

@@ -28,42 +28,34 @@ pub fn of<A: JsonSchema>() -> JsonObject {
         SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
     let mut schema = settings.into_generator().into_root_schema_for::<A>().to_value();
     simplify(&mut schema);
-    match schema {
-        Value::Object(schema) => schema,
-        _ => JsonObject::new(),
-    }
+    let Value::Object(mut schema) = schema else { return JsonObject::new() };
+    schema.entry("properties").or_insert_with(|| json!({}));
+    schema
 }
 
 fn simplify(schema: &mut Value) {
     let Some(schema) = schema.as_object_mut() else { return };
-    for union in ["anyOf", "oneOf"] {
-        if let Some(Value::Array(mut branches)) = schema.shift_remove(union) {
-            branches.iter_mut().for_each(simplify);
-            for (keyword, value) in one_for_all(branches) {
-                schema.entry(keyword).or_insert(value);
+    let mut implied = JsonObject::new();
+    schema.retain(|keyword, value| {
+        match (keyword.as_str(), &mut *value) {
+            ("anyOf" | "oneOf", Value::Array(branches)) => {
+                branches.iter_mut().for_each(simplify);
+                implied.extend(one_for_all(std::mem::take(branches)));
             }
-        }
-    }
-
-    if let Some(Value::Array(types)) = schema.get("type") {
-        let first = types.iter().find(|name| *name != "null").cloned();
-        schema.insert("type".into(), first.into());
-    }
-    if let Some(only) = schema.shift_remove("const") {
-        schema.insert("enum".into(), json!([only]));
-    }
-    if let Some(Value::Array(choices)) = schema.get_mut("enum") {
-        choices.retain(|choice| !choice.is_null());
-    }
-    // `true` only says what holds anyway.
-    schema.retain(|keyword, value| KEYWORDS.contains(&keyword.as_str()) && *value != true);
-
-    for (keyword, value) in schema {
-        match (keyword.as_str(), value) {
+            ("const", only) => _ = implied.insert("enum".into(), json!([only])),
+            ("type", Value::Array(types)) => {
+                *value = types.iter().find(|name| *name != "null").cloned().into();
+            }
+            ("enum", Value::Array(choices)) => choices.retain(|choice| !choice.is_null()),
             ("properties", Value::Object(properties)) => properties.values_mut().for_each(simplify),
             ("items" | "additionalProperties", inner) => simplify(inner),
             _ => {}
         }
+        // `true` only says what holds anyway.
+        KEYWORDS.contains(&keyword.as_str()) && *value != true
+    });
+    for (keyword, value) in implied {
+        schema.entry(keyword).or_insert(value);
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a tool is: a name, a schema, and a function from typed arguments to a reply.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use rmcp::model::{JsonObject, ToolAnnotations};
@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::{ignored, schema};
 use crate::base::error::{Code, Error, Result};
-use crate::base::project::tool_groups::Group;
+use crate::base::project::tool_groups::{Group, Groups};
 use crate::base::text;
 use crate::base::workspace::Workspace;
 use crate::manual::pairing::Agent;
@@ -115,9 +115,7 @@ pub struct Tool {
     /// Any of these turns it on. The first is its own.
     pub groups: &'static [Group],
     description: &'static str,
-    schema: fn() -> JsonObject,
-    /// Only a tool that has been called keeps its schema in memory.
-    kept_schema: OnceLock<JsonObject>,
+    schema: LazyLock<Arc<JsonObject>>,
     handler: Handler,
 }
 
@@ -149,16 +147,8 @@ impl Tool {
         respond: impl Fn(&Call, A) -> Result<Response> + Send + Sync + 'static,
     ) -> Self {
         let handler: Handler = Box::new(move |call, args| respond(call, parse(args)?));
-        let schema = schema::of::<A>;
-        Self {
-            name,
-            effect,
-            groups: &[],
-            description,
-            schema,
-            kept_schema: OnceLock::new(),
-            handler,
-        }
+        let schema: LazyLock<_> = LazyLock::new(|| Arc::new(schema::of::<A>()));
+        Self { name, effect, groups: &[], description, schema, handler }
     }
 
     pub fn in_groups(self, groups: &'static [Group]) -> Self {
@@ -170,14 +160,23 @@ impl Tool {
     }
 
     pub fn ignored_among(&self, arguments: &JsonObject) -> Vec<String> {
-        ignored::among(arguments, self.kept_schema.get_or_init(self.schema))
+        ignored::among(arguments, &self.schema)
+    }
+
+    pub fn is_in(&self, groups: &Groups) -> bool {
+        self.groups.iter().any(|&group| groups.has(group))
+    }
+
+    /// Makes the schema now, which is otherwise made when it is first needed.
+    pub fn prepare(&self) {
+        LazyLock::force(&self.schema);
     }
 
     pub fn listing(&self, takes_agent_id: bool) -> rmcp::model::Tool {
-        let mut schema = (self.schema)();
-        let properties = schema.entry("properties").or_insert_with(|| json!({}));
-        if let Some(properties) = properties.as_object_mut().filter(|_| takes_agent_id) {
-            properties.insert("agent_id".into(), json!({"type": "string"}));
+        let mut schema = self.schema.clone();
+        if takes_agent_id {
+            let properties = Arc::make_mut(&mut schema).entry("properties").or_insert(Value::Null);
+            properties["agent_id"] = json!({"type": "string"});
         }
         let hints = self.effect.annotations();
         rmcp::model::Tool::new(self.name, self.description, schema).with_annotations(hints)

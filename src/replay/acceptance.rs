@@ -49,7 +49,7 @@ fn accepter(attempt: &Attempt, seen: &Observed) -> Option<String> {
     let has_failed_check =
         newest.flat_map(|seen| &seen.observation.checks).any(|check| !check.holds);
     let agrees = match verdict.outcome {
-        Outcome::Passed => !has_failed_check,
+        Outcome::Passed => !has_failed_check && !attempt.has_evaded_check(),
         Outcome::Failed => has_failed_check,
         Outcome::Blocked | Outcome::Skipped => false,
     };

@@ -27,6 +27,9 @@ pub struct Application {
 /// Returns `http://host:port` of a web address, as a browser spells it.
 pub fn origin_of(url: &str) -> Option<String> {
     let (_, scheme, host) = regex_captures!(r"(?i)^(https?)://(?:[^/\\?#]*@)?([^/\\?#\s]+)", url)?;
+    if let Some((_, port)) = regex_captures!(r":([^\]]*)$", host) {
+        port.parse::<u16>().ok()?;
+    }
     let scheme = scheme.to_lowercase();
     let usual_port = if scheme == "http" { ":80" } else { ":443" };
     Some(format!("{scheme}://{}", host.strip_suffix(usual_port).unwrap_or(host).to_lowercase()))
@@ -75,7 +78,7 @@ impl Application {
         let others = get(OTHER_ORIGINS).map_or("", |variable| variable.value.as_str());
         let origin = |url: &str| {
             origin_of(url).ok_or_else(|| {
-                let rule = format!("{ADDRESS} and {OTHER_ORIGINS} start with http:// or https://");
+                let rule = format!("{ADDRESS} and {OTHER_ORIGINS} look like http://localhost:3000");
                 Code::InvalidParams.error(format!("`{url}` is no web address; {rule}"))
             })
         };

@@ -17,6 +17,8 @@ pub struct Finding {
     pub holds: bool,
     /// What the page has.
     pub found: String,
+    /// The wanted text is all that the element says.
+    pub is_whole: bool,
 }
 
 /// Says whether `wanted` stands in the text by itself. "5" is not in "50", "-5" or "5.99", and,
@@ -81,7 +83,7 @@ fn has_address(path: &str, url: &str, wanted: &str, within_words: bool) -> bool 
 }
 
 fn finding(holds: bool, found: &str) -> Finding {
-    Finding { holds, found: text::shortened(found, MAX_FOUND_CHARS) }
+    Finding { holds, found: text::shortened(found, MAX_FOUND_CHARS), is_whole: false }
 }
 
 /// Shows the place in a long text that is most like what was wanted.
@@ -101,7 +103,7 @@ impl Stage<'_> {
             && check.value.is_some();
         if reads_words && finding.holds == (check.that == Claim::Absent) {
             let styled = self.evaluate_as(check, elements, Letters::AsStyled)?;
-            return Ok(Finding { holds: styled.holds, ..finding });
+            return Ok(Finding { found: finding.found, ..styled });
         }
         Ok(finding)
     }
@@ -166,7 +168,8 @@ fn of_one(check: &Check, element: &Reading, wanted: &str) -> Finding {
         }
         _ => {
             let holds = contains(&element.text, wanted, check.within_words);
-            finding(holds, shown(excerpt(&element.text, wanted)))
+            let is_whole = holds && contains(wanted, &element.text, true);
+            Finding { is_whole, ..finding(holds, shown(excerpt(&element.text, wanted))) }
         }
     }
 }

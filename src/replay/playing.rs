@@ -7,7 +7,6 @@ use serde::Serialize;
 
 use super::acting::{Finder, Stage, is_browsers_fault};
 use super::browser::{Handle, Letters, View, is_passing, not_yet, retry};
-use super::proof::without_digits;
 use super::recording::{Check, Claim, Part, Recording};
 use crate::base::error::{Error, Result};
 use crate::healing::recorded::{self, Found, Recorded, Search};
@@ -58,6 +57,8 @@ pub struct Player<'a> {
     heals: BTreeMap<String, String>,
     /// The last look found something that only a person can judge.
     is_unsure: bool,
+    /// The last look found a checked text among words that it did not have, which may undo it.
+    has_more_words: bool,
 }
 
 impl Finder for Player<'_> {
@@ -82,6 +83,7 @@ impl<'a> Player<'a> {
             advice: BTreeMap::new(),
             heals: BTreeMap::new(),
             is_unsure: false,
+            has_more_words: false,
         })
     }
 
@@ -137,6 +139,7 @@ impl<'a> Player<'a> {
         }
         let all_hold = retry(stage.patience(), || {
             self.is_unsure = false;
+            self.has_more_words = false;
             played.checks =
                 part.checks.iter().map(|check| self.result_of(check)).collect::<Result<_>>()?;
             match played.checks.iter().find(|check| !check.holds) {
@@ -154,14 +157,8 @@ impl<'a> Player<'a> {
     /// Checks can hold on a page that has broken: what is to be absent is absent there too.
     fn trouble(&self, part: &Part) -> Option<String> {
         let browser = self.stage.browser;
-        let is_known = |fault: &String| {
-            self.recording
-                .parts
-                .iter()
-                .any(|part| part.known_errors.contains(&without_digits(fault)))
-        };
         let faults = browser.tracker().faults();
-        if let Some(fault) = faults.into_iter().find(|fault| !is_known(fault)) {
+        if let Some(fault) = faults.into_iter().find(|fault| !self.recording.knows(fault)) {
             return Some(format!(
                 "the application has an error that it did not have when this was recorded: {fault}"
             ));
@@ -198,7 +195,9 @@ impl<'a> Player<'a> {
         let why = format!("{doing}: {}", error.message);
         match () {
             () if is_browsers_fault(&error) => Stop::Broken(why),
-            () if is_passing(&error) && !self.is_unsure => Stop::Failed(why),
+            () if is_passing(&error) && !self.is_unsure && !self.has_more_words => {
+                Stop::Failed(why)
+            }
             () => Stop::ForPerson(why),
         }
     }
@@ -219,6 +218,10 @@ impl<'a> Player<'a> {
         let finding =
             self.elements_of(check).and_then(|elements| self.stage.evaluate(check, &elements));
         let (holds, found) = match finding {
+            Ok(finding) if finding.holds && check.is_whole && !finding.is_whole => {
+                self.has_more_words = true;
+                (false, finding.found)
+            }
             Ok(finding) => (finding.holds, finding.found),
             Err(error) if is_passing(&error) => (false, error.message),
             Err(error) => return Err(error),

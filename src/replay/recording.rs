@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::proof::without_digits;
 use crate::base::error::{Code, Error, Result, refuse};
 use crate::base::hash::ContentHash;
 use crate::base::project::{Project, files};
@@ -82,6 +83,10 @@ pub struct Check {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     #[schemars(skip)]
     pub within_words: bool,
+    /// When it was recorded, its text was all that its element said.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[schemars(skip)]
+    pub is_whole: bool,
 }
 
 /// People and agents write a count as a number, and a state as `true`.
@@ -188,7 +193,8 @@ impl Action {
             Verb::Select => format!("Choose “{value}” in {target}"),
             Verb::Check => format!("Tick {target}"),
             Verb::Uncheck => format!("Untick {target}"),
-            Verb::Press => format!("Press {value}"),
+            Verb::Press if target.is_empty() => format!("Press {value}"),
+            Verb::Press => format!("Press {value} on {target}"),
             Verb::Hover => format!("Point at {target}"),
             Verb::Upload => format!("Upload {value} in {target}"),
             Verb::Back => "Go back".into(),
@@ -203,7 +209,7 @@ impl Action {
 
 impl Check {
     pub fn new(that: Claim, target: Option<String>, value: Option<String>) -> Self {
-        Self { that, target, value, held_before: false, within_words: false }
+        Self { that, target, value, held_before: false, within_words: false, is_whole: false }
     }
 
     pub fn value(&self) -> &str {
@@ -387,6 +393,12 @@ impl Recording {
             let text = toml::to_string(&recording).map_err(Error::internal)?;
             files::write_atomically(&Self::path(ws.project(), case)?, text)
         })
+    }
+
+    /// Whether some step had this error of the application when it was recorded.
+    pub fn knows(&self, error: &str) -> bool {
+        let error = without_digits(error);
+        self.parts.iter().any(|part| part.known_errors.contains(&error))
     }
 
     /// A part that nobody has accepted never displaces one that somebody has.

@@ -277,7 +277,7 @@ impl Replay {
         if recording.parts.is_empty() || script.step_count() == 0 {
             return Ok(self.ended(entry, Ending::NotRecorded, None, ""));
         }
-        if let Some(why) = obstacle(&run, entry, &script) {
+        if let Some(why) = obstacle(&run, entry).or_else(|| script.misfit(&recording)) {
             return Ok(self.ended(entry, Ending::NeedsPerson, Some(1), &why));
         }
 
@@ -306,18 +306,15 @@ impl Replay {
     }
 }
 
-fn obstacle(run: &Run, entry: EntryId, script: &Script) -> Option<String> {
+fn obstacle(run: &Run, entry: EntryId) -> Option<String> {
     let has_passed =
         |needed: &EntryId| run.state(*needed).latest.outcome() == Some(Outcome::Passed);
     let mut steps = run.state(entry).latest.steps.values();
     if let Some(needed) = run.needs(entry).find(|needed| !has_passed(needed)) {
         Some(format!("it depends on {}, which has not passed", run.name_of(needed)))
-    } else if let Some(result) = steps.find(|result| result.actor.kind != ActorKind::Runner) {
-        Some(format!("{} has begun it", result.actor))
     } else {
-        script
-            .is_for_another_browser()
-            .then(|| "its configuration names another browser than Chromium".into())
+        let begun = steps.find(|result| result.actor.kind != ActorKind::Runner);
+        begun.map(|result| format!("{} has begun it", result.actor))
     }
 }
 

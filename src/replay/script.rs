@@ -100,14 +100,30 @@ impl Script {
         }
     }
 
-    /// Chromium's verdict is none for another browser or for a phone.
-    pub fn is_for_another_browser(&self) -> bool {
-        self.configuration.as_deref().is_some_and(|name| {
-            regex_is_match!(
-                r"(?i)firefox|safari|webkit|android|iphone|ipad|(\b|_)(ios|ie|ff)(\b|_|\d)",
-                name
-            )
-        })
+    /// Why a replay's verdict would be none for this configuration.
+    pub fn misfit(&self, recording: &Recording) -> Option<String> {
+        let name = self.configuration.as_deref()?;
+        let lowercase = name.to_lowercase();
+        let words =
+            Vec::from_iter(regex!("[a-z]+").find_iter(&lowercase).map(|word| word.as_str()));
+        let is_elsewhere = |word: &&str| {
+            system_named(word).is_some_and(|system| system != std::env::consts::OS)
+                || ["ios", "ie", "ff"].contains(word)
+                || regex_is_match!("firefox|safari|webkit|android|iphone|ipad|galaxy|pixel", word)
+        };
+        let is_what_replays = |word: &&str| {
+            system_named(word).is_some() || ["chrome", "chromium", "edge", "desktop"].contains(word)
+        };
+        let is_recorded =
+            recording.parts.iter().any(|part| part.configuration == self.configuration);
+
+        if words.iter().any(is_elsewhere) {
+            Some("its configuration names another browser or system than the replay's".into())
+        } else if is_recorded || (!words.is_empty() && words.iter().all(is_what_replays)) {
+            None
+        } else {
+            Some(format!("it has not been recorded in the configuration {name}"))
+        }
     }
 
     fn cells(&self) -> impl Iterator<Item = (&String, &String)> {
@@ -298,6 +314,16 @@ impl Script {
         let checked: String = checks.flatten().collect();
         covers(action, acts.flatten().chain([checked.clone()]).collect())
             && covers(expected, checked)
+    }
+}
+
+/// The system that a word of a configuration names, as Rust calls it.
+fn system_named(word: &str) -> Option<&'static str> {
+    match word {
+        "linux" | "ubuntu" | "debian" => Some("linux"),
+        "mac" | "macos" | "osx" => Some("macos"),
+        "win" | "windows" => Some("windows"),
+        _ => None,
     }
 }
 

@@ -12,9 +12,19 @@ use super::script::Script;
 use crate::base::error::{Error, Result};
 use crate::base::store::Durability;
 use crate::base::text;
-use crate::manual::runs::{self, AttemptRef, Change, CheckResult, Outcome, Run};
+use crate::manual::runs::{self, Attempt, AttemptRef, Change, CheckResult, Outcome, Run, Verdict};
 use crate::services::chromium;
 use crate::services::jobs::Job;
+
+/// The note of a healed pass begins with these words. They are part of the stored format.
+const HEALED: &str = "Found by healing";
+
+/// Whether the attempt's verdict is a replay's pass that needed healing.
+pub fn was_healed(attempt: &Attempt) -> bool {
+    let is_replays_pass = |pass: &Verdict| pass.outcome == Outcome::Passed && pass.actor == actor();
+    attempt.verdict().is_some_and(is_replays_pass)
+        && attempt.notes.iter().any(|note| note.actor == actor() && note.text.starts_with(HEALED))
+}
 
 pub struct Take<'a> {
     pub replay: &'a Replay,
@@ -33,6 +43,7 @@ impl Take<'_> {
         let last_pass = last_pass(&replay.ws, self.run, self.target.entry)?;
         let mut opening = self.open(browser).err();
         let mut heals = Vec::new();
+        let mut allowed_error = None;
         for step in 1..=script.step_count() {
             let stage = Stage { ws: &replay.ws, browser, script, step };
             let stopped = |stop| Played { stop: Some(stop), ..Played::default() };
@@ -52,6 +63,7 @@ impl Take<'_> {
                 String::from_iter(lines.map(|line| format!("  {line}\n")))
             ));
 
+            allowed_error = allowed_error.or(browser.tracker().faults().into_iter().next());
             let is_sound = !matches!(stop, Some(Stop::Broken(_)));
             let mut proof =
                 Proof::take(&replay.ws, browser, script, step, last_pass.as_ref(), is_sound)?;
@@ -64,12 +76,15 @@ impl Take<'_> {
                     self.record(step, proof, None, began)?;
                     continue;
                 }
-                None if heals.is_empty() => (Ending::Passed, None, String::new()),
+                None if heals.is_empty() => {
+                    let note = allowed_error.map(|error| format!("With a known error: {error}"));
+                    (Ending::Passed, None, note.unwrap_or_default())
+                }
                 None => {
                     let elements =
                         Vec::from_iter(heals.iter().map(|(_, element)| element.as_str()))
                             .join(", ");
-                    (Ending::Healed, Some(heals[0].0), format!("Found by healing: {elements}"))
+                    (Ending::Healed, Some(heals[0].0), format!("{HEALED}: {elements}"))
                 }
             };
             let replayed = replay.ended(self.target.entry, outcome, at, &reason);

@@ -66,6 +66,9 @@ fn only_the_applications_origins_can_be_opened() {
         assert!(application.url(url).is_err(), "{url}");
     }
     assert_eq!(origin_of("about:blank"), None);
+    assert_eq!(origin_of("http://localhost:3000x"), None);
+    assert_eq!(origin_of("http://[::1]:3000/a").as_deref(), Some("http://[::1]:3000"));
+    assert_eq!(origin_of("http://[::1]/a").as_deref(), Some("http://[::1]"));
 }
 
 #[test]

@@ -9,7 +9,9 @@ use serde::Serialize;
 
 use super::server::{PAGE, Position, Stream, Witness};
 use super::{NOTES, RESULTS};
+use crate::analysis::quality::clocks;
 use crate::automated::results::portable;
+use crate::base::actor::Actor;
 use crate::base::error::Result;
 use crate::base::hash::ContentHash;
 use crate::base::store::{Durability, Json, journal};
@@ -147,14 +149,16 @@ pub fn set_place(db: &Connection, place: &str) -> Result<()> {
     Ok(())
 }
 
-/// Results from before the first contact were ranked by a clock that is now known to be off.
-pub fn set_clock_offset(db: &Connection, milliseconds: i64) -> Result<()> {
+/// What was recorded before the first contact was timed by a clock that is now known to be off.
+pub fn set_clock_offset(db: &Connection, actor: &Actor, milliseconds: i64) -> Result<()> {
+    journal::set_clock_offset(milliseconds);
     if let Some(books) = Books::load(db)?.filter(|books| books.version == 0) {
-        portable::shift_ranks(db, milliseconds - books.clock_offset_ms)?;
+        let shift_ms = milliseconds - books.clock_offset_ms;
+        portable::shift_ranks(db, shift_ms)?;
+        clocks::correct(db, actor, shift_ms)?;
         compare_again(db)?;
     }
     db.execute("UPDATE team SET clock_offset_ms = ?", [milliseconds])?;
-    journal::set_clock_offset(milliseconds);
     Ok(())
 }
 

@@ -2,19 +2,20 @@
 
 use std::time::{Duration, Instant};
 
+use jiff::SignedDuration;
+
 use super::address::Address;
 use super::books::{self, Books};
 use super::incoming::{self, Source, Taken};
 use super::outgoing::{self, Pushed};
 use super::server::{Attendee, PAGE, Server};
+use crate::base::actor::Actor;
 use crate::base::blobs::{self, Evidence};
 use crate::base::error::{Result, refuse};
 use crate::base::store::{Durability, journal};
 use crate::base::workspace::Workspace;
 use crate::manual::pairing::teammates::{self, Presence};
 
-/// A clock that is off by less is left alone.
-const CLOCK_TOLERANCE_MS: i64 = 2000;
 /// Rows that could not be read may have been mended, and are tried again this often.
 const SECOND_LOOK: Duration = Duration::from_secs(30);
 
@@ -151,13 +152,14 @@ impl<'a> Session<'a> {
 
     async fn compare_clocks(&self, ws: &Workspace, books: &Books) -> Result<()> {
         journal::set_clock_offset(books.clock_offset_ms);
-        match self.server.clock_offset_ms().await? {
-            Some(offset) if (offset - books.clock_offset_ms).abs() > CLOCK_TOLERANCE_MS => {
-                let offset = if offset.abs() > CLOCK_TOLERANCE_MS { offset } else { 0 };
-                ws.store().write(Durability::Cache, |db| books::set_clock_offset(db, offset))
-            }
-            _ => Ok(()),
-        }
+        let is_large = |ms: i64| SignedDuration::from_millis(ms).abs() > journal::CLOCK_TOLERANCE;
+        let offset = self.server.clock_offset_ms().await?;
+        let Some(offset) = offset.filter(|offset| is_large(offset - books.clock_offset_ms)) else {
+            return Ok(());
+        };
+        let offset = if is_large(offset) { offset } else { 0 };
+        let actor = Actor::cli(ws.project().user_name());
+        ws.store().write(Durability::Record, |db| books::set_clock_offset(db, &actor, offset))
     }
 
     async fn join(&self, ws: &Workspace, books: &Books) -> Result<()> {

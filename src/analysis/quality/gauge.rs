@@ -78,7 +78,9 @@ impl<'a> Gauge<'a> {
                 let pending = healing::list(ws)?
                     .into_iter()
                     .filter(|suggestion| suggestion.state == State::Pending);
-                let pending = pending.map(|suggestion| suggestion.title()).collect();
+                let mut pending = Vec::from_iter(pending.map(|suggestion| suggestion.title()));
+                let build = self.build_for(Record::Execution)?;
+                pending.extend(super::repairs::under_passed_tests(ws, &build)?);
                 Ok(vec![(PendingHeals, Figure::counting(pending, "suggestions to review"))])
             }
             Family::History => {

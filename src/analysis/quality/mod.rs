@@ -22,6 +22,7 @@ pub mod policy;
 pub mod readiness;
 pub mod reduction;
 mod remedies;
+mod repairs;
 pub mod reported;
 pub mod risk;
 pub mod security;
@@ -34,7 +35,7 @@ pub mod waivers;
 pub use self::check::{Check, Figure, Source};
 pub use self::gauge::Gauge;
 pub use self::given::Given;
-pub use self::manual::{release, traceability};
+pub use self::manual::{clocks, release, traceability};
 pub use self::waiver_log::is_waiver;
 
 /// Rounds to so many decimals, for people to read.

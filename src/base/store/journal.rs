@@ -85,6 +85,9 @@ impl<Body> Event<Body> {
     }
 }
 
+/// A clock that is no further than this from the server's is taken to be right.
+pub const CLOCK_TOLERANCE: SignedDuration = SignedDuration::from_secs(2);
+
 /// How far the team's server is ahead of this machine's clock.
 static CLOCK_OFFSET_MS: AtomicI64 = AtomicI64::new(0);
 

@@ -27,8 +27,10 @@ const FEED_DIR: &str = "feed";
 /// What a commit must survive.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Durability {
-    /// A power cut: verdicts, notes and decisions.
+    /// A power cut, and the loss of the database: verdicts, notes and decisions.
     Record,
+    /// A power cut: what has no second copy, such as agents' memory.
+    Local,
     /// A kill: caches, presence and drafts.
     Cache,
 }
@@ -111,7 +113,7 @@ impl Store {
         let turn = connections.turnstile.enter()?;
         let mut writer = connections.writer();
         writer.execute_batch(match durability {
-            Durability::Record => "PRAGMA synchronous = FULL",
+            Durability::Record | Durability::Local => "PRAGMA synchronous = FULL",
             Durability::Cache => "PRAGMA synchronous = NORMAL",
         })?;
         let changes_before = writer.total_changes();

@@ -16,7 +16,7 @@ use crate::base::workspace::Workspace;
 use crate::healing::broken::Break;
 use crate::healing::locator::Step;
 use crate::healing::recorded::Edit;
-use crate::healing::source::{Anchor, Origin, Source, Wording};
+use crate::healing::source::{Anchor, Source, Wording};
 use crate::healing::store::{self, Baseline};
 use crate::healing::suggestion::{State, Subject, Suggestion};
 
@@ -161,10 +161,7 @@ pub fn approve(ws: &Workspace, actor: &Actor, shown: &[Suggestion]) -> Result<()
             if baseline.is_some() {
                 before.baseline = store::baseline(db, &key)?;
                 store::set_baseline(db, &key, baseline.as_ref())?;
-            } else if suggestion
-                .broken()
-                .is_some_and(|broken| matches!(broken.origin, Origin::Recorded { .. }))
-            {
+            } else if suggestion.recording().is_some() {
                 before.in_recording = rerecorded.next();
             } else {
                 before.edit = written.next().map(|(new, (old, _))| (new, old.wording.clone()));

@@ -8,6 +8,7 @@ use super::attempt::Verdict;
 use super::change::{EntryId, Outcome};
 use super::history;
 use super::state::Run;
+use crate::base::actor::ActorKind;
 use crate::base::error::Result;
 use crate::base::store::journal::RunId;
 use crate::manual::cases::CaseKey;
@@ -16,7 +17,7 @@ const PAST_RESULTS: u32 = 10;
 /// Fewer timed cases than this say less than an author's estimate.
 const CASES_FOR_A_PACE: usize = 3;
 
-/// Each entry's median time in earlier runs, in milliseconds. An agent's says little of a tester's.
+/// Each entry's median time in earlier runs, in milliseconds. Only people's times count.
 #[derive(Debug, Clone, Default)]
 pub struct Estimates(Vec<Option<u64>>);
 
@@ -39,7 +40,8 @@ fn median(samples: impl Iterator<Item = u64>) -> Option<u64> {
 pub fn usual_ms(db: &Connection, key: &CaseKey, apart_from: Option<RunId>) -> Result<Option<u64>> {
     let times = history::results_of(db, key, PAST_RESULTS)?
         .into_iter()
-        .filter(|result| Some(result.run) != apart_from && !result.actor.is_agent())
+        .filter(|result| Some(result.run) != apart_from)
+        .filter(|result| !matches!(result.actor.kind, ActorKind::Agent | ActorKind::Runner))
         .filter_map(|result| time_taken(result.outcome, result.duration_ms));
     Ok(median(times))
 }
@@ -64,7 +66,8 @@ impl Estimates {
             verdicts.extend(state.and_then(|state| state.latest.verdict()));
             open.extend(state.is_none_or(|state| state.status().is_open()).then_some(id));
         }
-        let verdicts = verdicts.into_iter();
+        let verdicts =
+            verdicts.into_iter().filter(|verdict| verdict.actor.kind != ActorKind::Runner);
         let taken = |verdict: &Verdict| time_taken(verdict.outcome, verdict.duration_ms);
         let own = verdicts.clone().filter(|verdict| !verdict.actor.is_agent());
         let times: Vec<_> = own.filter_map(taken).collect();

@@ -137,12 +137,36 @@ impl Attempt {
                 .any(|seen| counts(&seen.actor, seen.at) && !seen.observation.lines().is_empty())
     }
 
+    /// The checks that failed for an agent, which then did the step again without them.
+    pub fn dropped_checks(&self) -> Vec<(usize, &CheckResult)> {
+        let mut dropped = Vec::new();
+        for seen in self.observations.iter().filter(|seen| seen.actor.is_agent()) {
+            let newest = self.observation(seen.step).filter(|newest| newest.actor == seen.actor);
+            let Some(kept) = newest.map(|newest| &newest.observation.checks) else { continue };
+            let is_dropped = |check: &&CheckResult| {
+                !check.holds && kept.iter().all(|other| other.text != check.text)
+            };
+            let checks = seen.observation.checks.iter().filter(is_dropped);
+            dropped.extend(checks.map(|check| (seen.step, check)));
+        }
+        dropped.dedup();
+        dropped
+    }
+
+    /// Whether a failed check has given way to nothing that shows that its step worked.
+    pub fn has_evaded_check(&self) -> bool {
+        self.dropped_checks().iter().any(|(step, _)| {
+            let newest = self.observation(*step).into_iter();
+            newest.flat_map(|seen| &seen.observation.checks).all(|check| check.held_before)
+        })
+    }
+
     /// Whether what waits for review is an agent's pass that rests on its word alone.
     pub fn is_unproven_pass(&self) -> bool {
         let is_unproven = |verdict: &Verdict| {
             verdict.is_unconfirmed()
                 && verdict.outcome == Outcome::Passed
-                && !self.has_evidence_by(&verdict.actor)
+                && (!self.has_evidence_by(&verdict.actor) || self.has_evaded_check())
         };
         self.under_review().is_some_and(is_unproven)
     }

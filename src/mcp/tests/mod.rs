@@ -50,7 +50,7 @@ impl Site {
         let run = runs::start(&ws, &ana(), source, StartOptions::default()).unwrap().run.id;
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
         let port = listener.local_addr().unwrap().port();
-        let mut service = Service::new(ws.clone(), Groups::default());
+        let mut service = Service::new(ws.clone(), super::tools::all(), Groups::default());
         change(&mut service);
         Self { _server: serve_on(listener, service).unwrap(), port, ws, run, _dir: dir }
     }

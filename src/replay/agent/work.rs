@@ -232,6 +232,7 @@ impl<'a> Work<'a> {
             }
         }
         let finding = self.stage.evaluate(check, &handles)?;
+        check.is_whole = finding.is_whole;
         let text = check.told_of(element.as_ref());
         let found = (!finding.holds).then_some(finding.found);
         Ok(CheckResult { text, holds: finding.holds, held_before: check.held_before, found })

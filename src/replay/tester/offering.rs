@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use crate::base::error::{Result, refuse};
 use crate::base::project::secrets::MASK;
+use crate::base::text;
 use crate::base::workspace::Workspace;
 use crate::healing::recorded::Recorded;
 use crate::replay::acting::Stage;
 use crate::replay::application::without_query;
 use crate::replay::browser::View;
-use crate::replay::checking::contains;
+use crate::replay::checking::{Finding, contains};
 use crate::replay::outline::{self, Line};
 use crate::replay::recording::{Check, Claim, Elements, Part, Recording};
 use crate::replay::script::{Script, hide_typed};
@@ -23,9 +24,11 @@ pub struct Offer {
     pub case: String,
     pub step: usize,
     /// Each check, in plain words.
-    pub checks: Vec<String>,
+    checks: Vec<String>,
+    /// The application's errors that replays would allow from now on.
+    errors: Vec<String>,
     script: Script,
-    without_checks: Part,
+    saved: Part,
     part: Part,
     elements: Elements,
 }
@@ -77,32 +80,66 @@ fn check_of(stage: &Stage<'_>, view: &View, line: &Line) -> Result<Option<(Check
     let element = view.place(Recorded::of(&view.page, node, asserted)?);
     let check =
         Check::new(that, Some(String::new()), value.map(|value| value.replace("${", "$${")));
-    let holds = stage.evaluate(&check, &[handle])?.holds;
+    let Finding { holds, is_whole, .. } = stage.evaluate(&check, &[handle])?;
+    let check = Check { is_whole, ..check };
     Ok((holds && !is_long && !reading.is_secret).then_some((check, element)))
 }
 
+/// Returns a check that some words are gone, which the step has removed and its expectation quotes.
+fn check_of_removal(stage: &Stage<'_>, removed: Vec<&Line>, expected: &str) -> Option<Check> {
+    let quoted = removed.into_iter().filter(|line| line.is_words() && !line.name.contains("${"));
+    let line = quoted.max_by_key(|line| closeness(line, expected))?;
+    let check = Check::new(Claim::Absent, None, Some(line.name.clone()));
+    let holds = stage.evaluate(&check, &[]).is_ok_and(|finding| finding.holds);
+    (holds && closeness(line, expected) >= 100).then_some(check)
+}
+
 impl Offer {
+    /// Offers nothing yet for a part that has been saved.
+    pub(super) fn new(stage: &Stage<'_>, case: String, part: Part, elements: Elements) -> Self {
+        Self {
+            case,
+            step: stage.step,
+            checks: Vec::new(),
+            errors: Vec::new(),
+            script: stage.script.clone(),
+            saved: part.clone(),
+            part,
+            elements,
+        }
+    }
+
+    pub(super) fn add_errors(&mut self, errors: Vec<String>) {
+        self.part.known_errors.extend(errors.iter().cloned());
+        self.errors = errors;
+    }
+
     /// `before` is the page's outline and address when the step began.
-    pub(super) fn of(
+    pub(super) fn add_checks(
+        &mut self,
         stage: &Stage<'_>,
-        case: String,
         (before, old_url): &(Vec<Line>, String),
-        without_checks: Part,
-        mut elements: Elements,
         typed_secrets: &[String],
-    ) -> Result<Option<Self>> {
+    ) {
+        let Self { checks, part, elements, .. } = self;
         let Stage { script, step, browser, .. } = *stage;
-        let Ok(views) = browser.views() else { return Ok(None) };
+        let Ok(views) = browser.views() else { return };
         let mut now = outline::of(&views);
         now.retain(|line| hide_typed(&line.text, typed_secrets) == line.text);
         // What the tester has typed says nothing of the application.
         now.retain(|line| {
-            !(line.is_field() && without_checks.actions.iter().any(|action| action.value.is_some()))
+            !(line.is_field() && part.actions.iter().any(|action| action.value.is_some()))
         });
 
-        let mut part = without_checks.clone();
-        let mut checks = Vec::new();
-        for line in choose(before, &now, &script.expectation(step).unwrap_or_default()) {
+        let expected = script.expectation(step).unwrap_or_default();
+        let mut removed = outline::added(&now, before);
+        removed.retain(|line| hide_typed(&line.text, typed_secrets) == line.text);
+        if let Some(mut check) = check_of_removal(stage, removed, &expected) {
+            checks.push(check.told_of(None));
+            check.value = check.value.map(|value| script.with_placeholders(&value, step));
+            part.checks.push(check);
+        }
+        for line in choose(before, &now, &expected) {
             let Ok(Some((mut check, element))) = check_of(stage, &views[line.place.0], line) else {
                 continue;
             };
@@ -126,14 +163,36 @@ impl Offer {
             checks.push(check.told_of(None));
             part.checks.push(check);
         }
-        let offer =
-            Self { case, step, checks, script: script.clone(), without_checks, part, elements };
-        Ok(Some(offer).filter(|offer| !offer.checks.is_empty()))
+    }
+
+    pub fn has_checks(&self) -> bool {
+        !self.checks.is_empty()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.checks.is_empty() && self.errors.is_empty()
+    }
+
+    pub fn question(&self) -> String {
+        let checks =
+            self.has_checks().then(|| format!("check that {}", self.checks.join(", and ")));
+        let errors = self.errors.iter().map(|error| format!("allow the error “{error}”"));
+        format!(
+            "should a replay {}?",
+            Vec::from_iter(checks.into_iter().chain(errors)).join(", and ")
+        )
+    }
+
+    /// `2 checks and 1 known error`
+    pub fn summary(&self) -> String {
+        let counts = [(self.checks.len(), "check"), (self.errors.len(), "known error")];
+        let counts = counts.into_iter().filter(|(count, _)| *count > 0);
+        Vec::from_iter(counts.map(|(count, noun)| text::counted(count, noun))).join(" and ")
     }
 
     pub fn accept(&self, ws: &Workspace) -> Result<()> {
         let recording = Recording::of(ws.project(), &self.script.case)?;
-        if !recording.parts.contains(&self.without_checks) {
+        if !recording.parts.contains(&self.saved) {
             refuse!(
                 SourceChanged,
                 "step {} of {} has been recorded anew since",

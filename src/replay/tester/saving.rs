@@ -1,15 +1,18 @@
 //! Decides what a judged step changes in its case's recording.
 
+use std::collections::BTreeSet;
+
 use super::transcript::Transcript;
 use super::{Judged, Offer, Recorded, Window};
 use crate::base::error::Result;
+use crate::base::project::secrets::Secrets;
 use crate::base::workspace::Workspace;
 use crate::manual::runs::Outcome;
 use crate::replay::acting::Stage;
 use crate::replay::outline::Line;
 use crate::replay::playing::Player;
 use crate::replay::recording::{Elements, Part, Recording};
-use crate::replay::script::Script;
+use crate::replay::script::{Script, hide_typed};
 
 pub(super) struct Saving<'a> {
     pub ws: &'a Workspace,
@@ -29,7 +32,7 @@ impl Saving<'_> {
         Stage { ws: self.ws, browser: &self.window.browser, script: self.script, step }
     }
 
-    pub fn save(&self, transcript: Transcript) -> Result<Recorded> {
+    pub fn save(&self, mut transcript: Transcript) -> Result<Recorded> {
         let Self { ws, script, judged, .. } = *self;
         let step = judged.step;
         let secrets = &self.window.typed_secrets;
@@ -39,6 +42,7 @@ impl Saving<'_> {
         let last = if judged.ends_case && self.has_passed() { script.step_count() } else { step };
         let has_later_parts =
             (step + 1..=last).any(|later| script.part(&recording, later).is_some());
+        let new_errors = self.take_new_errors(&recording, &mut transcript.part);
         let is_idle = transcript.part.actions.is_empty();
         let new = if has_later_parts || (is_idle && last > step) {
             None
@@ -55,17 +59,37 @@ impl Saving<'_> {
             let empty = Part { accepted_by: Some(judged.by.name.clone()), ..Part::default() };
             saved = script.save(ws, later, empty, &elements, secrets)?;
         }
-        let wants_check = script.expectation(last).is_some() || last == script.step_count();
-        if !(wants_check
-            && saved.checks.is_empty()
-            && self.has_passed()
-            && self.window.is_visible())
-        {
-            return Ok(Recorded::Saved(None));
-        }
+        let is_expecting = script.expectation(last).is_some();
+        let lacks_check = saved.checks.is_empty() && self.has_passed() && self.window.is_visible();
+
+        let stage = self.stage(last);
         let name = judged.run.name_of(judged.target.entry);
-        let offer = Offer::of(&self.stage(last), name, &self.before, saved, elements, secrets)?;
-        Ok(Recorded::Saved(offer.map(Box::new)))
+        let mut offer = Offer::new(&stage, name, saved, elements);
+        if lacks_check && (is_expecting || last == script.step_count()) {
+            offer.add_checks(&stage, &self.before, secrets);
+        }
+        if self.has_passed() {
+            offer.add_errors(new_errors);
+        }
+        Ok(match offer.is_empty() {
+            true if lacks_check && is_expecting => {
+                Recorded::Manual("the page shows nothing that a replay could check".into())
+            }
+            true => Recorded::Saved(None),
+            false => Recorded::Saved(Some(Box::new(offer))),
+        })
+    }
+
+    /// Passing a step does not say that an error which it did not have before is harmless for good.
+    fn take_new_errors(&self, recording: &Recording, part: &mut Part) -> Vec<String> {
+        let earlier = self.script.part(recording, self.judged.step);
+        if earlier.is_none_or(|earlier| earlier.accepted_by.is_none()) {
+            return Vec::new();
+        }
+        let secrets = Secrets::of(self.ws.project());
+        let new = part.known_errors.extract_if(.., |error| !recording.knows(error));
+        let hidden = new.map(|error| hide_typed(&secrets.hide(&error), &self.window.typed_secrets));
+        BTreeSet::from_iter(hidden).into_iter().collect()
     }
 
     /// Returns `None` where the recording is to stay as it is.

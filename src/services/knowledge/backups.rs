@@ -29,7 +29,7 @@ pub fn create(ws: &Workspace, namespace: &str, id: Option<String>) -> Result<Bac
     });
 
     check_name("a backup's id", &backup_id)?;
-    ws.store().write(Durability::Record, |db| {
+    ws.store().write(Durability::Local, |db| {
         if backup_id == LATEST || find(db, &backup_id)?.is_some() {
             refuse!(
                 InvalidParams,
@@ -73,7 +73,7 @@ fn existing(db: &Connection, id: &str) -> Result<(Backup, Vec<Record>)> {
 
 /// Merges what has not expired into the namespace. Returns the backup as it was restored.
 pub fn restore(ws: &Workspace, agent: &str, id: &str, into: Option<String>) -> Result<Backup> {
-    ws.store().write(Durability::Record, |db| {
+    ws.store().write(Durability::Local, |db| {
         let (backup, mut records) = existing(db, id)?;
         records.retain(|record| !record.has_expired());
         let namespace = into.unwrap_or(backup.namespace);
@@ -98,7 +98,7 @@ pub fn list(ws: &Workspace, namespace: Option<&str>) -> Result<Vec<Backup>> {
 }
 
 pub fn delete(ws: &Workspace, id: &str) -> Result<Backup> {
-    ws.store().write(Durability::Record, |db| {
+    ws.store().write(Durability::Local, |db| {
         let (backup, _) = existing(db, id)?;
         db.prepare_cached("DELETE FROM memory_backups WHERE name = ?")?
             .execute([&backup.backup_id])?;

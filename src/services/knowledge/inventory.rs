@@ -57,7 +57,7 @@ pub fn browse(ws: &Workspace, words: &str, limit: u32) -> Result<Vec<Item>> {
 
 /// Deletes all of them, or none.
 pub fn delete(ws: &Workspace, ids: &[String]) -> Result<()> {
-    ws.store().write(Durability::Record, |db| {
+    ws.store().write(Durability::Local, |db| {
         for id in ids {
             let (prefix, number) = id.split_once('-').unwrap_or_default();
             let deleted = match ROWS_BY_PREFIX.iter().find(|(known, _)| *known == prefix) {

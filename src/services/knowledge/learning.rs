@@ -150,7 +150,7 @@ impl Content for Pattern {
 
 pub fn learn<T: Content>(ws: &Workspace, lesson: Lesson<T>) -> Result<Stored<T>> {
     let lesson = Secrets::of(ws.project()).hide_in(lesson)?;
-    ws.store().write(Durability::Record, |db| learn_in(db, lesson))
+    ws.store().write(Durability::Local, |db| learn_in(db, lesson))
 }
 
 pub fn learn_in<T: Content>(db: &Connection, mut lesson: Lesson<T>) -> Result<Stored<T>> {

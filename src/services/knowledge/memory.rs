@@ -127,7 +127,7 @@ pub(super) fn overwrite(db: &Connection, agent: &str, mut record: Record) -> Res
 
 pub fn store(ws: &Workspace, agent: &str, record: Record) -> Result<()> {
     let record = Secrets::of(ws.project()).hide_in(record)?;
-    ws.store().write(Durability::Record, |db| {
+    ws.store().write(Durability::Local, |db| {
         db.prepare_cached("DELETE FROM memories WHERE expires_ms < ?")?
             .execute([record.stored_ms - EXPIRED_KEPT_MS])?;
         overwrite(db, agent, record)
@@ -143,7 +143,7 @@ pub fn update<T: Serialize + DeserializeOwned>(
     change: impl FnOnce(Option<T>) -> Result<T>,
 ) -> Result<T> {
     let secrets = Secrets::of(ws.project());
-    ws.store().write(Durability::Record, |db| {
+    ws.store().write(Durability::Local, |db| {
         let old = find(db, namespace, key)?.filter(|old| !old.has_expired());
         let old = old.map(|old| serde_json::from_value(old.value)).transpose().map_err(|_| {
             Code::InvalidParams.error(format!("{namespace}:{key} holds something else"))
@@ -170,7 +170,7 @@ pub fn values<T: DeserializeOwned>(ws: &Workspace, namespace: &str) -> Result<Ve
 }
 
 pub fn delete(ws: &Workspace, namespace: &str, key: &str) -> Result<()> {
-    ws.store().write(Durability::Record, |db| {
+    ws.store().write(Durability::Local, |db| {
         db.execute("DELETE FROM memories WHERE namespace = ? AND key = ?", [namespace, key])?;
         Ok(())
     })
@@ -321,7 +321,7 @@ pub fn share(
         put(db, &copy)?;
         Ok(copy)
     };
-    ws.store().write(Durability::Record, |db| {
+    ws.store().write(Durability::Local, |db| {
         sharing.targets.iter().map(|target| copy(db, target)).collect()
     })
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rusqlite::Connection;
 use serde_json::Value;
 
+use crate::analysis::quality::clocks::is_correction;
 use crate::analysis::quality::is_waiver;
 use crate::analysis::quality::measurements::is_measurement;
 use crate::automated::results::Record;
@@ -32,7 +33,7 @@ pub enum Content {
         has_files: bool,
     },
     Event(Arc<RunEvent>),
-    /// A message, a waiver, a measurement or a decision on the board.
+    /// A message, a waiver, a measurement, a clock's correction or a decision on the board.
     Note(Box<Event<Value>>),
     Suggestion(Box<Suggestion>),
     Result(Record, Rank, Box<Portable>),
@@ -101,7 +102,7 @@ fn decoded(row: &Stored) -> Result<Content, String> {
         (Content::Suggestion(suggestion), NOTES.into(), key)
     } else if row.stream == NOTES {
         let note: Box<Event<Value>> = serde_json::from_str(body).map_err(unreadable)?;
-        let is_known = [pairing::is_said, is_waiver, is_measurement, review::is_act]
+        let is_known = [pairing::is_said, is_waiver, is_measurement, is_correction, review::is_act]
             .iter()
             .any(|is| is(&note.body));
         if !is_known || note.run.is_some() {

@@ -22,7 +22,9 @@ impl App {
             return self.open_editor(field.draft(Subject::Message));
         };
         let example = if question.options.is_empty() { "" } else { "choose, or write your own" };
-        let title = format!("{} asks", question.actor);
+        let case = self.screens.run.case_of(&self.cx, &question.actor);
+        let place = case.map(|case| format!(", on {case},")).unwrap_or_default();
+        let title = format!("{}{place} asks", question.actor);
         let field = Field::new(Prompt::Answer(question.clone()), title, "send")
             .kind(FieldKind::Reply)
             .draft(Subject::Answer(question.id))

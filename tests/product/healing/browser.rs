@@ -93,6 +93,36 @@ fn a_suite_breaks_in_ci_is_mended_in_the_console_and_passes_by_itself() {
 
 #[test]
 #[ignore = "needs Playwright and Chromium"]
+fn a_test_that_passed_by_a_repair_stops_the_gate_when_that_is_rejected() {
+    let _alone = alone();
+    let project = checkout().with("PLAYWRIGHT_JUNIT_OUTPUT_NAME", "junit.xml");
+    project.write(
+        "specs/one.spec.ts",
+        "import { test } from '@playwright/test';
+         test('orders', async ({ page }) => {
+           await page.goto('/cart');
+           await page.locator('#checkout-btn').click();
+         });",
+    );
+    let command = "-- npx playwright test one.spec --reporter=junit";
+    exec(&project, command, 0);
+    project.write("version.txt", "v2");
+    exec(&project, command, 5);
+    project.ok("results import junit.xml --build 2");
+
+    let mut console = board(&project);
+    console.press("x");
+    console.wait_for("Rejected");
+    let gate = project.run("gate --build 2");
+    assert!(gate.code != 0 && gate.stdout.contains("whose repair was refused"), "{}", gate.stdout);
+    console.press("uy");
+    console.wait_for("Verified");
+    console.quit();
+    project.ok("gate --build 2");
+}
+
+#[test]
+#[ignore = "needs Playwright and Chromium"]
 fn without_a_fingerprint_the_answer_is_unknown_and_a_wrong_choice_is_not_verified() {
     let _alone = alone();
     let project = checkout();

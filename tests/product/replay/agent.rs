@@ -57,6 +57,12 @@ fn a_recording_passes_only_once_confirmed_and_fails_on_each_seeded_bug() {
             "needs_person 1",
         ),
         ("= \"€5\"))", "= \"€5\"), null.save())", "needs_person 2"),
+        (
+            "<p id=\"greeting\">",
+            "<p id=\"greeting\" style=\"position: absolute; left: -9999px\">",
+            "failed 1",
+        ),
+        ("= \"€5\"))", "= \"€5 could not be saved\"))", "needs_person 2"),
         ("<td>Teapot", "<td>Tea pot", "needs_person 2"),
     ] {
         shop.deploy(&[(old, new)]);
@@ -128,6 +134,50 @@ fn a_changed_element_is_healed_and_approval_rewrites_the_recording() {
 
     shop.deploy(&[("<button id=\"sign-in\">Sign in", "<button>Sign out")]);
     shop.assert_replay(1, &["failed 1"]);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_healed_pass_stops_counting_when_its_repair_is_rejected() {
+    let shop = Shop::with(&[("A", SIGN_IN)]);
+    shop.record(&[sign_in()]);
+    shop.confirm_all();
+    assert_eq!(shop.replay("--build 1").1, ["passed"]);
+    shop.deploy(&[("<button id=\"sign-in\">", "<button class=\"b1\">")]);
+    assert_eq!(shop.replay("--build 2").1, ["healed 1"]);
+
+    let mut console = Console::open(&shop.project);
+    console.press("4");
+    console.wait_for("y approve");
+    console.press("x");
+    console.wait_for("Rejected");
+    let gate = shop.project.run("gate --build 2");
+    assert!(gate.code == 1 && gate.stdout.contains("a repair that was refused"), "{}", gate.stdout);
+    shop.project.ok("gate --build 1");
+
+    console.press("uy");
+    console.wait_for("Approved");
+    console.quit();
+    shop.project.ok("gate --build 2");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_failed_check_that_gives_way_to_an_old_truth_is_shown_and_not_accepted() {
+    let shop = Shop::with(&[("A", "1. Sync\n   Expected: It says Synced")]);
+    let mut agent = shop.agent();
+    agent.ok("claim_test_case", json!({}));
+    let help = |check| json!({"actions": [click("#help")], "checks": [check]});
+    assert_eq!(perform(&mut agent, 1, help(shows("#log", "Synced")))["ok"], false);
+    assert_eq!(perform(&mut agent, 1, help(shows("h1", "Orders")))["ok"], true);
+    agent.ok("advance_test_case", json!({"status": "PASSED"}));
+
+    let mut console = Console::open(&shop.project);
+    console.wait_for("it dropped the check");
+    console.press("y");
+    console.wait_for("confirmed by");
+    console.quit();
+    shop.assert_replay(5, &["needs_person 1"]);
 }
 
 /// One case for each kind of thing that a page may have.
@@ -223,7 +273,7 @@ fn one_data_row_records_for_all_unless_its_check_is_its_own() {
     }
     shop.confirm_all();
     shop.assert_replay(5, &["passed", "passed", "passed", "needs_person 1"]);
-    let (_, outcomes) = shop.replay("--id A --config desktop,firefox");
+    let (_, outcomes) = shop.replay("--id A --config desktop,firefox,galaxy-s23,german");
     assert_eq!(outcomes.iter().filter(|told| *told == "passed").count(), 2);
     shop.deploy(&[("${$(\"#name\").value}", "Ann")]);
     assert_eq!(shop.replay("--id A").1, ["passed", "failed 1"]);

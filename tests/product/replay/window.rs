@@ -137,3 +137,34 @@ fn a_bug_has_the_exact_steps_and_new_errors_and_a_canvas_makes_its_step_manual()
     drop(console);
     shop.assert_replay(5, &["needs_person 1"]);
 }
+
+#[test]
+#[ignore = "needs Chromium, Xvfb and xdotool"]
+fn a_key_names_its_control_a_removal_is_checked_and_a_new_error_needs_its_own_yes() {
+    let shop = Shop::with(&[("A", "1. Remove the teapot\n   Expected: Teapot is gone")]);
+    let desktop = Desktop::start();
+    let mut console = open(&shop, &desktop);
+    desktop.click(Spot::Password);
+    for key in ["Tab", "Tab", "Return", "Return"] {
+        desktop.xdotool(&["key", key]);
+    }
+    console.press(" ");
+    console.wait_for("the page does not show");
+    console.press("+");
+    assert!(console.wait_for("Saved").contains("Press Enter on button “Remove”"));
+    shop.assert_replay(0, &["passed"]);
+
+    shop.deploy(&[("class=\"remove\">Remove", "class=\"remove\">Buy now")]);
+    assert_ne!(shop.replay("").0, 0);
+
+    shop.deploy(&[("= \"€5\"))", "= \"€5\"), null.save())")]);
+    console.press("r.");
+    console.wait_for("is yours to judge");
+    console.press(" ");
+    console.wait_for("allow the error");
+    shop.assert_replay(5, &["needs_person 1"]);
+    console.press("+");
+    console.wait_for("1 known error");
+    console.quit();
+    assert!(shop.project.ok("replay").contains("With a known error"));
+}

@@ -161,6 +161,60 @@ fn a_scan_from_a_slow_clock_that_never_met_the_server_is_still_the_newest() {
     assert_eq!(gate(&ana, "1").0, 1);
 }
 
+/// Passing results of build 1, from the commit that is all this digit.
+fn test_commit(project: &Project, digit: &str) {
+    project.write("unit.xml", "<testsuite name='s'><testcase name='a'/></testsuite>");
+    project.ok(&format!("results import unit.xml --build 1 --commit {}", digit.repeat(40)));
+}
+
+fn has_stale_passes(project: &Project) -> bool {
+    gate(project, "1").1.to_string().contains("passed before its text or the code changed")
+}
+
+#[test]
+#[ignore = "needs PostgreSQL and libfaketime"]
+fn passes_from_a_fast_clock_that_never_met_the_server_stay_older_than_new_code() {
+    let (postgres, ana, ben) = two_in_a_run();
+    ana.ok("run cancel");
+    test_commit(&ana, "a");
+    let fast = with_clock(&ben, "+1h");
+    offline(&fast, &postgres).ok("run start bulk --build 1");
+    pass_all(&offline(&fast, &postgres));
+    fast.ok("team sync");
+    assert!(!has_stale_passes(&ana));
+
+    test_commit(&ana, "b");
+    let in_two_hours = offline(&with_clock(&ana, "+2h"), &postgres);
+    assert!(has_stale_passes(&in_two_hours));
+
+    (1..=CASES).for_each(|case| _ = fast.ok(&format!("run record TC-{case:04} passed --retest")));
+    assert!(!has_stale_passes(&ana));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL and libfaketime"]
+fn new_code_from_a_slow_clock_that_never_met_the_server_is_still_newer_than_the_passes() {
+    let (postgres, ana, ben) = two_in_a_run();
+    test_commit(&ana, "a");
+    pass_all(&ana);
+
+    let slow = with_clock(&ben, "-1h");
+    test_commit(&offline(&slow, &postgres), "b");
+    slow.ok("team sync");
+    assert!(has_stale_passes(&ana));
+}
+
+#[test]
+#[ignore = "needs libfaketime"]
+fn a_pass_whose_time_has_yet_to_come_does_not_count_for_new_code() {
+    let project = Project::with_cases(CASES);
+    test_commit(&project, "a");
+    project.ok("run start bulk --build 1");
+    pass_all(&with_clock(&project, "+1h"));
+    test_commit(&project, "b");
+    assert!(has_stale_passes(&project));
+}
+
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn a_gate_that_is_sent_to_another_database_or_project_does_not_pass() {

@@ -84,7 +84,7 @@ fn a_failure_that_one_person_keeps_and_another_rejects_stays() {
         let mut console = Console::open(&offline(project, &postgres));
         console.wait_for("Queue");
         console.press("Y");
-        console.wait_for("keeps the first");
+        console.wait_for("take the other");
         console.press(key);
         console.wait_for(answer);
         console.quit();

@@ -4,6 +4,9 @@ mod previous;
 mod tally;
 mod wholeness;
 
+use std::collections::HashMap;
+
+use jiff::Timestamp;
 use rusqlite::{Connection, Row};
 
 pub use self::tally::Names;
@@ -54,6 +57,16 @@ pub fn figures(ws: &Workspace, build: &Build) -> Result<Figures> {
         ),
     ]);
     Ok(figures)
+}
+
+/// When each test that has passed on the build last did so, by its name.
+pub fn last_passes(ws: &Workspace, build: &Build) -> Result<HashMap<String, Timestamp>> {
+    let mut passes = HashMap::new();
+    for Execution { about, tests, .. } in ws.store().read(|db| executions(db, build))? {
+        let passed = tests.into_iter().filter(|(_, attempts)| attempts.contains(&Status::Passed));
+        passes.extend(passed.map(|(key, _)| (key.name, about.at)));
+    }
+    Ok(passes)
 }
 
 fn rates(tally: &Tally) -> Figures {

@@ -1,5 +1,6 @@
 //! What a build's manual runs say, and which cases they say nothing of.
 
+pub mod clocks;
 pub mod release;
 mod scope;
 mod standings;
@@ -8,6 +9,7 @@ pub mod traceability;
 use jiff::Timestamp;
 use rusqlite::{Row, params};
 
+use self::clocks::Corrections;
 use self::standings::{Standing, Standings};
 use super::Figure;
 use super::check::Figures;
@@ -60,16 +62,18 @@ fn split_runs(ws: &Workspace, build: Option<&Build>) -> Result<(Vec<RunSummary>,
 /// Where a build's name has been used for another commit before, returns when its present commit
 /// was first tested.
 fn code_since(ws: &Workspace, build: &Build) -> Result<Option<Timestamp>> {
-    let head =
-        |row: &Row<'_>| Ok((row.get::<_, i64>("seq")?, row.get::<_, Json<About>>("about")?.0));
+    let head = |row: &Row<'_>| {
+        let Json::<About>(about) = row.get("about")?;
+        Ok((row.get::<_, i64>("seq")?, row.get("id")?, about))
+    };
     ws.store().read(|db| {
         let own = build.select(db, Record::Execution, head)?;
         let mut other_commit = db.prepare_cached(
             "SELECT 1 FROM executions WHERE build = ? AND git_commit != ? AND seq < ?",
         )?;
-        for (row, About { origin, at, .. }) in own {
+        for (row, id, About { origin, at, .. }) in own {
             if other_commit.exists(params![origin.build, origin.commit, row])? {
-                return Ok(Some(at));
+                return Ok(Some(Corrections::load(db)?.time_of_execution(id, at)));
             }
         }
         Ok(None)

@@ -204,8 +204,9 @@ impl Builds {
             let result =
                 self.result_of(&CaseSummary { key: key.clone(), ..CaseSummary::default() }, scope);
             if result.state < State::Untested {
-                let title =
-                    cases::load(ws, key)?.map_or("(its file is gone)".into(), |case| case.title);
+                let title = cases::load(ws, key)?.map_or("(its file is gone)".into(), |case| {
+                    format!("(out of scope) {}", case.title)
+                });
                 failures.push(CaseResult { title, ..result });
             }
         }

@@ -1,11 +1,12 @@
 //! Where each case stands over all the runs of one build.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use jiff::Timestamp;
 use rusqlite::Connection;
 
-use crate::analysis::quality::first_few;
+use super::clocks::Corrections;
+use crate::analysis::quality::{first_few, repairs};
 use crate::base::error::Result;
 use crate::base::store::journal;
 use crate::base::workspace::Workspace;
@@ -15,6 +16,7 @@ use crate::manual::runs::{
     self, Attempt, AttemptRef, Entry, EntryId, EntryState, Outcome, Run, RunStatus, Verdict,
     renames,
 };
+use crate::replay;
 
 /// The unit that has one result in a build.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,6 +61,8 @@ pub struct Standing {
     has_pass_in_cancelled_run: bool,
     /// It passed before its text was edited, or before the build's name went to other code.
     has_stale_pass: bool,
+    /// A replay passed it with a repair that a person has since refused.
+    has_refused_pass: bool,
 }
 
 impl Standing {
@@ -134,14 +138,26 @@ impl Standing {
     }
 }
 
-const CLOCK_TOLERANCE: std::time::Duration = std::time::Duration::from_secs(5);
+/// Tells the passes that were given on the build's present code from older ones.
+struct CodeChange {
+    at: Timestamp,
+    corrections: Corrections,
+}
+
+impl CodeChange {
+    fn precedes(&self, db: &Connection, run: &Run, pass: &Verdict) -> Result<bool> {
+        let given_at = self.corrections.time_of_verdict(db, run.id, pass)?;
+        // A time that has yet to come is from a wrong clock, and does not show that the pass is new.
+        Ok(self.at <= given_at && given_at < journal::now() + 2 * journal::CLOCK_TOLERANCE)
+    }
+}
 
 /// Whether the entry's last pass was given on another text, or on other code.
 fn has_stale_pass(
     db: &Connection,
     run: &Run,
     entry: EntryId,
-    code_since: Option<Timestamp>,
+    code_change: Option<&CodeChange>,
 ) -> Result<bool> {
     let attempts = run.state(entry).attempts().zip(1..);
     let judged = attempts.filter(|(attempt, _)| {
@@ -149,11 +165,24 @@ fn has_stale_pass(
     });
     let last_pass = judged.last().filter(|(attempt, _)| attempt.outcome() == Some(Outcome::Passed));
     let Some((pass, attempt)) = last_pass else { return Ok(false) };
-    // A time that has yet to come is from a wrong clock, and does not show that the pass is new.
-    let is_credible = |verdict: &&Verdict| verdict.at < journal::now() + CLOCK_TOLERANCE;
-    let given_at = pass.verdict().filter(is_credible).map(|verdict| verdict.ordered_at);
-    Ok(given_at < code_since
-        || renames::is_rewritten(db, &run.entry_in(AttemptRef { entry, attempt }))?)
+    if let Some((change, pass)) = code_change.zip(pass.verdict())
+        && !change.precedes(db, run, pass)?
+    {
+        return Ok(true);
+    }
+    renames::is_rewritten(db, &run.entry_in(AttemptRef { entry, attempt }))
+}
+
+/// Whether a replay has passed the attempt with an element that may be the one which was refused.
+fn has_refused_pass(attempt: &Attempt, refused_at: Option<&Timestamp>) -> bool {
+    let given_at = attempt.verdict().filter(|_| replay::was_healed(attempt)).map(|pass| pass.at);
+    given_at.zip(refused_at).is_some_and(|(given_at, refused_at)| given_at <= *refused_at)
+}
+
+/// What has happened since the build's passes were given.
+struct Since {
+    code_change: Option<CodeChange>,
+    refusals: HashMap<CaseKey, Timestamp>,
 }
 
 /// Everything that the build's runs set out to test, whether or not they were cancelled since.
@@ -167,16 +196,19 @@ impl Standings {
         summaries: &[RunSummary],
         code_since: Option<Timestamp>,
     ) -> Result<Self> {
+        let corrections = ws.store().read(Corrections::load)?;
+        let code_change = code_since.map(|at| CodeChange { at, corrections });
+        let since = Since { code_change, refusals: repairs::refusals_by_case(ws)? };
         let mut standings = Self::default();
         for summary in summaries {
             let run = runs::load(ws, summary.id)?;
-            ws.store().read(|db| standings.add(db, &run, code_since))?;
+            ws.store().read(|db| standings.add(db, &run, &since))?;
         }
         standings.0.values_mut().for_each(Standing::decide);
         Ok(standings)
     }
 
-    fn add(&mut self, db: &Connection, run: &Run, code_since: Option<Timestamp>) -> Result<()> {
+    fn add(&mut self, db: &Connection, run: &Run, since: &Since) -> Result<()> {
         let is_cancelled = run.status == RunStatus::Cancelled;
         let own_keys: HashSet<_> = run.plan.entries.iter().map(|entry| &entry.key).collect();
         for id in run.ids() {
@@ -188,6 +220,7 @@ impl Standings {
             let key = successor.map_or_else(|| entry.key.clone(), |now| now.key);
 
             let address = Entry { key: key.clone(), ..entry.clone() }.address();
+            let is_refused = has_refused_pass(&run.state(id).latest, since.refusals.get(&key));
             let slot = Slot {
                 key,
                 row: entry.row,
@@ -199,8 +232,9 @@ impl Standings {
             standing.address = address;
             standing.bugs.extend(state.attempts().flat_map(|attempt| attempt.bugs.clone()));
             let has_passed = state.latest.outcome() == Some(Outcome::Passed);
-            let is_stale = has_stale_pass(db, run, id, code_since)?;
-            standing.add(state, has_same_text && !is_cancelled && !is_stale);
+            let is_stale = has_stale_pass(db, run, id, since.code_change.as_ref())?;
+            standing.add(state, has_same_text && !is_cancelled && !is_stale && !is_refused);
+            standing.has_refused_pass |= is_refused;
             standing.has_stale_pass |= is_stale;
             standing.has_pass_in_cancelled_run |= is_cancelled && has_passed;
         }
@@ -245,7 +279,9 @@ impl Standings {
             self.names(|case| case.has_pass_in_cancelled_run && case.outcome().is_none());
         let disputed = self.names(Standing::has_disputed_pass);
         let stale = self.names(|case| case.has_stale_pass && case.outcome().is_none());
+        let refused = self.names(|case| case.has_refused_pass && case.outcome().is_none());
         let remarks = [
+            first_few(&refused).map(|names| format!("{names} passed by a repair that was refused")),
             first_few(&stale)
                 .map(|names| format!("{names} passed before its text or the code changed")),
             first_few(&cancelled).map(|names| format!("{names} passed only in a cancelled run")),

@@ -9,7 +9,9 @@ mod tests;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -39,20 +41,40 @@ type Named = (String, String);
 #[derive(Clone, Default)]
 pub struct Secrets(Arc<Vec<Needle>>);
 
+/// The last time that this process read a project's variables.
+struct Reading {
+    root: PathBuf,
+    began: Instant,
+    variables: Vec<Named>,
+    secrets: Secrets,
+}
+
+fn last_reading() -> MutexGuard<'static, Option<Reading>> {
+    static LAST: Mutex<Option<Reading>> = Mutex::new(None);
+    LAST.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl Secrets {
     /// Those of the environment, the project's `.env` files and all its `[environments]`.
     pub fn of(project: &Project) -> Self {
         // The variables are read anew each time. What follows from them is kept.
-        static LAST: Mutex<Option<(Vec<Named>, Secrets)>> = Mutex::new(None);
-
+        let began = Instant::now();
         let variables = variables::of_every_environment(project);
-        let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
-        last.take_if(|(known, _)| *known != variables);
-        let (_, secrets) = last.get_or_insert_with(|| {
-            let secrets = Self::named(&recognize::secrets_among(variables.clone()));
-            (variables, secrets)
-        });
-        secrets.clone()
+        let mut last = last_reading();
+        let secrets = match last.take().filter(|last| last.variables == variables) {
+            Some(last) => last.secrets,
+            None => Self::named(&recognize::secrets_among(variables.clone())),
+        };
+        let root = project.root().to_owned();
+        *last = Some(Reading { root, began, variables, secrets: secrets.clone() });
+        secrets
+    }
+
+    /// What [`Self::of`] gave, if it has read the project's variables since that moment.
+    pub fn read_since(project: &Project, moment: Instant) -> Option<Self> {
+        let last = last_reading();
+        let last = last.as_ref().filter(|last| last.began >= moment && last.root == project.root());
+        last.map(|last| last.secrets.clone())
     }
 
     /// These are all that is known before a project is found.

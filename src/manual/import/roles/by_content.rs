@@ -16,6 +16,7 @@ const SENTENCE_WORDS: f64 = 2.5;
 const MORE_ITEMS: f64 = 0.25;
 /// In so many rows, the name of a module would come twice.
 const MANY_ROWS: usize = 6;
+const MOST_PRIORITIES: usize = 5;
 
 /// Finds ids, the numbers of rows and steps, and priorities.
 pub fn find_codes(columns: &mut Candidates) {
@@ -28,8 +29,12 @@ pub fn find_codes(columns: &mut Candidates) {
         let never_returns = values.chunk_by(|one, next| one == next).count() == cells.distinct();
         let is_constant = cells.distinct() == 1 && values.len() > 1 && at > 0;
 
-        // `K-1` and `K-2` read like priorities, but priorities repeat.
-        let are_keys = at == 0 && cells.has_ids() && cells.distinct() == values.len();
+        // `K-1` and `K-2` read like priorities, but those are few, repeat, and have one column.
+        let are_keys = at == 0
+            && cells.has_ids()
+            && (cells.distinct() == values.len()
+                || cells.distinct() > MOST_PRIORITIES
+                || columns.has(Field::Priority));
 
         let field = match cells.counting() {
             _ if cells.has_priorities() && !are_keys => Field::Priority,

@@ -185,3 +185,14 @@ fn rows_are_told_apart_in_many_layouts() {
     let shifted = Bench::new().import("s.csv", "Title,Steps\nPay,a, then b\nAsk,c\n", &[]);
     assert!(shifted.warnings[0].contains("row 2 has more cells"));
 }
+
+#[test]
+fn ids_that_read_like_priorities_stay_ids_when_one_repeats_and_an_old_result_is_ignored() {
+    let sheet = "Ref,Title,Priority,Steps,Last result\nK-1,Pay,High,Tap the card,Pass\n\
+                 K-2,Refund,Low,Scan the slip,Fail\nK-2,Void,Low,Press void,\n\
+                 K-3,,Low,Open the drawer,Pass\n";
+    let cases = imported("a.csv", sheet);
+    assert_eq!(cases.len(), 4);
+    assert_eq!(cases[0].key.id, "K-1");
+    assert_eq!(serde_json::json!(cases[0].custom), serde_json::json!({}));
+}

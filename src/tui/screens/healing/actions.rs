@@ -64,7 +64,11 @@ impl Healing {
         let what = named(&chosen);
         let undo = cx.key(Action::Undo);
         match decision {
-            Decision::Reject => cx.inform(format!("Rejected {what} · {undo} undoes it")),
+            Decision::Reject => {
+                let has_healed = chosen.iter().any(|one| one.fix().is_some());
+                let effect = if has_healed { " · what passed by it no longer counts" } else { "" };
+                cx.inform(format!("Rejected {what} · {undo} undoes it{effect}"))
+            }
             Decision::Approve => {
                 let is_rerun = chosen.iter().any(review::has_rerun);
                 let rerun = if is_rerun { " · rerunning its tests" } else { "" };

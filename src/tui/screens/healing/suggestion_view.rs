@@ -104,6 +104,9 @@ fn write_decision(cx: &Context, board: &Healing, lines: &mut Lines<'_>, suggesti
         None if review::has_rerun(suggestion) => {
             (format!("not rerun yet · {again} reruns"), Role::Blocked)
         }
+        None if suggestion.recording().is_some() => {
+            ("written to the recording; the next replay uses it".into(), Role::Text)
+        }
         None => ("written, but not verified: no test is known to rerun".into(), Role::Blocked),
     };
     lines.field("Result", &result, role);

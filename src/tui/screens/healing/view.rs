@@ -5,7 +5,7 @@ use ratatui::layout::{Layout, Rect};
 
 use super::state::Healing;
 use super::suggestion_view;
-use crate::healing::{State, Suggestion, Verification};
+use crate::healing::{State, Suggestion, Verification, review};
 use crate::manual::runs::Status;
 use crate::tui::action::Action;
 use crate::tui::context::{Context, Hit, ListId};
@@ -153,7 +153,7 @@ pub fn offered(board: &Healing) -> &'static [Action] {
     match board.current() {
         None => &[ShowSuites, Quit],
         Some(_) if !board.selection.is_empty() => &[Approve, Dismiss, Select, Back],
-        Some(one) if one.state == State::Approved && one.broken().is_some() => {
+        Some(one) if one.state == State::Approved && review::has_rerun(one) => {
             &[Undo, Verify, Open, PageDown, Filter, Quit]
         }
         Some(one) if one.state != State::Pending => &[Undo, Open, PageDown, Filter, Quit],

@@ -5,7 +5,6 @@ use std::time::Instant;
 use super::messages::{Message, Spot};
 use super::state::RunScreen;
 use crate::base::error::Result;
-use crate::base::text;
 use crate::manual::runs::{Change, Outcome, Recording, RunId};
 use crate::replay::Replay;
 use crate::replay::tester::{self, HandedOver, Judged, Recorded};
@@ -19,7 +18,7 @@ use crate::tui::worker::Lane;
 pub enum News {
     Opened,
     Recorded(Spot, Result<Recorded>),
-    ChecksAccepted(usize),
+    ChecksAccepted(String),
     HandedOver(Spot, HandedOver),
     ReplayStarted(JobId),
 }
@@ -82,7 +81,7 @@ impl RunScreen {
             ));
         };
         cx.spawn(Lane::Window, move |ws| {
-            offer.accept(ws).map(|()| Message::Browser(News::ChecksAccepted(offer.checks.len())))
+            offer.accept(ws).map(|()| Message::Browser(News::ChecksAccepted(offer.summary())))
         });
     }
 
@@ -126,9 +125,7 @@ impl RunScreen {
         match news {
             News::Opened => cx.inform("The browser records each step that you pass or fail."),
             News::Recorded(spot, recorded) => self.take_recorded(cx, spot, recorded),
-            News::ChecksAccepted(count) => {
-                cx.inform(format!("Saved {} with the recording.", text::counted(count, "check")))
-            }
+            News::ChecksAccepted(what) => cx.inform(format!("Saved {what} with the recording.")),
             News::HandedOver(spot, HandedOver { step, problem }) => {
                 if let Some(session) =
                     self.session_of(spot.run).filter(|session| session.target() == spot.target)

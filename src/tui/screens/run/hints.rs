@@ -18,7 +18,14 @@ pub fn of(session: Option<&Session>) -> Hints {
         actions.insert(undo, RunAutomation);
     }
 
-    let hints = Hints::of(&actions).call(Follow, "stop following");
+    if session.offer.is_some() {
+        actions.insert(0, AcceptChecks);
+    }
+
+    let mut hints = Hints::of(&actions).call(Follow, "stop following");
+    if session.selection.is_empty() && session.state().latest.rival().is_some() {
+        hints = hints.call(Accept, "keep").call(Reject, "take the other");
+    }
     if session.run.status == RunStatus::Paused { hints.call(Pause, "resume") } else { hints }
 }
 
@@ -48,7 +55,20 @@ fn offered(session: &Session) -> &'static [Action] {
         }
         _ => match state.status() {
             Status::Pending | Status::InProgress => &[
-                Step, Pass, Fail, Block, Skip, Note, Attach, Undo, NextCase, Docs, Answer, Filter,
+                Step,
+                Pass,
+                Fail,
+                Block,
+                Skip,
+                Note,
+                Attach,
+                Undo,
+                OpenBrowser,
+                ReplayRun,
+                NextCase,
+                Docs,
+                Answer,
+                Filter,
                 Palette,
             ],
             Status::Failed | Status::Blocked => {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::messages::Spot;
 use super::session::Session;
+use crate::base::actor::Actor;
 use crate::base::error::Error;
 use crate::manual::console_state::{Place, Subject};
 use crate::manual::pairing::Focus;
@@ -41,6 +42,13 @@ impl RunScreen {
 
     pub(super) fn session_of(&mut self, id: RunId) -> Option<&mut Session> {
         self.session.as_mut().filter(|session| session.run.id == id)
+    }
+
+    /// Names the case of the open run that somebody else is on.
+    pub fn case_of(&self, cx: &Context, actor: &Actor) -> Option<String> {
+        let (entry, _) = cx.board.claims.iter().find(|(_, holder)| *holder == actor)?;
+        let run = &self.session.as_ref()?.run;
+        run.contains(*entry).then(|| run.name_of(*entry))
     }
 
     pub fn stop_following(&mut self) {

@@ -4,10 +4,10 @@ use jiff::Timestamp;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use crate::base::actor::Actor;
+use crate::base::actor::{Actor, ActorKind};
 use crate::base::text;
 use crate::manual::pairing::{self, MessageKind};
-use crate::manual::runs::{EventId, Run};
+use crate::manual::runs::{Change, EventId, Run, RunEvent};
 use crate::tui::action::Action;
 use crate::tui::context::{Context, Hit, Paragraph};
 use crate::tui::screens::run::session::Session;
@@ -39,8 +39,14 @@ pub fn rows(
 
     let events = run.into_iter().flat_map(|run| {
         let role = |id| if run.is_undone(id) { Role::Muted } else { Role::Text };
+        // The pictures and observations of each step would bury the verdicts.
+        let is_bookkeeping = |event: &RunEvent| {
+            event.actor.kind == ActorKind::Runner
+                && matches!(event.body, Change::Attach { .. } | Change::Observe { .. })
+        };
         run.events()
             .rev()
+            .filter(move |event| !is_bookkeeping(event))
             .take(limit)
             .map(move |event| row(event.at, &event.actor, run.describe(event), role(event.id)))
     });

@@ -101,7 +101,9 @@ fn layout(canvas: &Canvas<'_>, session: &Session, area: Rect) -> [Rect; 3] {
     let queue = if is_filtering || !session.selection.is_empty() {
         Length(area.height * 2 / 5)
     } else {
-        shown(has_queue && area.height >= 20, area.height / 4)
+        // A verdict under review needs the room for its evidence.
+        let least_height = if session.state().latest.under_review().is_some() { 30 } else { 20 };
+        shown(has_queue && area.height >= least_height, area.height / 4)
     };
     area.layout(&Layout::vertical([queue, Fill(1), activity]))
 }

@@ -25,11 +25,11 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
     };
     let inside = canvas.titled_pane(area, &title, &corner);
     let list = List { id: QUEUE, len, cursor, has_focus: true };
-    canvas
-        .list(inside, list, |row| queue_row(cx, session, session.listed[row], inside.width >= 36));
+    canvas.list(inside, list, |row| queue_row(cx, session, session.listed[row], inside.width));
 }
 
-fn queue_row(cx: &Context, session: &Session, id: EntryId, is_roomy: bool) -> Row {
+fn queue_row(cx: &Context, session: &Session, id: EntryId, width: u16) -> Row {
+    let is_roomy = width >= 36;
     let theme = &cx.theme;
     let run = &session.run;
     let entry = run.entry(id);
@@ -46,7 +46,7 @@ fn queue_row(cx: &Context, session: &Session, id: EntryId, is_roomy: bool) -> Ro
         .map(|proposal| theme.span(marks::of(proposal.outcome.into()).0, Role::Agent));
     let suite: String = suites::own_name(&entry.key.suite)
         .chars()
-        .take(if is_roomy { 8 } else { 3 })
+        .take(if is_roomy { usize::from(width) / 3 } else { 3 })
         .chain(['/'])
         .collect();
     let suite = if run.spans_suites { &suite } else { "" };
@@ -62,7 +62,7 @@ fn queue_row(cx: &Context, session: &Session, id: EntryId, is_roomy: bool) -> Ro
         (marks::FOR_A_PERSON, attempt.step_for_a_person().is_some()),
     ];
     let assignee = state.assignee.as_ref().map(|name| {
-        let name: String = name.chars().take(if is_roomy { 8 } else { 0 }).collect();
+        let name: String = name.chars().take(if is_roomy { 8 } else { 1 }).collect();
         theme.span(format!("@{name}"), Role::Muted)
     });
     let flags = flags

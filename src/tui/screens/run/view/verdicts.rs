@@ -2,7 +2,7 @@
 
 use crate::base::text;
 use crate::manual::console_state::Subject;
-use crate::manual::runs::{Status, Verdict};
+use crate::manual::runs::{Attempt, Status, Verdict};
 use crate::tui::action::Action;
 use crate::tui::context::Context;
 use crate::tui::screens::run::session::Session;
@@ -47,10 +47,9 @@ pub fn write_banner(canvas: &Canvas<'_>, lines: &mut Lines<'_>, session: &Sessio
             &format!("proposed as {} · {yes} accepts · {no} rejects", said(cx, proposal)),
         );
     } else if let Some(rival) = attempt.rival() {
-        say(
-            marks::CONFLICT,
-            &format!("but {} · {yes} keeps the first · {no} takes this", said(cx, rival)),
-        );
+        let standing = attempt.verdict().map_or("", |verdict| verdict.outcome.name());
+        let keys = format!("{yes} keeps {standing} · {no} takes {}", rival.outcome.name());
+        say(marks::CONFLICT, &format!("but {} · {keys}", said(cx, rival)));
     } else if attempt.under_review().is_some() {
         say(
             marks::UNCONFIRMED,
@@ -58,8 +57,8 @@ pub fn write_banner(canvas: &Canvas<'_>, lines: &mut Lines<'_>, session: &Sessio
         );
     }
 
-    if attempt.is_unproven_pass() {
-        say(marks::UNPROVEN, "the agent gave no evidence");
+    if let Some(doubt) = doubt_of_agent(attempt) {
+        say(marks::UNPROVEN, &doubt);
     }
     for (mark, text) in of_replays(cx, session) {
         say(mark, &text);
@@ -84,6 +83,16 @@ pub fn write_banner(canvas: &Canvas<'_>, lines: &mut Lines<'_>, session: &Sessio
     }
 }
 
+fn doubt_of_agent(attempt: &Attempt) -> Option<String> {
+    attempt.under_review()?;
+    match attempt.dropped_checks().first() {
+        Some((step, check)) => {
+            Some(format!("at step {step} it dropped the check {}", check.told()))
+        }
+        None => attempt.is_unproven_pass().then(|| "the agent gave no evidence".into()),
+    }
+}
+
 fn who_else_is_here(cx: &Context, session: &Session) -> Option<String> {
     let other = cx.board.claims.get(&session.entry)?;
     Some(match cx.board.is_a_teammates(session.run.id, session.entry) {
@@ -104,9 +113,8 @@ fn of_replays(cx: &Context, session: &Session) -> impl Iterator<Item = (marks::M
     });
     let offer = session.offer.as_ref().map(|offer| {
         let place = format!("{} step {}", offer.case, offer.step);
-        let checks = offer.checks.join(", and ");
         let accept = cx.key(Action::AcceptChecks);
-        (marks::PROPOSED, format!("{place}: should a replay check that {checks}? {accept} accepts"))
+        (marks::PROPOSED, format!("{place}: {} {accept} accepts", offer.question()))
     });
     stop.into_iter().chain(offer)
 }
