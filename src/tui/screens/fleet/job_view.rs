@@ -16,8 +16,8 @@ use crate::tui::widgets::lines::{self, Lines};
 use crate::tui::widgets::marks;
 
 pub const FAILURES: ListId = "failures";
-/// This much of a failure's message shows while its pane does not have the keyboard.
-const MESSAGE_LINES: usize = 3;
+/// At least this much of a failure's message shows while its pane does not have the keyboard.
+const LEAST_MESSAGE_LINES: usize = 3;
 
 pub fn draw(canvas: &mut Canvas<'_>, area: Rect, screen: &FleetScreen) {
     let cx = canvas.cx;
@@ -33,7 +33,7 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, screen: &FleetScreen) {
         message
             .iter()
             .for_each(|message| about.hanging(("  ", Role::Text), (message, Role::Muted)));
-        about.done.truncate(MESSAGE_LINES);
+        about.done.truncate(LEAST_MESSAGE_LINES.max(usize::from(area.height / 5)));
         write_verdict(&mut about, shown);
     }
 

@@ -68,7 +68,7 @@ fn draw_workers(canvas: &mut Canvas<'_>, area: Rect, screen: &FleetScreen) {
     let inside = canvas.titled_pane(
         area,
         "Workers",
-        &format!("{busy} busy · at most {}", screen.fleet.max_workers),
+        &format!("{busy}/{} busy", screen.fleet.max_workers),
     );
     let mut workers: Vec<_> = screen.workers.iter().collect();
     if workers.len() > inside.height.into() {

@@ -67,7 +67,7 @@ impl ReleasePane {
 
     pub fn ask_builds(&self, cx: &mut Context) {
         let field = Field::new(Prompt::Builds, "Builds to add up", "show")
-            .example("such as 4.2-rc1, 4.2-rc2; or none, for those of one version");
+            .example("4.2-rc1, 4.2-rc2; or none, for the newest version");
         cx.ask(field.typed(&self.chosen_builds.join(", ")));
     }
 
