@@ -1,6 +1,7 @@
 //! The open database, and noticing when its files are no longer the ones at its path.
 
 use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -44,6 +45,12 @@ impl Files {
             log: FileId::at(&log_path(path)),
             index: FileId::at(&index_path(path)),
         }
+    }
+
+    /// Overwrites the last note at a fixed width, since emptying a file makes some systems flush it.
+    fn note_in(&self, record: &Path) -> io::Result<()> {
+        let note = format!("{:1024}", serde_json::to_string(self)?);
+        files::open_lock(record)?.write_all(note.as_bytes())
     }
 }
 
@@ -127,7 +134,7 @@ impl Connections {
         tracing::info!(path = %path.display(), "opened the database");
         let files = Files::at(&path);
         // Without the record, only the removal of leftovers is skipped.
-        let _ = serde_json::to_vec(&files).map(|json| fs::write(&record, json));
+        let _ = files.note_in(&record);
         Ok(Self {
             path,
             files,
