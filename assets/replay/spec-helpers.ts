@@ -54,26 +54,30 @@ export async function seen(elements: Locator, pattern = /(?:)/): Promise<string[
   return texts.flatMap((spellings) => spellings.find((text) => pattern.test(text)) ?? []);
 }
 
-/** Follows the application's requests and errors. The function that it returns waits for the answers, and gives the errors. */
-export function watch(page: Page): () => Promise<string[]> {
+/** Ids and times make the same error read differently on each run. */
+const withoutDigits = (text: string): string => text.replace(/[\w-]*\d[\w-]*/g, '#');
+
+/** Follows the application's requests and errors. The function that it returns waits for the answers, and gives the errors that are not `known`. */
+export function watch(page: Page, known: string[] = []): () => Promise<string[]> {
   const errors: string[] = [];
   const pending = new Map<Request, number>();
   const isOwn = (request: Request): boolean => new URL(request.url()).origin === new URL(address('')).origin;
   const context = page.context();
-  context.on('weberror', (thrown) => errors.push(String(thrown.error())));
+  context.on('weberror', (thrown) => errors.push(withoutDigits(`Uncaught ${String(thrown.error()).split('\n')[0]}`)));
   context.on('request', (request) => isOwn(request) && pending.set(request, Date.now()));
   context.on('requestfailed', (request) => pending.delete(request));
   context.on('response', (response) => {
     const request = response.request();
     const isFault = response.status() >= (request.method() === 'GET' ? 500 : 400);
-    if (pending.delete(request) && isFault) errors.push(`${request.method()} ${request.url()}: ${response.status()}`);
+    const called = withoutDigits(`${request.method()} ${new URL(request.url()).pathname}`);
+    if (pending.delete(request) && isFault) errors.push(`${called} answered ${response.status()}`);
   });
   // A read that takes longer than this is a feed, and never ends.
   const isAwaited = ([request, since]: [Request, number]): boolean => request.method() !== 'GET' || Date.now() - since < 3000;
   return async () => {
     await page.evaluate(() => new Promise(requestAnimationFrame)).catch(() => undefined);
     await expect.poll(() => [...pending].filter(isAwaited).length, { timeout: 10_000, intervals: [20] }).toBe(0);
-    return errors;
+    return errors.filter((error) => !known.includes(error));
   };
 }
 

@@ -124,8 +124,9 @@ fn record(project: &Project, flows: usize, random: &mut Rng) -> Vec<(String, Str
 
     let mut console = Console::open(project);
     console.wait_for("confirms");
-    console.press("Vy");
-    console.wait_for("confirmed by");
+    // A check that held before its step is not confirmed among many.
+    console.press(&"y".repeat(flows + 1));
+    console.wait_for("No verdict waits");
     console.quit();
     recorded
 }

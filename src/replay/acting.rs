@@ -14,6 +14,8 @@ use crate::manual::evidence;
 
 /// A page is given this long to show an answer that has come.
 const REACTION: Duration = Duration::from_millis(100);
+/// A field waits for a pause in the typing before it suggests, and arrow keys choose from that.
+const SUGGESTING_TIME: Duration = Duration::from_secs(1);
 
 pub struct Stage<'a> {
     pub ws: &'a Workspace,
@@ -76,6 +78,13 @@ impl Stage<'_> {
             (None, _) => browser.press(&value),
             (Some(target), verb) => self.act_on(target, verb, &value, finder),
         }?;
+        let is_arrow = |next: &Action| {
+            next.verb == Verb::Press
+                && next.value.as_ref().is_some_and(|key| key.starts_with("Arrow"))
+        };
+        if action.verb == Verb::Fill && later.first().is_some_and(is_arrow) {
+            std::thread::sleep(SUGGESTING_TIME);
+        }
         browser.settle(Duration::ZERO)
     }
 

@@ -26,7 +26,7 @@ pub use self::playing::Ending;
 pub use self::proof::last_pass;
 pub use self::runner::{Replay, Replayed, conclusion};
 pub use self::script::{Piece, Script};
-pub use self::take::was_healed;
+pub use self::take::{pass_of, was_healed};
 pub use self::validation::validate;
 
 /// Closes this process's browsers, before it ends.

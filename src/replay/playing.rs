@@ -9,6 +9,7 @@ use super::acting::{Finder, Stage, is_browsers_fault};
 use super::browser::{Handle, Letters, View, is_passing, not_yet, retry};
 use super::recording::{Check, Claim, Part, Recording};
 use crate::base::error::{Error, Result};
+use crate::base::project::secrets::Secrets;
 use crate::healing::recorded::{self, Found, Recorded, Search};
 use crate::healing::{Advice, Purpose, Usage};
 use crate::manual::runs::CheckResult;
@@ -116,6 +117,7 @@ impl<'a> Player<'a> {
 
     fn perform(&mut self, part: &Part, played: &mut Played) -> Result<(), Stop> {
         let stage = self.stage;
+        stage.browser.tracker().dialog_texts.clear();
         for check in part.checks.iter().filter(|check| check.claims_absence() && !check.held_before)
         {
             self.require_presence(check)?;
@@ -163,6 +165,9 @@ impl<'a> Player<'a> {
                 "the application has an error that it did not have when this was recorded: {fault}"
             ));
         }
+        if let Some(said) = self.other_dialog(part) {
+            return Some(format!("a dialog says something else than it did: “{said}”"));
+        }
         if !part.checks.is_empty() && browser.tracker().is_saving() && !self.stage.wait_for_saving()
         {
             return Some(
@@ -172,6 +177,16 @@ impl<'a> Player<'a> {
         let is_blank = part.checks.iter().any(Check::claims_absence)
             && browser.text(Letters::AsWritten).is_ok_and(|text| text.trim().is_empty());
         is_blank.then(|| "the page is blank".into())
+    }
+
+    fn other_dialog(&self, part: &Part) -> Option<String> {
+        let Stage { browser, script, step, ws } = *self.stage;
+        let is_other = |said: &String| {
+            let said = script.general_words(&Secrets::of(ws.project()).hide(said), step);
+            !part.dialogs.is_empty() && !part.dialogs.contains(&said)
+        };
+        let texts = browser.tracker().dialog_texts.clone();
+        texts.into_iter().find(is_other)
     }
 
     /// Looks once, and puts nothing on the board.

@@ -124,6 +124,9 @@ pub struct Part {
     /// The application's errors when it was recorded. Any other keeps a replay from passing.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub known_errors: Vec<String>,
+    /// What its dialogs said. Another question must not get the same answer unnoticed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dialogs: Vec<String>,
     #[serde(rename = "action", skip_serializing_if = "Vec::is_empty")]
     pub actions: Vec<Action>,
     #[serde(rename = "check", skip_serializing_if = "Vec::is_empty")]

@@ -214,6 +214,11 @@ impl Script {
         general
     }
 
+    /// A text of the page without what differs each time, or in each data row.
+    pub fn general_words(&self, text: &str, step: usize) -> String {
+        without_digits(&self.with_placeholders(text, step))
+    }
+
     fn mentions(&self, step: usize, column: &str) -> bool {
         step_text(&self.template, step)
             .to_lowercase()
@@ -285,6 +290,9 @@ impl Script {
         let errors =
             part.known_errors.iter().map(|error| without_digits(&hide(&secrets.hide(error))));
         part.known_errors = BTreeSet::from_iter(errors).into_iter().collect();
+        for said in &mut part.dialogs {
+            *said = self.general_words(&hide(&secrets.hide(said)), step);
+        }
         let [of_row, of_any] = self.keys(step);
         part.key = if self.fits_every_row(step, &part, &elements) { of_any } else { of_row };
         let action = self.template.steps.get(step - 1).map_or("", |step| &step.action);

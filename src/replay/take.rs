@@ -19,11 +19,13 @@ use crate::services::jobs::Job;
 /// The note of a healed pass begins with these words. They are part of the stored format.
 const HEALED: &str = "Found by healing";
 
-/// Whether the attempt's verdict is a replay's pass that needed healing.
+/// The attempt's verdict, if it is a replay's pass.
+pub fn pass_of(attempt: &Attempt) -> Option<&Verdict> {
+    attempt.verdict().filter(|pass| pass.outcome == Outcome::Passed && pass.actor == actor())
+}
+
 pub fn was_healed(attempt: &Attempt) -> bool {
-    let is_replays_pass = |pass: &Verdict| pass.outcome == Outcome::Passed && pass.actor == actor();
-    attempt.verdict().is_some_and(is_replays_pass)
-        && attempt.notes.iter().any(|note| note.actor == actor() && note.text.starts_with(HEALED))
+    attempt.notes.iter().any(|note| note.actor == actor() && note.text.starts_with(HEALED))
 }
 
 pub struct Take<'a> {
@@ -81,9 +83,8 @@ impl Take<'_> {
                     (Ending::Passed, None, note.unwrap_or_default())
                 }
                 None => {
-                    let elements =
-                        Vec::from_iter(heals.iter().map(|(_, element)| element.as_str()))
-                            .join(", ");
+                    let told = |(step, element): &(_, _)| format!("{element} in step {step}");
+                    let elements = Vec::from_iter(heals.iter().map(told)).join(", ");
                     (Ending::Healed, Some(heals[0].0), format!("{HEALED}: {elements}"))
                 }
             };

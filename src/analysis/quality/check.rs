@@ -23,6 +23,9 @@ pub struct Figure {
     /// What counts against it, by name.
     #[serde(skip)]
     pub culprits: Vec<String>,
+    /// Those culprits that have failed, where others only lack a result.
+    #[serde(skip)]
+    pub failures: Vec<String>,
 }
 
 impl Figure {

@@ -22,7 +22,7 @@ pub mod policy;
 pub mod readiness;
 pub mod reduction;
 mod remedies;
-mod repairs;
+pub mod repairs;
 pub mod reported;
 pub mod risk;
 pub mod security;

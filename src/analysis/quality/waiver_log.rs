@@ -23,6 +23,9 @@ pub struct Terms {
     pub(super) commit: Option<String>,
     pub(super) value: Option<f64>,
     pub(super) culprits: Vec<String>,
+    /// A waiver in format 1 does not say which of its culprits had failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) failures: Option<Vec<String>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -46,15 +49,18 @@ pub struct Waiver {
 
 impl Waiver {
     pub fn covers(&self, check: &Check) -> bool {
-        let Terms { rule, value, culprits, .. } = &self.terms;
+        let Terms { rule, value, culprits, failures, .. } = &self.terms;
         let is_no_worse = match (check.figure.value, *value) {
             (Some(now), Some(then)) => !check.is_worse(now, then),
             (now, then) => now == then,
         };
-        let culprits = HashSet::<&String>::from_iter(culprits);
+        let are_among = |now: &[String], then: &[String]| {
+            HashSet::<&String>::from_iter(now).is_subset(&HashSet::from_iter(then))
+        };
         *rule == check.metric
             && is_no_worse
-            && check.figure.culprits.iter().all(|culprit| culprits.contains(culprit))
+            && are_among(&check.figure.culprits, culprits)
+            && are_among(&check.figure.failures, failures.as_ref().unwrap_or(culprits))
     }
 }
 

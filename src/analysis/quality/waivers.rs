@@ -36,7 +36,8 @@ pub fn waive(
     let Build { name: build, commit, .. } = gate.build.clone();
     let value = check.figure.value;
     let culprits = check.figure.culprits.clone();
-    let terms = Terms { rule, reason, build, commit, value, culprits };
+    let failures = Some(check.figure.failures.clone());
+    let terms = Terms { rule, reason, build, commit, value, culprits, failures };
     waiver_log::record(ws, actor, Act::Waived(terms), Vec::new())?;
     gate::evaluate(ws, gate.build.clone(), &Request::default())
 }

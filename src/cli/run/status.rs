@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::analysis::quality::repairs::Repairs;
 use crate::base::actor::Actor;
 use crate::base::error::Result;
 use crate::base::workspace::Workspace;
@@ -148,6 +149,11 @@ pub fn run(cx: &Context, ws: &Workspace, args: Args) -> Result<Exit> {
 
     if !args.check {
         return Ok(Exit::Done);
+    }
+    let undermined = Repairs::load(ws)?.undermined_in(&run);
+    if !undermined.is_empty() {
+        cx.out.remark(format!("{} passed by a repair that is not approved", undermined.join(", ")));
+        return Ok(Exit::Failed);
     }
     Ok(match run.totals.conclusion() {
         Conclusion::Passed => Exit::Done,

@@ -161,12 +161,26 @@ impl Attempt {
         })
     }
 
+    /// The first step in which an agent did something, and checked only what held before.
+    pub fn step_with_idle_checks(&self) -> Option<usize> {
+        let newest = self.observations.iter().filter_map(|seen| self.observation(seen.step));
+        let is_idle = |Observed { actor, observation, .. }: &&Observed| {
+            actor.is_agent()
+                && !observation.actions.is_empty()
+                && !observation.checks.is_empty()
+                && observation.checks.iter().all(|check| check.held_before)
+        };
+        newest.filter(is_idle).map(|seen| seen.step).next()
+    }
+
     /// Whether what waits for review is an agent's pass that rests on its word alone.
     pub fn is_unproven_pass(&self) -> bool {
         let is_unproven = |verdict: &Verdict| {
             verdict.is_unconfirmed()
                 && verdict.outcome == Outcome::Passed
-                && (!self.has_evidence_by(&verdict.actor) || self.has_evaded_check())
+                && (!self.has_evidence_by(&verdict.actor)
+                    || self.has_evaded_check()
+                    || self.step_with_idle_checks().is_some())
         };
         self.under_review().is_some_and(is_unproven)
     }

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use self::work::Work;
 use super::acting::{Stage, is_browsers_fault};
-use super::browser::{Browser, retry};
+use super::browser::{Browser, Letters, retry};
 use super::outline::{self, Line};
 use super::proof::{Proof, last_pass};
 use super::recording::{Action, Check, Elements, Part};
@@ -49,6 +49,8 @@ struct Begun {
     last: Option<(usize, Part, Elements)>,
     /// The errors of that step.
     errors: Vec<PageError>,
+    /// The page's text when that step began.
+    text_before: String,
 }
 
 pub struct Look {
@@ -112,7 +114,11 @@ fn in_browser<T>(
         None => Seat { browser: Browser::without_window(ws.project())?, attempt: None },
     };
     let mut begun = match seat.attempt.take().filter(|begun| begun.handle == run.handle(target)) {
-        Some(begun) => begun,
+        // A variable may have been added since.
+        Some(mut begun) => {
+            begun.script.application = script.application;
+            begun
+        }
         None => {
             seat.browser.begin_afresh(&script.application.origins, chromium::TEST_WINDOW)?;
             seat.browser.goto(&script.application.home)?;
@@ -123,6 +129,7 @@ fn in_browser<T>(
                 typed_secrets: Vec::new(),
                 last: None,
                 errors: Vec::new(),
+                text_before: String::new(),
             }
         }
     };
@@ -172,6 +179,9 @@ pub fn perform(
     in_browser(ws, agent, &run, target, |browser, begun| {
         let script = begun.script.clone();
         let stage = Stage { ws, browser, script: &script, step };
+        if begun.last.as_ref().is_none_or(|(last, ..)| *last != step) {
+            begun.text_before = browser.text(Letters::AsWritten).unwrap_or_default();
+        }
         let mut work = Work::new(&stage, begun, &request)?;
         let mut performed = work.carry_out(&request)?;
 

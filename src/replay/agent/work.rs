@@ -8,6 +8,7 @@ use crate::healing::{NodeId, Usage, typed_locator};
 use crate::manual::runs::CheckResult;
 use crate::replay::acting::{Finder, Stage, is_browsers_fault};
 use crate::replay::browser::{Handle, View, is_passing, not_yet, retry};
+use crate::replay::checking::contains;
 use crate::replay::outline::{self, Line};
 use crate::replay::recording::{Action, Check, Claim, Elements, Part, Verb};
 
@@ -21,6 +22,8 @@ pub(super) struct Work<'a> {
     pub typed_secrets: Vec<String>,
     /// The element that was found last, and whether it is a secret's field.
     found: Option<(Recorded, bool)>,
+    /// The page's text when the step began, if an earlier call has acted since.
+    text_before: Option<String>,
 }
 
 /// What a target finds, in one document.
@@ -110,7 +113,8 @@ impl<'a> Work<'a> {
         if part.actions.is_empty() && stage.step != expected && stage.step + 1 != expected {
             part.manual = Some("it was performed out of order".into());
         }
-        Ok(Self { stage, part, elements, typed_secrets: Vec::new(), found: None })
+        let text_before = (!part.actions.is_empty()).then(|| begun.text_before.clone());
+        Ok(Self { stage, part, elements, typed_secrets: Vec::new(), found: None, text_before })
     }
 
     pub(super) fn carry_out(&mut self, request: &Request) -> Result<Performed> {
@@ -154,6 +158,7 @@ impl<'a> Work<'a> {
             outline::added(&new, &old).into_iter().filter(is_gone).map(|line| line.text.clone());
         performed.removed = outline::fitted(removed, MAX_REMOVED_BYTES);
         self.part.known_errors.extend(browser.tracker().faults());
+        self.part.dialogs.append(&mut browser.tracker().dialog_texts);
         performed.dialogs = std::mem::take(&mut browser.tracker().dialogs);
         Ok(performed)
     }
@@ -204,7 +209,11 @@ impl<'a> Work<'a> {
                 None => {}
             }
         }
-        pending.check.held_before = self.evaluate(&mut pending, views, false)?.holds;
+        let wanted = self.stage.value(given.value.as_ref())?;
+        let is_new_text = given.that == Claim::Text
+            && self.text_before.as_ref().is_some_and(|text| !contains(text, &wanted, true));
+        pending.check.held_before =
+            self.evaluate(&mut pending, views, false)?.holds && !is_new_text;
         Ok(pending)
     }
 

@@ -64,6 +64,8 @@ pub struct Tracker {
     pub errors: Vec<String>,
     /// What the dialogs said, and how each was answered.
     pub dialogs: Vec<String>,
+    /// What the dialogs of this step said, whoever answered them.
+    pub dialog_texts: Vec<String>,
     /// Whether to accept each coming dialog, and with which text.
     pub answers: VecDeque<(bool, Option<String>)>,
     pub is_dialog_open: bool,
@@ -324,6 +326,7 @@ impl Tracker {
     }
 
     fn answer_dialog(&mut self, pipe: &Pipe, session: &str, params: &Value) {
+        self.dialog_texts.extend(params["message"].as_str().map(text::one_line));
         if !self.is_driven {
             self.is_dialog_open = true;
             return;

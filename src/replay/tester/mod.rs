@@ -145,6 +145,7 @@ pub fn record(ws: &Workspace, judged: &Judged) -> Result<Recorded> {
         let is_idle = transcript.part.actions.is_empty();
         transcript.was_replayed = window.replayed.take() == Some((*target, *step)) && is_idle;
         transcript.part.known_errors = window.browser.tracker().faults();
+        transcript.part.dialogs = std::mem::take(&mut window.browser.tracker().dialog_texts);
         transcript.part.known_errors.append(&mut window.faults);
         // The tester may be doing the next step already, so the page is looked at first.
         let before = std::mem::take(&mut window.before);

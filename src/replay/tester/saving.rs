@@ -116,6 +116,7 @@ impl Saving<'_> {
                     .unwrap_or_default();
                 part = Part {
                     checks,
+                    dialogs: part.dialogs,
                     known_errors: [part.known_errors, earlier.known_errors.clone()].concat(),
                     ..earlier.clone()
                 };

@@ -60,6 +60,14 @@ impl Record {
         }
     }
 
+    fn masked(mut self, secrets: &Secrets) -> Result<Self> {
+        let mut metadata = Value::Object(self.metadata);
+        secrets.hide_in_data(&mut metadata);
+        secrets.hide_in_data(&mut self.value);
+        self.metadata = serde_json::from_value(metadata).map_err(Error::internal)?;
+        secrets.hide_in(self)
+    }
+
     pub fn full_key(&self) -> String {
         format!("{}:{}", self.namespace, self.key)
     }
@@ -126,7 +134,7 @@ pub(super) fn overwrite(db: &Connection, agent: &str, mut record: Record) -> Res
 }
 
 pub fn store(ws: &Workspace, agent: &str, record: Record) -> Result<()> {
-    let record = Secrets::of(ws.project()).hide_in(record)?;
+    let record = record.masked(&Secrets::of(ws.project()))?;
     ws.store().write(Durability::Local, |db| {
         db.prepare_cached("DELETE FROM memories WHERE expires_ms < ?")?
             .execute([record.stored_ms - EXPIRED_KEPT_MS])?;
@@ -150,7 +158,7 @@ pub fn update<T: Serialize + DeserializeOwned>(
         })?;
         let new = change(old)?;
         let value = serde_json::to_value(&new).map_err(Error::internal)?;
-        overwrite(db, &by.name, secrets.hide_in(Record::new(by, namespace, key, value, None))?)?;
+        overwrite(db, &by.name, Record::new(by, namespace, key, value, None).masked(&secrets)?)?;
         Ok(new)
     })
 }

@@ -63,6 +63,7 @@ fn a_recording_passes_only_once_confirmed_and_fails_on_each_seeded_bug() {
             "failed 1",
         ),
         ("= \"€5\"))", "= \"€5 could not be saved\"))", "needs_person 2"),
+        ("Remove it?", "Close your account?", "needs_person 2"),
         ("<td>Teapot", "<td>Tea pot", "needs_person 2"),
     ] {
         shop.deploy(&[(old, new)]);
@@ -144,7 +145,10 @@ fn a_healed_pass_stops_counting_when_its_repair_is_rejected() {
     shop.confirm_all();
     assert_eq!(shop.replay("--build 1").1, ["passed"]);
     shop.deploy(&[("<button id=\"sign-in\">", "<button class=\"b1\">")]);
-    assert_eq!(shop.replay("--build 2").1, ["healed 1"]);
+    let healed = shop.project.run("replay --json --build 2");
+    let healed: Value = serde_json::from_str(&healed.stdout).unwrap();
+    assert_eq!(healed["cases"][0]["outcome"], "healed");
+    let healed_run = healed["run_id"].as_str().unwrap();
 
     let mut console = Console::open(&shop.project);
     console.press("4");
@@ -152,13 +156,28 @@ fn a_healed_pass_stops_counting_when_its_repair_is_rejected() {
     console.press("x");
     console.wait_for("Rejected");
     let gate = shop.project.run("gate --build 2");
-    assert!(gate.code == 1 && gate.stdout.contains("a repair that was refused"), "{}", gate.stdout);
+    assert!(
+        gate.code == 1 && gate.stdout.contains("a repair that is not approved"),
+        "{}",
+        gate.stdout
+    );
+    assert_eq!(shop.project.run(&format!("run status {healed_run} --check")).code, 1);
     shop.project.ok("gate --build 1");
 
     console.press("uy");
     console.wait_for("Approved");
-    console.quit();
     shop.project.ok("gate --build 2");
+    assert_eq!(shop.replay("--build 3").1, ["passed"]);
+    console.press("ux");
+    console.wait_for("Rejected");
+    console.quit();
+    assert_eq!(shop.project.run("gate --build 3").code, 1);
+
+    let elsewhere = Shop::with(&[("A", SIGN_IN)]).project;
+    let bundle = elsewhere.root().join("run.bundle");
+    shop.project.ok(&format!("run export {healed_run} --output {}", bundle.display()));
+    elsewhere.ok("run merge run.bundle");
+    assert_eq!(elsewhere.run("gate --build 2").code, 1);
 }
 
 #[test]
@@ -178,6 +197,66 @@ fn a_failed_check_that_gives_way_to_an_old_truth_is_shown_and_not_accepted() {
     console.wait_for("confirmed by");
     console.quit();
     shop.assert_replay(5, &["needs_person 1"]);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn only_a_check_that_held_before_its_whole_step_is_marked() {
+    let case = "1. Ask for help\n   Expected: It helps";
+    let shop = Shop::with(&[("A", case), ("B", case)]);
+    let mut agent = shop.agent();
+    for (check, held_before) in
+        [(shows("#log", "Help is here"), false), (shows("h1", "Orders"), true)]
+    {
+        agent.ok("claim_test_case", json!({}));
+        perform(&mut agent, 1, json!({"actions": [click("#help")]}));
+        let reply = perform(&mut agent, 1, json!({"checks": [check]}));
+        assert_eq!(reply["checks"][0]["held_before"] == true, held_before, "{reply}");
+        agent.ok("advance_test_case", json!({"status": "PASSED"}));
+    }
+    shop.confirm_all();
+    shop.assert_replay(5, &["passed", "needs_person 1"]);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn arrow_keys_wait_for_what_a_field_suggests() {
+    let shop = Shop::with(&[("A", "1. Choose Parma\n   Expected: It ships there")]);
+    let suggesting =
+        "let isOpen; $('#name').oninput = () => setTimeout(() => (isOpen = true), 400);
+        $('#name').onkeydown = (event) => isOpen && event.key === 'ArrowDown' && log('To Parma');
+        </script>";
+    shop.deploy(&[("</script>", suggesting)]);
+    let actions = [fill("#name", "Par"), json!({"do": "press", "value": "ArrowDown"})];
+    shop.record(&[json!([{"actions": actions, "checks": [shows("#log", "To Parma")]}])]);
+    shop.confirm_all();
+    shop.assert_replay(0, &["passed"]);
+}
+
+#[test]
+#[ignore = "needs Chromium and Playwright"]
+fn an_exported_test_allows_only_the_errors_that_are_known() {
+    let shop = Shop::with(&[("A", "1. Ask for help\n   Expected: It helps")]);
+    add_playwright(&shop.project);
+    let broken = |how: &str| {
+        let faults = format!("log('Help is here'), fetch('visit7', {{ method: 'POST' }}), {how})");
+        shop.deploy(&[("log(\"Help is here\"))", &faults)]);
+    };
+    broken("null.track()");
+    shop.record(&[
+        json!([{"actions": [click("#help")], "checks": [shows("#log", "Help is here")]}]),
+    ]);
+    shop.confirm_all();
+    shop.project.ok("automate A");
+    broken("save()");
+    assert_eq!(shop.project.run("automate A").code, 1);
+}
+
+fn add_playwright(project: &Project) {
+    let modules = std::env::var("TESTDECK_TEST_NODE_MODULES").unwrap();
+    std::os::unix::fs::symlink(modules, project.root().join("node_modules")).unwrap();
+    let config = "export default { testDir: './e2e', use: { launchOptions: { executablePath: '/usr/bin/chromium' } } };";
+    project.write("playwright.config.ts", config);
 }
 
 /// One case for each kind of thing that a page may have.
@@ -231,13 +310,7 @@ fn an_exported_test_passes_fails_with_the_application_and_is_linked_only_when_it
         "test-cases/shop/H.md",
         format!("---\nid: H\n---\n# Sign in\n## Steps\n{SIGN_IN}\n"),
     );
-    std::os::unix::fs::symlink(
-        std::env::var("TESTDECK_TEST_NODE_MODULES").unwrap(),
-        project.root().join("node_modules"),
-    )
-    .unwrap();
-    let config = "export default { testDir: './e2e', use: { launchOptions: { executablePath: '/usr/bin/chromium' } } };";
-    project.write("playwright.config.ts", config);
+    add_playwright(project);
     shop.record(&[every_kind(), vec![sign_in()]].concat());
     assert_eq!(project.run("automate D-list").code, 5);
     shop.confirm_all();

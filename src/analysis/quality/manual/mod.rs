@@ -123,5 +123,7 @@ fn pass_rate(standings: &Standings, run_count: usize) -> Figure {
     }
 
     let unpassed = standings.names(|case| case.outcome().is_none_or(Outcome::is_failure));
-    Figure::new(percent(passed, standings.len() - skipped), detail).blaming(unpassed)
+    let failures = standings.names(|case| case.outcome() == Some(Outcome::Failed));
+    let figure = Figure::new(percent(passed, standings.len() - skipped), detail);
+    Figure { failures, ..figure.blaming(unpassed) }
 }

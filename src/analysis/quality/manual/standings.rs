@@ -1,12 +1,13 @@
 //! Where each case stands over all the runs of one build.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use jiff::Timestamp;
 use rusqlite::Connection;
 
 use super::clocks::Corrections;
-use crate::analysis::quality::{first_few, repairs};
+use crate::analysis::quality::first_few;
+use crate::analysis::quality::repairs::Repairs;
 use crate::base::error::Result;
 use crate::base::store::journal;
 use crate::base::workspace::Workspace;
@@ -16,7 +17,6 @@ use crate::manual::runs::{
     self, Attempt, AttemptRef, Entry, EntryId, EntryState, Outcome, Run, RunStatus, Verdict,
     renames,
 };
-use crate::replay;
 
 /// The unit that has one result in a build.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,7 +61,7 @@ pub struct Standing {
     has_pass_in_cancelled_run: bool,
     /// It passed before its text was edited, or before the build's name went to other code.
     has_stale_pass: bool,
-    /// A replay passed it with a repair that a person has since refused.
+    /// A replay passed it with a repair that has been refused, or cannot be reviewed.
     has_refused_pass: bool,
 }
 
@@ -173,16 +173,10 @@ fn has_stale_pass(
     renames::is_rewritten(db, &run.entry_in(AttemptRef { entry, attempt }))
 }
 
-/// Whether a replay has passed the attempt with an element that may be the one which was refused.
-fn has_refused_pass(attempt: &Attempt, refused_at: Option<&Timestamp>) -> bool {
-    let given_at = attempt.verdict().filter(|_| replay::was_healed(attempt)).map(|pass| pass.at);
-    given_at.zip(refused_at).is_some_and(|(given_at, refused_at)| given_at <= *refused_at)
-}
-
 /// What has happened since the build's passes were given.
 struct Since {
     code_change: Option<CodeChange>,
-    refusals: HashMap<CaseKey, Timestamp>,
+    repairs: Repairs,
 }
 
 /// Everything that the build's runs set out to test, whether or not they were cancelled since.
@@ -198,7 +192,7 @@ impl Standings {
     ) -> Result<Self> {
         let corrections = ws.store().read(Corrections::load)?;
         let code_change = code_since.map(|at| CodeChange { at, corrections });
-        let since = Since { code_change, refusals: repairs::refusals_by_case(ws)? };
+        let since = Since { code_change, repairs: Repairs::load(ws)? };
         let mut standings = Self::default();
         for summary in summaries {
             let run = runs::load(ws, summary.id)?;
@@ -220,7 +214,7 @@ impl Standings {
             let key = successor.map_or_else(|| entry.key.clone(), |now| now.key);
 
             let address = Entry { key: key.clone(), ..entry.clone() }.address();
-            let is_refused = has_refused_pass(&run.state(id).latest, since.refusals.get(&key));
+            let is_refused = since.repairs.undermine(&key, &run.state(id).latest);
             let slot = Slot {
                 key,
                 row: entry.row,
@@ -281,7 +275,8 @@ impl Standings {
         let stale = self.names(|case| case.has_stale_pass && case.outcome().is_none());
         let refused = self.names(|case| case.has_refused_pass && case.outcome().is_none());
         let remarks = [
-            first_few(&refused).map(|names| format!("{names} passed by a repair that was refused")),
+            first_few(&refused)
+                .map(|names| format!("{names} passed by a repair that is not approved")),
             first_few(&stale)
                 .map(|names| format!("{names} passed before its text or the code changed")),
             first_few(&cancelled).map(|names| format!("{names} passed only in a cancelled run")),

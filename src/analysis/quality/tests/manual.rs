@@ -22,6 +22,21 @@ fn every_case_is_needed_unless_a_scope_is_set() {
 }
 
 #[test]
+fn a_waiver_of_an_untested_case_does_not_cover_its_later_failure() {
+    let release = Release::with_cases(2);
+    let run = release.start("1", &[1, 2]);
+    release.record(run, &ann(), "TC-1", Passed);
+    release.waive("1", Metric::UntestedCases);
+    release.waive("1", Metric::ManualPassRate);
+    assert!(release.passes("1"));
+
+    release.record(run, &ann(), "TC-2", Failed);
+    assert_eq!(release.faults("1"), ["manual_pass_rate: shop/TC-2"]);
+    release.waive("1", Metric::ManualPassRate);
+    assert!(release.passes("1"));
+}
+
+#[test]
 fn a_scope_that_matches_nothing_passes_nothing() {
     let release = Release::with_cases(1);
     release.run("1", &[(1, Passed)]);

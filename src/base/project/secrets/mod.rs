@@ -146,6 +146,31 @@ impl Secrets {
         self.hide_below("", value, &INSTRUCTION_KEYS)
     }
 
+    /// In an agent's own data, a secret may also be a number, or be known by its key alone.
+    pub fn hide_in_data(&self, value: &mut Value) {
+        match value {
+            Value::Number(number) if self.hide_known(&number.to_string()) == MASK => {
+                *value = MASK.into();
+            }
+            Value::Array(items) => items.iter_mut().for_each(|item| self.hide_in_data(item)),
+            Value::Object(fields) => {
+                for (key, field) in fields {
+                    let is_labelled = |text: &str| {
+                        let pair = format!(r#""{key}": "{text}""#);
+                        search::evident_secrets(&pair)
+                            .iter()
+                            .any(|place| &pair[place.clone()] == text)
+                    };
+                    if field.as_str().is_some_and(is_labelled) {
+                        *field = MASK.into();
+                    }
+                    self.hide_in_data(field);
+                }
+            }
+            _ => {}
+        }
+    }
+
     /// Masks every text in a record.
     pub fn hide_in<T: Serialize + DeserializeOwned>(&self, record: T) -> Result<T> {
         let mut value = serde_json::to_value(&record).map_err(Error::internal)?;

@@ -175,3 +175,17 @@ fn the_env_files_of_a_projects_parts_count_too() {
     ]);
     assert_eq!(Secrets::of(ws.project()).hide("from-back from-web"), "[secret] [secret]");
 }
+
+#[test]
+fn in_data_a_number_and_a_labelled_value_are_hidden() {
+    let (_dir, ws) =
+        crate::base::workspace::testing::workspace(&[(".env", "PIN_SECRET=48151623421")]);
+    let mut data = serde_json::json!(
+        {"pins": [48151623421_i64, 7], "user": {"password": "hunter2hunter2"}, "key": "plan-2027-draft"}
+    );
+    Secrets::of(ws.project()).hide_in_data(&mut data);
+    let hidden = serde_json::json!(
+        {"pins": [MASK, 7], "user": {"password": MASK}, "key": "plan-2027-draft"}
+    );
+    assert_eq!(data, hidden);
+}

@@ -20,6 +20,14 @@ pub fn is_unedited(file: &str) -> bool {
     file.split_once('\n').is_some_and(|(first, body)| first.trim_end() == header(body))
 }
 
+fn watching(recording: &Recording) -> String {
+    let known = recording.parts.iter().flat_map(|part| &part.known_errors);
+    match &Vec::from_iter(known.map(|error| string(error))).join(", ")[..] {
+        "" => "const settled = watch(page);".into(),
+        known => format!("const settled = watch(page, [{known}]);"),
+    }
+}
+
 fn string(text: &str) -> String {
     Style::default().string(text)
 }
@@ -37,7 +45,7 @@ pub fn write(case: &Case, scripts: &[Script], recording: &Recording) -> Result<S
     for (script, row) in scripts.iter().zip(1..) {
         let row = if case.row_count() > 0 { format!("#{row}") } else { String::new() };
         let title = format!("{}{row} {}", case.key.id, script.case.title);
-        let mut body = vec!["const settled = watch(page);".to_owned()];
+        let mut body = vec![watching(recording)];
         for step in 1..=script.step_count() {
             let part = match script.part(recording, step) {
                 Some(Part { manual: Some(why), .. }) => {
@@ -160,12 +168,7 @@ impl Writer<'_> {
 
     /// A page may show success before the application has answered, or on top of an error.
     fn checks(&self, part: &Part) -> Result<Vec<String>> {
-        let may_have_errors = self.recording.parts.iter().any(|part| !part.known_errors.is_empty());
-        let waiting = if may_have_errors {
-            "await settled();"
-        } else {
-            "expect(await settled()).toEqual([]);"
-        };
+        let waiting = "expect(await settled()).toEqual([]);";
         let checks = part.checks.iter().map(|check| Ok(format!("await {};", self.check(check)?)));
         [Ok(waiting.to_owned())].into_iter().chain(checks).collect()
     }

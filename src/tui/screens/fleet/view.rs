@@ -65,11 +65,8 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, screen: &FleetScreen) {
 fn draw_workers(canvas: &mut Canvas<'_>, area: Rect, screen: &FleetScreen) {
     let theme = &canvas.cx.theme;
     let busy = screen.workers.iter().filter(|status| status.activity.job.is_some()).count();
-    let inside = canvas.titled_pane(
-        area,
-        "Workers",
-        &format!("{busy}/{} busy", screen.fleet.max_workers),
-    );
+    let inside =
+        canvas.titled_pane(area, "Workers", &format!("{busy}/{} busy", screen.fleet.max_workers));
     let mut workers: Vec<_> = screen.workers.iter().collect();
     if workers.len() > inside.height.into() {
         workers.sort_by_key(|status| status.activity.job.is_none());

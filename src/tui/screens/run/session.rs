@@ -213,12 +213,19 @@ impl Session {
         if is_as_shown && (answered.is_none() || self.is_saving()) {
             return false;
         }
+        let stop =
+            |session: &Self| session.state().latest.step_for_a_person().map(|(step, _)| step);
+        let earlier_stop = stop(self);
         self.run = self.committed.clone();
         for request in &self.pending {
             // What no longer applies will be refused by the store, and shown as refused then.
             if let Ok(Some(event)) = self.run.decide(request.clone(), &self.policy) {
                 let _ = self.run.apply(Arc::new(event));
             }
+        }
+        // The tester takes over at the step at which a replay of this case has just stopped.
+        if let Some(step) = stop(self).filter(|step| Some(*step) != earlier_stop) {
+            self.set_step(step);
         }
         self.is_stale = true;
         true

@@ -85,11 +85,12 @@ pub fn write_banner(canvas: &Canvas<'_>, lines: &mut Lines<'_>, session: &Sessio
 
 fn doubt_of_agent(attempt: &Attempt) -> Option<String> {
     attempt.under_review()?;
-    match attempt.dropped_checks().first() {
-        Some((step, check)) => {
-            Some(format!("at step {step} it dropped the check {}", check.told()))
-        }
-        None => attempt.is_unproven_pass().then(|| "the agent gave no evidence".into()),
+    if let Some((step, check)) = attempt.dropped_checks().first() {
+        Some(format!("at step {step} it dropped the check {}", check.told()))
+    } else if let Some(step) = attempt.step_with_idle_checks() {
+        Some(format!("the checks of step {step} held before it, and would pass without it"))
+    } else {
+        attempt.is_unproven_pass().then(|| "the agent gave no evidence".into())
     }
 }
 
