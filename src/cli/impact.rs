@@ -128,7 +128,7 @@ fn start(cx: &Context, ws: &Workspace, impact: &Impact, origin: Origin) -> Resul
         run_id,
         executions: executions.iter().map(|execution| &execution.about).collect(),
         failures: executions.iter().flat_map(Execution::troubled).collect(),
-        open: impact.open_points(),
+        open: impact.open_points(&executions),
     };
     let is_open = !ran.open.is_empty();
     cx.out.show(&ran, || {

@@ -73,6 +73,26 @@ fn chosen(impact: &Value) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs git and pytest"]
+fn a_chosen_file_whose_tests_are_all_skipped_leaves_the_change_open() {
+    let test =
+        |module: &str, body: &str| format!("import pytest, {module}\ndef test_a(): {body}\n");
+    let project = repository(&[
+        ("pytest.ini", "[pytest]\npythonpath = .\n"),
+        (".gitignore", "__pycache__\n"),
+        ("tax.py", "RATE = 1\n"),
+        ("mail.py", "HOST = 1\n"),
+        ("test_tax.py", &test("tax", "pass")),
+        ("test_mail.py", &test("mail", "pytest.skip()")),
+    ]);
+    project.write("tax.py", "RATE = 2\n");
+    project.ok("impact --run");
+    project.write("mail.py", "HOST = 2\n");
+    let ran = project.run("impact --run");
+    assert!(ran.code == 5 && ran.stdout.contains("all skipped"), "{}", ran.stdout);
+}
+
+#[test]
 #[ignore = "needs git and sh"]
 fn the_change_is_the_branch_or_else_the_edits_or_else_the_last_commit() {
     let project = shop();

@@ -1,5 +1,6 @@
 //! What the analysis comes to, in words and as something to run.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -8,6 +9,7 @@ use super::reason::Reason;
 use super::suite::Suite;
 use crate::analysis::quality::coverage::{self, Analysis, Query};
 use crate::automated::fleet::Request;
+use crate::automated::results::{Execution, Status};
 use crate::base::error::{Code, Result};
 use crate::base::text;
 use crate::base::workspace::Workspace;
@@ -170,10 +172,11 @@ impl Impact {
     }
 
     /// What is still unknown of the change once the chosen automated tests have passed.
-    pub fn open_points(&self) -> Vec<String> {
+    pub fn open_points(&self, executions: &[Execution]) -> Vec<String> {
         let is_open = |untested: &&Untested| matches!(untested.why, Gap::NoTest | Gap::NotRun);
         let counts = [
             (self.kept_cases().count(), "case", "to carry out"),
+            (count_skipped_files(executions), "test file", "whose tests were all skipped"),
             (kept_out(&self.tests), "test file", "left out by the budget"),
             (kept_out(&self.cases), "case", "left out by the budget"),
             (self.untested.iter().filter(is_open).count(), "changed file", "without a test"),
@@ -182,6 +185,16 @@ impl Impact {
         let open = counts.into_iter().filter(|(count, ..)| *count > 0);
         open.map(|(count, noun, state)| format!("{} {state}", text::counted(count, noun))).collect()
     }
+}
+
+fn count_skipped_files(executions: &[Execution]) -> usize {
+    let mut has_run = HashMap::<&str, bool>::new();
+    for test in executions.iter().flat_map(|execution| &execution.tests) {
+        if let Some(file) = &test.file {
+            *has_run.entry(file).or_default() |= test.last.status != Status::Skipped;
+        }
+    }
+    has_run.into_values().filter(|has_run| !has_run).count()
 }
 
 fn kept_out(choices: &[Choice]) -> usize {
