@@ -19,7 +19,7 @@ HELLO = {
     "capabilities": {},
     "clientInfo": {"name": "startup", "version": "1"},
 }
-MESSAGES = [
+MESSAGES: list[dict[str, object]] = [
     {"id": 1, "method": "initialize", "params": HELLO},
     {"method": "notifications/initialized"},
     {"id": 2, "method": "tools/list"},
