@@ -60,6 +60,14 @@ impl Record {
         }
     }
 
+    fn masked(mut self, secrets: &Secrets) -> Result<Self> {
+        let mut metadata = Value::Object(self.metadata);
+        secrets.hide_in_data(&mut metadata);
+        secrets.hide_in_data(&mut self.value);
+        self.metadata = serde_json::from_value(metadata).map_err(Error::internal)?;
+        secrets.hide_in(self)
+    }
+
     pub fn full_key(&self) -> String {
         format!("{}:{}", self.namespace, self.key)
     }
@@ -126,8 +134,8 @@ pub(super) fn overwrite(db: &Connection, agent: &str, mut record: Record) -> Res
 }
 
 pub fn store(ws: &Workspace, agent: &str, record: Record) -> Result<()> {
-    let record = Secrets::of(ws.project()).hide_in(record)?;
-    ws.store().write(Durability::Record, |db| {
+    let record = record.masked(&Secrets::of(ws.project()))?;
+    ws.store().write(Durability::Local, |db| {
         db.prepare_cached("DELETE FROM memories WHERE expires_ms < ?")?
             .execute([record.stored_ms - EXPIRED_KEPT_MS])?;
         overwrite(db, agent, record)
@@ -143,14 +151,14 @@ pub fn update<T: Serialize + DeserializeOwned>(
     change: impl FnOnce(Option<T>) -> Result<T>,
 ) -> Result<T> {
     let secrets = Secrets::of(ws.project());
-    ws.store().write(Durability::Record, |db| {
+    ws.store().write(Durability::Local, |db| {
         let old = find(db, namespace, key)?.filter(|old| !old.has_expired());
         let old = old.map(|old| serde_json::from_value(old.value)).transpose().map_err(|_| {
             Code::InvalidParams.error(format!("{namespace}:{key} holds something else"))
         })?;
         let new = change(old)?;
         let value = serde_json::to_value(&new).map_err(Error::internal)?;
-        overwrite(db, &by.name, secrets.hide_in(Record::new(by, namespace, key, value, None))?)?;
+        overwrite(db, &by.name, Record::new(by, namespace, key, value, None).masked(&secrets)?)?;
         Ok(new)
     })
 }
@@ -170,7 +178,7 @@ pub fn values<T: DeserializeOwned>(ws: &Workspace, namespace: &str) -> Result<Ve
 }
 
 pub fn delete(ws: &Workspace, namespace: &str, key: &str) -> Result<()> {
-    ws.store().write(Durability::Record, |db| {
+    ws.store().write(Durability::Local, |db| {
         db.execute("DELETE FROM memories WHERE namespace = ? AND key = ?", [namespace, key])?;
         Ok(())
     })
@@ -321,7 +329,7 @@ pub fn share(
         put(db, &copy)?;
         Ok(copy)
     };
-    ws.store().write(Durability::Record, |db| {
+    ws.store().write(Durability::Local, |db| {
         sharing.targets.iter().map(|target| copy(db, target)).collect()
     })
 }

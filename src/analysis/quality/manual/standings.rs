@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, HashSet};
 use jiff::Timestamp;
 use rusqlite::Connection;
 
+use super::clocks::Corrections;
 use crate::analysis::quality::first_few;
+use crate::analysis::quality::repairs::Repairs;
 use crate::base::error::Result;
 use crate::base::store::journal;
 use crate::base::workspace::Workspace;
@@ -59,6 +61,8 @@ pub struct Standing {
     has_pass_in_cancelled_run: bool,
     /// It passed before its text was edited, or before the build's name went to other code.
     has_stale_pass: bool,
+    /// A replay passed it with a repair that has been refused, or cannot be reviewed.
+    has_refused_pass: bool,
 }
 
 impl Standing {
@@ -134,14 +138,26 @@ impl Standing {
     }
 }
 
-const CLOCK_TOLERANCE: std::time::Duration = std::time::Duration::from_secs(5);
+/// Tells the passes that were given on the build's present code from older ones.
+struct CodeChange {
+    at: Timestamp,
+    corrections: Corrections,
+}
+
+impl CodeChange {
+    fn precedes(&self, db: &Connection, run: &Run, pass: &Verdict) -> Result<bool> {
+        let given_at = self.corrections.time_of_verdict(db, run.id, pass)?;
+        // A time that has yet to come is from a wrong clock, and does not show that the pass is new.
+        Ok(self.at <= given_at && given_at < journal::now() + 2 * journal::CLOCK_TOLERANCE)
+    }
+}
 
 /// Whether the entry's last pass was given on another text, or on other code.
 fn has_stale_pass(
     db: &Connection,
     run: &Run,
     entry: EntryId,
-    code_since: Option<Timestamp>,
+    code_change: Option<&CodeChange>,
 ) -> Result<bool> {
     let attempts = run.state(entry).attempts().zip(1..);
     let judged = attempts.filter(|(attempt, _)| {
@@ -149,11 +165,18 @@ fn has_stale_pass(
     });
     let last_pass = judged.last().filter(|(attempt, _)| attempt.outcome() == Some(Outcome::Passed));
     let Some((pass, attempt)) = last_pass else { return Ok(false) };
-    // A time that has yet to come is from a wrong clock, and does not show that the pass is new.
-    let is_credible = |verdict: &&Verdict| verdict.at < journal::now() + CLOCK_TOLERANCE;
-    let given_at = pass.verdict().filter(is_credible).map(|verdict| verdict.ordered_at);
-    Ok(given_at < code_since
-        || renames::is_rewritten(db, &run.entry_in(AttemptRef { entry, attempt }))?)
+    if let Some((change, pass)) = code_change.zip(pass.verdict())
+        && !change.precedes(db, run, pass)?
+    {
+        return Ok(true);
+    }
+    renames::is_rewritten(db, &run.entry_in(AttemptRef { entry, attempt }))
+}
+
+/// What has happened since the build's passes were given.
+struct Since {
+    code_change: Option<CodeChange>,
+    repairs: Repairs,
 }
 
 /// Everything that the build's runs set out to test, whether or not they were cancelled since.
@@ -167,16 +190,19 @@ impl Standings {
         summaries: &[RunSummary],
         code_since: Option<Timestamp>,
     ) -> Result<Self> {
+        let corrections = ws.store().read(Corrections::load)?;
+        let code_change = code_since.map(|at| CodeChange { at, corrections });
+        let since = Since { code_change, repairs: Repairs::load(ws)? };
         let mut standings = Self::default();
         for summary in summaries {
             let run = runs::load(ws, summary.id)?;
-            ws.store().read(|db| standings.add(db, &run, code_since))?;
+            ws.store().read(|db| standings.add(db, &run, &since))?;
         }
         standings.0.values_mut().for_each(Standing::decide);
         Ok(standings)
     }
 
-    fn add(&mut self, db: &Connection, run: &Run, code_since: Option<Timestamp>) -> Result<()> {
+    fn add(&mut self, db: &Connection, run: &Run, since: &Since) -> Result<()> {
         let is_cancelled = run.status == RunStatus::Cancelled;
         let own_keys: HashSet<_> = run.plan.entries.iter().map(|entry| &entry.key).collect();
         for id in run.ids() {
@@ -188,6 +214,7 @@ impl Standings {
             let key = successor.map_or_else(|| entry.key.clone(), |now| now.key);
 
             let address = Entry { key: key.clone(), ..entry.clone() }.address();
+            let is_refused = since.repairs.undermine(&key, &run.state(id).latest);
             let slot = Slot {
                 key,
                 row: entry.row,
@@ -199,8 +226,9 @@ impl Standings {
             standing.address = address;
             standing.bugs.extend(state.attempts().flat_map(|attempt| attempt.bugs.clone()));
             let has_passed = state.latest.outcome() == Some(Outcome::Passed);
-            let is_stale = has_stale_pass(db, run, id, code_since)?;
-            standing.add(state, has_same_text && !is_cancelled && !is_stale);
+            let is_stale = has_stale_pass(db, run, id, since.code_change.as_ref())?;
+            standing.add(state, has_same_text && !is_cancelled && !is_stale && !is_refused);
+            standing.has_refused_pass |= is_refused;
             standing.has_stale_pass |= is_stale;
             standing.has_pass_in_cancelled_run |= is_cancelled && has_passed;
         }
@@ -245,7 +273,10 @@ impl Standings {
             self.names(|case| case.has_pass_in_cancelled_run && case.outcome().is_none());
         let disputed = self.names(Standing::has_disputed_pass);
         let stale = self.names(|case| case.has_stale_pass && case.outcome().is_none());
+        let refused = self.names(|case| case.has_refused_pass && case.outcome().is_none());
         let remarks = [
+            first_few(&refused)
+                .map(|names| format!("{names} passed by a repair that is not approved")),
             first_few(&stale)
                 .map(|names| format!("{names} passed before its text or the code changed")),
             first_few(&cancelled).map(|names| format!("{names} passed only in a cancelled run")),
