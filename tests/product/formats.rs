@@ -96,12 +96,14 @@ fn a_bundle_of_each_released_format_merges_whole() {
 }
 
 #[test]
-fn a_healing_file_of_a_released_format_is_imported_whole() {
-    let project = Project::copy_of(WITH_TEAM);
-    project.write("testdeck.toml", "");
-    project.write("healing.json", unpacked(&project, "healing.json.gz"));
-    project.ok("heal import healing.json");
-    assert_same_answers(&project, "healing");
+fn a_healing_file_of_each_released_format_is_imported_whole() {
+    for format in FORMATS {
+        let project = Project::copy_of(format);
+        project.write("testdeck.toml", "");
+        project.write("healing.json", unpacked(&project, "healing.json.gz"));
+        project.ok("heal import healing.json");
+        assert_same_answers(&project, "healing");
+    }
 }
 
 #[test]

@@ -123,6 +123,28 @@ fn an_alias_that_cannot_be_resolved_may_mean_any_file() {
 
 #[test]
 #[ignore = "needs git"]
+fn mocha_runs_deeper_files_only_if_it_is_told_to() {
+    let test = "require('../tax'); require('../../tax'); it('taxes', () => {});";
+    let both = "test/deep/tax.js test/tax.js";
+    for (script, settings, expected) in [
+        ("mocha --require setup", "", "test/tax.js"),
+        ("mocha --recursive", "", both),
+        ("mocha test/deep test", "", both),
+        ("mocha", r#""mocha": {"recursive": true},"#, both),
+    ] {
+        let package = format!(r#"{{{settings} "scripts": {{"test": "{script}"}}}}"#);
+        let files = [
+            ("package.json", package.as_str()),
+            ("tax.js", "module.exports = 1;"),
+            ("test/tax.js", test),
+            ("test/deep/tax.js", test),
+        ];
+        check(&files, &[("tax.js", expected)]);
+    }
+}
+
+#[test]
+#[ignore = "needs git"]
 fn go_is_followed_by_package() {
     let files = [
         ("go.mod", "module example.com/shop\n"),

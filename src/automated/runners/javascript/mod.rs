@@ -9,6 +9,8 @@ mod script;
 
 use std::path::Path;
 
+use lazy_regex::regex_is_match;
+
 use self::package::Package;
 use self::script::Script;
 use super::adapter::{Adapter, Facts, Unit};
@@ -113,6 +115,27 @@ pub const NODE: JavaScript = JavaScript {
 };
 const RUNNERS: [&JavaScript; 5] = [&JEST, &VITEST, &MOCHA, &PLAYWRIGHT, &NODE];
 
+/// Unless its settings or arguments say otherwise, Mocha runs only the files right inside `test`.
+fn runs_mocha_on_its_usual_files(dir: &Path) -> bool {
+    let is_settings =
+        |entry: std::fs::DirEntry| entry.file_name().to_string_lossy().starts_with(".mocharc");
+    let Ok(package) = Package::read(dir) else { return false };
+    let scripts = package.script_names().filter_map(|name| package.script(name));
+    let mut calls = scripts.filter(|script| script.contains("mocha")).peekable();
+    let names_no_files = |call: &str| {
+        regex_is_match!(
+            r"^(cross-env |\w+=\S+ |nyc |c8 )*mocha( --(require|reporter|timeout) \S+)*$",
+            call
+        )
+    };
+
+    calls.peek().is_some()
+        && calls.all(names_no_files)
+        && !dir.read_dir().into_iter().flatten().flatten().any(is_settings)
+        && !dir.join("test/mocha.opts").exists()
+        && !regex_is_match!(r#""mocha"\s*:\s*\{"#, &files::text_of(&dir.join("package.json")))
+}
+
 impl Adapter for JavaScript {
     fn facts(&self) -> Facts {
         let is_runner = self.framework != Framework::Npm;
@@ -204,6 +227,12 @@ impl Adapter for JavaScript {
             return Ok(());
         }
         command::check_placeholders(runner, pattern, paths)
+    }
+
+    fn leaves_out(&self, dir: &Path, file: &str) -> bool {
+        self.framework == Framework::Mocha
+            && Path::new(file).parent() != Some("test".as_ref())
+            && runs_mocha_on_its_usual_files(dir)
     }
 
     fn was_asked_for(&self, test: &TestResult, options: &Options, slice: &Slice) -> bool {
