@@ -128,11 +128,13 @@ fn mocha_runs_deeper_files_only_if_it_is_told_to() {
     let both = "test/deep/tax.js test/tax.js";
     for (script, settings, expected) in [
         ("mocha --require setup", "", "test/tax.js"),
+        ("npm run spec", "", "test/tax.js"),
         ("mocha --recursive", "", both),
         ("mocha test/deep test", "", both),
         ("mocha", r#""mocha": {"recursive": true},"#, both),
     ] {
-        let package = format!(r#"{{{settings} "scripts": {{"test": "{script}"}}}}"#);
+        let package =
+            format!(r#"{{{settings} "scripts": {{"test": "{script}", "spec": "mocha"}}}}"#);
         let files = [
             ("package.json", package.as_str()),
             ("tax.js", "module.exports = 1;"),

@@ -9,7 +9,7 @@ mod script;
 
 use std::path::Path;
 
-use lazy_regex::regex_is_match;
+use lazy_regex::{regex_captures, regex_is_match};
 
 use self::package::Package;
 use self::script::Script;
@@ -120,17 +120,15 @@ fn runs_mocha_on_its_usual_files(dir: &Path) -> bool {
     let is_settings =
         |entry: std::fs::DirEntry| entry.file_name().to_string_lossy().starts_with(".mocharc");
     let Ok(package) = Package::read(dir) else { return false };
-    let scripts = package.script_names().filter_map(|name| package.script(name));
-    let mut calls = scripts.filter(|script| script.contains("mocha")).peekable();
-    let names_no_files = |call: &str| {
-        regex_is_match!(
-            r"^(cross-env |\w+=\S+ |nyc |c8 )*mocha( --(require|reporter|timeout) \S+)*$",
-            call
-        )
-    };
+    let script = package.script("test").unwrap_or_default();
+    let delegate = regex_captures!(r"^(?:npm|yarn|pnpm)(?: run)? (\S+)$", script);
+    let script = delegate.and_then(|(_, name)| package.script(name)).unwrap_or(script);
+    let names_no_files = regex_is_match!(
+        r"^(cross-env |\w+=\S+ |nyc |c8 )*mocha( --(require|reporter|timeout) \S+)*$",
+        script
+    );
 
-    calls.peek().is_some()
-        && calls.all(names_no_files)
+    names_no_files
         && !dir.read_dir().into_iter().flatten().flatten().any(is_settings)
         && !dir.join("test/mocha.opts").exists()
         && !regex_is_match!(r#""mocha"\s*:\s*\{"#, &files::text_of(&dir.join("package.json")))
