@@ -24,6 +24,8 @@ MESSAGES: list[dict[str, object]] = [
     {"method": "notifications/initialized"},
     {"id": 2, "method": "tools/list"},
 ]
+# The server looks for secrets in every variable, and most users have some.
+USUAL_VARIABLES = {"LS_COLORS": "di=01;34", "SHOP_TOKEN": "tea-for-2-at-four"}
 FUNCTION = re.compile(r"^fn=([^'\n]+)", re.MULTILINE)
 
 
@@ -36,7 +38,7 @@ def functions_of_one_start(folder: Path) -> set[str]:
     profile = folder / "profile"
     command = ["valgrind", "--quiet", "--tool=callgrind", "--demangle=no", "--compress-strings=no"]
     command += [f"--callgrind-out-file={profile}", str(BINARY), "mcp"]
-    environment = {"PATH": os.environ["PATH"], "HOME": str(folder)}
+    environment = {"PATH": os.environ["PATH"], "HOME": str(folder), **USUAL_VARIABLES}
     pipe = subprocess.PIPE
     with subprocess.Popen(
         command, cwd=folder / "shop", env=environment, stdin=pipe, stdout=pipe, encoding="utf-8"

@@ -45,7 +45,8 @@ impl McpClient {
         let hello = json!({"protocolVersion": protocol, "capabilities": {}, "clientInfo": info});
         let greeting = client.request("initialize", hello);
         assert_eq!(greeting["result"]["protocolVersion"], protocol);
-        client.instructions = greeting["result"]["instructions"].as_str().unwrap().into();
+        client.instructions =
+            greeting["result"]["instructions"].as_str().unwrap_or_default().into();
         client.write_line(r#"{"jsonrpc": "2.0", "method": "notifications/initialized"}"#);
         client
     }

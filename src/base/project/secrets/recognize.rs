@@ -33,8 +33,6 @@ const ORDINARY_WORDS: &str = "password postgres changeme undefined disabled requ
     localhost username database testdeck production development placeholder administrator";
 
 static URL_LOGIN: Lazy<Regex> = lazy_regex!(r"://(?:[^\s/:]*:([^\s,]+)|([^\s/:@]{16,}))@");
-/// A part of a query or of a connection string.
-static PARAMETER: Lazy<Regex> = lazy_regex!(r#"(\w+)=([^\s;&"']+)"#);
 
 fn is_among(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
@@ -121,24 +119,31 @@ fn secrets_in(name: &str, value: &str) -> Vec<String> {
     secrets
 }
 
+/// The names and values in a query or a connection string.
+fn parameters_in(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    let parts = text.split(|letter: char| letter.is_whitespace() || ";&\"'".contains(letter));
+    parts.filter_map(|part| {
+        let (before, value) = part.split_once('=')?;
+        let name =
+            before.rsplit(|letter: char| !letter.is_alphanumeric() && letter != '_').next()?;
+        (!value.is_empty()).then_some((name, value))
+    })
+}
+
 /// The passwords in URLs and connection strings, as they are written and as they are meant.
 fn embedded_secrets(value: &str) -> Vec<String> {
-    // Compiling the patterns would take a tenth of a command's start.
-    if !value.contains(['@', '=']) {
-        return Vec::new();
-    }
-    let logins = URL_LOGIN.captures_iter(value);
+    // Compiling the pattern would take a tenth of a command's start.
+    let may_have_login = value.contains("://") && value.contains('@');
+    let logins = may_have_login.then(|| URL_LOGIN.captures_iter(value)).into_iter().flatten();
     let passwords = logins.filter_map(|login| Some(login.get(1).or(login.get(2))?.as_str()));
     // In http://host:3000/@vite, what follows the colon is a port.
     let passwords = passwords.filter(|password| {
         !password.trim_start_matches(|digit: char| digit.is_ascii_digit()).starts_with(['/', '?'])
     });
 
-    let parameters = PARAMETER.captures_iter(value);
-    let parameters = parameters.map(|parameter| parameter.extract::<2>().1);
-    let parameters = parameters
-        .filter(|[name, _]| is_named_like_a_secret(name) || name.eq_ignore_ascii_case("pwd"))
-        .map(|[_, value]| value);
+    let parameters = parameters_in(value)
+        .filter(|(name, _)| is_named_like_a_secret(name) || name.eq_ignore_ascii_case("pwd"))
+        .map(|(_, value)| value);
 
     let both_ways = |written: &str| {
         [written.to_owned(), percent_decode_str(written).decode_utf8_lossy().into_owned()]
