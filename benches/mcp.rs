@@ -41,8 +41,14 @@ fn server(name: &str, command: impl Fn() -> Command) {
         })
     };
     report(&format!("{name}: memory_store"), (0..SAMPLES).map(store).collect());
-    drop(client);
-    report(&format!("{name}: start to tool list"), (0..STARTS).map(|_| start().0).collect());
+    // A client ends a server by closing its input. After a kill, the next start would first recover.
+    client.close();
+    let start_and_end = |_| {
+        let (time, client, _) = start();
+        client.close();
+        time
+    };
+    report(&format!("{name}: start to tool list"), (0..STARTS).map(start_and_end).collect());
 }
 
 fn verdict(agent: &mut McpClient) -> Duration {
