@@ -87,12 +87,11 @@ impl<'a> Gauge<'a> {
             Family::Code => Ok(health::figures(ws.project())),
             Family::Changes => changes::figures(ws),
             Family::Healing => {
-                let pending = healing::list(ws)?
-                    .into_iter()
-                    .filter(|suggestion| suggestion.state == State::Pending);
+                let all = healing::list(ws)?;
+                let pending = all.iter().filter(|suggestion| suggestion.state == State::Pending);
                 let mut pending = Vec::from_iter(pending.map(|suggestion| suggestion.title()));
                 let build = self.build_for(Record::Execution)?;
-                pending.extend(super::repairs::under_passed_tests(ws, &build)?);
+                pending.extend(super::repairs::under_passed_tests(ws, &build, all)?);
                 Ok(vec![(PendingHeals, Figure::counting(pending, "suggestions to review"))])
             }
             Family::History => {

@@ -60,8 +60,12 @@ impl Repairs {
 }
 
 /// The refused repairs whose automated tests have passed on the build, and not run since.
-pub fn under_passed_tests(ws: &Workspace, build: &Build) -> Result<Vec<String>> {
-    let of_tests = healing::list(ws)?.into_iter().filter(|suggestion| !suggestion.tests.is_empty());
+pub fn under_passed_tests(
+    ws: &Workspace,
+    build: &Build,
+    all: Vec<Suggestion>,
+) -> Result<Vec<String>> {
+    let of_tests = all.into_iter().filter(|suggestion| !suggestion.tests.is_empty());
     let refused = Vec::from_iter(of_tests.filter_map(|one| one.refused_at().map(|at| (one, at))));
     if refused.is_empty() {
         return Ok(Vec::new());

@@ -173,7 +173,8 @@ impl Attempt {
         newest.filter(is_idle).map(|seen| seen.step).next()
     }
 
-    /// Whether what waits for review is an agent's pass that rests on its word alone.
+    /// Whether what waits for review is an agent's pass without evidence, or with checks that
+    /// show nothing.
     pub fn is_unproven_pass(&self) -> bool {
         let is_unproven = |verdict: &Verdict| {
             verdict.is_unconfirmed()

@@ -6,11 +6,10 @@ mod scope;
 mod standings;
 pub mod traceability;
 
-use jiff::Timestamp;
 use rusqlite::{Row, params};
 
 use self::clocks::Corrections;
-use self::standings::{Standing, Standings};
+use self::standings::{CodeChange, Standing, Standings};
 use super::Figure;
 use super::check::Figures;
 use crate::automated::results::{About, Build, Record, percent};
@@ -61,19 +60,19 @@ fn split_runs(ws: &Workspace, build: Option<&Build>) -> Result<(Vec<RunSummary>,
 
 /// Where a build's name has been used for another commit before, returns when its present commit
 /// was first tested.
-fn code_since(ws: &Workspace, build: &Build) -> Result<Option<Timestamp>> {
-    let head = |row: &Row<'_>| {
-        let Json::<About>(about) = row.get("about")?;
-        Ok((row.get::<_, i64>("seq")?, row.get("id")?, about))
-    };
+fn code_change(ws: &Workspace, build: &Build) -> Result<Option<CodeChange>> {
+    let head =
+        |row: &Row<'_>| Ok((row.get::<_, i64>("seq")?, row.get::<_, Json<About>>("about")?.0));
     ws.store().read(|db| {
         let own = build.select(db, Record::Execution, head)?;
         let mut other_commit = db.prepare_cached(
             "SELECT 1 FROM executions WHERE build = ? AND git_commit != ? AND seq < ?",
         )?;
-        for (row, id, About { origin, at, .. }) in own {
+        for (row, About { id, origin, at, .. }) in own {
             if other_commit.exists(params![origin.build, origin.commit, row])? {
-                return Ok(Some(Corrections::load(db)?.time_of_execution(id, at)));
+                let corrections = Corrections::load(db)?;
+                let at = corrections.time_of_execution(id, at);
+                return Ok(Some(CodeChange { at, corrections }));
             }
         }
         Ok(None)
@@ -84,8 +83,8 @@ fn code_since(ws: &Workspace, build: &Build) -> Result<Option<Timestamp>> {
 pub fn figures(ws: &Workspace, build: Option<&Build>) -> Result<Figures> {
     cases::refresh(ws)?;
     let (own_runs, other_runs) = split_runs(ws, build)?;
-    let code_since = build.map(|build| code_since(ws, build)).transpose()?.flatten();
-    let standings = Standings::of(ws, &own_runs, code_since)?;
+    let code_change = build.map(|build| code_change(ws, build)).transpose()?.flatten();
+    let standings = Standings::of(ws, &own_runs, code_change)?;
     let earlier_runs = scope::of_earlier_builds(other_runs, &own_runs);
     let mut figures =
         vec![(Metric::UntestedCases, scope::untested(ws, &standings, &earlier_runs)?)];

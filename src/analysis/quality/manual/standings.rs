@@ -139,9 +139,9 @@ impl Standing {
 }
 
 /// Tells the passes that were given on the build's present code from older ones.
-struct CodeChange {
-    at: Timestamp,
-    corrections: Corrections,
+pub struct CodeChange {
+    pub at: Timestamp,
+    pub corrections: Corrections,
 }
 
 impl CodeChange {
@@ -184,14 +184,12 @@ struct Since {
 pub struct Standings(BTreeMap<Slot, Standing>);
 
 impl Standings {
-    /// Passes from before `code_since` were given on other code.
+    /// Passes from before `code_change` were given on other code.
     pub fn of(
         ws: &Workspace,
         summaries: &[RunSummary],
-        code_since: Option<Timestamp>,
+        code_change: Option<CodeChange>,
     ) -> Result<Self> {
-        let corrections = ws.store().read(Corrections::load)?;
-        let code_change = code_since.map(|at| CodeChange { at, corrections });
         let since = Since { code_change, repairs: Repairs::load(ws)? };
         let mut standings = Self::default();
         for summary in summaries {
